@@ -1,0 +1,111 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deltacore_cli.commands import output
+from deltacore_cli.commands.call import Call, command, flag, group, option
+
+if TYPE_CHECKING:
+    from deltacore_cli.inspection.audit import CheckReport, LedgerEntry
+
+FOUND_A_PROBLEM = 4
+_LATEST = 10
+
+audit = group(
+    """Read the ledger and verify the store.
+
+    With no subcommand, shows the latest ledger entries and the result of the quick check.
+
+    \b
+    Example:
+      deltacore audit
+    """
+)
+
+
+@audit.callback(invoke_without_command=True)
+@command
+def overview(call: Call, context: typer.Context) -> None:
+    if context.invoked_subcommand:
+        # Options given before the subcommand hold for it too.
+        context.default_map = {context.invoked_subcommand: vars(call)}
+        return
+    memory = call.open()
+    report = memory.audit_check()
+    readable = not any(problem.file in ("ledger", "manifest.json") for problem in report.problems)
+    entries = memory.audit_log(limit=_LATEST) if readable else []
+    if call.json:
+        output.emit([report.to_dict() | {"entries": [entry.to_dict() for entry in entries]}])
+    else:
+        _draw_log(entries)
+        _draw_check(call, report)
+    raise typer.Exit(0 if report.ok else FOUND_A_PROBLEM)
+
+
+@audit.command()
+@command
+def log(
+    call: Call,
+    limit: Annotated[int | None, option("Only the latest N entries.", "N", "-n", "--limit", min=1)] = None,
+) -> None:
+    """List the ledger's entries, oldest first.
+
+    The ledger holds counts and sequence numbers, never text. With --project or --agent, only that scope's
+    writes are listed.
+
+    \b
+    Example:
+      deltacore audit log -n 20
+    """
+    entries = call.open().audit_log(limit=limit)
+    if call.json:
+        output.emit(entry.to_dict() for entry in entries)
+    else:
+        _draw_log(entries)
+
+
+@audit.command()
+@command
+def check(
+    call: Call,
+    deep: Annotated[bool, flag("--deep", "Also decode every file, and compare indexes with their events.")] = False,
+    repair: Annotated[bool, flag("--repair", "Rebuild what is derived, and set other damaged files aside.")] = False,
+) -> int:
+    """Verify every checksum and the ledger's chain.
+
+    The exit code is 4 if a problem is found, or remains after the repair.
+
+    \b
+    Example:
+      deltacore audit check --deep
+    """
+    report = call.open().audit_check(deep=deep, repair=repair)
+    call.answer(report.to_dict(), lambda: _draw_check(call, report))
+    return 0 if report.ok else FOUND_A_PROBLEM
+
+
+def _draw_log(entries: list[LedgerEntry]) -> None:
+    if entries:
+        output.table(
+            ["entry", "when (UTC)", "operation", "counts", "hash"],
+            (
+                [entry.number, output.minute(entry.ts), entry.operation, _counts(entry), entry.hash[:8]]
+                for entry in entries
+            ),
+            wide=["counts"],
+        )
+
+
+def _counts(entry: LedgerEntry) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in entry.counts.items() if count)
+
+
+def _draw_check(call: Call, report: CheckReport) -> None:
+    for repair in report.repairs:
+        output.say(f"{repair.file}: {repair.action}")
+    for problem in report.problems:
+        output.say(f"{problem.file}: {problem.problem}; {problem.remedy}")
+    if report.ok and not call.quiet:
+        output.say("The store is sound.")

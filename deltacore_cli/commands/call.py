@@ -1,0 +1,106 @@
+"""The options that every subcommand takes."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from deltacore_cli.commands import output
+
+if TYPE_CHECKING:
+    from deltacore_cli.engine import DeltaCore
+
+Result = TypeVar("Result")
+
+
+def option(help: str, metavar: str | None = None, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, show_default=False, **more)
+
+
+def argument(help: str, metavar: str) -> Any:
+    return typer.Argument(help=help, metavar=metavar, show_default=False)
+
+
+def flag(name: str, help: str) -> Any:
+    return typer.Option(name, help=help)
+
+
+_SHARED = {
+    "store": Annotated[str | None, option("The store, or its parent.", "DIR", envvar="DELTACORE_STORE")],
+    "project": Annotated[str | None, option("The project; `default` if absent.", "NAME", envvar="DELTACORE_PROJECT")],
+    "agent": Annotated[
+        str | None,
+        option("Act as this agent, with its own and the shared memories.", "NAME", envvar="DELTACORE_AGENT"),
+    ],
+    "now": Annotated[str | None, option("Set the clock.", "TIME", envvar="DELTACORE_NOW")],
+    "json": Annotated[bool, flag("--json", "Print one JSON object a line, and nothing else.")],
+    "quiet": Annotated[bool, flag("--quiet", "Print no progress or summary.")],
+}
+
+
+@dataclass(frozen=True)
+class Call:
+    store: str | None = None
+    project: str | None = None
+    agent: str | None = None
+    now: str | None = None
+    json: bool = False
+    quiet: bool = False
+
+    def open(self, *, create: bool = False) -> DeltaCore:
+        from deltacore_cli.engine import DeltaCore
+
+        memory = DeltaCore(
+            self.store,
+            project=self.project,
+            agent=self.agent,
+            now=self.now,
+            create=create,
+            on_warning=lambda message: output.note(f"warning: {message}"),
+        )
+        if memory.created:
+            output.note(f"Created a store at {memory.path}")
+        return memory
+
+    def answer(self, document: object, draw: Callable[[], None]) -> None:
+        """Print what was asked for."""
+        if self.json:
+            output.emit([document])
+        else:
+            draw()
+
+    def report(self, document: object, summary: str) -> None:
+        """Print what was done."""
+        if self.json:
+            output.emit([document])
+        elif not self.quiet:
+            output.say(summary)
+
+
+def command(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Give a command the shared options, gathered into its first argument."""
+    own = list(inspect.signature(function, eval_str=True).parameters.values())[1:]
+    shared = [
+        inspect.Parameter(
+            field.name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=_SHARED[field.name]
+        )
+        for field in fields(Call)
+    ]
+
+    @functools.wraps(function)
+    def wrapper(**options: Any) -> Result:
+        given = {name: options.pop(name) for name in _SHARED}
+        return function(Call(**given), **options)
+
+    wrapper.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *shared)}
+    return wrapper
+
+
+def group(help: str) -> typer.Typer:
+    return typer.Typer(help=inspect.cleandoc(help), rich_markup_mode=None)

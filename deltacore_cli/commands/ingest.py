@@ -1,0 +1,114 @@
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event
+from typing import Annotated
+
+from deltacore_cli.commands import output
+from deltacore_cli.commands.call import Call, argument, command, flag, option
+from deltacore_cli.commands.progress import progress
+from deltacore_cli.errors import UsageError
+from deltacore_cli.intake.report import Ack, IngestReport
+
+SOME_REFUSED = 3
+
+
+@command
+def ingest(
+    call: Call,
+    files: Annotated[list[str] | None, argument("Files, gzipped or not; - or none for stdin.", "[FILE]...")] = None,
+    format: Annotated[str, option("auto, jsonl, json, csv, tsv or text (an event a line).", "FORMAT")] = "auto",
+    encoding: Annotated[str | None, option("For input that is not UTF-8 or UTF-16, e.g. cp1252.", "NAME")] = None,
+    defer_embedding: Annotated[
+        bool, flag("--defer-embedding", "Store and index by keyword now; leave vectors to `sleep`.")
+    ] = False,
+    ack: Annotated[bool, flag("--ack", "Print each event's id and status as JSON once it is durable.")] = False,
+    keep_repeats: Annotated[
+        bool | None,
+        option("Count equal lines of one input; the default for text.", None, "--keep-repeats/--no-keep-repeats"),
+    ] = None,
+    episode: Annotated[str | None, option("The episode of events that name none.", "ID")] = None,
+    source: Annotated[str | None, option("The source of events that name none.", "NAME")] = None,
+    entity: Annotated[str | None, option("The entity of events that name none.", "NAME")] = None,
+    actor: Annotated[str | None, option("The actor of events that name none.", "NAME")] = None,
+) -> int:
+    """Store events from files or a pipe.
+
+    An event is a JSON object with `text` or `action`. A line that cannot be stored is reported by number, the
+    rest are kept, and the exit code is 3. A pipe that stays open is committed as lines arrive, and at SIGTERM
+    or Ctrl-C. The store is made if there is none.
+
+    \b
+    Example:
+      deltacore ingest events.jsonl
+      tail -F app.log | deltacore ingest --format text --source app
+    """
+    if not files and sys.stdin.isatty():
+        raise UsageError("there is no input; name a file, pipe events in, or give - to type them")
+    inputs = [sys.stdin.buffer if name == "-" else name for name in files or ["-"]]
+    done = 0
+    with _stopping() as (stop, received), progress(wanted=not (call.quiet or ack)) as show:
+        from deltacore_cli.intake import formats
+
+        formats.check(inputs, format, encoding)  # before a store is made for nothing
+
+        def on_ack(acks: list[Ack]) -> None:
+            nonlocal done
+            for refusal in (each for each in acks if each.error):
+                output.note(f"{refusal.input}, line {refusal.line}: refused: {refusal.error}")
+            if ack:
+                output.emit(each.to_dict() for each in acks)
+            done += len(acks)
+            show("Storing", done, None)
+
+        report = call.open(create=True).ingest_files(
+            *inputs,
+            format=format,
+            encoding=encoding,
+            defer_embedding=defer_embedding,
+            keep_repeats=keep_repeats,
+            episode=episode,
+            source=source,
+            entity=entity,
+            actor=actor,
+            on_ack=on_ack,
+            stop=stop,
+        )
+    if ack:
+        output.emit([report.to_dict()])  # a reader of acks reads JSON to the end
+    else:
+        call.report(report.to_dict(), _summary(report))
+    return 128 + received[0] if received else SOME_REFUSED if report.rejected else 0
+
+
+@contextmanager
+def _stopping() -> Iterator[tuple[Event, list[int]]]:
+    """The first SIGINT or SIGTERM asks for a last commit. The second is not caught."""
+    stop, received = Event(), list[int]()
+    caught = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) != signal.SIG_IGN]
+
+    def handle(number: int, _: object) -> None:
+        received.append(number)
+        stop.set()
+        signal.signal(number, signal.SIG_DFL)
+
+    before = {number: signal.signal(number, handle) for number in caught}
+    try:
+        yield stop, received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _summary(report: IngestReport) -> str:
+    parts = [f"Stored {output.count(report.accepted, 'event')}"]
+    if report.rewards:
+        parts[0] += f" and {output.count(report.rewards, 'reward')}"
+    if report.duplicates:
+        parts.append(f"skipped {output.count(report.duplicates, 'duplicate')}")
+    if report.rejected:
+        parts.append(f"refused {output.count(report.rejected, 'record')}")
+    if report.unembedded:
+        parts.append(f"{report.unembedded:,} without vectors yet")
+    return "; ".join(parts) + "."

@@ -1,0 +1,38 @@
+import shlex
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from deltacore_cli.commands.call import Call, argument, command
+
+
+@command
+def init(
+    call: Call,
+    directory: Annotated[str | None, argument("Where to make it; ./.deltacore if absent.", "[DIR]")] = None,
+) -> None:
+    """Make a store, and print its cron line.
+
+    A DIR that is absent or empty becomes the store; any other gets a .deltacore inside. A store that is
+    already there is left as it is.
+
+    \b
+    Example:
+      deltacore init ~/agents/memory
+    """
+    memory = replace(call, store=directory or call.store or ".").open(create=True)
+    memory.monitor()  # an existing store must open
+    cron = f"*/10 * * * * {shlex.join([*_program(), 'sleep', '--if-due', '--quiet', '--store', str(memory.path)])}"
+    cron = cron.replace("%", r"\%")
+    found = "" if memory.created else f"There is already a store at {memory.path}\n"
+    call.report(
+        {"store": str(memory.path), "created": memory.created, "cron": cron},
+        f"{found}To let it learn, add this line with `crontab -e`:\n{cron}",
+    )
+
+
+def _program() -> list[str]:
+    path = shutil.which(sys.argv[0]) if Path(sys.argv[0]).name == "deltacore" else None
+    return [str(Path(path).absolute())] if path else [sys.executable, "-m", "deltacore_cli"]

@@ -1,0 +1,24 @@
+"""Stored records in the JSON shape that `ingest` reads."""
+
+import json
+from typing import Any
+
+from deltacore_cli.times import iso
+from store_format.events import JSON_FIELDS, Event
+from store_format.journal import Note
+
+Document = dict[str, Any]
+
+EVENT_FIELDS = Event._fields[Event._fields.index("id") : Event._fields.index("meta") + 1]
+
+
+def from_event(event: Event) -> Document:
+    document = {name: value for name in EVENT_FIELDS if (value := getattr(event, name)) is not None}
+    document |= {name: json.loads(document[name]) for name in JSON_FIELDS if name in document}
+    return document | {"ts": iso(event.ts), "recorded_at": iso(event.recorded_at)}
+
+
+def from_note(note: Note) -> Document:
+    document: Document = {"type": note.kind, "ts": iso(note.at), "project": note.project, "agent": note.agent}
+    document |= {"episode": note.target, "reward": note.value, **json.loads(note.detail or "{}")}
+    return {name: value for name, value in document.items() if value is not None}

@@ -1,0 +1,69 @@
+"""One model behind one small interface, whichever engine runs it."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypeVar
+
+from deltacore_cli.embedding import models
+from deltacore_cli.embedding.chunks import Chunks, excerpt
+from deltacore_cli.errors import ModelError
+from deltacore_cli.settings import Embedding
+from store_format.arrays import Array
+from store_format.vectors import Vectors
+
+_RETRY_SECONDS = 300
+_QUERY_CHARACTERS = 10_000
+
+Result = TypeVar("Result")
+
+
+class Engine(Protocol):
+    def embed(self, texts: Sequence[str], max_chunks: int) -> Chunks: ...
+
+    def embed_query(self, text: str) -> Array: ...
+
+
+class Embedder:
+    """Loads its model on first use. Its methods raise ModelError, and never make a vector up."""
+
+    def __init__(self, settings: Embedding) -> None:
+        self.model = models.identity(settings.model)
+        self._settings = settings
+        self._engine: Engine | None = None
+        self._failure: tuple[float, ModelError] | None = None
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """The vectors of at least one text, numbered by position."""
+        limit = self._settings.max_chunks
+        chunks = self._run(lambda engine: engine.embed([excerpt(text, limit) for text in texts], limit))
+        return Vectors.quantise(chunks.vectors, chunks.owners)
+
+    def embed_query(self, text: str) -> Array:
+        return self._run(lambda engine: engine.embed_query(text[:_QUERY_CHARACTERS]))
+
+    def _run(self, work: Callable[[Engine], Result]) -> Result:
+        # A stream must not wait on a dead network for every line.
+        if self._failure and time.monotonic() < self._failure[0]:
+            raise self._failure[1].with_traceback(None)
+        try:
+            self._engine = self._engine or load(self._settings)
+            return work(self._engine)
+        except ModelError as error:
+            failure = error
+        except Exception as error:  # noqa: BLE001 - ONNX Runtime and tokenizers raise plain Exceptions
+            failure = ModelError(f"cannot run {self.model} ({models.reason(error)}); check the model's files")
+        self._failure = (time.monotonic() + _RETRY_SECONDS, failure)
+        raise failure
+
+
+def load(settings: Embedding) -> Engine:
+    if settings.engine != "sentence-transformers":
+        if files := models.light_files(settings.model):
+            from deltacore_cli.embedding.light import LightEngine
+
+            return LightEngine(files, settings.engine)
+        if settings.engine != "auto":
+            raise ModelError(f"the {settings.engine} engine cannot run {settings.model}; set embedding.engine to auto")
+    from deltacore_cli.embedding.torch_models import SentenceTransformerEngine
+
+    return SentenceTransformerEngine(settings.model)

@@ -1,0 +1,26 @@
+"""Everything that a reader may see, in the order in which it arrived."""
+
+import heapq
+from collections.abc import Iterator
+
+import numpy as np
+
+from deltacore_cli import documents
+from deltacore_cli.documents import Document
+from deltacore_cli.view import View
+from store_format.events import Admission
+
+
+def export(view: View, *, all_projects: bool) -> Iterator[Document]:
+    notes = view.snapshot.notes if all_projects else view.notes
+    ordered = heapq.merge(_events(view, all_projects), ((note.seq, documents.from_note(note)) for note in notes))
+    return (document for _, document in ordered)
+
+
+def _events(view: View, all_projects: bool) -> Iterator[tuple[int, Document]]:
+    snapshot = view.snapshot
+    mask = snapshot.column("admission") < Admission.QUARANTINED if all_projects else view.visible
+    for segment, _, rows in snapshot.split(np.flatnonzero(mask)):
+        for event in segment.events(rows.tolist()):
+            yield event.seq, documents.from_event(event)
+        segment.release()

@@ -1,0 +1,1 @@
+"""From bytes to committed events: read, normalise, admit, embed, commit."""

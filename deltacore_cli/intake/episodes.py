@@ -1,0 +1,99 @@
+"""Episodes at intake: opening one for events that name none, and finding the one that a reward is for."""
+
+from functools import cache
+
+import numpy as np
+
+from deltacore_cli.errors import quote
+from deltacore_cli.intake.records import RefusedError
+from deltacore_cli.scope import Scope
+from deltacore_cli.view import View
+from store_format.arrays import Array
+from store_format.events import Event
+from store_format.hashing import key
+from store_format.journal import Note
+from store_format.snapshot import Snapshot
+
+
+class Episodes:
+    """The episodes of a snapshot, with the events and rewards of one batch laid over them."""
+
+    def __init__(self, snapshot: Snapshot, idle: int) -> None:
+        self._snapshot = snapshot
+        self._idle = idle
+        self._stream_key = cache(lambda *stream: key(f"stream {stream!r}"))
+        self._view = cache(lambda scope: View(snapshot, scope))
+        self._open: dict[int, tuple[str, int, Scope] | None] = {}  # by stream: episode, last time and scope
+        self._batch: list[Event] = []
+        self._grown: dict[str, set[tuple[str, str | None]]] = {}  # since each episode's last reward in the batch
+        self._rewards: dict[str, list[Note]] | None = None
+
+    def assign(self, event: Event, id: str, ts: int) -> tuple[str, int]:
+        """The episode of an event that names none, and the key of its stream."""
+        stream = self._stream_key(event.project, event.agent, event.source)
+        current = self._open[stream] if stream in self._open else self._stored_open(stream)
+        if current and abs(ts - current[1]) <= self._idle:
+            episode, _, scope = current
+        else:
+            episode, scope = f"ep-{key(f'{stream} {id}') >> 16:012x}", Scope(event.project, event.agent)
+        self._open[stream] = (episode, ts, scope)
+        return episode, stream
+
+    def add(self, event: Event) -> None:
+        self._batch.append(event)
+        self._grown.setdefault(event.episode, set()).add((event.project, event.agent))
+
+    def latest_unrewarded(self, scope: Scope) -> str:
+        for event in reversed(self._batch):
+            if scope.sees(event.project, event.agent) and not self._last_reward(event.episode, scope):
+                return event.episode
+        view = self._view(scope)
+        names = self._all_rewards()
+        rewarded = np.array([key(name) for name in names if self._last_reward(name, scope)], np.uint64)
+        rows = view.rows[~np.isin(self._snapshot.column("episode")[view.rows], rewarded)]
+        if not len(rows):
+            raise RefusedError("there is no unrewarded episode here; name the episode")
+        times = self._snapshot.column("ts")[rows]
+        return self._snapshot.events(rows[times == times.max()][-1:])[0].episode
+
+    def reward(self, note: Note) -> bool:
+        """Lay a reward over the episodes, and say whether it changes anything."""
+        scope = Scope(note.project, note.agent)
+        rows = self._rows(note.target, scope)
+        grown = any(scope.sees(*owner) for owner in self._grown.get(note.target, ()))
+        last = self._last_reward(note.target, scope)
+        if not (len(rows) or grown or last):
+            raise RefusedError(f"there is no episode {quote(note.target)} here; ingest its events first")
+        grown = grown or bool(last and last.seq and len(rows) and self._snapshot.value("seq", rows[-1]) > last.seq)
+        if last and not grown and (last.agent, last.value, last.detail) == (note.agent, note.value, note.detail):
+            return False
+        self._all_rewards().setdefault(note.target, []).append(note)
+        self._grown[note.target] = {owner for owner in self._grown.get(note.target, ()) if not scope.sees(*owner)}
+        for stream, current in self._open.items():
+            if current and current[0] == note.target and scope.sees(current[2].project, current[2].agent):
+                self._open[stream] = None
+        return True
+
+    def _rows(self, episode: str, scope: Scope) -> Array:
+        view = self._view(scope)
+        return np.flatnonzero(view.visible & view.named("episode", episode))
+
+    def _stored_open(self, stream: int) -> tuple[str, int, Scope] | None:
+        rows = self._snapshot.lookup({stream}).get(stream)
+        if rows is None:
+            return None
+        (last,) = self._snapshot.events(rows[-1:])
+        scope = Scope(last.project, last.agent)
+        return None if self._last_reward(last.episode, scope) else (last.episode, last.ts, scope)
+
+    def _last_reward(self, episode: str, scope: Scope) -> Note | None:
+        notes = self._all_rewards().get(episode, ())
+        return next((note for note in reversed(notes) if scope.sees(note.project, note.agent)), None)
+
+    def _all_rewards(self) -> dict[str, list[Note]]:
+        if self._rewards is None:
+            self._rewards = {}
+            for note in self._snapshot.notes:
+                if note.kind == "reward":
+                    self._rewards.setdefault(note.target, []).append(note)
+        return self._rewards

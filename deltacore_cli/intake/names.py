@@ -1,0 +1,37 @@
+"""The names of an event's fields, however they are spelled."""
+
+import re
+from functools import lru_cache
+
+from deltacore_cli.documents import EVENT_FIELDS
+
+# In order of precedence. Where a record has two names for one field, the later is kept in `meta`.
+_ALIASES = {
+    "text": "raw_text",
+    "content": "raw_text",
+    "timestamp": "ts",
+    "time": "ts",
+    "session": "episode",
+    "role": "actor",
+    "speaker": "actor",
+}
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", name.lower())
+
+
+_FIELDS = {_squeezed(name): name for name in EVENT_FIELDS} | _ALIASES
+_PRECEDENCE = {name: rank for rank, name in enumerate(_FIELDS)}
+
+
+def canonical(name: str) -> str | None:
+    """The field that a key names: `Raw Text`, `rawText` and `TEXT` are all `raw_text`."""
+    return _FIELDS.get(_squeezed(name))
+
+
+@lru_cache(maxsize=256)
+def layout(keys: tuple[str, ...]) -> tuple[tuple[str, str | None], ...]:
+    """Each key of a record with its field, best claim first. Records of one input mostly share their keys."""
+    ranked = sorted(keys, key=lambda key: (_PRECEDENCE.get(_squeezed(key), len(_FIELDS)), key not in EVENT_FIELDS))
+    return tuple((key, canonical(key)) for key in ranked)

@@ -1,0 +1,183 @@
+"""From a record as it was sent to an event or a reward as it is stored."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from deltacore_cli import fence
+from deltacore_cli.errors import quote
+from deltacore_cli.intake import names, outcomes, values
+from deltacore_cli.intake.records import RefusedError
+from deltacore_cli.scope import Scope, is_name
+from deltacore_cli.settings import Settings
+from store_format.events import Event
+from store_format.hashing import key
+from store_format.journal import Note
+
+_CLOCK_TIME = re.compile(r"\d\d?:\d\d[\d:.,]*(?: ?[AaPp][Mm])?")
+_CONTENT = tuple(name for name in Event._fields[: Event._fields.index("meta") + 1][4:] if name != "episode")
+
+
+class Proposal(NamedTuple):
+    """An event before admission. Its `id` and `episode` are empty where the record gave none."""
+
+    event: Event
+    timed: bool
+    recorded: bool  # whether it carries `recorded_at`, as an exported event does
+
+
+class Echo(NamedTuple):
+    """DeltaCore's own output, sent back in. It is no new evidence."""
+
+    id: str | None
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """Values for events that lack them."""
+
+    episode: str | None = None
+    source: str | None = None
+    entity: str | None = None
+    actor: str | None = None
+
+
+class Normaliser:
+    def __init__(self, settings: Settings, scope: Scope, defaults: Defaults) -> None:
+        self._limits = settings.ingest
+        self._scope = scope
+        self._defaults = {name: text for name, value in vars(defaults).items() if (text := (value or "").strip())}
+        time = settings.calendar.parse
+        self._readers: dict[str, Callable[[Any], object]] = {
+            **dict.fromkeys(("project", "agent", "episode", "source", "actor", "entity", "action"), values.name),
+            **dict.fromkeys(("id", "raw_text", "tool_schema_version"), values.text),
+            **dict.fromkeys(("result", "state", "context"), values.encode),
+            **dict.fromkeys(("causes", "subjects"), values.names),
+            **dict.fromkeys(("ts", "recorded_at"), time),
+            "args": values.arguments,
+            "outcome": values.outcome,
+            "exit_code": values.whole_number,
+            "reward": values.number,
+            "confidence": values.share,
+            "causal": values.flag,
+            "tags": values.tags,
+            "meta": lambda value: dict(value) if isinstance(value, dict) else {"meta": value},
+        }
+
+    def __call__(self, record: object, origin: int | None = None) -> Proposal | Note | Echo:
+        """Raises RefusedError. `origin` is the key of the file that the record was read from."""
+        if not isinstance(record, dict):
+            if not isinstance(record, Mapping):
+                raise RefusedError(f"it is not an object, but {quote(record)}")
+            record = dict(record)
+        if "total_matches" in record and "results" in record:
+            return Echo(None)
+        if "factors" in record and "provenance" in record and "score" in record:
+            return Echo(str(record.get("id")))
+        if values.depth_exceeds(record, self._limits.max_depth):
+            raise RefusedError(f"it is nested over {self._limits.max_depth} levels deep; see ingest.max_depth")
+        given, unknown = self._sort(record)
+        kind = next((value for name, value in unknown.items() if name.lower() == "type"), None) if unknown else None
+        if isinstance(kind, str) and kind.lower() == "reward" and not {"raw_text", "action"} & given.keys():
+            return self._reward(given, unknown)
+        return self._event(given, unknown, origin)
+
+    def _sort(self, record: dict[Any, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The values of known fields, and the rest. Null and blank values count as absent."""
+        given: dict[str, Any] = {}
+        unknown: dict[str, Any] = {}
+        try:
+            layout = names.layout(tuple(record))
+        except AttributeError:
+            raise RefusedError("its keys must be text") from None
+        for name, field in layout:
+            value = record[name]
+            if field is None or field in given:
+                unknown[name] = value
+            elif value is not None and not (isinstance(value, str) and not value.strip()):
+                given[field] = value
+        if unknown and isinstance(clock := given.get("ts"), str) and _CLOCK_TIME.fullmatch(clock):
+            day = next((name for name in unknown if name.lower() == "date"), None)
+            given["ts"] = f"{unknown.pop(day)} {clock}" if day else clock
+        return given, unknown
+
+    def _read(self, given: dict[str, Any]) -> dict[str, Any]:
+        fields: dict[str, Any] = dict(self._defaults)
+        for name, value in given.items():
+            try:
+                fields[name] = self._readers[name](value)
+            except ValueError as error:
+                raise RefusedError(f"{name} {error}") from None
+        for kind, bound in (("project", self._scope.given_project), ("agent", self._scope.agent)):
+            if kind not in fields:
+                if bound:
+                    fields[kind] = bound
+            elif not is_name(fields[kind]):
+                raise RefusedError(f"{kind} must be a printable name, not {quote(fields[kind])}")
+            elif bound and fields[kind] != bound:
+                raise RefusedError(f"its {kind} {quote(fields[kind])} conflicts with the {kind} given, {quote(bound)}")
+        return fields
+
+    def _event(self, given: dict[str, Any], unknown: dict[str, Any], origin: int | None) -> Proposal | Echo:
+        fields = self._read(given)
+        if "raw_text" in fields:
+            fields["raw_text"] = fence.strip(fields["raw_text"]) or None
+            if not fields["raw_text"] and "action" not in fields:
+                return Echo(fields.get("id"))
+        elif "action" not in fields:
+            keys = f"; its keys are {quote([*given, *unknown])}" if given or unknown else ""
+            raise RefusedError(f"it has neither raw_text (or text, content) nor action{keys}")
+        if unknown or "meta" in fields:
+            fields["meta"] = self._meta(fields.get("meta", {}), unknown)
+        fields.setdefault("project", self._scope.project)
+        fields.setdefault("source", Event._field_defaults["source"])
+        content = "\0".join(f"{name}={value!r}" for name in _CONTENT if (value := fields.get(name)) is not None)
+        _check_characters(fields)
+        digest = key(content)
+        content_key = key(f"content {digest} {fields.get('ts')} {fields.get('episode', '')}")
+        from_file = origin is not None and "ts" not in fields and "id" not in fields
+        event = Event(
+            **fields,
+            sign=outcomes.sign(fields.get("outcome"), fields.get("exit_code")),
+            digest=digest,
+            content_key=content_key,
+            origin_key=key(f"origin {origin} {content_key}") if from_file else None,
+        )
+        return Proposal(event, "ts" in fields, "recorded_at" in fields)
+
+    def _meta(self, meta: dict[str, Any], unknown: dict[str, Any]) -> str | None:
+        for name, value in unknown.items():
+            while meta.get(name, value) != value:
+                name += "_"
+            meta[name] = value
+        if values.depth_exceeds(meta, self._limits.max_depth - 1):  # or its export could not be read back
+            raise RefusedError(f"its meta is nested over {self._limits.max_depth} levels deep; see ingest.max_depth")
+        try:
+            return values.encode(meta) if meta else None
+        except ValueError as error:
+            raise RefusedError(f"meta {error}") from None
+
+    def _reward(self, given: dict[str, Any], unknown: dict[str, Any]) -> Note:
+        fields = self._read({name: value for name, value in given.items() if name != "causal"})
+        if fields.get("reward") is None:
+            raise RefusedError("a reward line needs a number under `reward`")
+        _check_characters(fields)
+        return Note(
+            kind="reward",
+            at=fields.get("ts", 0),
+            project=fields.get("project", self._scope.project),
+            agent=fields.get("agent"),
+            target=fields.get("episode", ""),
+            value=fields["reward"],
+        )
+
+
+def _check_characters(fields: dict[str, Any]) -> None:
+    for name, value in fields.items():
+        text = "".join(value) if isinstance(value, list) else value
+        if isinstance(text, str) and not text.isascii():
+            try:
+                text.encode()
+            except UnicodeEncodeError:
+                raise RefusedError(f"{name} holds half of a surrogate pair, which is not text") from None

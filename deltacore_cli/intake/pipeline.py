@@ -1,0 +1,175 @@
+"""Gathering an input's records into batches, and committing each."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from threading import Event as Signal
+from typing import BinaryIO
+
+import numpy as np
+
+from deltacore_cli.embedding.reuse import Embedded
+from deltacore_cli.errors import ModelError
+from deltacore_cli.intake import formats, values
+from deltacore_cli.intake.admission import Item, Plan, Progress, admit, last_event
+from deltacore_cli.intake.duplicates import Repeats
+from deltacore_cli.intake.normalise import Defaults, Normaliser
+from deltacore_cli.intake.records import Record, RefusedError, check_text
+from deltacore_cli.intake.report import Ack, IngestReport
+from deltacore_cli.intake.source import Input, Source, StoppedError, open_input
+from deltacore_cli.workspace import Workspace
+from store_format import compaction
+from store_format.errors import StoreError
+from store_format.events import Event
+from store_format.hashing import key
+from store_format.segment import Draft
+from store_format.snapshot import Snapshot
+
+__all__ = ["Defaults", "Options", "Pipeline"]
+
+# A batch is cut by size and never by the clock: vectors depend a little on their batch, and the same file
+# should give the same store.
+_BATCH_RECORDS = 8192
+_DEFERRED_CHARACTERS = 4_000_000
+_EMBEDDED_CHARACTERS = 400_000  # a few seconds of embedding
+_LIVE_CHARACTERS = 24_000  # under half a second of it
+
+
+@dataclass(frozen=True)
+class Options:
+    defer_embedding: bool = False
+    keep_repeats: bool | None = None
+    defaults: Defaults = field(default_factory=Defaults)
+    on_ack: Callable[[list[Ack]], None] | None = None
+    stop: Signal | None = None
+
+
+class Pipeline:
+    """One call of ingest, over any number of inputs."""
+
+    def __init__(self, workspace: Workspace, options: Options) -> None:
+        self.report = IngestReport()
+        self._workspace = workspace
+        self._options = options
+        self._settings = workspace.settings
+        self._normalise = Normaliser(self._settings, workspace.scope, options.defaults)
+        self._progress = Progress()
+        self._items: list[Item] = []
+        self._size = 0
+
+    def read_objects(self, objects: Iterable[object]) -> None:
+        self._run((self._measured(line, value) for line, value in enumerate(objects, 1)), self._begin(None, False))
+
+    def read_files(self, inputs: Sequence[Input], format: str, encoding: str | None) -> None:
+        formats.check(inputs, format, encoding)
+        for given in inputs:
+            with open_input(given) as (file, name, path):
+                self._read_file(file, name, path, format, encoding)
+
+    def _read_file(self, file: BinaryIO, name: str, path: str | None, format: str, encoding: str | None) -> None:
+        source = Source(file, self._flush, self._options.stop)
+        records = formats.read(source, name, format, encoding, self._settings.ingest.max_line_bytes)
+        limit = self._begin(name, format == "text", live=source.live)
+        with suppress(StoppedError):
+            self._run(records, limit, os.path.realpath(path) if path and source.rereadable else None)
+
+    def _begin(self, name: str | None, repeats_by_default: bool, *, live: bool = False) -> int:
+        """Start an input, and return the size of its batches."""
+        keep = repeats_by_default if self._options.keep_repeats is None else self._options.keep_repeats
+        self._progress = Progress(name, Repeats() if keep else None)
+        if self._options.defer_embedding:
+            return _DEFERRED_CHARACTERS
+        return _LIVE_CHARACTERS if live else _EMBEDDED_CHARACTERS
+
+    def _run(self, records: Iterable[Record], limit: int, path: str | None = None) -> None:
+        origin = None
+        try:
+            for line, value, size in records:
+                try:
+                    if isinstance(value, RefusedError):
+                        raise value
+                    # A file is the same file while it keeps its path and its first record, however it grows.
+                    if path and origin is None:
+                        origin = key(f"{path}\0{value!r}")
+                    self._items.append(Item(line, self._normalise(value, origin)))
+                except RefusedError as refusal:
+                    self._items.append(Item(line, RefusedError(str(refusal))))
+                self._size += size
+                if self._size >= limit or len(self._items) >= _BATCH_RECORDS:
+                    self._flush()
+        finally:
+            self._flush()  # what was read is stored, however the input ended
+
+    def _measured(self, line: int, value: object) -> Record:
+        try:
+            text = values.encode(dict(value) if isinstance(value, Mapping) else value)
+            check_text(text, self._settings.ingest.max_line_bytes)
+        except RefusedError as refusal:
+            return Record(line, refusal)
+        except ValueError as error:
+            return Record(line, RefusedError(f"it {error}"))
+        return Record(line, value, len(text))
+
+    def _flush(self) -> None:
+        items, self._items, self._size = self._items, [], 0
+        if not items:
+            return
+        snapshot, plan = self._commit(items)
+        self._progress.last = last_event(snapshot, plan)
+        for ack in plan.acks:
+            self.report.count(ack)
+        if self._options.on_ack:
+            twins = snapshot.events(np.array(list(plan.twins.values()), np.int64))
+            for at, twin in zip(plan.twins, twins, strict=True):
+                plan.acks[at] = replace(plan.acks[at], id=twin.id)
+            self._options.on_ack(plan.acks)
+        if plan.events or plan.notes:
+            try:
+                compaction.tidy(self._workspace.store, self._workspace.now())
+            except StoreError as error:
+                self._workspace.warn(f"small files were not merged: {error}")
+
+    def _commit(self, items: list[Item]) -> tuple[Snapshot, Plan]:
+        store, now = self._workspace.store, self._workspace.now()
+        snapshot = store.snapshot()
+        plan = admit(snapshot, items, self._progress, self._settings.ingest, now)
+        written = range(0)
+        if plan.events or plan.notes:
+            embedded = self._embed(plan.events, snapshot)
+            drafted, draft = plan.events, _draft(plan.events, embedded)
+            with store.transaction(now) as change:
+                if change.manifest != snapshot.manifest:
+                    snapshot = store.snapshot()
+                    plan = admit(snapshot, items, self._progress, self._settings.ingest, now)
+                    if plan.events != drafted:
+                        draft = _draft(plan.events, embedded)
+                written = range(change.manifest.next_seq, change.manifest.next_seq + len(plan.events))
+                if draft:
+                    change.add_events(draft)
+                    self.report.unembedded += len(written) - change.manifest.segments[-1].embedded(
+                        change.manifest.model
+                    )
+                if plan.notes:
+                    change.add_notes(plan.notes)
+                if draft or plan.notes:
+                    counts = {"first_seq": written.start, "events": len(written), "notes": len(plan.notes)}
+                    change.commit("ingest", counts)
+        if self._progress.repeats:
+            self._progress.repeats.commit(written, plan.matched)
+        return snapshot, plan
+
+    def _embed(self, events: list[Event], snapshot: Snapshot) -> Embedded | None:
+        if not events or self._options.defer_embedding or not (embedder := self._workspace.embedder(snapshot)):
+            return None
+        try:
+            return Embedded([event.passage for event in events], embedder, snapshot)
+        except ModelError as error:
+            self._workspace.warn(f"events are stored without vectors, and found by keyword only: {error}")
+            return None
+
+
+def _draft(events: list[Event], embedded: Embedded | None) -> Draft | None:
+    if not events:
+        return None
+    return Draft.build(events, {embedded.model: embedded.of([event.passage for event in events])} if embedded else {})

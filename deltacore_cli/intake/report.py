@@ -1,0 +1,49 @@
+"""What an ingest tells its caller."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+_REFUSALS_KEPT = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Ack:
+    """The fate of one record. It is given only once that fate is durable."""
+
+    id: str | None
+    status: Literal["accepted", "duplicate", "rejected", "rewarded"]
+    line: int
+    input: str | None = None
+    error: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        cause = {"line": self.line, "error": self.error} if self.error else {}
+        return {"id": self.id, "status": self.status, **cause}
+
+
+@dataclass
+class IngestReport:
+    accepted: int = 0
+    duplicates: int = 0
+    rejected: int = 0
+    quarantined: int = 0
+    blocked: int = 0
+    rewards: int = 0
+    unembedded: int = 0  # accepted, and as yet found by keyword only
+    refusals: list[Ack] = field(default_factory=list)  # the first hundred
+
+    def count(self, ack: Ack) -> None:
+        match ack.status:
+            case "accepted":
+                self.accepted += 1
+            case "duplicate":
+                self.duplicates += 1
+            case "rewarded":
+                self.rewards += 1
+            case "rejected":
+                self.rejected += 1
+                if len(self.refusals) < _REFUSALS_KEPT:
+                    self.refusals.append(ack)
+
+    def to_dict(self) -> dict[str, int]:
+        return {name: count for name, count in vars(self).items() if name != "refusals"}

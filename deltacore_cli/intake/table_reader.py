@@ -1,0 +1,106 @@
+"""CSV and TSV with a header."""
+
+import csv
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+
+from deltacore_cli.errors import quote
+from deltacore_cli.intake import json_reader
+from deltacore_cli.intake.names import canonical
+from deltacore_cli.intake.records import Piece, Record, RefusedError, check_text, too_large
+
+_DELIMITERS = ",\t;|"
+_TITLE_LINES = 10
+_STRUCTURED = ("args", "result", "state", "context", "meta", "tags", "causes", "subjects")
+
+
+def header(line: str) -> tuple[str, list[str]] | None:
+    """The delimiter and column names, if the line is the header of a table of events."""
+    with suppress(csv.Error):
+        splits = {each: next(csv.reader([line], delimiter=each, skipinitialspace=True)) for each in _DELIMITERS}
+        for delimiter, names in sorted(splits.items(), key=lambda split: -len(split[1])):
+            if any(canonical(name) in ("raw_text", "action") for name in names):
+                return delimiter, [name.strip() for name in names]
+    return None
+
+
+def read(pieces: Iterable[Piece], limit: int, *, tabs: bool = False) -> Iterator[Record]:
+    pieces = iter(pieces)
+    first = None
+    for piece in islice((piece for piece in pieces if piece.text.strip()), _TITLE_LINES):
+        first = first or piece
+        if found := header(piece.text):
+            break
+    else:
+        if first:
+            cause = "no header names a text, content or action column, so nothing was read; add or rename one"
+            yield Record(first.line, RefusedError(cause))
+        return
+    delimiter, names = found
+    if repeated := next((name for name in names if name and names.count(name) > 1), None):
+        cause = f"the header has {quote(repeated)} twice, so nothing was read; rename one"
+        yield Record(piece.line, RefusedError(cause))
+        return
+    if len(names) == 1 and tabs:
+        delimiter = "\t"
+    for line, cells, size in _rows(pieces, delimiter, limit):
+        if isinstance(cells, RefusedError):
+            yield Record(line, cells)
+        elif any(map(str.strip, cells[len(names) :])):
+            cause = f"it has {len(cells)} cells and the header {len(names)}; quote cells that hold {delimiter!r}"
+            yield Record(line, RefusedError(cause))
+        elif any(map(str.strip, cells)) and cells != names:
+            named = enumerate(zip(names, cells, strict=False), 1)
+            row = {name or f"column {at}": _value(name, cell) for at, (name, cell) in named if cell.strip()}
+            yield Record(line, row, size)
+
+
+def _rows(pieces: Iterator[Piece], delimiter: str, limit: int) -> Iterator[tuple[int, list[str] | RefusedError, int]]:
+    """The line, cells and size of each row. A quote that never closes costs its own line, and no other."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * limit))
+    again: deque[Piece] = deque()
+    taken: list[Piece] = []
+
+    def lines(first: Piece) -> Iterator[str]:
+        size = 0
+        for piece in chain([first], iter(lambda: again.popleft() if again else next(pieces, None), None)):
+            taken.append(piece)
+            size += len(piece.text)
+            if size > limit + 1:
+                raise too_large(limit)
+            yield piece.text
+
+    while first := again.popleft() if again else next(pieces, None):
+        if not first.starts:
+            continue
+        taken.clear()
+        try:
+            cells = next(csv.reader(lines(first), delimiter=delimiter, strict=True, skipinitialspace=True), [])
+        except (csv.Error, RefusedError) as error:
+            again.extendleft(reversed(taken[1:]))
+            del taken[1:]
+            if not first.ends or delimiter != "\t":
+                cause = "its quotes do not pair up; close each, and double any inside a cell"
+                yield (
+                    first.line,
+                    error if not first.ends and isinstance(error, RefusedError) else RefusedError(cause),
+                    0,
+                )
+                continue
+            cells = first.text.rstrip("\n").split("\t")  # most TSV has no quoting at all
+        text = "".join(piece.text for piece in taken)
+        try:
+            check_text(text, limit)
+            yield first.line, cells, len(text)
+        except RefusedError as refusal:
+            yield first.line, refusal, 0
+
+
+def _value(name: str, cell: str) -> object:
+    cell = cell.strip()
+    if cell[0] in "{[" and canonical(name) in _STRUCTURED:
+        with suppress(ValueError, RecursionError):
+            return json_reader.loads(cell)
+    return cell

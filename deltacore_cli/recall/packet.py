@@ -1,0 +1,86 @@
+"""What a query returns."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from deltacore_cli import fence
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memory:
+    id: str
+    kind: str
+    text: str
+    ts: str
+    score: float = 0.0
+    factors: dict[str, float] = field(default_factory=dict)  # they add up to the score
+    count: int = 1  # of matching events that say the same
+    confidence: float = 1.0
+    belief_confidence: float | None = None
+    trust_score: float = 1.0
+    flags: list[str] = field(default_factory=list)
+    provenance: list[str] = field(default_factory=list)
+    action: str | None = None
+    outcome: str | None = None
+    episode: str | None = None
+    entity: str | None = None
+    actor: str | None = None
+    agent: str | None = None
+    source: str | None = None
+    result: Any = None
+    resolved_by: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Packet:
+    query: str | None
+    total_matches: int
+    count_exceeded: bool  # whether more matched than is shown
+    results: list[Memory]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def to_prompt(self, budget: int | None = None) -> str:
+        """A block for a model's context, within about `budget` tokens. It is empty if no memory fits."""
+        room = math.inf if budget is None else budget - _tokens(fence.OPENING + fence.CLOSING) - 1
+        lines = []
+        for at, memory in enumerate(self.results):
+            # One long memory must not crowd out all the rest.
+            line = _line(memory, room if at == len(self.results) - 1 else max(room / 2, min(room, _SHORT_LINE)))
+            if line is None:
+                break
+            lines.append(line)
+            room -= _tokens(line) + 1
+        return "\n".join([fence.OPENING, *lines, fence.CLOSING]) if lines else ""
+
+
+_SHORT_LINE = 120  # tokens
+_LEAST_CHARACTERS = 20
+
+
+def _line(memory: Memory, room: float) -> str | None:
+    attributes = {
+        "kind": None if memory.kind == "event" else memory.kind,
+        "time": memory.ts[:16] + "Z",
+        "actor": memory.actor,
+        "outcome": memory.outcome and memory.outcome[:80],
+        "count": str(memory.count) if memory.count > 1 else None,
+        "flags": " ".join(memory.flags),
+    }
+    text = memory.text if memory.result is None else f"{memory.text} -> {str(memory.result)[:400]}"
+    if memory.resolved_by:
+        text += " | resolved by: " + "; ".join(step["text"] for step in memory.resolved_by)
+    line, kept = fence.line(memory.id, text, attributes), len(text)
+    while _tokens(line) > room:
+        kept = min(kept * 9 // 10, int(4 * room))
+        if kept < _LEAST_CHARACTERS:
+            return None
+        line = fence.line(memory.id, text[:kept] + "…", attributes)
+    return line
+
+
+def _tokens(text: str) -> int:
+    """On the high side for common tokenisers: a token for three bytes of UTF-8."""
+    return -(-len(text.encode()) // 3)

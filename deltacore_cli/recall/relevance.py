@@ -1,0 +1,136 @@
+"""How well events answer a text: vectors and keywords, standardised and summed, then cues and surroundings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deltacore_cli.recall import dates, keywords, selection, similarity, surroundings, turns
+from deltacore_cli.recall.dates import Period
+from deltacore_cli.settings import Recall
+from deltacore_cli.view import View
+from store_format import arrays
+from store_format.arrays import Array
+
+_EXACT_ROWS = 4096  # up to here, every event gets an exact look
+_SHORTLIST_PER_CANDIDATE = 12
+_SAMPLE = 512
+
+# Spreads assumed where a store is too small, or a term too rare, to measure them.
+_USUAL_COSINE_SPREAD = 0.1
+_USUAL_SPREAD_WEIGHT = 20
+_LEAST_KEYWORD_SPREAD = 1.0
+
+# In standard deviations of the cosine.
+_ACTOR, _DATE, _SUBSTANCE = 2.0, 3.0, 0.8
+_WEAK_MATCH = 0.6  # of `min_similarity`
+
+
+@dataclass(frozen=True)
+class Cue:
+    """What a query's text gives to search with."""
+
+    text: str
+    vector: Array | None
+    periods: list[Period]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Turns raw scores into standard deviations above a typical event."""
+
+    mean: float
+    spread: float
+
+    def __call__(self, scores: Array) -> Array:
+        return (scores - self.mean) / self.spread
+
+
+@dataclass(frozen=True)
+class Candidates:
+    rows: Array  # sorted
+    factors: dict[str, Array]  # they add up to the score
+    related: Array  # for each of `rows`, whether it is near enough to be shown
+    matches: Array  # the rows that surely match, candidates or not
+
+
+class Relevance:
+    def __init__(self, view: View, cue: Cue, settings: Recall) -> None:
+        self._view, self._cue, self._settings = view, cue, settings
+        self._keywords = keywords.scores(view, cue.text) if settings.keywords else np.zeros(len(view.snapshot))
+        seen = self._keywords[view.rows]
+        self._keyword_scale = Scale(seen.mean(), max(seen.std(), _LEAST_KEYWORD_SPREAD))
+        sample = self._cosines(selection.spread(view.rows, _SAMPLE))
+        self.cosine_scale = _cosine_scale(sample[~np.isnan(sample)])
+
+    def candidates(self, allowed: Array, wanted: int) -> Candidates:
+        """The allowed events worth ranking, with at least `wanted` different passages if there are so many."""
+        view, settings = self._view, self._settings
+        wanted = max(wanted, settings.candidates)
+        rows = self._shortlist(allowed, wanted)
+        cosines = self._cosines(rows)
+        lenders = rows[selection.best(sum(self._direct(rows, cosines).values(), np.zeros(len(rows))), wanted)]
+        around = surroundings.neighbours(view, lenders)
+        beside = arrays.distinct(np.concatenate(list(around.values())))
+        beside = beside[(beside >= 0) & allowed[beside] & (arrays.locate(rows, beside) < 0)]
+        order = np.argsort(np.concatenate([rows, beside]))
+        rows, cosines = (
+            np.concatenate([rows, beside])[order],
+            np.concatenate([cosines, self._cosines(beside)])[order],
+        )
+
+        factors = self._direct(rows, cosines)
+        direct = sum(factors.values(), np.zeros(len(rows)))
+        episodes = view.snapshot.values("episode", rows) ^ view.snapshot.values("agent", rows)
+        factors["neighbours"] = settings.surroundings * surroundings.from_neighbours(rows, direct, lenders, around)
+        factors["episode"] = settings.surroundings * surroundings.from_episodes(episodes, direct)
+        factors["actor"] = settings.cues * _ACTOR * turns.by_named_actor(view, rows, self._cue.text)
+        factors["date"] = settings.cues * _DATE * dates.closeness(view.snapshot.values("ts", rows), self._cue.periods)
+        factors["length"] = settings.cues * _SUBSTANCE * turns.substance(view, rows)
+
+        matching = allowed & (self._keywords > 0)
+        matching[rows[cosines >= settings.min_similarity]] = True
+        # Beside a match, a weaker likeness will do, as will being the next thing said, or the day asked about.
+        related = (
+            (cosines >= _WEAK_MATCH * settings.min_similarity)
+            | ((factors["neighbours"] > 0) & turns.are_turns(view, rows))
+            | (factors["date"] >= max(settings.cues * _DATE, 1e-9))
+        )
+        return Candidates(rows, factors, matching[rows] | (related & matching.any()), np.flatnonzero(matching))
+
+    def _shortlist(self, allowed: Array, wanted: int) -> Array:
+        rows = np.flatnonzero(allowed)
+        if len(rows) <= _EXACT_ROWS:
+            return rows
+        snapshot, count = self._view.snapshot, _SHORTLIST_PER_CANDIDATE * wanted
+        passages = snapshot.column("passage")
+        rough = self._keywords
+        hits = rows[self._keywords[rows] > 0]
+        found = [similarity.shortlist(rough, hits, passages, count // 3, wanted)]
+        if self._cue.vector is not None:
+            rough = similarity.estimates(snapshot, self._cue.vector)
+        found.append(similarity.shortlist(rough, rows, passages, count, wanted))
+        if self._cue.periods:
+            dated = np.flatnonzero(allowed & dates.within(snapshot.column("ts"), self._cue.periods))
+            found.append(similarity.shortlist(rough, dated, passages, count // 3, wanted))
+        return arrays.distinct(np.concatenate(found))
+
+    def _cosines(self, rows: Array) -> Array:
+        if self._cue.vector is None:
+            return np.full(len(rows), np.nan)
+        return similarity.cosines(self._view.snapshot, self._cue.vector, rows)
+
+    def _direct(self, rows: Array, cosines: Array) -> dict[str, Array]:
+        embedded = ~np.isnan(cosines)
+        by_keyword = self._keyword_scale(self._keywords[rows])
+        # Where there is no vector, keywords speak for both, so that a deferred event can still come first.
+        weights = np.where(embedded, self._settings.keywords * turns.keyword_shares(self._view, rows), 1)
+        return {
+            "vectors": np.where(embedded, self._settings.vectors * self.cosine_scale(cosines), 0),
+            "keywords": np.where(embedded, 1, 1 + self._settings.keywords) * weights * by_keyword,
+        }
+
+
+def _cosine_scale(sample: Array) -> Scale:
+    mean = float(sample.mean()) if len(sample) else 0
+    squares = ((sample - mean) ** 2).sum() + _USUAL_SPREAD_WEIGHT * _USUAL_COSINE_SPREAD**2
+    return Scale(mean, float(np.sqrt(squares / (len(sample) + _USUAL_SPREAD_WEIGHT))))

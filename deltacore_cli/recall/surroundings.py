@@ -1,0 +1,51 @@
+"""What an event gains from the events around it. An answer often shares no word with the question it follows.
+
+Each share is of the gap up to the better event, and the shares sum to less than one. So surroundings never
+lift an event past the match that lifts it, and a burst of near misses cannot bury an exact hit.
+"""
+
+import numpy as np
+
+from deltacore_cli.view import View
+from store_format import arrays
+from store_format.arrays import Array
+
+_SHARES = {1: 0.3, -1: 0.2, 2: 0.15, -2: 0.1}  # by steps after the better event
+_EPISODE_SHARE = 0.2
+_REACH = 64  # events of other episodes that may come between two neighbours
+
+
+def neighbours(view: View, rows: Array) -> dict[int, Array]:
+    """For each distance in steps, the row that far from each of `rows` in its episode, or -1."""
+    positions = np.searchsorted(view.rows, rows)[:, None]
+    episodes, agents = view.snapshot.column("episode"), view.snapshot.column("agent")
+    found = {}
+    for direction in (1, -1):
+        at = positions + direction * np.arange(1, _REACH + 1)
+        others = view.rows[at.clip(0, len(view.rows) - 1)]
+        same = (episodes[others] == episodes[rows, None]) & (agents[others] == agents[rows, None])
+        steps = np.cumsum(same & (at >= 0) & (at < len(view.rows)), axis=1)
+        for step in (1, 2):
+            nearest = others[np.arange(len(rows)), (steps == step).argmax(axis=1)]
+            found[direction * step] = np.where(steps[:, -1] >= step, nearest, -1)
+    return found
+
+
+def from_neighbours(rows: Array, scores: Array, lenders: Array, around: dict[int, Array]) -> Array:
+    """The gain of each of the sorted `rows`, from the `lenders` whose neighbours are `around`."""
+    own = scores.clip(0)
+    lent = own[np.searchsorted(rows, lenders)]
+    gains = np.zeros(len(rows))
+    for step, share in _SHARES.items():
+        at = arrays.locate(rows, around[step])
+        gains[at[at >= 0]] += share * (lent[at >= 0] - own[at[at >= 0]]).clip(0)
+    return gains
+
+
+def from_episodes(episodes: Array, scores: Array) -> Array:
+    own = scores.clip(0)
+    groups = np.searchsorted(arrays.distinct(episodes), episodes)
+    best = np.zeros(len(own))
+    np.maximum.at(best, groups, own)
+    gains: Array = _EPISODE_SHARE * (best[groups] - own)
+    return gains

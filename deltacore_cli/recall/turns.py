@@ -1,0 +1,59 @@
+"""What holds for turns of a conversation: events with an actor and no action."""
+
+import re
+
+import numpy as np
+
+from deltacore_cli.recall import selection
+from deltacore_cli.view import View
+from store_format import arrays, terms
+from store_format.arrays import Array
+from store_format.hashing import key
+
+# In an assistant's chat, "I" is the user and "you" the assistant, unless they are only part of asking.
+_ASKING = re.compile(r"\b(?:can|could|would|will|do) you\b|\b(?:tell|remind|give|show|help) me\b")
+_ROLES = {
+    r"\b(?:i|my|me|the user)\b": ("user", "human"),
+    r"\b(?:you|your|the assistant)\b": ("assistant", "ai", "model"),
+}
+_COMMON_NOUNS = {"user", "human", "assistant", "ai", "model", "system", "tool", "agent"}
+_LONG_TURN = 40  # terms
+_SAMPLE = 4096
+
+
+def are_turns(view: View, rows: Array) -> Array:
+    mask: Array = (view.snapshot.values("actor", rows) != 0) & (view.snapshot.values("action", rows) == 0)
+    return mask
+
+
+def by_named_actor(view: View, rows: Array, text: str) -> Array:
+    words = terms.words(text[:2000])
+    names = {" ".join(words[at : at + size]) for size in (1, 2, 3) for at in range(len(words))}
+    names -= _COMMON_NOUNS | terms.STOP_WORDS
+    said = _ASKING.sub("", " ".join(words))
+    names.update(role for pattern, roles in _ROLES.items() if re.search(pattern, said) for role in roles)
+    named: Array = arrays.locate(
+        np.sort(np.array(list(map(key, names)), np.uint64)), view.snapshot.values("actor", rows)
+    )
+    return named >= 0
+
+
+def substance(view: View, rows: Array) -> Array:
+    """How much longer than its actor's usual each turn is, as a logarithm. "Thanks!" is seldom the answer.
+
+    Against one length for all, an assistant's essays would always beat the user's few words.
+    """
+    sample = selection.spread(view.rows, _SAMPLE)
+    sampled = view.snapshot.values("actor", sample)
+    actors = arrays.distinct(sampled)
+    groups = np.searchsorted(actors, sampled)
+    usual = np.bincount(groups, view.snapshot.values("length", sample)) / np.bincount(groups)
+    at = arrays.locate(actors, view.snapshot.values("actor", rows))
+    ratios = (view.snapshot.values("length", rows) + 1) / (usual[at] + 1)
+    return np.where((at >= 0) & are_turns(view, rows), np.log(ratios.clip(0.3, 1.5)), 0)
+
+
+def keyword_shares(view: View, rows: Array) -> Array:
+    """Long turns repeat the words of the turns around them, so their keywords say less."""
+    lengths = view.snapshot.values("length", rows).clip(1)
+    return np.where(are_turns(view, rows), (_LONG_TURN / lengths).clip(0.4, 1), 1)

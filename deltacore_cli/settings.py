@@ -1,0 +1,154 @@
+"""The settings in deltacore.toml, with their defaults and limits."""
+
+import math
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from deltacore_cli.errors import DeltaCoreError, UsageError, nearest, quote
+from deltacore_cli.times import Calendar, find_zone
+from store_format import settings_file
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+Value = bool | int | float | str
+
+
+def _number(default: float, low: float = 0, high: float = math.inf) -> Any:
+    return field(default=default, metadata={"range": (low, high)})
+
+
+def _choice(*choices: str) -> Any:
+    return field(default=choices[0], metadata={"choices": choices})
+
+
+@dataclass(frozen=True)
+class Time:
+    timezone: str = "UTC"
+    date_order: str = _choice("unknown", "day-first", "month-first")
+
+
+@dataclass(frozen=True)
+class Ingest:
+    max_line_bytes: int = _number(4 << 20, 64, 256 << 20)
+    max_depth: int = _number(64, 2, 200)
+    duplicate_seconds: float = _number(60.0, 0, 1e9)
+    episode_idle_minutes: float = _number(30.0, 0, 1e9)
+
+
+@dataclass(frozen=True)
+class Embedding:
+    model: str = DEFAULT_MODEL
+    engine: str = _choice("auto", "onnx", "numpy", "sentence-transformers", "none")
+    max_chunks: int = _number(64, 2, 100_000)
+
+
+@dataclass(frozen=True)
+class Recall:
+    min_similarity: float = _number(0.25, 0, 1)
+    candidates: int = _number(100, 10, 10_000)
+    vectors: float = _number(1.0, 0, 100)
+    keywords: float = _number(0.6, 0, 100)
+    surroundings: float = _number(1.0, 0, 1)
+    cues: float = _number(1.0, 0, 100)
+    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    rerank_depth: int = _number(30, 1, 10_000)
+
+
+@dataclass(frozen=True)
+class Settings:
+    time: Time = field(default_factory=Time)
+    ingest: Ingest = field(default_factory=Ingest)
+    embedding: Embedding = field(default_factory=Embedding)
+    recall: Recall = field(default_factory=Recall)
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(self.time.timezone, self.time.date_order)
+
+    def flat(self) -> dict[str, Value]:
+        return dict(_flatten(asdict(self)))
+
+    def get(self, key: str) -> Value:
+        section, name = _resolve(key)
+        value: Value = getattr(getattr(self, section), name)
+        return value
+
+    def changed(self, values: Mapping[str, object]) -> "Settings":
+        """These settings with other values under some dotted keys."""
+        settings = self
+        for key, value in values.items():
+            section, name = _resolve(key)
+            part = getattr(settings, section)
+            settings = replace(settings, **{section: replace(part, **{name: _checked(part, name, value, key)})})
+        return settings
+
+    def toml(self) -> bytes:
+        import tomli_w
+
+        return tomli_w.dumps(asdict(self)).encode()
+
+
+_DEFAULTS = Settings()
+
+
+def parse(content: bytes, root: Path, overrides: Mapping[str, object] | None = None) -> Settings:
+    """The settings of a file. `overrides` replace its values before they are checked, so they can mend it."""
+    path = root / settings_file.NAME
+    try:
+        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return Settings().changed({**dict(_flatten(tomllib.loads(text))), **(overrides or {})})
+    except UnicodeDecodeError:
+        raise DeltaCoreError(f"{path} is not UTF-8; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise DeltaCoreError(f"{path} is not valid TOML: {error}; correct the file") from None
+    except UsageError as error:
+        raise DeltaCoreError(f"{path}: {error}") from None
+
+
+def _flatten(document: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in document.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _resolve(key: str) -> tuple[str, str]:
+    keys = [f"{part.name}.{each.name}" for part in fields(Settings) for each in fields(getattr(_DEFAULTS, part.name))]
+    if key not in keys:
+        meant = next((known for known in keys if known.endswith(f".{key}")), None) or nearest(key, keys)
+        raise UsageError(f"unknown setting {quote(key)}; did you mean {meant}?")
+    section, _, name = key.partition(".")
+    return section, name
+
+
+def _checked(section: Any, name: str, given: object, key: str) -> object:
+    spec = next(spec for spec in fields(section) if spec.name == name)
+    kind, value = type(getattr(section, name)), given
+    if kind is bool:
+        value = {"true": True, "false": False}.get(str(given).strip().lower())
+        expected, valid = "true or false", value is not None
+    elif kind is str:
+        choices = spec.metadata.get("choices")
+        expected = f"one of {', '.join(choices)}" if choices else "text"
+        valid = given in choices if choices else isinstance(given, str) and given.isprintable() and given != ""
+    else:
+        low, high = spec.metadata["range"]
+        expected = f"a {'whole ' * (kind is int)}number from {low:,.10g} to {high:,.10g}"
+        try:
+            number = float(str(given))
+        except ValueError:
+            number = math.nan
+        valid = low <= number <= high and math.isfinite(number) and (kind is float or number.is_integer())
+        value = number if kind is float or not valid else int(number)
+    if not valid:
+        raise UsageError(f"{key} must be {expected}, not {quote(given)}")
+    if key == "time.timezone":
+        try:
+            find_zone(str(value))
+        except ValueError as error:
+            raise UsageError(f"{key}: {error}") from None
+    return value

@@ -1,0 +1,119 @@
+"""What every stage works with: the store, its settings, the scope, the clock and the models."""
+
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from deltacore_cli import settings
+from deltacore_cli.embedding import models
+from deltacore_cli.embedding.embedder import Embedder
+from deltacore_cli.embedding.torch_models import Reranker
+from deltacore_cli.errors import DeltaCoreWarning, UsageError
+from deltacore_cli.scope import Scope
+from deltacore_cli.settings import Settings, Value
+from deltacore_cli.times import Calendar
+from deltacore_cli.view import View
+from store_format import settings_file
+from store_format.snapshot import Snapshot
+from store_format.store import Store
+
+# A process loads each model once, however many stores and scopes it opens.
+_embedder = cache(Embedder)
+_reranker = cache(Reranker)
+
+
+class Workspace:
+    def __init__(self, root: Path, scope: Scope, now: object, on_warning: Callable[[str], None] | None) -> None:
+        self.root = root
+        self.scope = scope
+        self._now = now
+        self._on_warning = on_warning
+        self._warned: set[str] = set()
+        self._store: Store | None = None
+        self._settings: tuple[bytes, Settings] | None = None
+        self._view: View | None = None
+
+    @property
+    def store(self) -> Store:
+        """Opened on first use, so that a store with a damaged manifest can still be checked."""
+        self._store = self._store or Store(self.root)
+        return self._store
+
+    @property
+    def settings(self) -> Settings:
+        content = settings_file.read(self.root)
+        if self._settings is None or self._settings[0] != content:
+            self._settings = (content, settings.parse(content, self.root))
+        return self._settings[1]
+
+    def configure(self, key: str, value: Value) -> Value:
+        if key == "embedding.model" and (models.is_folder(str(value)) or Path(str(value)).is_dir()):
+            value = str(Path(str(value)).expanduser().absolute())  # cron runs in another directory
+        Settings().changed({key: value})  # the caller's mistake is a usage error; the file's is not
+        with self.store.transaction(0) as change:
+            changed = settings.parse(settings_file.read(self.root), self.root, {key: value})
+            settings_file.write(self.root, changed.toml())
+            change.now = self.now()
+            change.commit("config", {})
+        if key == "embedding.model":
+            self.embedder(self.store.snapshot())  # says so if a migration is due
+        return changed.get(key)
+
+    def now(self) -> int:
+        return read_clock(self._now, self.settings.calendar)
+
+    def view(self, as_of: int | None = None) -> View:
+        """The store as it is now, within the scope."""
+        snapshot, view = self.store.snapshot(), self._view
+        if view is None or view.snapshot is not snapshot or view.as_of != as_of:
+            view = self._view = View(snapshot, self.scope, as_of)
+            for segment in snapshot.segments:
+                if segment.index and segment.index_damage:
+                    self.warn(
+                        "an index is lost or damaged, which slows every command; run `deltacore audit check --repair`"
+                    )
+        return view
+
+    def embedder(self, snapshot: Snapshot) -> Embedder | None:
+        """The model of the stored vectors, which serves until they have all been replaced."""
+        wanted, stored = self.settings.embedding, snapshot.manifest.model
+        if wanted.engine == "none":
+            return None
+        if stored is None or stored == models.identity(wanted.model):
+            return _embedder(wanted)
+        loadable = models.is_loadable(stored)
+        meanwhile = "that model stays in use" if loadable else "recall is by keyword only"
+        self.warn(
+            f"embedding.model is now {wanted.model}, but the stored vectors are from {stored}; "
+            f"{meanwhile} until `deltacore sleep` migrates them"
+        )
+        return _embedder(replace(wanted, model=stored, engine="auto")) if loadable else None
+
+    def configured_embedder(self) -> Embedder | None:
+        wanted = self.settings.embedding
+        return None if wanted.engine == "none" else _embedder(wanted)
+
+    def reranker(self) -> Reranker:
+        return _reranker(self.settings.recall.reranker)
+
+    def warn(self, message: str) -> None:
+        """Say a thing once."""
+        if message not in self._warned:
+            self._warned.add(message)
+            if self._on_warning:
+                self._on_warning(message)
+            else:
+                warnings.warn(message, DeltaCoreWarning, stacklevel=2)
+
+
+def read_clock(now: object, calendar: Calendar) -> int:
+    """The time that `now` gives: a fixed one, a function's, or the system's."""
+    if now is None:
+        return time.time_ns() // 1000
+    try:
+        return calendar.parse(now() if callable(now) else now)
+    except ValueError as error:
+        raise UsageError(f"now: {error}") from None

@@ -1,0 +1,117 @@
+"""An event as it is stored, and the text by which it is shown and found."""
+
+import json
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Admission(IntEnum):
+    TRUSTED = 0
+    UNVERIFIED = 1
+    QUARANTINED = 2
+
+
+class Event(NamedTuple):
+    """One row of a segment. Times are microseconds since 1970, UTC."""
+
+    seq: int = 0
+    id: str = ""
+    ts: int = 0
+    recorded_at: int = 0
+    project: str = "default"
+    agent: str | None = None
+    episode: str = ""
+    source: str = "local"
+    actor: str | None = None
+    raw_text: str | None = None
+    action: str | None = None
+    args: str | None = None  # JSON, as are result, state, context and meta
+    outcome: str | None = None
+    exit_code: int | None = None
+    result: str | None = None
+    entity: str | None = None
+    state: str | None = None
+    reward: float | None = None
+    causes: Sequence[str] | None = None
+    causal: bool | None = None
+    confidence: float | None = None
+    subjects: Sequence[str] | None = None
+    context: str | None = None
+    tags: Sequence[str] | None = None
+    tool_schema_version: str | None = None
+    meta: str | None = None
+    # What intake decided. These are inputs from then on, and never computed again.
+    sign: int = 0  # 1 succeeded, -1 failed, 0 unknown
+    admission: int = Admission.TRUSTED
+    trust: float = 1.0
+    digest: int = 0  # of the content: all but id, times and episode
+    content_key: int = 0  # of the digest with the time and episode, as far as they were given
+    origin_key: int | None = None  # of the content key with the file it was read from
+    stream_key: int | None = None  # of the scope and source, if its episode was opened for it
+
+    @property
+    def text(self) -> str:
+        """What happened, in the caller's words if there are any."""
+        return self.raw_text or _join(" ", self.action, _words(self.args))
+
+    @property
+    def passage(self) -> str:
+        """All that the event says: the text that is embedded, and by which equal events are known."""
+        return _join(
+            "\n",
+            self.raw_text,
+            _join(" ", self.action, _words(self.args)) if self.action or self.args else None,
+            self.outcome,
+            f"exit code {self.exit_code}" if self.exit_code else None,
+            _join(" ", self.entity, _words(self.state)) if self.entity or self.state else None,
+            _words(self.result),
+        )
+
+    @property
+    def labels(self) -> str:
+        """Words that find the event by keyword, though they are no part of what it says."""
+        return _join(" ", _words(self.context), *self.tags or ())
+
+
+JSON_FIELDS = ("args", "result", "state", "context", "meta")
+
+COLUMNS = dict.fromkeys(Event._fields, "string") | {
+    "seq": "int64",
+    "ts": "time",
+    "recorded_at": "time",
+    "exit_code": "int64",
+    "reward": "float64",
+    "causes": "strings",
+    "causal": "bool",
+    "confidence": "float64",
+    "subjects": "strings",
+    "tags": "strings",
+    "sign": "int8",
+    "admission": "uint8",
+    "trust": "float64",
+    "digest": "uint64",
+    "content_key": "uint64",
+    "origin_key": "uint64",
+    "stream_key": "uint64",
+}
+
+
+def _join(separator: str, *parts: str | None) -> str:
+    return separator.join(filter(None, parts))
+
+
+def _words(document: str | None) -> str | None:
+    return document and " ".join(_leaves(json.loads(document)))
+
+
+def _leaves(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield f"{name}:"
+            yield from _leaves(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(item)
+    else:
+        yield value if isinstance(value, str) else json.dumps(value)

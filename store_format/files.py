@@ -1,0 +1,128 @@
+"""Durable writes and checked reads of single files."""
+
+import errno
+import hashlib
+import mmap
+import os
+import resource
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from store_format.errors import DamagedStoreError, StoreError
+
+# Hashing this much takes under a millisecond. Larger files are hashed by merges and by `audit check`.
+ALWAYS_VERIFIED_BYTES = 1 << 20
+
+
+@dataclass(frozen=True, slots=True)
+class FileRef:
+    """An immutable file, by its path within the store."""
+
+    path: str
+    size: int
+    sha256: str
+
+    def verify(self, content: bytes | mmap.mmap) -> None:
+        if hashlib.sha256(content).hexdigest() != self.sha256:
+            raise DamagedStoreError(self.path, "its checksum does not match")
+
+
+def open_private(path: Path, flags: int = 0) -> BinaryIO:
+    """Open a file for reading and writing. A new one is for its owner alone."""
+    return os.fdopen(os.open(path, flags | os.O_RDWR | os.O_CREAT, 0o600), "r+b")
+
+
+def write_new(root: Path, folder: str, suffix: str, content: bytes) -> FileRef:
+    """Write a file under a fresh name, durably. It is not part of the store until a manifest names it."""
+    ref = FileRef(f"{folder}/{os.urandom(8).hex()}{suffix}", len(content), hashlib.sha256(content).hexdigest())
+    if not (root / folder).is_dir():
+        (root / folder).mkdir(mode=0o700, exist_ok=True)
+        sync_directory(root)
+    _write(root / ref.path, content)
+    sync_directory(root / folder)
+    return ref
+
+
+def replace(path: Path, content: bytes) -> None:
+    """Swap a file's content atomically. The caller holds the commit lock."""
+    temporary = path.with_name(path.name + ".tmp")
+    _write(temporary, content)
+    temporary.replace(path)
+    sync_directory(path.parent)
+
+
+def _write(path: Path, content: bytes) -> None:
+    try:
+        with open_private(path, os.O_TRUNC) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError:
+        with suppress(OSError):
+            path.unlink()
+        raise
+
+
+def sync_directory(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def writing(root: Path) -> Iterator[None]:
+    """Turn the system's refusal of a write into an error that says what to do."""
+    try:
+        yield
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        remedy = "free some space" if full else "check the path and its permissions"
+        raise StoreError(
+            f"cannot write to {root}: {error.strerror or error}; what was acknowledged is safe, "
+            f"so {remedy} and run the command again"
+        ) from error
+
+
+class MappedFile:
+    """A file of a manifest, mapped at once so that it outlives its unlinking, and checked on first use."""
+
+    def __init__(self, root: Path, ref: FileRef) -> None:
+        self.ref = ref
+        self.missing = False
+        self._verified = False
+        self._map: mmap.mmap | None = None
+        try:
+            with (root / ref.path).open("rb") as file:
+                if os.fstat(file.fileno()).st_size == ref.size:
+                    self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        except FileNotFoundError:
+            self.missing = True
+        except OSError as error:
+            raise StoreError(f"cannot read {root / ref.path}: {error.strerror}; check its permissions") from error
+
+    def content(self, *, verify: bool = False) -> mmap.mmap:
+        if self._map is None:
+            raise DamagedStoreError(self.ref.path, "it is missing" if self.missing else "it has the wrong size")
+        if verify or (not self._verified and self.ref.size <= ALWAYS_VERIFIED_BYTES):
+            self.ref.verify(self._map)
+            self._verified = True
+        return self._map
+
+    def release(self) -> None:
+        """Give the pages read so far back to the system's cache, so that a long scan stays small."""
+        if self._map is not None:
+            self._map.madvise(mmap.MADV_DONTNEED)
+
+
+def allow_open_files(count: int) -> None:
+    """Each mapping holds a descriptor, and the default limit is as low as 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * count + 128
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))

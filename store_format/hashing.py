@@ -1,0 +1,15 @@
+"""The 64-bit keys by which indexes refer to text."""
+
+from hashlib import blake2b
+
+
+def key(text: str | None) -> int:
+    """The key of a text. Absent text has the key 0."""
+    if text is None:
+        return 0
+    return int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest(), "little")
+
+
+def id_key(project: str, id: str) -> int:
+    """Ids are unique within a project. Project names hold no NUL, so the pair is unambiguous."""
+    return key(f"id\0{project}\0{id}")

@@ -1,0 +1,142 @@
+"""The hot index of a segment: filter columns, postings and identity keys. A pure function of its events."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import count
+
+import numpy as np
+
+from store_format import arrays, terms
+from store_format.arrays import Array
+from store_format.events import Event
+from store_format.hashing import id_key, key
+
+_NAMES = ("project", "agent", "episode", "source", "entity", "action")
+_NUMBERS = {
+    "seq": np.int64,
+    "ts": np.int64,
+    "recorded_at": np.int64,
+    "digest": np.uint64,
+    "sign": np.int8,
+    "admission": np.uint8,
+    "trust": np.float32,
+    "confidence": np.float32,  # NaN where absent, as is reward
+    "reward": np.float64,
+}
+
+
+def tag_term(tag: str) -> str:
+    """Tags are postings, under terms that no text yields."""
+    return f"\0tag {tag}"
+
+
+def actor_key(actor: str | None) -> int:
+    """Actors are keyed by their words, so that a query can name one in any case."""
+    return key(actor and " ".join(terms.words(actor)))
+
+
+@dataclass(frozen=True)
+class Index:
+    columns: dict[str, Array]
+
+    def postings(self, keys: Array) -> tuple[Array, Array, Array]:
+        """For each occurrence of the term keys: which of them it is, the row, and how often it is there."""
+        at = arrays.locate(self.columns["terms"], keys)
+        which = np.flatnonzero(at >= 0)
+        starts, stops = self.columns["term_starts"][at[which]], self.columns["term_starts"][at[which] + 1]
+        found = arrays.spans(starts, stops)
+        return (
+            np.repeat(which, stops - starts),
+            self.columns["term_rows"][found],
+            self.columns["term_counts"][found],
+        )
+
+    def lookup(self, keys: Array) -> tuple[Array, Array]:
+        """For each event known by one of the keys: which of them it is, and the row."""
+        known = self.columns["keys"]
+        which = np.flatnonzero(arrays.locate(known, keys) >= 0)
+        starts, stops = np.searchsorted(known, keys[which]), np.searchsorted(known, keys[which], side="right")
+        return np.repeat(which, stops - starts), self.columns["key_rows"][arrays.spans(starts, stops)]
+
+
+def build(events: Sequence[Event]) -> Index:
+    fields = dict(zip(Event._fields, zip(*events, strict=True), strict=True))
+    passages = [event.passage for event in events]
+    name_key = cache(key)
+    columns = {name: np.array(fields[name], dtype) for name, dtype in _NUMBERS.items()}
+    columns |= {name: _keys(map(name_key, fields[name])) for name in _NAMES}
+    columns["actor"] = _keys(map(cache(actor_key), fields["actor"]))
+    columns["passage"] = _keys(map(key, passages))
+    columns["causal"] = np.array([bool(causal) for causal in fields["causal"]], np.uint8)
+    texts = (
+        f"{passage} {event.labels}" if event.tags or event.context else passage
+        for passage, event in zip(passages, events, strict=True)
+    )
+    return Index(columns | postings(texts, fields["tags"]) | _identities(events, columns["passage"]))
+
+
+def postings(texts: Iterable[str], tags: Sequence[Sequence[str] | None] = ()) -> dict[str, Array]:
+    """Compressed rows of term to text, and the length of each text in terms."""
+    keys, rows, total = _occurrences(texts)
+    lengths = np.bincount(rows, minlength=total).astype(np.uint32)
+    tagged = [(tag, row) for row, names in enumerate(tags) for tag in names or ()]
+    keys = np.concatenate([keys, _keys(key(tag_term(tag)) for tag, _ in tagged)])
+    rows = np.concatenate([rows, np.array([row for _, row in tagged], rows.dtype)])
+    # Row numbers fit in 16 bits and replace the keys' lowest, so one plain sort orders both.
+    pairs = np.sort(term_key(keys) | rows.astype(np.uint64))
+    first = arrays.run_starts(pairs)
+    counts = np.minimum(np.diff(first, append=len(pairs)), 255)
+    pairs = pairs[first]
+    starts = arrays.run_starts(term_key(pairs))
+    return {
+        "length": lengths,
+        "terms": term_key(pairs[starts]),
+        "term_starts": np.append(starts, len(pairs)).astype(np.uint32),
+        "term_rows": pairs.astype(np.uint16),
+        "term_counts": counts.astype(np.uint8),
+    }
+
+
+def term_keys(names: Iterable[str]) -> Array:
+    return term_key(_keys(map(key, names)))
+
+
+def term_key(keys: Array) -> Array:
+    """A term is known by the upper 48 bits of its key."""
+    return keys & np.uint64(0xFFFF_FFFF_FFFF_0000)
+
+
+def _occurrences(texts: Iterable[str]) -> tuple[Array, Array, int]:
+    """The key and row of every term of every text. Each distinct token is analysed once."""
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    tokens: list[int] = []
+    ends = [0]
+    for text in texts:
+        tokens += map(numbers.__getitem__, text.split())
+        ends.append(len(tokens))
+    analysed = list(map(terms.analyser(), numbers))
+    keys = _keys(map(cache(key), (term for found in analysed for term in found)))
+    bounds = np.cumsum([0, *map(len, analysed)])
+    used = np.array(tokens, np.int32)
+    starts, stops = bounds[used], bounds[used + 1]
+    rows = np.repeat(np.arange(len(ends) - 1, dtype=np.uint16), np.diff(ends))
+    return keys[arrays.spans(starts, stops)], np.repeat(rows, stops - starts), len(ends) - 1
+
+
+def _identities(events: Sequence[Event], passages: Array) -> dict[str, Array]:
+    """One sorted table of every key by which intake asks for an event."""
+    pairs = [(id_key(event.project, event.id), row) for row, event in enumerate(events)]
+    pairs += [(event.content_key, row) for row, event in enumerate(events)]
+    pairs += [(event.origin_key, row) for row, event in enumerate(events) if event.origin_key]
+    # Of a stream or a passage, only the latest event is ever wanted.
+    pairs += {event.stream_key: row for row, event in enumerate(events) if event.stream_key}.items()
+    pairs += {passage: row for row, passage in enumerate(passages.tolist())}.items()
+    keys, rows = np.array(pairs, np.uint64).T
+    order = np.argsort(keys, kind="stable")
+    return {"keys": keys[order], "key_rows": rows[order].astype(np.uint16)}
+
+
+def _keys(keys: Iterable[int]) -> Array:
+    return np.fromiter(keys, np.uint64)

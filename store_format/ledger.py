@@ -1,0 +1,75 @@
+"""The ledger: a hash-chained line for every commit. It holds numbers, never user text."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from store_format.errors import DamagedStoreError
+from store_format.files import open_private
+
+NAME = "ledger"
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    """The committed extent of the ledger. Bytes past it are a crash; fewer are damage."""
+
+    entries: int = 0
+    length: int = 0
+    hash: str = "0" * 64
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    number: int
+    at: int
+    operation: str
+    counts: dict[str, int]
+    hash: str
+
+
+def append(root: Path, head: Head, at: int, operation: str, counts: Mapping[str, int]) -> Head:
+    """Write an entry after `head`, durably. It counts once a manifest holds the head returned."""
+    body = json.dumps(
+        {"number": head.entries + 1, "at": at, "operation": operation, "counts": dict(counts)},
+        separators=(",", ":"),
+    ).encode()
+    digest = _link(head.hash, body)
+    line = b"%s %s\n" % (digest.encode(), body)
+    with open_private(root / NAME) as file:
+        if file.seek(0, os.SEEK_END) < head.length:
+            raise DamagedStoreError(NAME, "it is shorter than the manifest says")
+        file.truncate(head.length)
+        file.seek(head.length)
+        file.write(line)
+        file.flush()
+        os.fsync(file.fileno())
+    return Head(head.entries + 1, head.length + len(line), digest)
+
+
+def read(root: Path, head: Head) -> Iterator[Entry]:
+    """The committed entries, oldest first. Raises at the first that breaks the chain."""
+    previous = Head().hash
+    try:
+        file = (root / NAME).open("rb")
+    except FileNotFoundError:
+        raise DamagedStoreError(NAME, "it is missing") from None
+    with file:
+        for number in range(1, head.entries + 1):
+            line = file.readline()
+            if not line.endswith(b"\n"):
+                raise DamagedStoreError(NAME, f"it is cut short at entry {number} of {head.entries}")
+            claimed, _, body = line[:-1].partition(b" ")
+            previous = _link(previous, body)
+            if claimed != previous.encode():
+                raise DamagedStoreError(NAME, f"entry {number} was edited or dropped")
+            yield Entry(**json.loads(body), hash=previous)
+    if previous != head.hash:
+        raise DamagedStoreError(NAME, "its chain does not end where the manifest says")
+
+
+def _link(previous: str, body: bytes) -> str:
+    return hashlib.sha256(previous.encode() + body).hexdigest()

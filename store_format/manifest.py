@@ -1,0 +1,122 @@
+"""The manifest: the one file that says what the store is. It holds no user text."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from store_format import files
+from store_format.errors import DamagedStoreError, StoreError
+from store_format.files import FileRef
+from store_format.ledger import Head
+
+NAME = "manifest.json"
+FORMAT_VERSION = 1
+
+Document = dict[str, Any]
+
+_RESTORE = "the events in warm/ and cold/ are untouched, so restore the manifest from a backup"
+
+
+@dataclass(frozen=True, slots=True)
+class VectorsRef:
+    model: str
+    embedded: int  # how many of the segment's events have vectors
+    file: FileRef
+
+
+@dataclass(frozen=True, slots=True)
+class SegmentRef:
+    rows: int
+    first_seq: int
+    last_seq: int
+    weight: int  # bytes in memory, which bounds a merge
+    events: FileRef
+    index: FileRef
+    vectors: tuple[VectorsRef, ...] = ()
+
+    @property
+    def tier(self) -> str:
+        return self.events.path.partition("/")[0]
+
+    def embedded(self, model: str | None) -> int:
+        return sum(ref.embedded for ref in self.vectors if ref.model == model)
+
+
+@dataclass(frozen=True, slots=True)
+class JournalRef:
+    rows: int
+    weight: int
+    file: FileRef
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    format: int = FORMAT_VERSION
+    ledger: Head = field(default_factory=Head)
+    next_seq: int = 1
+    erasure_epoch: int = 0
+    model: str | None = None  # whose vectors are searched; None until there are any
+    segments: tuple[SegmentRef, ...] = ()  # in order of sequence number, never overlapping
+    journal: tuple[JournalRef, ...] = ()  # likewise
+
+    def files(self) -> Iterator[FileRef]:
+        for segment in self.segments:
+            yield segment.events
+            yield segment.index
+            yield from (vectors.file for vectors in segment.vectors)
+        yield from (part.file for part in self.journal)
+
+
+def read(root: Path) -> bytes:
+    try:
+        return (root / NAME).read_bytes()
+    except FileNotFoundError:
+        raise DamagedStoreError(NAME, "it is missing", _RESTORE) from None
+    except OSError as error:
+        raise StoreError(f"cannot read {root / NAME}: {error.strerror}; check its permissions") from error
+
+
+def write(root: Path, manifest: Manifest) -> None:
+    files.replace(root / NAME, seal(asdict(manifest)))
+
+
+def seal(document: Document) -> bytes:
+    return _canonical({**document, "checksum": hashlib.sha256(_canonical(document)).hexdigest()})
+
+
+def unseal(content: bytes) -> Document:
+    """The document of a manifest of any version, once its checksum holds."""
+    try:
+        document = json.loads(content)
+    except ValueError:
+        raise DamagedStoreError(NAME, "it is not JSON", _RESTORE) from None
+    claimed = document.pop("checksum", None) if isinstance(document, dict) else None
+    if claimed != hashlib.sha256(_canonical(document)).hexdigest():
+        raise DamagedStoreError(NAME, "its checksum does not match", _RESTORE)
+    return dict(document)
+
+
+def parse(document: Document) -> Manifest:
+    nested: Document = {
+        "ledger": Head(**document["ledger"]),
+        "segments": tuple(map(_segment, document["segments"])),
+        "journal": tuple(JournalRef(**_with_files(part, "file")) for part in document["journal"]),
+    }
+    return Manifest(**document | nested)
+
+
+def _segment(document: Document) -> SegmentRef:
+    fields = _with_files(document, "events", "index")
+    fields["vectors"] = tuple(VectorsRef(**_with_files(ref, "file")) for ref in document["vectors"])
+    return SegmentRef(**fields)
+
+
+def _with_files(document: Document, *names: str) -> Document:
+    return document | {name: FileRef(**document[name]) for name in names}
+
+
+def _canonical(document: Document) -> bytes:
+    return json.dumps(document, sort_keys=True, separators=(",", ":")).encode() + b"\n"

@@ -1,0 +1,128 @@
+"""A segment: up to 32,768 events in one Parquet file, with its index and its vectors."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from store_format import arrays, files, index, tables
+from store_format.errors import DamagedStoreError
+from store_format.events import COLUMNS, Event
+from store_format.files import FileRef, MappedFile
+from store_format.index import Index
+from store_format.manifest import SegmentRef, VectorsRef
+from store_format.vectors import StoredVectors, Vectors
+
+MAX_ROWS = 32_768
+_COMPRESSION = {"warm": 3, "cold": 15}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A segment in memory. Building it is the slow part of a write, and needs no lock."""
+
+    table: tables.Table
+    index: Index
+    vectors: Mapping[str, Vectors]
+
+    @classmethod
+    def build(cls, events: Sequence[Event], vectors: Mapping[str, Vectors]) -> "Draft":
+        if not 0 < len(events) <= MAX_ROWS:
+            raise ValueError(f"a segment holds 1 to {MAX_ROWS} events, not {len(events)}")
+        return cls(tables.from_rows(events, COLUMNS), index.build(events), vectors)
+
+    def numbered(self, first_seq: int) -> "Draft":
+        seqs = range(first_seq, first_seq + len(self.table))
+        columns = self.index.columns | {"seq": np.array(seqs, np.int64)}
+        return Draft(tables.with_column(self.table, "seq", seqs), Index(columns), self.vectors)
+
+    def write(self, root: Path, tier: str = "warm") -> SegmentRef:
+        seqs = self.index.columns["seq"]
+        content = tables.encode(self.table, compression_level=_COMPRESSION[tier])
+        return SegmentRef(
+            rows=len(seqs),
+            first_seq=int(seqs[0]),
+            last_seq=int(seqs[-1]),
+            weight=self.table.nbytes,
+            events=files.write_new(root, tier, ".parquet", content),
+            index=write_index(root, self.index),
+            vectors=tuple(
+                write_vectors(root, tier, model, vectors)
+                for model, vectors in self.vectors.items()
+                if len(vectors.rows)
+            ),
+        )
+
+
+def write_index(root: Path, built: Index) -> FileRef:
+    return files.write_new(root, "hot", ".index", arrays.encode(built.columns))
+
+
+def write_vectors(root: Path, tier: str, model: str, vectors: Vectors) -> VectorsRef:
+    return VectorsRef(model, len(vectors.embedded), files.write_new(root, tier, ".vectors", vectors.encode()))
+
+
+class Segment:
+    """A segment on disk, open for reading."""
+
+    def __init__(self, root: Path, ref: SegmentRef) -> None:
+        self.ref = ref
+        self._events = MappedFile(root, ref.events)
+        self._index = MappedFile(root, ref.index)
+        self._vector_files = {vectors.model: MappedFile(root, vectors.file) for vectors in ref.vectors}
+        self._vectors: dict[str, StoredVectors] = {}
+        self.files = [self._events, self._index, *self._vector_files.values()]
+        self.index_damage: DamagedStoreError | None = None
+
+    @cached_property
+    def index(self) -> Index:
+        """The stored index or, if that is lost or damaged, one built again from the events."""
+        try:
+            return Index(_arrays(self._index))
+        except DamagedStoreError as damage:
+            self.index_damage = damage
+            return index.build(list(self.scan(verify=True)))
+
+    def vectors(self, model: str | None, *, verify: bool = False) -> StoredVectors | None:
+        if model is None or model not in self._vector_files:
+            return None
+        if verify or model not in self._vectors:
+            file = self._vector_files[model]
+            try:
+                self._vectors[model] = StoredVectors(**_arrays(file, verify=verify))
+            except TypeError as error:
+                raise DamagedStoreError(file.ref.path, "its header names the wrong arrays") from error
+        return self._vectors[model]
+
+    def events(self, rows: Sequence[int]) -> Iterator[Event]:
+        """The events at sorted rows. Only their row groups are decoded."""
+        for number, group in groupby(rows, lambda row: row // tables.ROW_GROUP):
+            table = self._reader.group(number)
+            wanted = [row % tables.ROW_GROUP for row in group]
+            if len(wanted) > len(table) // 16:
+                yield from map(tables.to_rows(table, Event).__getitem__, wanted)
+            else:
+                yield from (tables.to_rows(table.slice(row, 1), Event)[0] for row in wanted)
+
+    def scan(self, *, verify: bool = False) -> Iterator[Event]:
+        """Every event. Whatever copies them verifies, or damage would gain a valid checksum."""
+        self._events.content(verify=verify)
+        return self.events(range(self.ref.rows))
+
+    def release(self) -> None:
+        for file in self.files:
+            file.release()
+
+    @cached_property
+    def _reader(self) -> tables.Reader:
+        return tables.Reader(self._events)
+
+
+def _arrays(file: MappedFile, *, verify: bool = False) -> dict[str, arrays.Array]:
+    try:
+        return arrays.decode(file.content(verify=verify))
+    except ValueError as error:
+        raise DamagedStoreError(file.ref.path, "its header does not decode") from error

@@ -1,0 +1,128 @@
+"""The store as one manifest describes it. A snapshot never changes, and stays readable whatever writers do."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from store_format import arrays, files, journal
+from store_format.arrays import Array
+from store_format.events import Event
+from store_format.files import MappedFile
+from store_format.journal import Note
+from store_format.manifest import JournalRef, Manifest
+from store_format.segment import Segment
+from store_format.vectors import Vectors
+
+_BULK_LOOKUP = 1024
+
+
+class JournalPart:
+    def __init__(self, root: Path, ref: JournalRef) -> None:
+        self.ref = ref
+        self.file = MappedFile(root, ref.file)
+
+    @cached_property
+    def notes(self) -> list[Note]:
+        return journal.read(self.file)
+
+
+class Snapshot:
+    """Events are addressed by row: their position across all segments, which is the order of arrival."""
+
+    def __init__(self, root: Path, manifest: Manifest, previous: "Snapshot | None" = None) -> None:
+        self.manifest = manifest
+        files.allow_open_files(sum(1 for _ in manifest.files()))
+        segments = {segment.ref: segment for segment in previous.segments} if previous else {}
+        parts = {part.ref: part for part in previous.journal} if previous else {}
+        self.segments: list[Segment] = [segments.get(ref) or Segment(root, ref) for ref in manifest.segments]
+        self.journal: list[JournalPart] = [parts.get(ref) or JournalPart(root, ref) for ref in manifest.journal]
+        self.offsets = [0, *accumulate(ref.rows for ref in manifest.segments)]
+        self._columns: dict[str, Array] = {}
+
+    def __len__(self) -> int:
+        return self.offsets[-1]
+
+    def files(self) -> Iterator[MappedFile]:
+        for segment in self.segments:
+            yield from segment.files
+        yield from (part.file for part in self.journal)
+
+    @cached_property
+    def notes(self) -> list[Note]:
+        return [note for part in self.journal for note in part.notes]
+
+    def column(self, name: str) -> Array:
+        """An index column, for every row."""
+        if name not in self._columns:
+            parts = [segment.index.columns[name] for segment in self.segments]
+            self._columns[name] = np.concatenate(parts) if parts else np.zeros(0, np.int64)
+        return self._columns[name]
+
+    def value(self, name: str, row: int) -> Any:
+        number = bisect_right(self.offsets, row) - 1
+        return self.segments[number].index.columns[name][row - self.offsets[number]].item()
+
+    def values(self, name: str, rows: Array) -> Array:
+        """An index column at some rows, without reading the rest of it."""
+        if name in self._columns or not self.segments:
+            chosen: Array = self.column(name)[rows]
+            return chosen
+        values = np.empty(len(rows), self.segments[0].index.columns[name].dtype)
+        for segment, at, local in self.split(rows):
+            values[at] = segment.index.columns[name][local]
+        return values
+
+    def event(self, row: int) -> Event:
+        return self.events(np.array([row]))[0]
+
+    def events(self, rows: Array) -> list[Event]:
+        found: dict[int, Event] = {}
+        for segment, at, local in self.split(rows):
+            found.update(zip(at.tolist(), segment.events(local.tolist()), strict=True))
+        return [found[at] for at in range(len(rows))]
+
+    def vectors(self, model: str | None, rows: Array) -> Vectors | None:
+        """The vectors of those rows that have any, numbered by position in `rows`."""
+        parts = [
+            stored.take(local, at)
+            for segment, at, local in self.split(rows)
+            if (stored := segment.vectors(model)) is not None
+        ]
+        return Vectors.combine(parts) if parts else None
+
+    def postings(self, keys: Array) -> tuple[Array, Array, Array]:
+        """As `Index.postings`, over all segments."""
+        found = [(np.zeros(0, np.int64),) * 3]
+        for segment, offset in zip(self.segments, self.offsets, strict=False):
+            which, rows, counts = segment.index.postings(keys)
+            found.append((which, rows.astype(np.int64) + offset, counts))
+        which, rows, counts = map(np.concatenate, zip(*found, strict=True))
+        return which, rows, counts
+
+    def lookup(self, keys: set[int], *, since_seq: int = 0) -> dict[int, Array]:
+        """The rows known by each identity key, oldest first, in segments that reach `since_seq`."""
+        needles = np.sort(np.fromiter(keys, np.uint64, len(keys)))
+        found = [(np.zeros(0, np.int64),) * 2]
+        for segment, offset in zip(self.segments, self.offsets, strict=False):
+            if segment.ref.last_seq >= since_seq:
+                which, rows = segment.index.lookup(needles)
+                found.append((which, rows.astype(np.int64) + offset))
+                if len(keys) > _BULK_LOOKUP:
+                    segment.release()
+        which, rows = map(np.concatenate, zip(*found, strict=True))
+        order = np.argsort(which, kind="stable")
+        starts = arrays.run_starts(which[order])
+        return dict(zip(needles[which[order][starts]].tolist(), np.split(rows[order], starts[1:]), strict=False))
+
+    def split(self, rows: Array) -> Iterator[tuple[Segment, Array, Array]]:
+        """For each segment that holds any of `rows`: their positions in `rows`, and their rows within it."""
+        order = np.argsort(rows, kind="stable")
+        bounds = np.searchsorted(rows[order], self.offsets)
+        for number in np.flatnonzero(np.diff(bounds)):
+            at = order[bounds[number] : bounds[number + 1]]
+            yield self.segments[number], at, rows[at] - self.offsets[number]

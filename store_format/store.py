@@ -1,0 +1,132 @@
+"""Opening a store, reading it without a lock, and committing to it."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from store_format import files, journal, ledger, locks, manifest, migrations, settings_file
+from store_format.errors import StoreError
+from store_format.journal import Note
+from store_format.manifest import Manifest
+from store_format.segment import Draft
+from store_format.snapshot import Snapshot
+
+FOLDERS = ("warm", "cold", "hot", "journal")
+
+_DATA_FILE = re.compile(r"[0-9a-f]{16}\.[a-z]+")
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._latest: tuple[bytes, Snapshot] | None = None
+        if not migrations.is_current(manifest.unseal(manifest.read(root))):
+            self._migrate()
+
+    @staticmethod
+    def create(root: Path, settings: bytes, now: int) -> bool:
+        """Make a store unless there is one, and say whether this call did. Safe to race."""
+        if (root / manifest.NAME).exists():
+            return False
+        with files.writing(root):
+            root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with locks.hold(root / locks.COMMIT):
+                # Data without a manifest is a damaged store, and starting afresh would sweep it away.
+                if (root / manifest.NAME).exists() or any(data_files(root)):
+                    return False
+                root.chmod(0o700)
+                files.replace(root / ".gitignore", b"*\n")
+                if not (root / settings_file.NAME).exists():
+                    settings_file.write(root, settings)
+                Transaction(root, Manifest(), now).commit("init", {})
+                with suppress(PermissionError):
+                    files.sync_directory(root.parent)
+        return True
+
+    def snapshot(self) -> Snapshot:
+        """The store as of now. Files that the last snapshot opened are not opened again."""
+        content = manifest.read(self.root)
+        latest = self._latest
+        while latest is None or latest[0] != content:
+            document = manifest.unseal(content)
+            if not migrations.is_current(document):
+                raise StoreError("the store was replaced by one of an older format; open it again")
+            snapshot = Snapshot(self.root, manifest.parse(document), latest and latest[1])
+            latest = self._latest = (content, snapshot)
+            # A missing file was merged away if the manifest has moved on, and is damage if it has not.
+            if any(file.missing for file in snapshot.files()):
+                content = manifest.read(self.root)
+        return latest[1]
+
+    @contextmanager
+    def transaction(self, now: int) -> Iterator["Transaction"]:
+        """Hold the commit lock. Nothing changes unless the transaction's `commit` is called."""
+        with files.writing(self.root), locks.hold(self.root / locks.COMMIT):
+            yield Transaction(self.root, self.snapshot().manifest, now)
+
+    @contextmanager
+    def maintenance(self, *, wait: bool = True) -> Iterator[bool]:
+        """Hold the right to rewrite files. On leaving, remove every file that the manifest does not name."""
+        with files.writing(self.root), locks.hold(self.root / locks.MAINTENANCE, wait=wait) as held:
+            try:
+                yield held
+            finally:
+                if held:
+                    self._sweep()
+
+    def _sweep(self) -> None:
+        # Every writer of a data file holds one of the two locks until it commits, so what is unnamed
+        # while both are held belongs to nobody.
+        with locks.hold(self.root / locks.COMMIT):
+            live = {ref.path for ref in self.snapshot().manifest.files()}
+            dead = [path for path in data_files(self.root) if path not in live]
+        for path in dead:
+            (self.root / path).unlink(missing_ok=True)
+
+    def _migrate(self) -> None:
+        with self.maintenance(), locks.hold(self.root / locks.COMMIT):
+            document = manifest.unseal(manifest.read(self.root))
+            if not migrations.is_current(document):
+                upgraded = manifest.parse(migrations.upgrade(self.root, document))
+                counts = {"from_format": document["format"], "to_format": upgraded.format}
+                Transaction(self.root, upgraded, time.time_ns() // 1000).commit("migrate", counts)
+
+
+class Transaction:
+    """A change to the manifest, made under the commit lock."""
+
+    def __init__(self, root: Path, current: Manifest, now: int) -> None:
+        self.root = root
+        self.manifest = current
+        self.now = now
+
+    def add_events(self, draft: Draft) -> None:
+        ref = draft.numbered(self.manifest.next_seq).write(self.root)
+        self.manifest = replace(
+            self.manifest,
+            next_seq=ref.last_seq + 1,
+            segments=(*self.manifest.segments, ref),
+            model=self.manifest.model or next((vectors.model for vectors in ref.vectors), None),
+        )
+
+    def add_notes(self, notes: Sequence[Note]) -> None:
+        first = self.manifest.next_seq
+        ref = journal.write(self.root, [note._replace(seq=seq) for seq, note in enumerate(notes, first)])
+        self.manifest = replace(self.manifest, next_seq=first + len(notes), journal=(*self.manifest.journal, ref))
+
+    def commit(self, operation: str, counts: dict[str, int]) -> None:
+        """The one commit point: the change exists once the manifest is swapped, and not before."""
+        head = ledger.append(self.root, self.manifest.ledger, self.now, operation, counts)
+        self.manifest = replace(self.manifest, ledger=head)
+        manifest.write(self.root, self.manifest)
+
+
+def data_files(root: Path) -> Iterator[str]:
+    """Every data file on disk, live or not. Readers never use this: they go by the manifest."""
+    for folder in FOLDERS:
+        with suppress(FileNotFoundError):
+            names = [path.name for path in (root / folder).iterdir()]
+            yield from (f"{folder}/{name}" for name in names if _DATA_FILE.fullmatch(name))

@@ -1,0 +1,90 @@
+"""Typed rows to Parquet and back. PyArrow is imported on first use."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from threading import Lock
+from typing import Any, TypeAlias, TypeVar
+
+from store_format.errors import DamagedStoreError
+from store_format.files import MappedFile
+
+ROW_GROUP = 1024
+
+Table: TypeAlias = Any  # pyarrow.Table
+Row = TypeVar("Row")
+
+
+def from_rows(rows: Sequence[tuple[Any, ...]], columns: Mapping[str, str]) -> Table:
+    import pyarrow as pa
+
+    special = {"time": pa.timestamp("us", "UTC"), "strings": pa.list_(pa.string())}
+    types = [special[kind] if kind in special else pa.type_for_alias(kind) for kind in columns.values()]
+    values = zip(*rows, strict=True) if rows else [()] * len(types)
+    return pa.table([pa.array(*pair) for pair in zip(values, types, strict=True)], names=list(columns))
+
+
+def to_rows(table: Table, row: Callable[..., Row]) -> list[Row]:
+    import pyarrow as pa
+
+    columns = [
+        (column.combine_chunks().view(pa.int64()) if pa.types.is_timestamp(column.type) else column).to_pylist()
+        for column in table.columns
+    ]
+    return [row(*values) for values in zip(*columns, strict=True)]
+
+
+def with_column(table: Table, name: str, values: Sequence[Any]) -> Table:
+    import pyarrow as pa
+
+    field = table.field(name)
+    return table.set_column(table.column_names.index(name), field, pa.array(values, field.type))
+
+
+def encode(table: Table, *, compression_level: int = 3) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    sink = pa.BufferOutputStream()
+    pq.write_table(
+        table,
+        sink,
+        row_group_size=ROW_GROUP,
+        compression="zstd",
+        compression_level=compression_level,
+        use_dictionary=False,
+        write_statistics=False,  # they would put the least and greatest strings in the footer, in the clear
+        write_page_checksum=True,
+        store_schema=False,
+    )
+    return bytes(sink.getvalue())
+
+
+class Reader:
+    """A Parquet file of the store. Every page read is checked against its CRC."""
+
+    def __init__(self, file: MappedFile) -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        self._path = file.ref.path
+        self._lock = Lock()  # a ParquetFile is not safe to share between threads
+        with self._decoding():
+            self._file = pq.ParquetFile(pa.BufferReader(file.content()), page_checksum_verification=True)
+
+    def group(self, number: int) -> Table:
+        with self._decoding():
+            return self._file.read_row_group(number, use_threads=False)
+
+    def whole(self) -> Table:
+        with self._decoding():
+            return self._file.read(use_threads=False)
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
+        import pyarrow as pa
+
+        try:
+            with self._lock:
+                yield
+        except (OSError, UnicodeDecodeError, pa.ArrowException) as error:
+            raise DamagedStoreError(self._path, "it does not decode as Parquet") from error

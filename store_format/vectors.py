@@ -1,0 +1,94 @@
+"""A segment's vectors for one model: int8 codes, a scale for each, and the event that each belongs to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from store_format import arrays
+from store_format.arrays import Array
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """A long event has several chunks, and one not yet embedded has none. `rows` is sorted."""
+
+    codes: Array
+    scales: Array
+    rows: Array
+
+    @classmethod
+    def quantise(cls, vectors: Array, rows: Array) -> "Vectors":
+        peaks = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12)
+        codes = np.rint(vectors * (127 / peaks))
+        # The scale restores unit length, so that a dot product is a cosine.
+        scales = 1 / np.maximum(np.linalg.norm(codes, axis=1), 1)
+        return cls(codes.astype(np.int8), scales.astype(np.float32), rows.astype(np.int32))
+
+    @classmethod
+    def combine(cls, parts: Sequence["Vectors"]) -> "Vectors":
+        """One set from several whose rows share a numbering and do not overlap."""
+        rows = np.concatenate([part.rows for part in parts])
+        order = np.argsort(rows, kind="stable")
+        return cls(
+            np.concatenate([part.codes for part in parts])[order],
+            np.concatenate([part.scales for part in parts])[order],
+            rows[order],
+        )
+
+    @property
+    def embedded(self) -> Array:
+        """The rows that have vectors."""
+        rows: Array = self.rows[arrays.run_starts(self.rows)]
+        return rows
+
+    def take(self, rows: Array, renumbered: Array) -> "Vectors":
+        """The chunks of `rows`, each under the matching number of `renumbered`."""
+        rows = rows.astype(np.int32)
+        starts, stops = np.searchsorted(self.rows, rows), np.searchsorted(self.rows, rows, side="right")
+        chunks = arrays.spans(starts, stops)
+        return Vectors(self.codes[chunks], self.scales[chunks], np.repeat(renumbered, stops - starts).astype(np.int32))
+
+    def shifted(self, offset: int) -> "Vectors":
+        return Vectors(self.codes, self.scales, self.rows + np.int32(offset))
+
+    def floats(self) -> Array:
+        vectors: Array = self.codes * self.scales[:, None]
+        return vectors
+
+    def cosines(self, query: Array) -> Array:
+        """One for each chunk."""
+        # einsum sums each row in the same order wherever it lies, so scores do not depend on the segments.
+        cosines: Array = np.einsum("ij,j->i", self.codes.astype(np.float32), query) * self.scales
+        return cosines
+
+    def encode(self) -> bytes:
+        vectors = self.floats()
+        centre = vectors.mean(axis=0)
+        vectors -= centre
+        sketch = {"centre": centre, "radii": np.linalg.norm(vectors, axis=1), "signs": _sign_words(vectors).T}
+        return arrays.encode({"codes": self.codes, "scales": self.scales, "rows": self.rows, **sketch})
+
+
+@dataclass(frozen=True)
+class StoredVectors(Vectors):
+    """Vectors with a sketch, an eighth of their size, for a first pass: each one's offset from their mean."""
+
+    centre: Array
+    radii: Array
+    signs: Array  # one row for each 64 dimensions
+
+    def estimates(self, query: Array) -> Array:
+        """A rough cosine for each chunk. The share of signs that differ measures the angle to its offset."""
+        differing = np.zeros(len(self.rows), np.uint16)
+        for stored, word in zip(self.signs, _sign_words(query[None])[0], strict=True):
+            differing += np.bitwise_count(stored ^ word)
+        cosines = np.cos(np.linspace(0, np.pi, len(query) + 1, dtype=np.float32))
+        estimates: Array = query @ self.centre + self.radii * cosines.take(differing, mode="clip")
+        return estimates
+
+
+def _sign_words(vectors: Array) -> Array:
+    bits = np.zeros((len(vectors), -(-vectors.shape[1] // 64) * 64), bool)
+    bits[:, : vectors.shape[1]] = vectors > 0
+    return np.packbits(bits, axis=1).view(np.uint64)

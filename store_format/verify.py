@@ -1,0 +1,88 @@
+"""Checking a store against its manifest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from store_format import index, journal, ledger, manifest
+from store_format.errors import DamagedStoreError
+from store_format.segment import Segment
+from store_format.snapshot import Snapshot
+from store_format.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    file: str
+    problem: str
+    remedy: str
+
+
+def check(root: Path, *, deep: bool = False) -> list[Problem]:
+    """Check every checksum and the ledger's chain; with `deep`, decode every file and derive each index again."""
+    try:
+        snapshot = Store(root).snapshot()
+    except DamagedStoreError as damage:
+        return [_problem(damage)]
+    damages = list(_checksums(root, snapshot))
+    if deep:
+        damages += _contents(snapshot, {damage.file for damage in damages})
+    return [_problem(damage) for damage in damages]
+
+
+def _checksums(root: Path, snapshot: Snapshot) -> Iterator[DamagedStoreError]:
+    for file in snapshot.files():
+        try:
+            file.content(verify=True)
+        except DamagedStoreError as damage:
+            yield damage
+        file.release()
+    try:
+        for _ in ledger.read(root, snapshot.manifest.ledger):
+            pass
+    except DamagedStoreError as damage:
+        yield damage
+
+
+def _contents(snapshot: Snapshot, damaged: set[str]) -> Iterator[DamagedStoreError]:
+    last_seq = 0
+    for segment in snapshot.segments:
+        if not last_seq < segment.ref.first_seq <= segment.ref.last_seq < snapshot.manifest.next_seq:
+            yield DamagedStoreError(manifest.NAME, f"{segment.ref.events.path} is out of sequence")
+        last_seq = segment.ref.last_seq
+        if not any(file.ref.path in damaged for file in segment.files):
+            try:
+                _check_segment(segment)
+            except DamagedStoreError as damage:
+                yield damage
+            segment.release()
+    for part in snapshot.journal:
+        if part.ref.file.path not in damaged and len(journal.read(part.file)) != part.ref.rows:
+            yield DamagedStoreError(part.ref.file.path, "it holds another number of notes than the manifest says")
+
+
+def _check_segment(segment: Segment) -> None:
+    ref = segment.ref
+    events = list(segment.scan())
+    if (events[0].seq, events[-1].seq) != (ref.first_seq, ref.last_seq):
+        raise DamagedStoreError(ref.events.path, "it holds other events than the manifest says")
+    stored = segment.index.columns
+    for name, column in index.build(events).columns.items():
+        if name not in stored or not np.array_equal(stored[name], column, equal_nan=True):
+            raise DamagedStoreError(ref.index.path, f"its array {name} does not match the segment")
+    for side in ref.vectors:
+        vectors = segment.vectors(side.model)
+        if vectors and (len(vectors.embedded) != side.embedded or vectors.rows[-1] >= ref.rows):
+            raise DamagedStoreError(side.file.path, "its vectors do not match the segment")
+
+
+def _problem(damage: DamagedStoreError) -> Problem:
+    if damage.file == manifest.NAME:
+        remedy = "restore it from a backup"
+    elif damage.file.endswith((".parquet", ledger.NAME)):
+        remedy = "restore it from a backup, or set it aside with `deltacore audit check --repair`"
+    else:
+        remedy = "run `deltacore audit check --repair`"
+    return Problem(damage.file, damage.cause, remedy)
