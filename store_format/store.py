@@ -64,8 +64,14 @@ class Store:
     @contextmanager
     def transaction(self, now: int) -> Iterator["Transaction"]:
         """Hold the commit lock. Nothing changes unless the transaction's `commit` is called."""
-        with files.writing(self.root), locks.hold(self.root / locks.COMMIT):
-            yield Transaction(self.root, self.snapshot().manifest, now)
+        try:
+            with files.writing(self.root), locks.hold(self.root / locks.COMMIT):
+                yield Transaction(self.root, self.snapshot().manifest, now)
+        except StoreError:
+            # On a full disk, what was half written is space that the user needs back.
+            with suppress(StoreError), self.maintenance(wait=False):
+                pass
+            raise
 
     @contextmanager
     def maintenance(self, *, wait: bool = True) -> Iterator[bool]:
@@ -87,12 +93,15 @@ class Store:
             (self.root / path).unlink(missing_ok=True)
 
     def _migrate(self) -> None:
-        with self.maintenance(), locks.hold(self.root / locks.COMMIT):
+        root = self.root
+        with files.writing(root), locks.hold(root / locks.MAINTENANCE), locks.hold(root / locks.COMMIT):
             document = manifest.unseal(manifest.read(self.root))
             if not migrations.is_current(document):
                 upgraded = manifest.parse(migrations.upgrade(self.root, document))
                 counts = {"from_format": document["format"], "to_format": upgraded.format}
                 Transaction(self.root, upgraded, time.time_ns() // 1000).commit("migrate", counts)
+        with self.maintenance(wait=False):
+            pass  # sweeps the older format's files
 
 
 class Transaction:

@@ -25,7 +25,7 @@ class Episodes:
         self._view = cache(lambda scope: View(snapshot, scope))
         self._open: dict[int, tuple[str, int, Scope] | None] = {}  # by stream: episode, last time and scope
         self._batch: list[Event] = []
-        self._grown: dict[str, set[tuple[str, str | None]]] = {}  # since each episode's last reward in the batch
+        self._owners: dict[str, set[tuple[str, str | None]]] = {}  # of each episode's events in the batch
         self._rewards: dict[str, list[Note]] | None = None
 
     def assign(self, event: Event, id: str, ts: int) -> tuple[str, int]:
@@ -41,7 +41,7 @@ class Episodes:
 
     def add(self, event: Event) -> None:
         self._batch.append(event)
-        self._grown.setdefault(event.episode, set()).add((event.project, event.agent))
+        self._owners.setdefault(event.episode, set()).add((event.project, event.agent))
 
     def latest_unrewarded(self, scope: Scope) -> str:
         for event in reversed(self._batch):
@@ -59,16 +59,13 @@ class Episodes:
     def reward(self, note: Note) -> bool:
         """Lay a reward over the episodes, and say whether it changes anything."""
         scope = Scope(note.project, note.agent)
-        rows = self._rows(note.target, scope)
-        grown = any(scope.sees(*owner) for owner in self._grown.get(note.target, ()))
         last = self._last_reward(note.target, scope)
-        if not (len(rows) or grown or last):
+        fresh = any(scope.sees(*owner) for owner in self._owners.get(note.target, ()))
+        if not (last or fresh or len(self._rows(note.target, scope))):
             raise RefusedError(f"there is no episode {quote(note.target)} here; ingest its events first")
-        grown = grown or bool(last and last.seq and len(rows) and self._snapshot.value("seq", rows[-1]) > last.seq)
-        if last and not grown and (last.agent, last.value, last.detail) == (note.agent, note.value, note.detail):
+        if last and (last.agent, last.value, last.detail) == (note.agent, note.value, note.detail):
             return False
         self._all_rewards().setdefault(note.target, []).append(note)
-        self._grown[note.target] = {owner for owner in self._grown.get(note.target, ()) if not scope.sees(*owner)}
         for stream, current in self._open.items():
             if current and current[0] == note.target and scope.sees(current[2].project, current[2].agent):
                 self._open[stream] = None

@@ -1,5 +1,7 @@
 """BM25 over stemmed terms. Its statistics come from the visible events, whichever segments they lie in."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from deltacore_cli.view import View
@@ -8,33 +10,48 @@ from store_format.arrays import Array
 
 _SATURATION = 1.2
 _LENGTH_NORMALISATION = 0.75
+_LONGEST = 4  # times the mean length; beyond it, a fact in a long text would count for nothing
+_BRIEF = 40  # terms
 _MAX_TERMS = 256
 
 
-def query_keys(text: str) -> Array:
-    return index.term_keys(list(dict.fromkeys(terms.terms(text[:20_000])))[:_MAX_TERMS])
+class Terms(NamedTuple):
+    keys: Array
+    identifiers: Array  # for each, whether it is a code, a number or a compound, and not a plain word
+
+    @classmethod
+    def of(cls, text: str) -> "Terms":
+        names = list(dict.fromkeys(terms.terms(text[:20_000])))[:_MAX_TERMS]
+        return cls(index.term_keys(names), np.array([len(name) > 3 and not name.isalpha() for name in names], bool))
 
 
-def scores(view: View, text: str) -> Array:
-    """A score for every row: zero for those that are hidden or hold no term of the text."""
-    keys = query_keys(text)
-    which, rows, counts = view.snapshot.postings(keys)
+def scores(view: View, wanted: Terms) -> Array:
+    """A score for every row: zero for those that are hidden or hold no term of the query."""
+    which, rows, counts = view.snapshot.postings(wanted.keys)
     seen = view.visible[rows]
     lengths = view.snapshot.column("length")
     mean_length = float(lengths.mean(where=view.visible))
-    return bm25(len(keys), which[seen], rows[seen], counts[seen], lengths / max(mean_length, 1), len(view.rows))
+    return bm25(wanted, (which[seen], rows[seen], counts[seen]), lengths, mean_length, len(view.rows))
 
 
-def bm25(wanted: int, which: Array, rows: Array, counts: Array, lengths: Array, population: int) -> Array:
-    """Scores from the postings of `wanted` terms. `lengths` are relative to the mean.
+def bm25(wanted: Terms, postings: tuple[Array, Array, Array], lengths: Array, mean: float, population: int) -> Array:
+    """BM25, less what is likely to be an accident.
 
-    Each is scaled by the share of the query's weight that the text covers: a text with every term of the
-    query is a match, and one with a single term is often an accident.
+    A text with every term of the query is a match, and one with a single term often is not, so scores scale
+    with the share of the query that is covered. And a long text holds any plain word sooner or later.
     """
-    holders = np.bincount(which, minlength=wanted)
+    which, rows, counts = postings
+    holders = np.bincount(which, minlength=len(wanted.keys))
     rarity = np.log1p((population - holders + 0.5) / (holders + 0.5))
-    damping = _SATURATION * (1 - _LENGTH_NORMALISATION + _LENGTH_NORMALISATION * lengths[rows])
-    summed = np.bincount(rows, rarity[which] * counts * (_SATURATION + 1) / (counts + damping), len(lengths))
-    covered = np.bincount(rows, rarity[which], len(lengths)) / max(rarity.sum(), 1e-9)
-    scaled: Array = summed * (0.5 + covered)
-    return scaled
+    covered = np.bincount(rows, rarity[which], len(lengths))[rows] / max(rarity.sum(), 1e-9)
+    relative = np.minimum(lengths[rows] / max(mean, 1), _LONGEST)
+    damping = _SATURATION * (1 - _LENGTH_NORMALISATION + _LENGTH_NORMALISATION * relative)
+    weights = rarity[which] * counts * (_SATURATION + 1) / (counts + damping)
+    certainty = np.where(wanted.identifiers[which], 1, np.maximum(brevity(lengths[rows]), covered))
+    return np.bincount(rows, weights * certainty * (0.5 + covered), len(lengths))
+
+
+def brevity(lengths: Array) -> Array:
+    """One for a short text, and down to 0.4 for a long one."""
+    shares: Array = (_BRIEF / lengths.clip(1)).clip(0.4, 1)
+    return shares

@@ -6,6 +6,7 @@ import numpy as np
 
 from deltacore_cli.recall import dates, keywords, selection, similarity, surroundings, turns
 from deltacore_cli.recall.dates import Period
+from deltacore_cli.recall.keywords import Terms
 from deltacore_cli.settings import Recall
 from deltacore_cli.view import View
 from store_format import arrays
@@ -18,7 +19,7 @@ _SAMPLE = 512
 # Spreads assumed where a store is too small, or a term too rare, to measure them.
 _USUAL_COSINE_SPREAD = 0.1
 _USUAL_SPREAD_WEIGHT = 20
-_LEAST_KEYWORD_SPREAD = 1.0
+_LEAST_KEYWORD_SPREAD = 1.25
 
 # In standard deviations of the cosine.
 _ACTOR, _DATE, _SUBSTANCE = 2.0, 3.0, 0.8
@@ -30,6 +31,7 @@ class Cue:
     """What a query's text gives to search with."""
 
     text: str
+    terms: Terms
     vector: Array | None
     periods: list[Period]
 
@@ -56,7 +58,7 @@ class Candidates:
 class Relevance:
     def __init__(self, view: View, cue: Cue, settings: Recall) -> None:
         self._view, self._cue, self._settings = view, cue, settings
-        self._keywords = keywords.scores(view, cue.text) if settings.keywords else np.zeros(len(view.snapshot))
+        self._keywords = keywords.scores(view, cue.terms) if settings.keywords else np.zeros(len(view.snapshot))
         seen = self._keywords[view.rows]
         self._keyword_scale = Scale(seen.mean(), max(seen.std(), _LEAST_KEYWORD_SPREAD))
         sample = self._cosines(selection.spread(view.rows, _SAMPLE))
@@ -81,8 +83,10 @@ class Relevance:
         factors = self._direct(rows, cosines)
         direct = sum(factors.values(), np.zeros(len(rows)))
         episodes = view.snapshot.values("episode", rows) ^ view.snapshot.values("agent", rows)
-        factors["neighbours"] = settings.surroundings * surroundings.from_neighbours(rows, direct, lenders, around)
-        factors["episode"] = settings.surroundings * surroundings.from_episodes(episodes, direct)
+        # A long text says enough to be found by itself.
+        lent = settings.surroundings * keywords.brevity(view.snapshot.values("length", rows))
+        factors["neighbours"] = lent * surroundings.from_neighbours(rows, direct, lenders, around)
+        factors["episode"] = lent * surroundings.from_episodes(episodes, direct)
         factors["actor"] = settings.cues * _ACTOR * turns.by_named_actor(view, rows, self._cue.text)
         factors["date"] = settings.cues * _DATE * dates.closeness(view.snapshot.values("ts", rows), self._cue.periods)
         factors["length"] = settings.cues * _SUBSTANCE * turns.substance(view, rows)
@@ -123,10 +127,10 @@ class Relevance:
         embedded = ~np.isnan(cosines)
         by_keyword = self._keyword_scale(self._keywords[rows])
         # Where there is no vector, keywords speak for both, so that a deferred event can still come first.
-        weights = np.where(embedded, self._settings.keywords * turns.keyword_shares(self._view, rows), 1)
+        weights = self._settings.keywords + np.where(embedded, 0, self._settings.vectors)
         return {
             "vectors": np.where(embedded, self._settings.vectors * self.cosine_scale(cosines), 0),
-            "keywords": np.where(embedded, 1, 1 + self._settings.keywords) * weights * by_keyword,
+            "keywords": weights * by_keyword,
         }
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from deltacore_cli.errors import ModelError
 from deltacore_cli.recall import dates, filters, selection
+from deltacore_cli.recall.keywords import Terms
 from deltacore_cli.recall.packet import Memory, Packet
 from deltacore_cli.recall.query import Query
 from deltacore_cli.recall.relevance import Cue, Relevance
@@ -67,7 +68,9 @@ def _latest(view: View, query: Query, allowed: Array) -> Ranking:
 
 def _ranked(workspace: Workspace, view: View, query: Query, allowed: Array) -> Ranking:
     settings, text = workspace.settings, query.text or ""
-    cue = Cue(text, _vector(workspace, view, text), dates.periods(text, settings.calendar, workspace.now()))
+    cue = Cue(
+        text, Terms.of(text), _vector(workspace, view, text), dates.periods(text, settings.calendar, workspace.now())
+    )
     found = Relevance(view, cue, settings.recall).candidates(allowed, query.k)
     ranking = Ranking(found.rows, found.factors, np.flatnonzero(allowed) if query.by_label else found.matches)
     if not query.by_label:

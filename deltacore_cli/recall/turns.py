@@ -17,7 +17,6 @@ _ROLES = {
     r"\b(?:you|your|the assistant)\b": ("assistant", "ai", "model"),
 }
 _COMMON_NOUNS = {"user", "human", "assistant", "ai", "model", "system", "tool", "agent"}
-_LONG_TURN = 40  # terms
 _SAMPLE = 4096
 
 
@@ -51,9 +50,3 @@ def substance(view: View, rows: Array) -> Array:
     at = arrays.locate(actors, view.snapshot.values("actor", rows))
     ratios = (view.snapshot.values("length", rows) + 1) / (usual[at] + 1)
     return np.where((at >= 0) & are_turns(view, rows), np.log(ratios.clip(0.3, 1.5)), 0)
-
-
-def keyword_shares(view: View, rows: Array) -> Array:
-    """Long turns repeat the words of the turns around them, so their keywords say less."""
-    lengths = view.snapshot.values("length", rows).clip(1)
-    return np.where(are_turns(view, rows), (_LONG_TURN / lengths).clip(0.4, 1), 1)

@@ -1,0 +1,90 @@
+"""Public data as events and questions. None of it is in this repository.
+
+LoCoMo: Maharana et al., snap-research/locomo, CC BY-NC 4.0.
+Loghub: Zhu et al., ISSRE 2023, github.com/logpai/loghub, for research use.
+"""
+
+import csv
+import json
+import random
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.harness import read_jsonl
+
+
+@dataclass(frozen=True)
+class Task:
+    """One store's events, and questions with the ids of the events that answer them."""
+
+    events: list[dict]
+    questions: list[tuple[str, set[str]]]
+
+
+def locomo(data):
+    conversations = [each for path in sorted((data / "locomo").glob("*.json")) for each in json.loads(path.read_text())]
+    return [Task(list(_turns(each["conversation"])), list(_questions(each["qa"]))) for each in conversations]
+
+
+def _turns(conversation):
+    for sitting, turns in conversation.items():
+        for turn in turns if isinstance(turns, list) else ():
+            yield {
+                "id": turn["dia_id"],
+                "raw_text": f"{turn['speaker']}: {turn['text']} {turn.get('blip_caption', '')}".strip(),
+                "actor": turn["speaker"],
+                "ts": conversation[f"{sitting}_date_time"],
+                "episode": sitting,
+            }
+
+
+def _questions(asked):
+    for question in asked:
+        evidence = set(re.findall(r"D\d+:\d+", " ".join(question["evidence"])))
+        if question["category"] <= 4 and evidence:
+            yield question["question"], evidence
+
+
+def assistant_chat(name, *, actors=True):
+    folder = Path(__file__).parent / "data"
+    turns = read_jsonl(folder / f"{name}.turns.jsonl")
+    events = [
+        turn | {"text": f"{turn['actor']}: {turn['text']}", "actor": turn["actor"] if actors else None}
+        for turn in turns
+    ]
+    questions = read_jsonl(folder / f"{name}.questions.jsonl")
+    return [Task(events, [(question["question"], set(question["evidence"])) for question in questions])]
+
+
+def logs(data):
+    """The rows of each system's log."""
+    systems = {}
+    for path in sorted((data / "loghub").glob("*.csv")):
+        with path.open(newline="") as file:
+            systems[path.name.partition("_")[0]] = list(csv.DictReader(file))
+    return systems
+
+
+def log_identifiers(data):
+    """All systems in one store. Each question asks about an identifier that at most three lines hold."""
+    lines = {row["Content"]: system for system, rows in logs(data).items() for row in rows}
+    events = [{"id": str(at), "text": line, "source": system} for at, (line, system) in enumerate(lines.items())]
+    holders = defaultdict(set)
+    for event in events:
+        for identifier in re.findall(r"[\w.-]*\d[\w.-]*\w", event["text"]):
+            holders[identifier].add(event["id"])
+    rare = sorted(name for name, ids in holders.items() if len(name) >= 8 and len(ids) <= 3)
+    return [
+        Task(events, [(f"what happened with {name}?", holders[name]) for name in random.Random(0).sample(rare, 200)])
+    ]
+
+
+def text_of(event):
+    return event.get("raw_text") or event["text"]
+
+
+def recall_at_ten(task, ranked):
+    """For each question, the share of its evidence among the first ten ids that `ranked` gives for it."""
+    return [len(evidence & set(ranked(question)[:10])) / len(evidence) for question, evidence in task.questions]

@@ -1,0 +1,68 @@
+"""What the benchmarks share: arguments, timing of processes, and tables."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+COMMAND = str(Path(sys.executable).with_name("deltacore"))
+
+# Peak memory is inherited across fork, so the command is started from a process that is still small.
+_LAUNCHER = """
+import json, os, subprocess, sys, time
+started = time.perf_counter()
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+print(json.dumps([time.perf_counter() - started, megabytes]))
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def parser(description):
+    parsing = argparse.ArgumentParser(description=description)
+    parsing.add_argument("data", type=Path, help="the folder that holds locomo/, loghub/ and tau/")
+    return parsing
+
+
+def scratch():
+    return tempfile.TemporaryDirectory(prefix="deltacore-benchmark-")
+
+
+def measure(*command, runs=1):
+    """The median wall time and the greatest peak memory of a command, as a new process."""
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    costs = [json.loads(subprocess.run(launch, stdout=subprocess.PIPE, check=True).stdout) for _ in range(runs)]
+    return Cost(statistics.median(cost[0] for cost in costs), max(cost[1] for cost in costs))
+
+
+def write_jsonl(path, records):
+    with Path(path).open("w") as file:
+        file.writelines(json.dumps(record) + "\n" for record in records)
+    return path
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def table(title, headers, rows):
+    """Print a table in Markdown."""
+    print(f"\n{title}\n\n| {' | '.join(headers)} |\n|{'---|' * len(headers)}")
+    for row in rows:
+        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)

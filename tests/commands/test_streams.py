@@ -1,0 +1,111 @@
+"""Pipes, signals and terminals."""
+
+import os
+import pty
+import signal
+import subprocess
+from contextlib import suppress
+
+import pytest
+
+from tests.helpers import PATIENCE, exchange, texts
+
+HOSTILE = "note [bold red]x[/] [link=a]y[/link] :smile: \x1b]0;title\x07 \x1b[2J \x9b31m \u202egnp.exe\r"
+
+
+def test_an_open_pipe_is_committed_line_by_line(cli, memory):
+    process = cli.start("ingest", "--ack")
+    for n in range(3):
+        assert exchange(process, {"id": n, "text": f"line {n}"}) == {"id": str(n), "status": "accepted"}
+        assert memory.monitor().events_total == n + 1
+    assert exchange(process, {"id": 0, "text": "line 0"})["status"] == "duplicate"
+    assert exchange(process, {"nothing": 1}) | {"error": ""} == {
+        "id": None,
+        "status": "rejected",
+        "line": 5,
+        "error": "",
+    }
+    assert b'"accepted": 3' in process.communicate(timeout=PATIENCE)[0]
+    assert process.returncode == 3
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_commits_what_was_sent(cli, memory, number):
+    process = cli.start("ingest", "--ack", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    exchange(process, {"text": "first"})
+    process.stdin.write(b'{"text": "last"}\n{"text": "half a li')
+    process.send_signal(number)
+    assert process.wait(PATIENCE) == 128 + number
+    assert process.communicate()[1] == b""
+    assert texts(memory) == ["first", "last"]
+
+
+def test_a_batch_is_answered_line_by_line_and_sees_new_writes(cli, memory):
+    process = cli.start("query", "--batch", "-", "-k", "1")
+    assert exchange(process, {"text": "deploy"})["results"] == []
+    memory.ingest({"text": f"deploy {n}", "confidence": n / 4} for n in range(4))
+    assert len(exchange(process, {"text": "deploy"})["results"]) == 1
+    assert "did you mean entity" in exchange(process, {"entty": "x"})["error"]
+    assert len(exchange(process, {"text": "deploy", "k": "9", "min-confidence": 0.5})["results"]) == 2
+    assert "deploy 3" in exchange(process, {"text": "deploy", "format": "prompt"})["prompt"]
+    process.communicate(timeout=PATIENCE)
+    assert process.returncode == 3
+
+
+def test_a_closed_pipe_ends_the_command_quietly(cli, memory):
+    memory.ingest({"text": f"event {n}"} for n in range(3000))
+    process = cli.start("export")
+    process.stdout.readline()
+    process.stdout.close()
+    assert (process.wait(PATIENCE), process.stderr.read()) == (-signal.SIGPIPE, b"")
+
+
+def on_terminal(cli, *arguments, **env):
+    ours, theirs = pty.openpty()
+    process = cli.start(
+        *arguments,
+        stdin=subprocess.DEVNULL,
+        stdout=theirs,
+        stderr=theirs,
+        env={"TERM": "xterm", "COLUMNS": "200"} | env,
+    )
+    os.close(theirs)
+    seen = b""
+    with suppress(OSError):
+        while more := os.read(ours, 65536):
+            seen += more
+    os.close(ours)
+    process.wait(PATIENCE)
+    return seen.decode()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("query", "note", "--explain"),
+        ("query", "note", "--json"),
+        ("query", "note", "--format", "prompt"),
+        ("show", "a"),
+        ("show", HOSTILE),
+        ("export",),
+    ],
+    ids=lambda arguments: " ".join(arguments)[:24],
+)
+def test_stored_text_stays_text(cli, memory, arguments):
+    memory.ingest({"id": "a", **dict.fromkeys(("text", "outcome", "actor", "entity", "result"), HOSTILE)})
+    seen = on_terminal(cli, *arguments)
+    assert "[bold red]x[/]" in seen
+    assert ":smile:" in seen
+    assert not any(active in seen for active in ("\x1b]", "\x1b[2J", "\x07", "\x9b", "\u202e"))
+
+
+def test_json_returns_text_exactly(cli, memory):
+    memory.ingest({"id": "a", "text": HOSTILE + "\0 数"})
+    assert cli.json("show", "a", env={"LC_ALL": "C", "PYTHONIOENCODING": "ascii"})["raw_text"] == HOSTILE + "\0 数"
+
+
+def test_colour_is_for_terminals_that_want_it(cli, memory):
+    memory.ingest({"text": "note", "outcome": "ok"})
+    assert "\x1b[33m" in on_terminal(cli, "query")
+    assert "\x1b[33m" not in on_terminal(cli, "query", NO_COLOR="1")
+    assert "\x1b" not in cli("query").out

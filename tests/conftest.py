@@ -1,0 +1,76 @@
+import importlib.util
+import os
+from itertools import count
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from deltacore_cli import DeltaCore
+from tests.helpers import NOW, SAMPLE, Cli, Clock
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+def pytest_configure():
+    for name in [name for name in os.environ if name.startswith("DELTACORE_")]:
+        del os.environ[name]
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("models") and not importlib.util.find_spec("sentence_transformers"):
+        pytest.skip("needs the extra `models`")
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def make(tmp_path, clock):
+    """Makes new stores. One without `vectors` loads no model, for tests that are not about meaning."""
+    numbers = count()
+
+    def make_store(*, vectors=False, **options):
+        made = DeltaCore(tmp_path / f"store-{next(numbers)}", create=True, **{"now": clock} | options)
+        if not vectors:
+            made.config_set("embedding.engine", "none")
+        return made
+
+    return make_store
+
+
+@pytest.fixture
+def memory(make):
+    return make()
+
+
+@pytest.fixture
+def embedded(make):
+    return make(vectors=True)
+
+
+@pytest.fixture
+def sample(make):
+    made = make(vectors=True, now=NOW)
+    made.ingest_files(SAMPLE)
+    return made
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """Gives the command for a store."""
+    return lambda store=None: Cli(getattr(store, "path", store), tmp_path)
+
+
+@pytest.fixture
+def cli(shell, memory):
+    return shell(memory)

@@ -1,0 +1,102 @@
+import json
+import shutil
+import stat
+
+import duckdb
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deltacore_cli import DeltaCore, StoreError
+from store_format import compaction, manifest, migrations, usage
+from store_format.files import FileRef
+from store_format.manifest import JournalRef
+from tests.helpers import contents, texts
+
+
+def test_segments_are_plain_parquet_without_statistics(sample):
+    path = next(sample.path.glob("warm/*.parquet"))
+    query = "select count(*), max(seq) from read_parquet(?) where raw_text like '%deploy%'"
+    assert duckdb.execute(query, [str(path)]).fetchone() == (8, 16)
+    group = pq.read_metadata(path).row_group(0)
+    assert not any(group.column(at).is_stats_set for at in range(group.num_columns))
+
+
+def test_a_store_is_private_and_can_be_moved(sample, tmp_path):
+    assert all(stat.S_IMODE(path.stat().st_mode) & 0o077 == 0 for path in [sample.path, *sample.path.rglob("*")])
+    assert not any(str(tmp_path).encode() in content for content in contents(sample.path).values())
+    before = sample.query("deploy")
+    assert DeltaCore(shutil.move(sample.path, tmp_path / "moved"), now="2025-03-15T12:00").query("deploy") == before
+
+
+def test_a_query_changes_nothing_but_usage_and_works_without_it(sample):
+    (sample.path / "usage").mkdir()  # unwritable even for root
+    before = contents(sample.path)
+    assert sample.query("deploy").results
+    assert contents(sample.path) == before
+
+
+def test_usage_is_bounded(tmp_path, monkeypatch):
+    monkeypatch.setattr(usage, "MAX_BYTES", 2000)
+    for n in range(1000):
+        usage.record(tmp_path, usage.Use(n, 5, [1, 2]))
+    assert (tmp_path / "usage").stat().st_size <= 2000
+    assert usage.read(tmp_path)[-1] == (999, 5, [1, 2])
+
+
+def test_single_writes_merge_without_cron(memory):
+    for n in range(100):
+        memory.ingest([{"text": f"event {n}"}, {"type": "reward", "reward": n}])
+    assert len(contents(memory.path)) < 50
+    assert texts(memory) == [f"event {n}" for n in range(100)]
+    assert [line["reward"] for line in memory.export() if "type" in line] == list(range(100))
+
+
+@given(st.lists(st.sampled_from([1, 1, 1, 7, 60, 900]), min_size=1, max_size=8))
+def test_merging_bounds_both_the_files_and_the_rewriting(pattern):
+    refs, rewritten, sizes = [], 0, pattern * (600 // len(pattern))
+    for size in sizes:
+        refs.append(JournalRef(size, 0, FileRef("", 0, "")))
+        while run := compaction.next_run(refs[-40:], compaction.LIGHT):
+            tail = refs[-40:]
+            tail[run] = [JournalRef(sum(ref.rows for ref in tail[run]), 0, FileRef("", 0, ""))]
+            refs[-40:] = tail
+            rewritten += tail[run.start].rows
+    assert len(refs) <= 30 + sum(sizes) / 250
+    assert rewritten <= 6 * sum(sizes)
+
+
+def set_format(root, version):
+    document = manifest.unseal(manifest.read(root))
+    (root / manifest.NAME).write_bytes(manifest.seal(document | {"format": version}))
+
+
+def test_a_newer_format_is_refused_untouched(sample):
+    set_format(sample.path, manifest.FORMAT_VERSION + 1)
+    before = contents(sample.path)
+    with pytest.raises(StoreError, match="upgrade deltacore-cli"):
+        DeltaCore(sample.path).ingest({"text": "x"})
+    assert contents(sample.path) == before
+
+
+def test_an_older_format_is_migrated_step_by_step_and_a_failed_step_changes_nothing(sample, monkeypatch):
+    exported, current, steps = list(sample.export()), manifest.FORMAT_VERSION, []
+    set_format(sample.path, current - 2)
+    before = contents(sample.path)
+
+    def step(_, document):
+        steps.append(document["format"])
+        if len(steps) == 2:
+            raise StoreError("interrupted")
+        return document
+
+    for version in (current - 2, current - 1):
+        monkeypatch.setitem(migrations.MIGRATIONS, version, migrations.Migration("test", step))
+    with pytest.raises(StoreError, match="interrupted"):
+        DeltaCore(sample.path).export()
+    assert contents(sample.path).items() >= before.items()
+    assert list(DeltaCore(sample.path).export()) == exported
+    assert steps == [current - 2, current - 1] * 2
+    assert json.loads((sample.path / manifest.NAME).read_text())["format"] == current
+    assert sample.audit_log()[-1].operation == "migrate"
