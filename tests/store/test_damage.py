@@ -123,5 +123,5 @@ def test_a_disk_that_fills_up(cli, memory):
     result = cli("ingest", "events", "--ack", preexec_fn=limit_file_size, code=1)
     assert (result.out, result.err.count("\n")) == ("", 1)
     assert "free some space" in result.err
-    assert contents(memory.path) == before
+    assert contents(memory.path) == before | {"maintenance.lock": b""}
     assert cli.json("ingest", "events")["accepted"] == 2990
