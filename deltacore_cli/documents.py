@@ -9,6 +9,7 @@ from store_format.journal import Note
 
 Document = dict[str, Any]
 
+NOTE_TARGETS = {"reward": "episode", "validate": "id", "alias": "entity", "schema": "id"}  # what each kind is about
 EVENT_FIELDS = Event._fields[Event._fields.index("id") : Event._fields.index("meta") + 1]
 
 
@@ -20,5 +21,5 @@ def from_event(event: Event) -> Document:
 
 def from_note(note: Note) -> Document:
     document: Document = {"type": note.kind, "ts": iso(note.at), "project": note.project, "agent": note.agent}
-    document |= {"episode": note.target, "reward": note.value, **json.loads(note.detail or "{}")}
+    document |= {NOTE_TARGETS[note.kind]: note.target, "reward": note.value, **note.details}
     return {name: value for name, value in document.items() if value is not None}

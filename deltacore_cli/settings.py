@@ -55,6 +55,52 @@ class Recall:
     cues: float = _number(1.0, 0, 100)
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     rerank_depth: int = _number(30, 1, 10_000)
+    schema_share: float = _number(0.3, 0, 1)
+    max_cost_ms: float = _number(500.0, 0, 1e9)
+    context_seconds: float = _number(300.0, 0, 1e9)
+
+
+@dataclass(frozen=True)
+class Routers:
+    semantic: float = _number(0.4, 0.01, 100)
+    temporal: float = _number(0.2, 0, 100)
+    causal: float = _number(0.15, 0, 100)
+    utility: float = _number(0.15, 0, 100)
+    belief: float = _number(0.1, 0, 100)
+    concepts: float = _number(1.0, 0, 100)
+    completion: float = _number(1.0, 0, 100)
+
+
+@dataclass(frozen=True)
+class Credit:
+    decay: float = _number(0.1, 0, 1e6)
+    causal_boost: float = _number(1.5, 1, 100)
+    fade_per_hour: float = _number(0.01, 0, 100)
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    fade_per_hour: float = _number(0.01, 0, 100)
+    stale_below: float = _number(0.5, 0, 1)
+    simultaneous_seconds: float = _number(10.0, 0, 1e9)
+
+
+@dataclass(frozen=True)
+class Sleep:
+    due_events: int = _number(1000, 1, 1e12)
+    due_minutes: float = _number(60.0, 0, 1e9)
+    rem_hours: float = _number(24.0, 0, 1e9)
+    rem_drift: float = _number(0.3, 0, 2)
+    merge_similarity: float = _number(0.85, 0, 1)
+    max_schemas: int = _number(20_000, 1, 1e6)
+    max_concepts: int = _number(2000, 0, 10_000)
+    hot_utility: float = _number(0.7, 0, 1)
+    cold_utility: float = _number(0.05, 0, 1)
+    max_precision_drop: float = _number(0.05, 0, 1)
+    rebuild_share: float = _number(0.01, 0, 1)
+    max_divergence: float = _number(0.3, 0, 2)
+    reembed_share: float = _number(0.05, 0, 1)
+    max_vector_drift: float = _number(0.15, 0, 2)
 
 
 @dataclass(frozen=True)
@@ -63,6 +109,10 @@ class Settings:
     ingest: Ingest = field(default_factory=Ingest)
     embedding: Embedding = field(default_factory=Embedding)
     recall: Recall = field(default_factory=Recall)
+    routers: Routers = field(default_factory=Routers)
+    credit: Credit = field(default_factory=Credit)
+    beliefs: Beliefs = field(default_factory=Beliefs)
+    sleep: Sleep = field(default_factory=Sleep)
 
     @property
     def calendar(self) -> Calendar:

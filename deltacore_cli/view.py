@@ -1,6 +1,8 @@
-"""What one reader may see of a snapshot. Every read of events starts from this mask."""
+"""What one reader may see of a snapshot. Every read starts from this mask."""
 
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,38 +12,83 @@ from store_format.arrays import Array
 from store_format.events import Admission
 from store_format.hashing import id_key, key
 from store_format.journal import Note
+from store_format.shelf import Shelf
 from store_format.snapshot import Snapshot
+
+Derived = TypeVar("Derived")
+
+SUPERSEDED = "superseded"
 
 
 class View:
-    def __init__(self, snapshot: Snapshot, scope: Scope, as_of: int | None = None) -> None:
+    """`shelf` stands in for the published knowledge, so that a sleep can try its own before it publishes."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        scope: Scope,
+        as_of: int | None = None,
+        *,
+        superseded: bool = False,
+        shelf: Shelf | None = None,
+    ) -> None:
         self.snapshot = snapshot
         self.scope = scope
         self.as_of = as_of
+        self.superseded = superseded
+        self.shelf = snapshot.shelf if shelf is None else shelf
+        self._derived: dict[Hashable, Any] = {}
+
+    def derived(self, build: Callable[..., Derived], *arguments: Hashable) -> Derived:
+        """`build(view, *arguments)`, computed once."""
+        if (build, arguments) not in self._derived:
+            self._derived[build, arguments] = build(self, *arguments)
+        result: Derived = self._derived[build, arguments]
+        return result
+
+    def owns(self, projects: Array, agents: Array) -> Array:
+        """For keys of projects and agents, whether each pair is within the scope."""
+        mask: Array = projects == np.uint64(key(self.scope.project))
+        if self.scope.agent is not None:
+            mask &= (agents == np.uint64(key(self.scope.agent))) | (agents == 0)
+        return mask
 
     @cached_property
     def in_scope(self) -> Array:
         """For each row, whether it belongs to the reader, whatever its state."""
-        mask = self.named("project", self.scope.project)
-        if self.scope.agent is not None:
-            mask &= self.named("agent", self.scope.agent) | self.named("agent", None)
+        return self.owns(self.snapshot.column("project"), self.snapshot.column("agent"))
+
+    @cached_property
+    def kept(self) -> Array:
+        """For each row, whether it may be shown by its id, or exported."""
+        mask: Array = self.in_scope & admitted(self.snapshot)
+        if self.as_of is not None:
+            mask &= self.snapshot.column("ts") <= self.as_of
         return mask
 
     @cached_property
     def visible(self) -> Array:
         """For each row, whether it may be recalled."""
-        mask: Array = self.in_scope & (self.snapshot.column("admission") < Admission.QUARANTINED)
-        if self.as_of is not None:
-            mask &= self.snapshot.column("ts") <= self.as_of
+        mask = self.kept.copy()
+        mask[self.rows_with(SUPERSEDED)] &= self.superseded
         return mask
 
     @cached_property
     def rows(self) -> Array:
         return np.flatnonzero(self.visible)
 
+    def notes(self, kind: str | None = None) -> list[Note]:
+        return self.derived(_notes, kind)
+
     @cached_property
-    def notes(self) -> list[Note]:
-        return [note for note in self.snapshot.notes if self.scope.sees(note.project, note.agent)]
+    def statuses(self) -> dict[str, Note]:
+        return statuses(self.notes("validate"))
+
+    def status(self, id: str) -> str:
+        return str(self.statuses[id].details["status"]) if id in self.statuses else "unreviewed"
+
+    def rows_with(self, status: str) -> Array:
+        return self.derived(_rows_with, status)
 
     def named(self, column: str, name: str | None) -> Array:
         """For each row, visible or not, whether a column holds this name."""
@@ -50,10 +97,47 @@ class View:
 
     def find(self, id: str) -> int | None:
         """The row of the event with this id."""
-        found = self.snapshot.lookup({id_key(self.scope.project, id)})
-        return next((int(row) for rows in found.values() for row in rows if self.visible[row]), None)
+        return next((int(row) for row in rows_by_id(self.snapshot, self.scope.project, [id]) if self.kept[row]), None)
 
     def row(self, id: str) -> int:
         if (row := self.find(id)) is None:
-            raise NotFoundError(f"no memory has the id {quote(id)} here; `deltacore query` lists ids")
+            raise unknown(id)
         return row
+
+
+def unknown(id: str) -> NotFoundError:
+    return NotFoundError(f"no memory has the id {quote(id)} here; `deltacore query` lists ids")
+
+
+def admitted(snapshot: Snapshot) -> Array:
+    """For each row of every scope, whether it is part of memory."""
+    mask: Array = snapshot.column("admission") < Admission.QUARANTINED
+    return mask
+
+
+def statuses(notes: Iterable[Note]) -> dict[str, Note]:
+    """The note that holds for each id: the latest, except that superseded is final."""
+    holding: dict[str, Note] = {}
+    for note in notes:
+        if note.target not in holding or holding[note.target].details["status"] != SUPERSEDED:
+            holding[note.target] = note
+    return holding
+
+
+def rows_by_id(snapshot: Snapshot, project: str, ids: Iterable[str]) -> Array:
+    keys = {id_key(project, id) for id in ids}
+    return np.concatenate([np.zeros(0, np.int64), *(snapshot.lookup(keys).values() if keys else ())])
+
+
+def _notes(view: View, kind: str | None) -> list[Note]:
+    return [
+        note
+        for note in view.snapshot.notes
+        if kind in (None, note.kind)
+        and view.scope.sees(note.project, note.agent)
+        and (view.as_of is None or note.at <= view.as_of)
+    ]
+
+
+def _rows_with(view: View, status: str) -> Array:
+    return rows_by_id(view.snapshot, view.scope.project, (id for id in view.statuses if view.status(id) == status))

@@ -55,9 +55,9 @@ class Workspace:
         Settings().changed({key: value})  # the caller's mistake is a usage error; the file's is not
         with self.store.transaction(0) as change:
             changed = settings.parse(settings_file.read(self.root), self.root, {key: value})
-            settings_file.write(self.root, changed.toml())
-            change.now = self.now()
+            change.now = read_clock(self._now, changed.calendar)
             change.commit("config", {})
+            settings_file.write(self.root, changed.toml())
         if key == "embedding.model":
             self.embedder(self.store.snapshot())  # says so if a migration is due
         return changed.get(key)
@@ -65,11 +65,13 @@ class Workspace:
     def now(self) -> int:
         return read_clock(self._now, self.settings.calendar)
 
-    def view(self, as_of: int | None = None) -> View:
+    def view(self, as_of: int | None = None, *, superseded: bool = False) -> View:
         """The store as it is now, within the scope."""
         snapshot, view = self.store.snapshot(), self._view
-        if view is None or view.snapshot is not snapshot or view.as_of != as_of:
-            view = self._view = View(snapshot, self.scope, as_of)
+        if view is None or view.snapshot is not snapshot or (view.as_of, view.superseded) != (as_of, superseded):
+            view = self._view = View(snapshot, self.scope, as_of, superseded=superseded)
+            if snapshot.shelf_damage:
+                self.warn("the index of knowledge is lost or damaged, so only events are recalled; run `deltacore sleep`")
             for segment in snapshot.segments:
                 if segment.index and segment.index_damage:
                     self.warn(

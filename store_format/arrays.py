@@ -6,7 +6,7 @@ The safetensors library copies what it reads; an index must be searched where it
 import json
 import math
 import mmap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,25 @@ def decode(content: bytes | mmap.mmap) -> dict[str, Array]:
         raise ValueError("malformed header") from error
 
 
+def texts(name: str, values: Sequence[str]) -> dict[str, Array]:
+    """Strings as two arrays, for `text_at`."""
+    encoded = [value.encode() for value in values]
+    return {
+        f"{name}_bytes": np.frombuffer(b"".join(encoded), np.uint8),
+        f"{name}_bounds": np.cumsum([0, *map(len, encoded)]),
+    }
+
+
+def text_at(columns: Mapping[str, Array], name: str, at: int) -> str:
+    start, stop = columns[f"{name}_bounds"][at : at + 2]
+    return columns[f"{name}_bytes"][start:stop].tobytes().decode()
+
+
+def within(columns: Mapping[str, Array], prefix: str) -> dict[str, Array]:
+    """The arrays whose names have a prefix, without it."""
+    return {name.removeprefix(prefix): array for name, array in columns.items() if name.startswith(prefix)}
+
+
 def spans(starts: Array, stops: Array) -> Array:
     """The concatenation of `range(start, stop)` for each pair."""
     starts = starts.astype(np.int64)
@@ -67,11 +86,45 @@ def spans(starts: Array, stops: Array) -> Array:
     return positions
 
 
-def run_starts(values: Array) -> Array:
-    """Where each run of equal values begins."""
-    first = np.ones(len(values), bool)
-    first[1:] = values[1:] != values[:-1]
-    return np.flatnonzero(first)
+def run_starts(*columns: Array) -> Array:
+    """Where each run begins that is equal in every column."""
+    return np.flatnonzero(_changes(columns))
+
+
+def run_numbers(*columns: Array) -> Array:
+    """For each position, the number of its run."""
+    return np.cumsum(_changes(columns)) - 1
+
+
+def run_ends(*columns: Array) -> Array:
+    """The last position of each run."""
+    return np.flatnonzero(np.roll(_changes(columns), -1))
+
+
+def _changes(columns: Sequence[Array]) -> Array:
+    first = np.zeros(len(columns[0]), bool)
+    first[:1] = True
+    for values in columns:
+        first[1:] |= values[1:] != values[:-1]
+    return first
+
+
+def groups(labels: Array) -> Iterator[tuple[int, Array]]:
+    """Each distinct label, with its positions in order."""
+    order = np.argsort(labels, kind="stable")
+    starts = run_starts(labels[order])
+    return zip(labels[order[starts]].tolist(), np.split(order, starts[1:]), strict=False)
+
+
+def numbered(values: Array) -> Array:
+    """Each value's rank among the distinct values."""
+    return np.searchsorted(distinct(values), values)
+
+
+def among(values: Array, wanted: Array) -> Array:
+    """As `np.isin`, which would import `numpy.ma`."""
+    mask: Array = locate(np.sort(wanted), values) >= 0
+    return mask
 
 
 def distinct(values: Array) -> Array:

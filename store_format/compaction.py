@@ -1,7 +1,7 @@
 """Merging small files into larger ones. Only neighbours merge, so rows stay in order of arrival."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -46,14 +46,14 @@ def compact(store: Store, now: int, limit: Limit) -> None:
     while run := next_run(store.snapshot().manifest.segments[:segments], limit):
         merged = merge(store.root, store.snapshot().segments[run])
         with store.transaction(now) as change:
-            change.manifest = replace(change.manifest, segments=_splice(change.manifest.segments, run, merged))
+            change.set(segments=_splice(change.manifest.segments, run, merged))
             change.commit("compact", {"segments": run.stop - run.start, "events": merged.rows})
         segments -= run.stop - run.start - 1
     while run := next_run(store.snapshot().manifest.journal[:parts], limit):
         notes = [note for part in store.snapshot().journal[run] for note in journal.read(part.file, verify=True)]
         joined = journal.write(store.root, notes)
         with store.transaction(now) as change:
-            change.manifest = replace(change.manifest, journal=_splice(change.manifest.journal, run, joined))
+            change.set(journal=_splice(change.manifest.journal, run, joined))
             change.commit("compact", {"journal_files": run.stop - run.start, "notes": joined.rows})
         parts -= run.stop - run.start - 1
 

@@ -1,6 +1,7 @@
 """An event as it is stored, and the text by which it is shown and found."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -53,25 +54,26 @@ class Event(NamedTuple):
     @property
     def text(self) -> str:
         """What happened, in the caller's words if there are any."""
-        return self.raw_text or _join(" ", self.action, _words(self.args))
+        return self.raw_text or _join(" ", self.action, words(self.args))
 
     @property
     def passage(self) -> str:
         """All that the event says: the text that is embedded, and by which equal events are known."""
-        return _join(
+        passage = _join(
             "\n",
             self.raw_text,
-            _join(" ", self.action, _words(self.args)) if self.action or self.args else None,
+            _join(" ", self.action, words(self.args)) if self.action or self.args else None,
             self.outcome,
             f"exit code {self.exit_code}" if self.exit_code else None,
-            _join(" ", self.entity, _words(self.state)) if self.entity or self.state else None,
-            _words(self.result),
+            _join(" ", self.entity, words(self.state)) if self.entity or self.state else None,
+            words(self.result),
         )
+        return plain(passage)
 
     @property
     def labels(self) -> str:
         """Words that find the event by keyword, though they are no part of what it says."""
-        return _join(" ", _words(self.context), *self.tags or ())
+        return _join(" ", words(self.context), *self.tags or ())
 
 
 JSON_FIELDS = ("args", "result", "state", "context", "meta")
@@ -82,11 +84,11 @@ COLUMNS = dict.fromkeys(Event._fields, "string") | {
     "recorded_at": "time",
     "exit_code": "int64",
     "reward": "float64",
-    "causes": "strings",
+    "causes": "string[]",
     "causal": "bool",
     "confidence": "float64",
-    "subjects": "strings",
-    "tags": "strings",
+    "subjects": "string[]",
+    "tags": "string[]",
     "sign": "int8",
     "admission": "uint8",
     "trust": "float64",
@@ -97,12 +99,21 @@ COLUMNS = dict.fromkeys(Event._fields, "string") | {
 }
 
 
+_TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
+
+
+def plain(text: str) -> str:
+    """Text without the colours of a terminal, which would stick to its words."""
+    return _TERMINAL_CODES.sub("", text) if "\x1b" in text else text
+
+
+def words(document: str | None) -> str | None:
+    """A JSON field as running text."""
+    return document and " ".join(_leaves(json.loads(document)))
+
+
 def _join(separator: str, *parts: str | None) -> str:
     return separator.join(filter(None, parts))
-
-
-def _words(document: str | None) -> str | None:
-    return document and " ".join(_leaves(json.loads(document)))
 
 
 def _leaves(value: object) -> Iterator[str]:

@@ -15,6 +15,7 @@ from store_format.errors import DamagedStoreError, StoreError
 
 # Hashing this much takes under a millisecond. Larger files are hashed by merges and by `audit check`.
 ALWAYS_VERIFIED_BYTES = 1 << 20
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,22 @@ def write_new(root: Path, folder: str, suffix: str, content: bytes) -> FileRef:
     _write(root / ref.path, content)
     sync_directory(root / folder)
     return ref
+
+
+def adopt(root: Path, name: str) -> FileRef:
+    """Make durable and private a file that a library has written."""
+    with open_private(root / name) as file:
+        os.fchmod(file.fileno(), 0o600)
+        os.fsync(file.fileno())
+        ref = FileRef(name, os.fstat(file.fileno()).st_size, hashlib.file_digest(file, "sha256").hexdigest())
+    sync_directory(root)
+    return ref
+
+
+def refusal(message: str) -> OSError:
+    """The system's error that a library's message reports."""
+    code = next((code for code in _FULL if os.strerror(code) in message), None)
+    return OSError(code, os.strerror(code) if code else message.splitlines()[0])
 
 
 def replace(path: Path, content: bytes) -> None:
@@ -80,8 +97,7 @@ def writing(root: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        remedy = "free some space" if full else "check the path and its permissions"
+        remedy = "free some space" if error.errno in _FULL else "check the path and its permissions"
         raise StoreError(
             f"cannot write to {root}: {error.strerror or error}; what was acknowledged is safe, "
             f"so {remedy} and run the command again"

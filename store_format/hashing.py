@@ -1,6 +1,11 @@
 """The 64-bit keys by which indexes refer to text."""
 
+from collections.abc import Iterable
 from hashlib import blake2b
+
+import numpy as np
+
+from store_format.arrays import Array
 
 
 def key(text: str | None) -> int:
@@ -13,3 +18,12 @@ def key(text: str | None) -> int:
 def id_key(project: str, id: str) -> int:
     """Ids are unique within a project. Project names hold no NUL, so the pair is unambiguous."""
     return key(f"id\0{project}\0{id}")
+
+
+def keys(texts: Iterable[str | None]) -> Array:
+    return np.fromiter(map(key, texts), np.uint64)
+
+
+def entity_key(name: str) -> int:
+    """Beliefs know an entity in any case."""
+    return key(name.casefold())

@@ -11,7 +11,8 @@ import numpy as np
 from store_format import arrays, terms
 from store_format.arrays import Array
 from store_format.events import Event
-from store_format.hashing import id_key, key
+from store_format.hashing import entity_key, id_key, key
+from store_format.observations import observations
 
 _NAMES = ("project", "agent", "episode", "source", "entity", "action")
 _NUMBERS = {
@@ -53,12 +54,27 @@ class Index:
             self.columns["term_counts"][found],
         )
 
+    def name(self, wanted: int) -> str | None:
+        """The entity, attribute or value of an observation, by its key."""
+        at = int(arrays.locate(self.columns["name_keys"], np.array(wanted, np.uint64)))
+        return arrays.text_at(self.columns, "name", at) if at >= 0 else None
+
     def lookup(self, keys: Array) -> tuple[Array, Array]:
         """For each event known by one of the keys: which of them it is, and the row."""
         known = self.columns["keys"]
         which = np.flatnonzero(arrays.locate(known, keys) >= 0)
         starts, stops = np.searchsorted(known, keys[which]), np.searchsorted(known, keys[which], side="right")
         return np.repeat(which, stops - starts), self.columns["key_rows"][arrays.spans(starts, stops)]
+
+
+def search_all(indexes: Iterable[Index], offsets: Iterable[int], keys: Array) -> tuple[Array, Array, Array]:
+    """As `Index.postings`, over several indexes whose rows start at `offsets`."""
+    found = [(np.zeros(0, np.int64),) * 3]
+    for each, offset in zip(indexes, offsets, strict=False):
+        which, rows, counts = each.postings(keys)
+        found.append((which, rows.astype(np.int64) + offset, counts))
+    which, rows, counts = map(np.concatenate, zip(*found, strict=True))
+    return which, rows, counts
 
 
 def build(events: Sequence[Event]) -> Index:
@@ -69,12 +85,14 @@ def build(events: Sequence[Event]) -> Index:
     columns |= {name: _keys(map(name_key, fields[name])) for name in _NAMES}
     columns["actor"] = _keys(map(cache(actor_key), fields["actor"]))
     columns["passage"] = _keys(map(key, passages))
+    columns["id"] = _keys(map(id_key, fields["project"], fields["id"]))
     columns["causal"] = np.array([bool(causal) for causal in fields["causal"]], np.uint8)
     texts = (
         f"{passage} {event.labels}" if event.tags or event.context else passage
         for passage, event in zip(passages, events, strict=True)
     )
-    return Index(columns | postings(texts, fields["tags"]) | _identities(events, columns["passage"]))
+    columns |= postings(texts, fields["tags"]) | _identities(events, columns["id"], columns["passage"])
+    return Index(columns | _causes(events) | _observations(events))
 
 
 def postings(texts: Iterable[str], tags: Sequence[Sequence[str] | None] = ()) -> dict[str, Array]:
@@ -125,9 +143,9 @@ def _occurrences(texts: Iterable[str]) -> tuple[Array, Array, int]:
     return keys[arrays.spans(starts, stops)], np.repeat(rows, stops - starts), len(ends) - 1
 
 
-def _identities(events: Sequence[Event], passages: Array) -> dict[str, Array]:
+def _identities(events: Sequence[Event], ids: Array, passages: Array) -> dict[str, Array]:
     """One sorted table of every key by which intake asks for an event."""
-    pairs = [(id_key(event.project, event.id), row) for row, event in enumerate(events)]
+    pairs = [(id, row) for row, id in enumerate(ids.tolist())]
     pairs += [(event.content_key, row) for row, event in enumerate(events)]
     pairs += [(event.origin_key, row) for row, event in enumerate(events) if event.origin_key]
     # Of a stream or a passage, only the latest event is ever wanted.
@@ -136,6 +154,29 @@ def _identities(events: Sequence[Event], passages: Array) -> dict[str, Array]:
     keys, rows = np.array(pairs, np.uint64).T
     order = np.argsort(keys, kind="stable")
     return {"keys": keys[order], "key_rows": rows[order].astype(np.uint16)}
+
+
+def _causes(events: Sequence[Event]) -> dict[str, Array]:
+    pairs = [(row, id_key(event.project, id)) for row, event in enumerate(events) for id in event.causes or ()]
+    rows, ids = np.array(pairs, np.uint64).reshape(-1, 2).T
+    return {"causes.row": rows.astype(np.uint16), "causes.id": ids}
+
+
+def _observations(events: Sequence[Event]) -> dict[str, Array]:
+    """What the events observed, as keys, and the text of those keys: beliefs need read no Parquet."""
+    seen = [(row, *each) for row, event in enumerate(events) if event.state or event.result for each in observations(event)]
+    rows, entities, attributes, values = zip(*seen, strict=True) if seen else ((),) * 4
+    known = {name: key(name) for name in {*entities, *attributes, *values}}
+    names = sorted(known, key=known.__getitem__)
+    return {
+        "observed.row": np.array(rows, np.uint16),
+        "observed.entity": _keys(map(cache(entity_key), entities)),
+        "observed.spelling": _keys(map(known.__getitem__, entities)),
+        "observed.attribute": _keys(map(known.__getitem__, attributes)),
+        "observed.value": _keys(map(known.__getitem__, values)),
+        "name_keys": _keys(map(known.__getitem__, names)),
+        **arrays.texts("name", names),
+    }
 
 
 def _keys(keys: Iterable[int]) -> Array:

@@ -1,8 +1,9 @@
 """The journal: what is said about events after the fact. Like events, it is truth and not derived."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from store_format import files, tables
 from store_format.files import MappedFile
@@ -20,9 +21,14 @@ class Note(NamedTuple):
     target: str = ""  # the episode or memory that it is about
     value: float | None = None
     detail: str | None = None  # a JSON object, whose shape depends on the kind
+    origin_key: int | None = None  # of its content with the file and line that it was read from
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return dict(json.loads(self.detail or "{}"))
 
 
-COLUMNS = dict.fromkeys(Note._fields, "string") | {"seq": "int64", "at": "time", "value": "float64"}
+COLUMNS = dict.fromkeys(Note._fields, "string") | {"seq": "int64", "at": "time", "value": "float64", "origin_key": "uint64"}
 
 
 def write(root: Path, notes: Sequence[Note]) -> JournalRef:

@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,6 +50,14 @@ def append(root: Path, head: Head, at: int, operation: str, counts: Mapping[str,
         file.flush()
         os.fsync(file.fileno())
     return Head(head.entries + 1, head.length + len(line), digest)
+
+
+def runs_past(root: Path, head: Head) -> bool:
+    """Whether more follows `head` than one crashed commit leaves. Then the manifest is an old copy."""
+    with suppress(FileNotFoundError), (root / NAME).open("rb") as file:
+        file.seek(head.length)
+        return len(list(islice(file, 2))) > 1
+    return False
 
 
 def read(root: Path, head: Head) -> Iterator[Entry]:

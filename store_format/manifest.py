@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 
 Document = dict[str, Any]
 
-_RESTORE = "the events in warm/ and cold/ are untouched, so restore the manifest from a backup"
+RESTORE = "run `deltacore audit check --repair`, which writes it again from the files that are there"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +36,7 @@ class SegmentRef:
     events: FileRef
     index: FileRef
     vectors: tuple[VectorsRef, ...] = ()
+    traits: FileRef | None = None  # the first stage of sleep, kept for the next
 
     @property
     def tier(self) -> str:
@@ -53,6 +54,26 @@ class JournalRef:
 
 
 @dataclass(frozen=True, slots=True)
+class KnowledgeRef:
+    through_seq: int  # it derives from the events and notes up to here
+    database: FileRef
+    shelf: FileRef
+
+
+@dataclass(frozen=True, slots=True)
+class Slept:
+    """The last sleep, whether or not its knowledge was published."""
+
+    number: int = 0
+    at: int | None = None
+    rem_at: int | None = None
+    through_seq: int = 0
+    inputs: int = 0  # a key of all that its knowledge depends on
+    last_use: int = 0  # the key of the last line of `usage` that it folded
+    rolled_back: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Manifest:
     format: int = FORMAT_VERSION
     ledger: Head = field(default_factory=Head)
@@ -61,20 +82,27 @@ class Manifest:
     model: str | None = None  # whose vectors are searched; None until there are any
     segments: tuple[SegmentRef, ...] = ()  # in order of sequence number, never overlapping
     journal: tuple[JournalRef, ...] = ()  # likewise
+    tallies: FileRef | None = None
+    knowledge: KnowledgeRef | None = None
+    slept: Slept = field(default_factory=Slept)
 
     def files(self) -> Iterator[FileRef]:
         for segment in self.segments:
             yield segment.events
             yield segment.index
             yield from (vectors.file for vectors in segment.vectors)
+            yield from filter(None, [segment.traits])
         yield from (part.file for part in self.journal)
+        yield from filter(None, [self.tallies])
+        if self.knowledge:
+            yield from (self.knowledge.database, self.knowledge.shelf)
 
 
 def read(root: Path) -> bytes:
     try:
         return (root / NAME).read_bytes()
     except FileNotFoundError:
-        raise DamagedStoreError(NAME, "it is missing", _RESTORE) from None
+        raise DamagedStoreError(NAME, "it is missing", RESTORE) from None
     except OSError as error:
         raise StoreError(f"cannot read {root / NAME}: {error.strerror}; check its permissions") from error
 
@@ -92,10 +120,10 @@ def unseal(content: bytes) -> Document:
     try:
         document = json.loads(content)
     except ValueError:
-        raise DamagedStoreError(NAME, "it is not JSON", _RESTORE) from None
+        raise DamagedStoreError(NAME, "it is not JSON", RESTORE) from None
     claimed = document.pop("checksum", None) if isinstance(document, dict) else None
     if claimed != hashlib.sha256(_canonical(document)).hexdigest():
-        raise DamagedStoreError(NAME, "its checksum does not match", _RESTORE)
+        raise DamagedStoreError(NAME, "its checksum does not match", RESTORE)
     return dict(document)
 
 
@@ -104,18 +132,20 @@ def parse(document: Document) -> Manifest:
         "ledger": Head(**document["ledger"]),
         "segments": tuple(map(_segment, document["segments"])),
         "journal": tuple(JournalRef(**_with_files(part, "file")) for part in document["journal"]),
+        "knowledge": document["knowledge"] and KnowledgeRef(**_with_files(document["knowledge"], "database", "shelf")),
+        "slept": Slept(**document["slept"]),
     }
-    return Manifest(**document | nested)
+    return Manifest(**_with_files(document, "tallies") | nested)
 
 
 def _segment(document: Document) -> SegmentRef:
-    fields = _with_files(document, "events", "index")
+    fields = _with_files(document, "events", "index", "traits")
     fields["vectors"] = tuple(VectorsRef(**_with_files(ref, "file")) for ref in document["vectors"])
     return SegmentRef(**fields)
 
 
 def _with_files(document: Document, *names: str) -> Document:
-    return document | {name: FileRef(**document[name]) for name in names}
+    return document | {name: document[name] and FileRef(**document[name]) for name in names}
 
 
 def _canonical(document: Document) -> bytes:

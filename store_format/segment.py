@@ -1,7 +1,7 @@
 """A segment: up to 32,768 events in one Parquet file, with its index and its vectors."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -17,7 +17,7 @@ from store_format.manifest import SegmentRef, VectorsRef
 from store_format.vectors import StoredVectors, Vectors
 
 MAX_ROWS = 32_768
-_COMPRESSION = {"warm": 3, "cold": 15}
+_COMPRESSION = {"warm": 3, "cold": 12}
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,21 @@ def write_index(root: Path, built: Index) -> FileRef:
     return files.write_new(root, "hot", ".index", arrays.encode(built.columns))
 
 
+def write_traits(root: Path, traits: Mapping[str, arrays.Array]) -> FileRef:
+    return files.write_new(root, "hot", ".traits", arrays.encode(traits))
+
+
+def move(root: Path, segment: "Segment", tier: str) -> SegmentRef:
+    """Write a segment's events and vectors again, in another tier."""
+    content = tables.encode(segment.table(), compression_level=_COMPRESSION[tier])
+    vectors = {side.model: segment.vectors(side.model, verify=True) for side in segment.ref.vectors}
+    return replace(
+        segment.ref,
+        events=files.write_new(root, tier, ".parquet", content),
+        vectors=tuple(write_vectors(root, tier, model, stored) for model, stored in vectors.items() if stored),
+    )
+
+
 def write_vectors(root: Path, tier: str, model: str, vectors: Vectors) -> VectorsRef:
     return VectorsRef(model, len(vectors.embedded), files.write_new(root, tier, ".vectors", vectors.encode()))
 
@@ -74,14 +89,15 @@ class Segment:
         self._index = MappedFile(root, ref.index)
         self._vector_files = {vectors.model: MappedFile(root, vectors.file) for vectors in ref.vectors}
         self._vectors: dict[str, StoredVectors] = {}
-        self.files = [self._events, self._index, *self._vector_files.values()]
+        self._traits = ref.traits and MappedFile(root, ref.traits)
+        self.files = [self._events, self._index, *self._vector_files.values(), *filter(None, [self._traits])]
         self.index_damage: DamagedStoreError | None = None
 
     @cached_property
     def index(self) -> Index:
         """The stored index or, if that is lost or damaged, one built again from the events."""
         try:
-            return Index(_arrays(self._index))
+            return Index(read_arrays(self._index))
         except DamagedStoreError as damage:
             self.index_damage = damage
             return index.build(list(self.scan(verify=True)))
@@ -92,7 +108,7 @@ class Segment:
         if verify or model not in self._vectors:
             file = self._vector_files[model]
             try:
-                self._vectors[model] = StoredVectors(**_arrays(file, verify=verify))
+                self._vectors[model] = StoredVectors(**read_arrays(file, verify=verify))
             except TypeError as error:
                 raise DamagedStoreError(file.ref.path, "its header names the wrong arrays") from error
         return self._vectors[model]
@@ -106,6 +122,23 @@ class Segment:
                 yield from map(tables.to_rows(table, Event).__getitem__, wanted)
             else:
                 yield from (tables.to_rows(table.slice(row, 1), Event)[0] for row in wanted)
+
+    def ids(self, rows: Sequence[int]) -> Iterator[str]:
+        """As `events`, reading one column."""
+        for number, group in groupby(rows, lambda row: row // tables.ROW_GROUP):
+            ids = self._reader.group(number, ["id"])[0]
+            yield from (ids[row % tables.ROW_GROUP].as_py() for row in group)
+
+    def table(self, columns: Sequence[str] | None = None) -> tables.Table:
+        self._events.content(verify=True)
+        return self._reader.whole(columns)
+
+    def traits(self) -> dict[str, arrays.Array] | None:
+        """What the last sleep kept of its first stage. If that is damaged, the next does the work again."""
+        try:
+            return self._traits and read_arrays(self._traits, verify=True)
+        except DamagedStoreError:
+            return None
 
     def scan(self, *, verify: bool = False) -> Iterator[Event]:
         """Every event. Whatever copies them verifies, or damage would gain a valid checksum."""
@@ -121,7 +154,7 @@ class Segment:
         return tables.Reader(self._events)
 
 
-def _arrays(file: MappedFile, *, verify: bool = False) -> dict[str, arrays.Array]:
+def read_arrays(file: MappedFile, *, verify: bool = False) -> dict[str, arrays.Array]:
     try:
         return arrays.decode(file.content(verify=verify))
     except ValueError as error:

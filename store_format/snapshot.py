@@ -9,13 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from store_format import arrays, files, journal
+from store_format import arrays, files, index, journal
 from store_format.arrays import Array
 from store_format.events import Event
 from store_format.files import MappedFile
 from store_format.journal import Note
 from store_format.manifest import JournalRef, Manifest
-from store_format.segment import Segment
+from store_format.segment import Segment, read_arrays
+from store_format.shelf import Shelf
+from store_format.errors import DamagedStoreError
 from store_format.vectors import Vectors
 
 _BULK_LOOKUP = 1024
@@ -42,7 +44,12 @@ class Snapshot:
         self.segments: list[Segment] = [segments.get(ref) or Segment(root, ref) for ref in manifest.segments]
         self.journal: list[JournalPart] = [parts.get(ref) or JournalPart(root, ref) for ref in manifest.journal]
         self.offsets = [0, *accumulate(ref.rows for ref in manifest.segments)]
+        self.tallies = manifest.tallies and MappedFile(root, manifest.tallies)
+        self.database = manifest.knowledge and MappedFile(root, manifest.knowledge.database)
+        self._shelf = manifest.knowledge and MappedFile(root, manifest.knowledge.shelf)
+        self.shelf_damage: DamagedStoreError | None = None
         self._columns: dict[str, Array] = {}
+        self._tables: dict[str, dict[str, Array]] = {}
 
     def __len__(self) -> int:
         return self.offsets[-1]
@@ -51,6 +58,16 @@ class Snapshot:
         for segment in self.segments:
             yield from segment.files
         yield from (part.file for part in self.journal)
+        yield from filter(None, (self.tallies, self.database, self._shelf))
+
+    @cached_property
+    def shelf(self) -> Shelf:
+        """The last sleep's knowledge. If it is damaged there is none, until the next sleep derives it again."""
+        try:
+            return Shelf(read_arrays(self._shelf)) if self._shelf else Shelf()
+        except DamagedStoreError as damage:
+            self.shelf_damage = damage
+            return Shelf()
 
     @cached_property
     def notes(self) -> list[Note]:
@@ -62,6 +79,32 @@ class Snapshot:
             parts = [segment.index.columns[name] for segment in self.segments]
             self._columns[name] = np.concatenate(parts) if parts else np.zeros(0, np.int64)
         return self._columns[name]
+
+    def table(self, name: str) -> dict[str, Array]:
+        """A table of the indexes that has any number of entries for a row, in order of `row`."""
+        if name not in self._tables:
+            indexes = [segment.index for segment in self.segments] or [index.build([Event()])]
+            parts = [arrays.within(each.columns, f"{name}.") for each in indexes]
+            for part, offset in zip(parts, self.offsets, strict=False):
+                part["row"] = part["row"].astype(np.int64) + offset
+            self._tables[name] = {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
+        return self._tables[name]
+
+    def name(self, row: int, wanted: int) -> str:
+        """The text of a key in one of this row's observations."""
+        return self.segments[bisect_right(self.offsets, row) - 1].index.name(wanted) or ""
+
+    def rows_of(self, seqs: Array) -> Array:
+        """The rows of those sequence numbers that are events of this snapshot."""
+        rows = arrays.locate(self.column("seq"), seqs)
+        present: Array = rows[rows >= 0]
+        return present
+
+    def ids(self, rows: Array) -> list[str]:
+        found: dict[int, str] = {}
+        for segment, at, local in self.split(rows):
+            found.update(zip(at.tolist(), segment.ids(local.tolist()), strict=True))
+        return [found[at] for at in range(len(rows))]
 
     def value(self, name: str, row: int) -> Any:
         number = bisect_right(self.offsets, row) - 1
@@ -97,12 +140,7 @@ class Snapshot:
 
     def postings(self, keys: Array) -> tuple[Array, Array, Array]:
         """As `Index.postings`, over all segments."""
-        found = [(np.zeros(0, np.int64),) * 3]
-        for segment, offset in zip(self.segments, self.offsets, strict=False):
-            which, rows, counts = segment.index.postings(keys)
-            found.append((which, rows.astype(np.int64) + offset, counts))
-        which, rows, counts = map(np.concatenate, zip(*found, strict=True))
-        return which, rows, counts
+        return index.search_all((segment.index for segment in self.segments), self.offsets, keys)
 
     def lookup(self, keys: set[int], *, since_seq: int = 0) -> dict[int, Array]:
         """The rows known by each identity key, oldest first, in segments that reach `since_seq`."""

@@ -2,21 +2,23 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from store_format import files, journal, ledger, locks, manifest, migrations, settings_file
-from store_format.errors import StoreError
+from store_format.errors import DamagedStoreError, StoreError
 from store_format.journal import Note
-from store_format.manifest import Manifest
+from store_format.manifest import Manifest, SegmentRef
 from store_format.segment import Draft
 from store_format.snapshot import Snapshot
 
 FOLDERS = ("warm", "cold", "hot", "journal")
 
 _DATA_FILE = re.compile(r"[0-9a-f]{16}\.[a-z]+")
+_DATABASE = re.compile(r"knowledge-\d+\.duckdb(\.wal)?")
 
 
 class Store:
@@ -66,7 +68,7 @@ class Store:
         """Hold the commit lock. Nothing changes unless the transaction's `commit` is called."""
         try:
             with files.writing(self.root), locks.hold(self.root / locks.COMMIT):
-                yield Transaction(self.root, self.snapshot().manifest, now)
+                yield Transaction(self.root, self._current(), now)
         except StoreError:
             # On a full disk, what was half written is space that the user needs back.
             with suppress(StoreError), self.maintenance(wait=False):
@@ -83,11 +85,18 @@ class Store:
                 if held:
                     self._sweep()
 
+    def _current(self) -> Manifest:
+        """The manifest, under the commit lock. To build on an old copy of it would sweep newer events away."""
+        current = self.snapshot().manifest
+        if ledger.runs_past(self.root, current.ledger):
+            raise DamagedStoreError(manifest.NAME, "it is older than the ledger", manifest.RESTORE)
+        return current
+
     def _sweep(self) -> None:
         # Every writer of a data file holds one of the two locks until it commits, so what is unnamed
         # while both are held belongs to nobody.
         with locks.hold(self.root / locks.COMMIT):
-            live = {ref.path for ref in self.snapshot().manifest.files()}
+            live = {ref.path for ref in self._current().files()}
             dead = [path for path in data_files(self.root) if path not in live]
         for path in dead:
             (self.root / path).unlink(missing_ok=True)
@@ -126,6 +135,13 @@ class Transaction:
         ref = journal.write(self.root, [note._replace(seq=seq) for seq, note in enumerate(notes, first)])
         self.manifest = replace(self.manifest, next_seq=first + len(notes), journal=(*self.manifest.journal, ref))
 
+    def set(self, **fields: Any) -> None:
+        self.manifest = replace(self.manifest, **fields)
+
+    def swap(self, segments: Mapping[SegmentRef, SegmentRef | None]) -> None:
+        """Put new segments, or none, in the place of old ones."""
+        self.set(segments=tuple(filter(None, (segments.get(ref, ref) for ref in self.manifest.segments))))
+
     def commit(self, operation: str, counts: dict[str, int]) -> None:
         """The one commit point: the change exists once the manifest is swapped, and not before."""
         head = ledger.append(self.root, self.manifest.ledger, self.now, operation, counts)
@@ -135,6 +151,7 @@ class Transaction:
 
 def data_files(root: Path) -> Iterator[str]:
     """Every data file on disk, live or not. Readers never use this: they go by the manifest."""
+    yield from (path.name for path in root.iterdir() if _DATABASE.fullmatch(path.name))
     for folder in FOLDERS:
         with suppress(FileNotFoundError):
             names = [path.name for path in (root / folder).iterdir()]

@@ -17,8 +17,12 @@ Row = TypeVar("Row")
 def from_rows(rows: Sequence[tuple[Any, ...]], columns: Mapping[str, str]) -> Table:
     import pyarrow as pa
 
-    special = {"time": pa.timestamp("us", "UTC"), "strings": pa.list_(pa.string())}
-    types = [special[kind] if kind in special else pa.type_for_alias(kind) for kind in columns.values()]
+    def named(kind: str) -> Any:
+        if kind.endswith("[]"):
+            return pa.list_(named(kind[:-2]))
+        return pa.timestamp("us", "UTC") if kind == "time" else pa.type_for_alias(kind)
+
+    types = list(map(named, columns.values()))
     values = zip(*rows, strict=True) if rows else [()] * len(types)
     return pa.table([pa.array(*pair) for pair in zip(values, types, strict=True)], names=list(columns))
 
@@ -71,13 +75,13 @@ class Reader:
         with self._decoding():
             self._file = pq.ParquetFile(pa.BufferReader(file.content()), page_checksum_verification=True)
 
-    def group(self, number: int) -> Table:
+    def group(self, number: int, columns: Sequence[str] | None = None) -> Table:
         with self._decoding():
-            return self._file.read_row_group(number, use_threads=False)
+            return self._file.read_row_group(number, columns, use_threads=False)
 
-    def whole(self) -> Table:
+    def whole(self, columns: Sequence[str] | None = None) -> Table:
         with self._decoding():
-            return self._file.read(use_threads=False)
+            return self._file.read(columns, use_threads=False)
 
     @contextmanager
     def _decoding(self) -> Iterator[None]:

@@ -69,7 +69,7 @@ def log(workspace: Workspace, limit: int | None) -> list[LedgerEntry]:
 def _within(view: View, entries: Iterator[ledger.Entry]) -> Iterator[ledger.Entry]:
     """Writes to the scope, counted again within it. Maintenance belongs to no scope, and shows without counts."""
     events = view.snapshot.column("seq")[view.in_scope]
-    notes = np.array([note.seq for note in view.notes], np.int64)
+    notes = np.array([note.seq for note in view.notes()], np.int64)
     for entry in entries:
         counts = {}
         if "first_seq" in entry.counts:

@@ -1,19 +1,22 @@
 """Deciding what a batch adds to a snapshot. It changes nothing, so it can run again under the commit lock."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-from deltacore_cli.intake.duplicates import Duplicates, Repeats, Twin
+from deltacore_cli.intake.duplicates import Duplicates, NoteDuplicates, Repeats, Twin
 from deltacore_cli.intake.episodes import Episodes
 from deltacore_cli.intake.normalise import Echo, Proposal
 from deltacore_cli.intake.records import RefusedError
 from deltacore_cli.intake.report import Ack
-from deltacore_cli.scope import Scope
+from deltacore_cli.scope import DEFAULT_PROJECT, Scope
 from deltacore_cli.settings import Ingest
 from deltacore_cli.times import MINUTE, SECOND
 from store_format.events import Event
+from store_format.arrays import Array
+from store_format.hashing import id_key
 from store_format.journal import Note
 from store_format.snapshot import Snapshot
 
@@ -39,60 +42,98 @@ class Plan:
     acks: list[Ack] = field(default_factory=list)
     twins: dict[int, int] = field(default_factory=dict)  # acks that lack an id, and the rows that have it
     matched: Counter[int] = field(default_factory=Counter)
+    generated: set[int] = field(default_factory=set)  # the keys of the ids that were made up
     last: Twin | None = None
 
 
 def admit(snapshot: Snapshot, items: Sequence[Item], progress: Progress, settings: Ingest, now: int) -> Plan:
-    reach = round(settings.duplicate_seconds * SECOND)
-    proposals = [item.value for item in items if isinstance(item.value, Proposal)]
-    duplicates = Duplicates(snapshot, proposals, range(now - reach, now + reach + 1), progress.repeats)
-    episodes = Episodes(snapshot, round(settings.episode_idle_minutes * MINUTE))
-    plan = Plan(matched=duplicates.matched, last=progress.last and Twin(event=progress.last))
+    plan = _Admission(snapshot, items, progress, settings, now, {}).plan()
+    # An import keeps generated ids, so its source, read again, would generate ids that are taken.
+    if taken := snapshot.lookup(plan.generated):
+        return _Admission(snapshot, items, progress, settings, now, taken).plan()
+    return plan
 
-    def event(line: int, proposal: Proposal) -> Ack:
-        given = proposal.event
-        if twin := duplicates.twin(proposal):
+
+class _Admission:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        items: Sequence[Item],
+        progress: Progress,
+        settings: Ingest,
+        now: int,
+        taken: Mapping[int, Array],
+    ) -> None:
+        reach = round(settings.duplicate_seconds * SECOND)
+        proposals = [item.value for item in items if isinstance(item.value, Proposal)]
+        self._snapshot, self._items, self._input, self._now, self._taken = snapshot, items, progress.name, now, taken
+        self._duplicates = Duplicates(snapshot, proposals, range(now - reach, now + reach + 1), progress.repeats)
+        self._episodes = Episodes(snapshot, round(settings.episode_idle_minutes * MINUTE))
+        self._plan = Plan(matched=self._duplicates.matched, last=progress.last and Twin(event=progress.last))
+
+    def plan(self) -> Plan:
+        for line, value in self._items:
+            try:
+                self._plan.acks.append(self._judge(line, value))
+            except RefusedError as refusal:
+                id = value.event.id or None if isinstance(value, Proposal) else None
+                self._plan.acks.append(Ack(id, "rejected", line, self._input, str(refusal)))
+        return self._plan
+
+    def _judge(self, line: int, value: Proposal | Note | Echo | RefusedError) -> Ack:
+        if isinstance(value, Proposal):
+            return self._event(line, value)
+        if isinstance(value, Note):
+            return self._note(line, value)
+        if isinstance(value, Echo):
+            return Ack(value.id, "duplicate", line, self._input)
+        raise RefusedError(str(value))
+
+    def _event(self, line: int, proposal: Proposal) -> Ack:
+        given, plan = proposal.event, self._plan
+        if twin := self._duplicates.twin(proposal):
             plan.last = twin
             if not given.id and twin.row is not None:
                 plan.twins[len(plan.acks)] = twin.row
-            return Ack(twin.event.id if twin.event else given.id, "duplicate", line, progress.name)
-        ts = given.ts if proposal.timed else now
-        id = given.id or duplicates.new_id(given, ts)
-        episode, stream = (given.episode, None) if given.episode else episodes.assign(given, id, ts)
-        recorded_at = min(given.recorded_at, now) if proposal.recorded else now
+            return Ack(twin.event.id if twin.event else given.id, "duplicate", line, self._input)
+        ts = given.ts if proposal.timed else self._now
+        id = given.id or self._duplicates.new_id(given, ts)
+        if not given.id:
+            plan.generated.add(generated := id_key(given.project, id))
+            if generated in self._taken:
+                self._duplicates.admit(given._replace(id=id))
+                plan.last = Twin(row=int(self._taken[generated][0]))
+                return Ack(id, "duplicate", line, self._input)
+        episode, stream = (given.episode, None) if given.episode else self._episodes.assign(given, id, ts)
+        recorded_at = min(given.recorded_at, self._now) if proposal.recorded else self._now
         new = given._replace(id=id, ts=ts, recorded_at=recorded_at, episode=episode, stream_key=stream)
-        duplicates.admit(new)
-        episodes.add(new)
+        self._duplicates.admit(new)
+        self._episodes.add(new)
         plan.events.append(new)
         plan.last = Twin(event=new)
-        return Ack(id, "accepted", line, progress.name)
+        return Ack(id, "accepted", line, self._input)
 
-    def reward(line: int, note: Note) -> Ack:
-        if not note.target:
-            # The event before it in the input, so that a replay rewards the same episode again.
-            scope, last = Scope(note.project, note.agent), last_event(snapshot, plan)
-            mine = last and scope.sees(last.project, last.agent)
-            note = note._replace(target=last.episode if last and mine else episodes.latest_unrewarded(scope))
-        if not episodes.reward(note):
-            return Ack(note.target, "duplicate", line, progress.name)
-        plan.notes.append(note._replace(at=note.at or now))
-        return Ack(note.target, "rewarded", line, progress.name)
+    def _note(self, line: int, note: Note) -> Ack:
+        if note.kind == "reward":
+            note = self._episodes.reward(self._aimed(note))
+        note = note._replace(project=note.project or DEFAULT_PROJECT)
+        if not self._note_duplicates.admit(note):
+            return Ack(note.target, "duplicate", line, self._input)
+        self._plan.notes.append(note._replace(at=note.at or self._now))
+        return Ack(note.target, "rewarded" if note.kind == "reward" else "noted", line, self._input)
 
-    for line, value in items:
-        try:
-            if isinstance(value, Proposal):
-                ack = event(line, value)
-            elif isinstance(value, Note):
-                ack = reward(line, value)
-            elif isinstance(value, Echo):
-                ack = Ack(value.id, "duplicate", line, progress.name)
-            else:
-                ack = Ack(None, "rejected", line, progress.name, str(value))
-        except RefusedError as refusal:
-            id = value.event.id if isinstance(value, Proposal) else None
-            ack = Ack(id, "rejected", line, progress.name, str(refusal))
-        plan.acks.append(ack)
-    return plan
+    def _aimed(self, reward: Note) -> Note:
+        """What a reward line leaves out comes from the event before it, so a replay rewards the same episode."""
+        last = last_event(self._snapshot, self._plan)
+        scope = Scope(reward.project or (last.project if last else None), reward.agent)
+        if last and scope.sees(last.project, last.agent) and reward.target in ("", last.episode):
+            return reward._replace(project=last.project, target=last.episode)
+        scope = Scope(reward.project or None, reward.agent)
+        return reward._replace(project=scope.project, target=reward.target or self._episodes.latest_unrewarded(scope))
+
+    @cached_property
+    def _note_duplicates(self) -> NoteDuplicates:
+        return NoteDuplicates(self._snapshot)
 
 
 def last_event(snapshot: Snapshot, plan: Plan) -> Event | None:

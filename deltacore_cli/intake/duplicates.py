@@ -12,6 +12,7 @@ from deltacore_cli.intake.records import RefusedError
 from store_format.arrays import Array
 from store_format.events import Event
 from store_format.hashing import id_key, key
+from store_format.journal import Note
 from store_format.snapshot import Snapshot
 
 _NONE = np.zeros(0, np.int64)
@@ -25,14 +26,14 @@ class Twin(NamedTuple):
 
 
 class Repeats:
-    """What one input has done so far, for an input whose equal lines all count.
+    """What one call has done so far, for inputs whose equal lines all count.
 
     Its n-th equal line is a duplicate only if others had stored n. The counts lie in an array by sequence
     number, whose pages exist only where a replay touches them.
     """
 
     def __init__(self) -> None:
-        self._own: list[int] = []  # the bounds of the ranges of sequence numbers that this input wrote
+        self._own: list[int] = []  # the bounds of the ranges of sequence numbers that this call wrote
         self._matched = np.zeros(0, np.uint32)
 
     def foreign(self, seqs: Array) -> Array:
@@ -142,3 +143,30 @@ class Duplicates:
                 rows = rows[self._repeats.foreign(self._snapshot.values("seq", rows))]
             self._twins[event.content_key] = rows
         return self._twins[event.content_key]
+
+
+class NoteDuplicates:
+    """A note is a duplicate if it changes nothing, or is known by its given time or its place in a file.
+
+    So replaying an old log does not undo a later correction.
+    """
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._latest: dict[tuple[str, str, str], Note] = {}
+        self._seen: set[object] = set()
+        for note in snapshot.notes:
+            self._remember(note)
+            self._seen.add(note._replace(seq=0, origin_key=None))
+
+    def admit(self, note: Note) -> bool:
+        latest = self._latest.get((note.kind, note.project, note.target))
+        if latest and (latest.agent, latest.value, latest.detail) == (note.agent, note.value, note.detail):
+            return False
+        if note._replace(origin_key=None) in self._seen or (note.origin_key and note.origin_key in self._seen):
+            return False
+        self._remember(note)
+        return True
+
+    def _remember(self, note: Note) -> None:
+        self._latest[note.kind, note.project, note.target] = note
+        self._seen.add(note.origin_key)

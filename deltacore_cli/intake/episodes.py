@@ -8,6 +8,7 @@ from deltacore_cli.errors import quote
 from deltacore_cli.intake.records import RefusedError
 from deltacore_cli.scope import Scope
 from deltacore_cli.view import View
+from store_format import arrays
 from store_format.arrays import Array
 from store_format.events import Event
 from store_format.hashing import key
@@ -50,30 +51,31 @@ class Episodes:
         view = self._view(scope)
         names = self._all_rewards()
         rewarded = np.array([key(name) for name in names if self._last_reward(name, scope)], np.uint64)
-        rows = view.rows[~np.isin(self._snapshot.column("episode")[view.rows], rewarded)]
+        rows = view.rows[~arrays.among(self._snapshot.column("episode")[view.rows], rewarded)]
         if not len(rows):
             raise RefusedError("there is no unrewarded episode here; name the episode")
         times = self._snapshot.column("ts")[rows]
         return self._snapshot.events(rows[times == times.max()][-1:])[0].episode
 
-    def reward(self, note: Note) -> bool:
-        """Lay a reward over the episodes, and say whether it changes anything."""
+    def reward(self, note: Note) -> Note:
+        """Lay a reward over the episodes. That of an episode with one owner becomes the owner's."""
         scope = Scope(note.project, note.agent)
-        last = self._last_reward(note.target, scope)
-        fresh = any(scope.sees(*owner) for owner in self._owners.get(note.target, ()))
-        if not (last or fresh or len(self._rows(note.target, scope))):
+        agents = {owner[1] for owner in self._owners.get(note.target, ()) if scope.sees(*owner)}
+        rows = self._rows(note.target, scope)
+        if not (agents or len(rows)):
             raise RefusedError(f"there is no episode {quote(note.target)} here; ingest its events first")
-        if last and (last.agent, last.value, last.detail) == (note.agent, note.value, note.detail):
-            return False
+        keys = {*self._snapshot.values("agent", rows).tolist(), *map(key, agents)}
+        if note.agent is None and len(keys) == 1 and keys != {0}:
+            note = note._replace(agent=agents.pop() if agents else self._snapshot.event(rows[0]).agent)
         self._all_rewards().setdefault(note.target, []).append(note)
         for stream, current in self._open.items():
             if current and current[0] == note.target and scope.sees(current[2].project, current[2].agent):
                 self._open[stream] = None
-        return True
+        return note
 
     def _rows(self, episode: str, scope: Scope) -> Array:
         view = self._view(scope)
-        return np.flatnonzero(view.visible & view.named("episode", episode))
+        return np.flatnonzero(view.kept & view.named("episode", episode))
 
     def _stored_open(self, stream: int) -> tuple[str, int, Scope] | None:
         rows = self._snapshot.lookup({stream}).get(stream)

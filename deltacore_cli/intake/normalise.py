@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from deltacore_cli import fence
+from deltacore_cli.documents import EVENT_FIELDS
 from deltacore_cli.errors import quote
-from deltacore_cli.intake import names, outcomes, values
+from deltacore_cli.intake import names, notes, outcomes, values
 from deltacore_cli.intake.records import RefusedError
 from deltacore_cli.scope import Scope, is_name
 from deltacore_cli.settings import Settings
@@ -16,7 +17,8 @@ from store_format.hashing import key
 from store_format.journal import Note
 
 _CLOCK_TIME = re.compile(r"\d\d?:\d\d[\d:.,]*(?: ?[AaPp][Mm])?")
-_CONTENT = tuple(name for name in Event._fields[: Event._fields.index("meta") + 1][4:] if name != "episode")
+_CONTENT = tuple(name for name in EVENT_FIELDS if name not in ("id", "ts", "recorded_at", "episode"))
+_ENVELOPE = ("project", "agent", "ts")  # what a note has in common with an event
 
 
 class Proposal(NamedTuple):
@@ -53,7 +55,7 @@ class Normaliser:
             **dict.fromkeys(("project", "agent", "episode", "source", "actor", "entity", "action"), values.name),
             **dict.fromkeys(("id", "raw_text", "tool_schema_version"), values.text),
             **dict.fromkeys(("result", "state", "context"), values.encode),
-            **dict.fromkeys(("causes", "subjects"), values.names),
+            **dict.fromkeys(("tags", "subjects"), values.tags),
             **dict.fromkeys(("ts", "recorded_at"), time),
             "args": values.arguments,
             "outcome": values.outcome,
@@ -61,11 +63,11 @@ class Normaliser:
             "reward": values.number,
             "confidence": values.share,
             "causal": values.flag,
-            "tags": values.tags,
+            "causes": values.names,
             "meta": lambda value: dict(value) if isinstance(value, dict) else {"meta": value},
         }
 
-    def __call__(self, record: object, origin: int | None = None) -> Proposal | Note | Echo:
+    def __call__(self, record: object, origin: int | None = None, line: int = 0) -> Proposal | Note | Echo:
         """Raises RefusedError. `origin` is the key of the file that the record was read from."""
         if not isinstance(record, dict):
             if not isinstance(record, Mapping):
@@ -78,9 +80,10 @@ class Normaliser:
         if values.depth_exceeds(record, self._limits.max_depth):
             raise RefusedError(f"it is nested over {self._limits.max_depth} levels deep; see ingest.max_depth")
         given, unknown = self._sort(record)
-        kind = next((value for name, value in unknown.items() if name.lower() == "type"), None) if unknown else None
-        if isinstance(kind, str) and kind.lower() == "reward" and not {"raw_text", "action"} & given.keys():
-            return self._reward(given, unknown)
+        if unknown and (kind := notes.kind_of(given, unknown)):
+            return self._note(kind, given, unknown, origin and key(f"{origin} {line}"))
+        if isinstance(delta := unknown.get("delta"), dict) and "ancestors" in delta:
+            del unknown["delta"]  # `show` derived it
         return self._event(given, unknown, origin)
 
     def _sort(self, record: dict[Any, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -158,19 +161,18 @@ class Normaliser:
         except ValueError as error:
             raise RefusedError(f"meta {error}") from None
 
-    def _reward(self, given: dict[str, Any], unknown: dict[str, Any]) -> Note:
-        fields = self._read({name: value for name, value in given.items() if name != "causal"})
-        if fields.get("reward") is None:
-            raise RefusedError("a reward line needs a number under `reward`")
-        _check_characters(fields)
-        return Note(
-            kind="reward",
-            at=fields.get("ts", 0),
-            project=fields.get("project", self._scope.project),
-            agent=fields.get("agent"),
-            target=fields.get("episode", ""),
-            value=fields["reward"],
-        )
+    def _note(self, kind: str, given: dict[str, Any], unknown: dict[str, Any], origin: int | None) -> Note:
+        """Its project and time are empty where the record gave none."""
+        envelope = self._read({name: given.pop(name) for name in _ENVELOPE if name in given})
+        if kind == "reward" and "episode" in envelope:
+            given.setdefault("episode", envelope["episode"])
+        try:
+            note = notes.read(kind, given | {name: value for name, value in unknown.items() if name.lower() != "type"})
+        except ValueError as error:
+            raise RefusedError(str(error)) from None
+        _check_characters(note._asdict())
+        note = note._replace(project=envelope.get("project", ""), agent=envelope.get("agent"), at=envelope.get("ts", 0))
+        return note._replace(origin_key=origin and key(f"{origin} {note!r}"))
 
 
 def _check_characters(fields: dict[str, Any]) -> None:

@@ -25,6 +25,8 @@ from store_format.events import Event
 from store_format.hashing import key
 from store_format.segment import Draft
 from store_format.snapshot import Snapshot
+from store_format.store import Transaction
+from store_format.journal import Note
 
 __all__ = ["Defaults", "Options", "Pipeline"]
 
@@ -55,6 +57,8 @@ class Pipeline:
         self._settings = workspace.settings
         self._normalise = Normaliser(self._settings, workspace.scope, options.defaults)
         self._progress = Progress()
+        self._repeats = Repeats()
+        self._names: set[str | None] = set()
         self._items: list[Item] = []
         self._size = 0
 
@@ -77,7 +81,10 @@ class Pipeline:
     def _begin(self, name: str | None, repeats_by_default: bool, *, live: bool = False) -> int:
         """Start an input, and return the size of its batches."""
         keep = repeats_by_default if self._options.keep_repeats is None else self._options.keep_repeats
-        self._progress = Progress(name, Repeats() if keep else None)
+        if name in self._names:
+            self._repeats = Repeats()  # a file that is named twice is a replay of itself
+        self._names.add(name)
+        self._progress = Progress(name, self._repeats if keep else None)
         if self._options.defer_embedding:
             return _DEFERRED_CHARACTERS
         return _LIVE_CHARACTERS if live else _EMBEDDED_CHARACTERS
@@ -92,7 +99,7 @@ class Pipeline:
                     # A file is the same file while it keeps its path and its first record, however it grows.
                     if path and origin is None:
                         origin = key(f"{path}\0{value!r}")
-                    self._items.append(Item(line, self._normalise(value, origin)))
+                    self._items.append(Item(line, self._normalise(value, origin, line)))
                 except RefusedError as refusal:
                     self._items.append(Item(line, RefusedError(str(refusal))))
                 self._size += size
@@ -144,17 +151,9 @@ class Pipeline:
                     plan = admit(snapshot, items, self._progress, self._settings.ingest, now)
                     if plan.events != drafted:
                         draft = _draft(plan.events, embedded)
-                written = range(change.manifest.next_seq, change.manifest.next_seq + len(plan.events))
-                if draft:
-                    change.add_events(draft)
-                    self.report.unembedded += len(written) - change.manifest.segments[-1].embedded(
-                        change.manifest.model
-                    )
-                if plan.notes:
-                    change.add_notes(plan.notes)
-                if draft or plan.notes:
-                    counts = {"first_seq": written.start, "events": len(written), "notes": len(plan.notes)}
-                    change.commit("ingest", counts)
+                written = _write(change, draft, plan.notes)
+            if draft:
+                self.report.unembedded += len(written) - change.manifest.segments[-1].embedded(change.manifest.model)
         if self._progress.repeats:
             self._progress.repeats.commit(written, plan.matched)
         return snapshot, plan
@@ -167,6 +166,19 @@ class Pipeline:
         except ModelError as error:
             self._workspace.warn(f"events are stored without vectors, and found by keyword only: {error}")
             return None
+
+
+def _write(change: Transaction, draft: Draft | None, notes: list[Note]) -> range:
+    """Commit, and return the sequence numbers of the events."""
+    first = change.manifest.next_seq
+    if draft:
+        change.add_events(draft)
+    written = range(first, change.manifest.next_seq)
+    if notes:
+        change.add_notes(notes)
+    if draft or notes:
+        change.commit("ingest" if draft else notes[0].kind, {"first_seq": first, "events": len(written), "notes": len(notes)})
+    return written
 
 
 def _draft(events: list[Event], embedded: Embedded | None) -> Draft | None:

@@ -11,7 +11,7 @@ class Ack:
     """The fate of one record. It is given only once that fate is durable."""
 
     id: str | None
-    status: Literal["accepted", "duplicate", "rejected", "rewarded"]
+    status: Literal["accepted", "duplicate", "rejected", "rewarded", "noted"]
     line: int
     input: str | None = None
     error: str | None = None
@@ -29,6 +29,7 @@ class IngestReport:
     quarantined: int = 0
     blocked: int = 0
     rewards: int = 0
+    notes: int = 0  # validations, aliases, schemas and the like
     unembedded: int = 0  # accepted, and as yet found by keyword only
     refusals: list[Ack] = field(default_factory=list)  # the first hundred
 
@@ -40,6 +41,8 @@ class IngestReport:
                 self.duplicates += 1
             case "rewarded":
                 self.rewards += 1
+            case "noted":
+                self.notes += 1
             case "rejected":
                 self.rejected += 1
                 if len(self.refusals) < _REFUSALS_KEPT:

@@ -1,0 +1,105 @@
+"""Records that are about memories and not events themselves: `{"type": "reward", ...}` and its kin.
+
+The commands write the same records that `export` prints and `ingest` reads, so there is one check for each.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from deltacore_cli.documents import NOTE_TARGETS
+from deltacore_cli.errors import quote
+from deltacore_cli.intake import names, values
+from deltacore_cli.intake.records import RefusedError
+from store_format.journal import Note
+
+Reader = Callable[[Any], object]
+
+
+def one_of(*choices: str) -> Reader:
+    def read(value: object) -> str:
+        if (choice := values.name(value).lower()) not in choices:
+            raise ValueError(f"must be one of {', '.join(choices)}, not {quote(value)}")
+        return choice
+
+    return read
+
+
+def _rate(value: object) -> float | None:
+    if (rate := values.number(value)) is not None and rate < 0:
+        raise ValueError(f"must be 0 or more, not {quote(value)}")
+    return rate
+
+
+def _keys(value: object) -> list[str] | None:
+    found = values.names(value)
+    if not all(len(each) == 16 and set(each) <= set("0123456789abcdef") for each in found or ()):
+        raise ValueError("must be keys, as `export` writes them")
+    return found
+
+
+@dataclass(frozen=True)
+class Shape:
+    required: Mapping[str, Reader]
+    optional: Mapping[str, Reader] = field(default_factory=dict)
+
+
+_COUNTS = dict.fromkeys(("support", "successes", "failures", "until_support"), values.whole_number)
+
+SHAPES = {
+    "reward": Shape(
+        {"reward": values.number},
+        {"episode": values.name, "decay": _rate, "causal": values.tags, "memory": values.tags},
+    ),
+    "validate": Shape(
+        {"status": one_of("validated", "disputed", "superseded"), "id": values.text}, {"by": values.text}
+    ),
+    "alias": Shape({"alias": values.name, "entity": values.name}),
+    "schema": Shape(
+        {"pattern": values.name, "id": values.name},
+        {
+            "decision": values.name,
+            "origin": one_of("operator", "prior", "learned"),
+            "form": one_of("pattern", "sequence", "parallel", "conditional"),
+            "parts": values.names,
+            "depth": values.whole_number,
+            # A rollback restores these too.
+            "summary": values.name,
+            "sources": _keys,
+            **_COUNTS,
+        },
+    ),
+}
+
+
+def kind_of(given: Mapping[str, Any], unknown: Mapping[str, Any]) -> str | None:
+    """The kind of note that a record is, if it is one. An event may have a `type` too."""
+    lowered = {name.lower(): value for name, value in unknown.items()}
+    kind = lowered.get("type")
+    if not isinstance(kind, str) or (shape := SHAPES.get(kind.lower())) is None:
+        return None
+    whole = shape.required.keys() <= {*given, *lowered}
+    return kind.lower() if whole or not {"raw_text", "action"} & given.keys() else None
+
+
+def read(kind: str, record: Mapping[str, Any]) -> Note:
+    """A note without its scope or time. What its kind has no field for is kept under `meta`."""
+    shape = SHAPES[kind]
+    readers = {**shape.required, **shape.optional, "meta": values.members}
+    detail: dict[str, Any] = {}
+    rest = {}
+    for given, value in record.items():
+        name = given.lower() if given.lower() in readers else names.canonical(given) or given
+        if name not in readers:
+            rest[given] = value
+        elif value is not None and value != "":
+            try:
+                detail[name] = readers[name](value)
+            except ValueError as error:
+                raise RefusedError(f"{name} {error}") from None
+    if missing := next((name for name in shape.required if detail.get(name) in (None, "")), None):
+        raise RefusedError(f"a {kind} line needs a value under `{missing}`")
+    detail["meta"] = detail.get("meta", {}) | rest or None
+    target, value = detail.pop(NOTE_TARGETS[kind], ""), detail.pop("reward", None)
+    detail = {name: item for name, item in detail.items() if item is not None}
+    return Note(kind=kind, target=target, value=value, detail=values.encode(detail) if detail else None)

@@ -1,0 +1,1 @@
+"""What is computed on reading, from events and the journal. None of it waits for a sleep."""

@@ -1,0 +1,198 @@
+"""What is believed of entities, from the observations in the indexes."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from deltacore_cli.learning import bayes
+from deltacore_cli.settings import Beliefs
+from deltacore_cli.times import iso
+from deltacore_cli.view import View
+from store_format import arrays
+from store_format.arrays import Array
+from store_format.hashing import entity_key
+from store_format.observations import PLAIN_STATE
+
+_UNLIKELY = 1e-4  # a state below this is left out of a distribution
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attribute:
+    state: Any
+    distribution: dict[str, float]  # what is missing from one is the chance of some other state
+    confidence: float
+    stale: bool
+    contradicted: bool
+    observed_at: str
+    id: str  # of the event that last observed this state
+
+
+@dataclass(frozen=True, kw_only=True)
+class Belief:
+    entity: str
+    state: Any  # a plain state, or an object of attributes; so too `distribution`
+    distribution: dict[str, Any]
+    confidence: float  # the lowest among the attributes that were observed last
+    stale: bool
+    observed_at: str
+    flags: list[str]
+    attributes: dict[str, Attribute]
+    aliases: list[str] = field(default_factory=list)
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class Observations:
+    """Those of a view, in order of arrival, with each entity under one key whatever its alias."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        table = view.snapshot.table("observed")
+        seen = view.visible[table["row"]]
+        self.rows, self.entities, self.spellings, self.attributes, self.values = (
+            table[name][seen] for name in ("row", "entity", "spelling", "attribute", "value")
+        )
+        self._names: dict[int, list[str]] = {}  # each list is shared by its names, and the first is the main one
+        for note in view.notes("alias"):
+            main, other = (self._names.get(entity_key(name), [name]) for name in (note.target, note.details["alias"]))
+            if entity_key(main[0]) != entity_key(other[0]):
+                self._names |= dict.fromkeys(map(entity_key, main + other), main + other)
+        for alias, names in self._names.items():
+            self.entities[self.entities == np.uint64(alias)] = entity_key(names[0])
+
+    def names(self, entity: str) -> list[str]:
+        return self._names.get(entity_key(entity), [entity])
+
+    def key(self, entity: str) -> int:
+        return entity_key(self.names(entity)[0])
+
+    def of(self, entities: Array) -> Array:
+        """The positions of all observations of these entities."""
+        return np.flatnonzero(arrays.among(self.entities, entities))
+
+    def made_by(self, rows: Array) -> Array:
+        return arrays.spans(np.searchsorted(self.rows, rows), np.searchsorted(self.rows, rows, side="right"))
+
+    def text(self, column: Array, at: int) -> str:
+        return self._view.snapshot.name(self.rows[at], int(column[at]))
+
+    def posterior(self, at: Array, now: int, settings: Beliefs) -> bayes.Posterior:
+        sources, times, confidences, trusts = (
+            self._view.snapshot.values(name, self.rows[at]) for name in ("source", "ts", "confidence", "trust")
+        )
+        evidence = bayes.Evidence(
+            slots=self.entities[at] * _MIX + self.attributes[at],
+            values=self.values[at],
+            sources=sources ^ self._view.snapshot.values("agent", self.rows[at]),
+            times=times,
+            confidences=np.nan_to_num(confidences.astype(np.float64), nan=1),
+            trusts=trusts.astype(np.float64),
+        )
+        return bayes.posterior(evidence, now, settings)
+
+
+def standing(view: View, rows: Array, now: int, settings: Beliefs) -> tuple[Array, Array]:
+    """For each row, the least belief in anything that it observed (NaN if nothing), and whether any is contradicted."""
+    observed = view.derived(Observations)
+    least, contradicted = np.full(len(rows), np.nan), np.zeros(len(rows), bool)
+    if len(own := observed.made_by(rows)):
+        at = observed.of(observed.entities[own])
+        found = observed.posterior(at, now, settings)
+        entries = found.entries[np.searchsorted(at, own)]
+        order = np.argsort(rows)
+        owners = order[np.searchsorted(rows[order], observed.rows[own])]
+        np.fmin.at(least, owners, found.probabilities[entries])
+        contradicted[owners[found.contradicted[entries]]] = True
+    return least, contradicted
+
+
+def believed(view: View, entities: Array, now: int, settings: Beliefs, *, history: bool = False) -> dict[int, Belief]:
+    """The belief about each entity that has been observed, by its key."""
+    observed = view.derived(Observations)
+    at = observed.of(entities)
+    found = observed.posterior(at, now, settings)
+    latest = at[found.latest]
+    times = view.snapshot.values("ts", observed.rows[latest])
+    named = observed.rows[at if history else latest]
+    ids = dict(zip(named.tolist(), view.snapshot.ids(named), strict=True))
+
+    def attribute(entries: Array) -> Attribute:
+        ranked = entries[np.lexsort((-entries, -found.probabilities[entries].round(12)))]
+        best, chances = ranked[0], found.probabilities[ranked].tolist()
+        values = [observed.text(observed.values, latest[entry]) for entry in ranked[: _shown(chances)]]
+        return Attribute(
+            state=json.loads(values[0]),
+            distribution={_label(value): round(chance, 6) for value, chance in zip(values, chances, strict=False)},
+            confidence=round(chances[0], 6),
+            stale=chances[0] < settings.stale_below,
+            contradicted=bool(found.contradicted[best]),
+            observed_at=iso(int(times[best])),
+            id=ids[observed.rows[latest[best]]],
+        )
+
+    def belief(entity: int, entries: Array) -> Belief:
+        slots = [entries[within] for _, within in arrays.groups(found.slots[entries])]
+        by_name = {observed.text(observed.attributes, latest[slot[0]]): slot for slot in slots}
+        attributes = {name: attribute(by_name[name]) for name in sorted(by_name)}
+        last = times[entries].max()
+        fresh = [attributes[name] for name, slot in by_name.items() if times[slot].max() == last]
+        names = observed.names(observed.text(observed.spellings, latest[entries].max()))
+        steps = _history(view, at[observed.entities[at] == np.uint64(entity)], ids) if history else []
+        return _belief(names, attributes, min(fresh, key=lambda each: each.confidence), steps)
+
+    return {entity: belief(entity, entries) for entity, entries in arrays.groups(observed.entities[latest])}
+
+
+def _belief(
+    names: list[str], attributes: dict[str, Attribute], weakest: Attribute, history: list[dict[str, Any]]
+) -> Belief:
+    plain = attributes.get(PLAIN_STATE) if len(attributes) == 1 else None
+    contradicted = any(each.contradicted for each in attributes.values())
+    return Belief(
+        entity=names[0],
+        state=plain.state if plain else {name: each.state for name, each in attributes.items()},
+        distribution=plain.distribution if plain else {name: each.distribution for name, each in attributes.items()},
+        confidence=weakest.confidence,
+        stale=weakest.stale,
+        observed_at=weakest.observed_at,
+        flags=["STALE"] * weakest.stale + ["CONTRADICTED"] * contradicted,
+        attributes=attributes,
+        aliases=names[1:],
+        history=history,
+    )
+
+
+def state_at(view: View, at: Array) -> Any:
+    """Some observations of one entity, as a plain state or an object. A later one of an attribute wins."""
+    observed = view.derived(Observations)
+    last = dict(zip(observed.attributes[at].tolist(), at.tolist(), strict=True)).values()
+    state = {observed.text(observed.attributes, each): json.loads(observed.text(observed.values, each)) for each in last}
+    return state[PLAIN_STATE] if state.keys() == {PLAIN_STATE} else state or None
+
+
+def _history(view: View, at: Array, ids: dict[int, str]) -> list[dict[str, Any]]:
+    """When each state was true, and when that was learned; oldest first."""
+    value = view.snapshot.value
+    made = sorted(arrays.groups(view.derived(Observations).rows[at]), key=lambda group: value("ts", group[0]))
+    return [
+        {
+            "state": state_at(view, at[within]),
+            "observed_at": iso(value("ts", row)),
+            "recorded_at": iso(value("recorded_at", row)),
+            "id": ids[row],
+        }
+        for row, within in made
+    ]
+
+
+def _shown(chances: list[float]) -> int:
+    return max(sum(chance >= _UNLIKELY for chance in chances), 1)
+
+
+def _label(value: str) -> str:
+    return str(json.loads(value)) if value.startswith('"') else value

@@ -1,0 +1,133 @@
+"""The schemas that a reader sees: the last sleep's, with what has been written since laid over them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from deltacore_cli.learning import credit
+from deltacore_cli.learning.wording import worded
+from deltacore_cli.settings import Settings
+from deltacore_cli.view import SUPERSEDED, View
+from store_format import arrays, shelf
+from store_format.arrays import Array
+from store_format.hashing import key, keys
+from store_format.journal import Note
+from store_format.knowledge import Knowledge, Schema
+from store_format.shelf import Shelf
+
+PRIOR_UTILITY = 0.3
+_WRITTEN_UTILITY = 0.7
+_MERIT_SAMPLE = 1000  # of a schema's latest events
+_COUNTS = ("support", "successes", "failures")
+
+
+def schema_id(*content: object) -> str:
+    return f"s-{key(repr(content)) >> 16:012x}"
+
+
+def overlay(notes: Iterable[Note], learned: Callable[[str], Schema | None]) -> dict[str, Schema]:
+    """The schemas that notes of one project write or change, by id."""
+    written = {}
+    for note in {note.target: note for note in notes}.values():
+        base = learned(note.target)
+        if base is None or base.agent == note.agent:
+            written[note.target] = edited(base, note)
+    return {id: schema for id, schema in written.items() if schema}
+
+
+def edited(base: Schema | None, note: Note) -> Schema | None:
+    """A schema as a note has it. A rollback gives way once the schema has doubled its support, or is gone."""
+    detail = note.details
+    if "until_support" in detail and (base is None or base.support >= detail["until_support"]):
+        return base
+    base = base or Schema(note.target, note.project, note.agent, first_ts=note.at, last_ts=note.at)
+    schema = base._replace(
+        origin=detail.get("origin", "operator"),
+        decision=detail.get("decision"),
+        touched_at=max(base.touched_at, note.at),
+        **{name: detail[name] for name in ("pattern", "form", "parts", "depth", *_COUNTS) if name in detail},
+    )
+    return schema._replace(text=detail["summary"]) if "summary" in detail else worded(schema)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A schema, where it lies."""
+
+    view: View
+    shelf: Shelf
+    place: int
+
+    @cached_property
+    def schema(self) -> Schema:
+        return self.shelf.schema(self.place)
+
+    @cached_property
+    def rows(self) -> Array:
+        """Its events that the reader may see."""
+        rows = self.view.snapshot.rows_of(self.shelf.members(self.place))
+        visible: Array = rows[self.view.visible[rows]]
+        return visible
+
+    def merit(self, settings: Settings) -> float:
+        return credit.of(self.view, settings.credit).pooled(self.schema.id, self.rows[-_MERIT_SAMPLE:])
+
+    def utility(self, now: int, settings: Settings) -> float:
+        """From 0 to 1: it grows with support, use and reward, and a learned one fades while it has none."""
+        schema = self.schema
+        given = {"prior": PRIOR_UTILITY, "operator": _WRITTEN_UTILITY, "synthetic": 0.0}.get(schema.origin)
+        earned = 0.8 - 0.3 / max(schema.support + 2 * schema.uses, 1) ** 0.5 if given is None else given
+        value = min(max(earned + 0.4 * self.merit(settings), 0), 1)
+        if given is not None:
+            return value
+        rewarded = credit.of(self.view, settings.credit).time(self.rows[-_MERIT_SAMPLE:]).max(initial=0)
+        return float(credit.faded(value, max(schema.touched_at, rewarded), now, settings.credit.fade_per_hour))
+
+    def tier(self, now: int, settings: Settings) -> str:
+        utility = self.utility(now, settings)
+        return "hot" if utility >= settings.sleep.hot_utility else "cold" if utility < settings.sleep.cold_utility else "warm"
+
+
+class Catalogue:
+    def __init__(self, view: View) -> None:
+        self._view = view
+        columns = view.shelf.columns
+        owned = view.owns(columns["project"], columns["agent"])
+        if view.as_of is not None:
+            owned &= columns["last_ts"] <= view.as_of
+        self._owned = owned
+        published = view.snapshot.manifest.knowledge
+        since = published.through_seq if published and len(view.shelf) and view.as_of is None else 0
+        fresh = overlay((note for note in view.notes("schema") if note.seq > since), self._stored_schema)
+        members = {id: view.shelf.members(place) for id in fresh if (place := self._stored(id)) is not None}
+        self.shelves = [(view.shelf, np.flatnonzero(owned & ~arrays.among(columns["id"], keys(fresh))))]
+        if fresh:
+            recent = shelf.build(Knowledge(list(fresh.values()), members=members), None)
+            self.shelves.append((recent, np.arange(len(recent))))
+
+    def places(self, *, synthetic: bool = False) -> Iterator[tuple[Shelf, Array]]:
+        """Each shelf, with the places on it that may be recalled."""
+        view = self._view
+        hidden = keys(id for id in view.statuses if view.status(id) == SUPERSEDED and not view.superseded)
+        for each, places in self.shelves:
+            real = each.columns["origin"][places] != np.uint64(key("synthetic"))
+            yield each, places[(real | synthetic) & ~arrays.among(each.columns["id"][places], hidden)]
+
+    def entries(self, *, synthetic: bool = False) -> list[Entry]:
+        return [Entry(self._view, each, int(at)) for each, places in self.places(synthetic=synthetic) for at in places]
+
+    def find(self, id: str) -> Entry | None:
+        """A schema by its id, whatever its status."""
+        for each, places in self.shelves:
+            for place in places[each.columns["id"][places] == np.uint64(key(id))]:
+                return Entry(self._view, each, int(place))
+        return None
+
+    def _stored(self, id: str) -> int | None:
+        places = np.flatnonzero(self._owned & (self._view.shelf.columns["id"] == np.uint64(key(id))))
+        return int(places[0]) if len(places) else None
+
+    def _stored_schema(self, id: str) -> Schema | None:
+        return None if (place := self._stored(id)) is None else self._view.shelf.schema(place)

@@ -1,0 +1,25 @@
+"""Completing a partial cue from stored patterns, as a modern Hopfield network does."""
+
+import numpy as np
+
+from store_format.arrays import Array
+
+_STEPS = 3
+
+
+def sharpness(dimensions: int) -> float:
+    """Cosines of unit vectors differ by about one over the root of their dimensions, so beta scales with it."""
+    return float(4 * np.sqrt(dimensions))
+
+
+def complete(patterns: Array, cue: Array, beta: float | None = None) -> Array:
+    """The share of each unit pattern in the completed cue, after repeating `q = softmax(beta * X q) X`."""
+    beta = beta or sharpness(len(cue))
+    for _ in range(_STEPS):
+        likeness = patterns @ (cue / max(float(np.linalg.norm(cue)), 1e-12))
+        shares: Array = np.exp(beta * (likeness - likeness.max()))
+        shares /= shares.sum()
+        if shares.max() > 0.99:
+            break
+        cue = shares @ patterns
+    return shares

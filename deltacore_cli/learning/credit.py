@@ -1,0 +1,142 @@
+"""Sharing an episode's reward among its steps, and judging it against the scope's other rewards."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from deltacore_cli.settings import Credit
+from deltacore_cli.times import HOUR
+from deltacore_cli.view import View, rows_by_id
+from store_format import arrays
+from store_format.arrays import Array
+from store_format.hashing import keys
+from store_format.journal import Note
+from store_format.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Credits:
+    """For the sorted `rows` that a reward has touched."""
+
+    rows: Array
+    shares: Array  # of its episode's reward; NaN if that has none
+    merits: Array  # from -1 to 1: how much better than usual things went where it took part
+    times: Array  # of its latest reward
+    used: dict[str, list[float]]  # by id, the verdicts on the tasks that said they used a memory
+
+    def share(self, rows: Array) -> Array:
+        return self._at(self.shares, rows, np.nan)
+
+    def merit(self, rows: Array) -> Array:
+        """NaN where there is no evidence."""
+        return self._at(self.merits, rows, np.nan)
+
+    def time(self, rows: Array) -> Array:
+        return self._at(self.times, rows, 0)
+
+    def pooled(self, id: str, members: Array) -> float:
+        """The merit of a schema: the mean over its events and its uses."""
+        merits = np.append(self.merit(members), self.used.get(id, []))
+        return float(np.nansum(merits) / max(np.count_nonzero(~np.isnan(merits)), 1))
+
+    def _at(self, values: Array, rows: Array, absent: float) -> Array:
+        found: Array = np.append(values, absent)[arrays.locate(self.rows, rows)]
+        return found
+
+
+def of(view: View, settings: Credit) -> Credits:
+    return view.derived(_of, settings)
+
+
+def _of(view: View, settings: Credit) -> Credits:
+    return assign(view.snapshot, np.flatnonzero(view.kept), view.notes("reward"), settings)
+
+
+def assign(snapshot: Snapshot, rows: Array, rewards: Sequence[Note], settings: Credit) -> Credits:
+    """The credits of one project's sorted rows."""
+    covering = _covering(snapshot, rows, rewards)
+    steps, covering = rows[covering >= 0], covering[covering >= 0]
+    order = np.lexsort((steps, snapshot.values("ts", steps), covering))
+    steps, covering = steps[order], covering[order]
+    notes = [rewards[at] for at in covering[arrays.run_starts(covering)]]
+    episodes = arrays.run_numbers(covering)
+    details = [note.details if note.detail else {} for note in notes]
+
+    causal = snapshot.values("causal", steps).astype(bool)
+    for number, detail in enumerate(details):
+        if "causal" in detail:
+            causal |= (episodes == number) & arrays.among(steps, rows_by_id(snapshot, notes[0].project, detail["causal"]))
+    decays = np.array([detail.get("decay", settings.decay) for detail in details])
+    weight = weights(episodes, decays, np.where(causal, settings.causal_boost, 1))
+    values = np.array([note.value for note in notes], np.float64)
+    verdicts, times = judged(values), np.array([note.at for note in notes], np.int64)
+    heaviest = np.zeros(len(notes))
+    np.maximum.at(heaviest, episodes, weight)
+
+    own = rows[~np.isnan(snapshot.values("reward", rows))]
+    evidence = [
+        (steps, verdicts[episodes] * weight / heaviest[episodes], times[episodes]),
+        (own, judged(snapshot.values("reward", own)), np.zeros(len(own), np.int64)),
+    ]
+    used: dict[str, list[float]] = {}
+    for note, detail, verdict in zip(notes, details, verdicts, strict=True):
+        for id in detail.get("memory", ()):
+            used.setdefault(id, []).append(float(verdict))
+            found = rows_by_id(snapshot, note.project, [id])
+            evidence.append((found, np.full(len(found), verdict), np.full(len(found), note.at)))
+
+    touched, merits, at = map(np.concatenate, zip(*evidence, strict=True))
+    distinct, place = arrays.distinct(touched), arrays.numbered(touched)
+    shares, latest = np.full(len(distinct), np.nan), np.zeros(len(distinct), np.int64)
+    shares[place[: len(steps)]] = values[episodes] * weight
+    np.maximum.at(latest, place, at)
+    return Credits(distinct, shares, np.bincount(place, merits) / np.bincount(place), latest, used)
+
+
+def weights(episodes: Array, decays: Array, boosts: Array) -> Array:
+    """Step t of T weighs `exp(-decay * (T - t))` times its boost, scaled so that each episode sums to one."""
+    from_end = arrays.run_ends(episodes)[episodes] - np.arange(len(episodes))
+    raw = np.exp(-decays[episodes] * from_end) * boosts
+    scaled: Array = raw / np.bincount(episodes, raw)[episodes]
+    return scaled
+
+
+def judged(rewards: Array) -> Array:
+    """Rewards against their mean, from -1 to 1. While all are equal, their sign counts, and less as it grows usual."""
+    if not len(rewards) or rewards.min() == rewards.max():
+        return np.tanh(np.sign(rewards) / (len(rewards) + 1) ** 0.25)
+    verdicts: Array = np.tanh((rewards - rewards.mean()) / max(rewards.std(), 1e-300))
+    return verdicts
+
+
+def faded(value: Array | float, since: Array | int, now: Array | int, per_hour: float) -> Array:
+    left: Array = value * np.exp(-per_hour * np.maximum(now - since, 0) / HOUR)
+    return left
+
+
+def utility(snapshot: Snapshot, credits: Credits, rows: Array, now: int, settings: Credit) -> Array:
+    """From 0 to 1. An event starts at a half, moves with its merit, and fades from when it was stored or rewarded."""
+    since = np.maximum(snapshot.values("recorded_at", rows), credits.time(rows))
+    return faded(0.5 + 0.5 * np.nan_to_num(credits.merit(rows)), since, now, settings.fade_per_hour)
+
+
+def _covering(snapshot: Snapshot, rows: Array, rewards: Sequence[Note]) -> Array:
+    """For each row, the position of the latest reward of its episode whose giver could see it, or -1."""
+    if not rewards:
+        return np.full(len(rows), -1)
+    targets, givers = keys(note.target for note in rewards), keys(note.agent for note in rewards)
+    episodes, agents = snapshot.values("episode", rows), snapshot.values("agent", rows)
+
+    def latest(known: Array, wanted: Array) -> Array:
+        order = np.argsort(known, kind="stable")
+        last = order[arrays.run_ends(known[order])]
+        found: Array = np.append(last, -1)[arrays.locate(known[last], wanted)]
+        return found
+
+    covering = latest(targets, episodes)
+    private = np.flatnonzero((covering >= 0) & (agents != 0))
+    by_giver = targets ^ (givers >> 1)
+    episodes, agents = episodes[private], agents[private]
+    covering[private] = np.maximum(latest(by_giver, episodes), latest(by_giver, episodes ^ (agents >> 1)))
+    return covering

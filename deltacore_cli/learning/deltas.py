@@ -1,0 +1,72 @@
+"""An event's delta: what it changed, what led to it, and what it earned."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from deltacore_cli.learning import beliefs, credit
+from deltacore_cli.learning.causes import Causes
+from deltacore_cli.settings import Settings
+from deltacore_cli.view import View
+from store_format.events import Event
+
+HOPS = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delta:
+    trigger: str
+    state_before: Any
+    state_after: Any
+    result: Any
+    ancestors: list[str]  # nearest first, up to three hops
+    broken_links: list[str]  # the causes that it claims, and that were cut to break a cycle
+    credit: float | None
+    utility: float
+    status: str
+    superseded_by: str | None
+
+
+def causes(view: View) -> Causes:
+    return view.derived(_causes)
+
+
+def _causes(view: View) -> Causes:
+    return Causes(view.snapshot, view.rows)
+
+
+def ancestors(view: View, row: int) -> list[str]:
+    return view.snapshot.ids(causes(view).ancestors(row, HOPS))
+
+
+def delta(view: View, row: int, event: Event, now: int, settings: Settings) -> Delta:
+    rows, credits = np.array([row]), credit.of(view, settings.credit)
+    earned = [value for value in (float(credits.share(rows)[0]), event.reward) if value is not None and value == value]
+    before, after = _change(view, row)
+    cut = np.array([cause for effect, cause in causes(view).broken if effect == row], np.int64)
+    return Delta(
+        trigger=event.text,
+        state_before=before,
+        state_after=after,
+        result=json.loads(event.result) if event.result else event.outcome,
+        ancestors=ancestors(view, row),
+        broken_links=view.snapshot.ids(cut),
+        credit=sum(earned) if earned else None,
+        utility=round(float(credit.utility(view.snapshot, credits, rows, now, settings.credit)[0]), 6),
+        status=view.status(event.id),
+        superseded_by=view.statuses[event.id].details.get("by") if event.id in view.statuses else None,
+    )
+
+
+def _change(view: View, row: int) -> tuple[Any, Any]:
+    """The state of its main entity as last observed before the event, and as the event left it."""
+    observed = view.derived(beliefs.Observations)
+    own = observed.made_by(np.array([row]))
+    if not len(own):
+        return None, None
+    at = observed.of(observed.entities[own[-1:]])
+    at = at[np.argsort(view.snapshot.values("ts", observed.rows[at]), kind="stable")]
+    mine = np.flatnonzero(observed.rows[at] == row)
+    return beliefs.state_at(view, at[: mine[0]]), beliefs.state_at(view, at[: mine[-1] + 1])

@@ -1,0 +1,74 @@
+"""What fixed a failure."""
+
+from functools import cached_property
+
+import numpy as np
+
+from store_format import arrays
+from store_format.arrays import Array
+from store_format.snapshot import Snapshot
+
+_REACH = 30  # later events that are looked at
+_MAX_STEPS = 10
+
+
+class Timeline:
+    """Sorted rows, arranged so that what follows one in its episode, or for its entity, is at hand."""
+
+    def __init__(self, snapshot: Snapshot, rows: Array) -> None:
+        self._rows = rows
+        self._snapshot = snapshot
+        self._times, self._signs, self._entities, self._actions = (
+            snapshot.values(name, rows) for name in ("ts", "sign", "entity", "action")
+        )
+
+    @classmethod
+    def about(cls, snapshot: Snapshot, visible: Array, failures: Array) -> "Timeline":
+        """Only as much as it takes to resolve these failures."""
+        entities = snapshot.values("entity", failures)
+        near = arrays.among(snapshot.column("episode"), snapshot.values("episode", failures))
+        near |= arrays.among(snapshot.column("entity"), entities[entities != 0])
+        return cls(snapshot, np.flatnonzero(visible & near))
+
+    def resolution(self, row: int, attempts: Array | None = None) -> Array:
+        """The steps from a failure up to the next success, in its episode or else for its entity.
+
+        If the same thing was tried again and succeeded, that is the success: a passing `ls` mends nothing.
+        `attempts` says for each row what was tried; by default, its action.
+        """
+        at = int(np.searchsorted(self._rows, row))
+        attempts = self._actions if attempts is None else attempts
+        entity = self._entities[at]
+        for line in (self._by_episode, self._by_entity)[: 2 if entity else 1]:
+            later = line.after(at)
+            # The same thing, done to another entity, is other work.
+            later = later[(attempts[later] != attempts[at]) | (attempts[at] == 0) | (self._entities[later] == entity)]
+            succeeded = self._signs[later] > 0
+            retried = succeeded & (attempts[later] == attempts[at]) & (attempts[at] != 0)
+            ends = retried if retried.any() else succeeded
+            if ends.any():
+                steps = later[: ends.argmax() + 1]
+                resolution: Array = self._rows[steps[self._signs[steps] >= 0][-_MAX_STEPS:]]
+                return resolution
+        return self._rows[:0]
+
+    @cached_property
+    def _by_episode(self) -> "_Line":
+        episodes, agents = (self._snapshot.values(name, self._rows) for name in ("episode", "agent"))
+        return _Line(episodes ^ (agents >> 1), self._times)
+
+    @cached_property
+    def _by_entity(self) -> "_Line":
+        return _Line(self._entities, self._times)
+
+
+class _Line:
+    def __init__(self, labels: Array, times: Array) -> None:
+        self._labels = labels
+        self._order = np.lexsort((times, labels))
+        self._places = np.argsort(self._order)
+
+    def after(self, at: int) -> Array:
+        later = self._order[self._places[at] + 1 :][:_REACH]
+        same: Array = later[self._labels[later] == self._labels[at]]
+        return same

@@ -1,0 +1,29 @@
+"""A schema as a sentence."""
+
+from store_format.knowledge import Schema
+
+
+def worded(schema: Schema) -> Schema:
+    """The schema, with a text that says what its other fields do."""
+    record, decision = _record(schema), schema.decision
+    if schema.origin != "learned":
+        clauses = [decision, record]
+    elif schema.form == "pattern" and schema.failures and decision:
+        clauses = [record, f"succeeded after '{decision}'"]
+    else:
+        clauses = [record]
+    said = "; ".join(filter(None, clauses))
+    return schema._replace(text=f"{schema.pattern}: {said}" if said else schema.pattern)
+
+
+def _record(schema: Schema) -> str | None:
+    tried = schema.successes + schema.failures
+    if schema.failures:
+        return f"failed {schema.failures:,} of {_times(tried)}" + (f" with '{schema.error}'" if schema.error else "")
+    if schema.successes:
+        return f"succeeded {schema.successes:,} of {_times(tried)}"
+    return f"seen {_times(schema.support)}" if schema.support else None
+
+
+def _times(count: int) -> str:
+    return "1 time" if count == 1 else f"{count:,} times"

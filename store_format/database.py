@@ -1,0 +1,92 @@
+"""The DuckDB file of knowledge. It is written once, under a new name, and from then on only opened read-only."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from store_format import files, tables
+from store_format.errors import DamagedStoreError
+from store_format.files import FileRef, MappedFile
+from store_format.knowledge import TABLES, Knowledge, Version
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+# No extension is ever fetched, and nothing spills into files that erasure would not know.
+_CONFIG: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "temp_directory": "",
+    "python_enable_replacements": False,
+}
+_BLOCK_SIZE = 16_384  # the default would make an empty file several megabytes
+
+
+def connect() -> "DuckDBPyConnection":
+    """A database in memory."""
+    import duckdb
+
+    connection = duckdb.connect(config=_CONFIG)
+    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return connection
+
+
+def write(root: Path, number: int, knowledge: Knowledge, versions: Sequence[Version]) -> FileRef:
+    """The caller holds the maintenance lock."""
+    import duckdb
+
+    records: dict[str, Any] = vars(knowledge) | {"versions": versions}
+    content = {name: tables.from_rows(records[name], columns) for name, columns in TABLES.items()}
+    content["members"] = _members(knowledge.members)
+    path = root / f"knowledge-{number}.duckdb"
+    for leftover in (path, path.with_name(f"{path.name}.wal")):
+        leftover.unlink(missing_ok=True)
+    try:
+        with connect() as connection:
+            connection.execute(f"ATTACH {_literal(path)} AS knowledge (BLOCK_SIZE {_BLOCK_SIZE})")
+            for name, table in content.items():
+                connection.register("source", table).execute(f"CREATE TABLE knowledge.{name} AS FROM source")
+            connection.execute("CHECKPOINT knowledge; DETACH knowledge")
+    except duckdb.Error as error:
+        raise files.refusal(str(error)) from error
+    return files.adopt(root, path.name)
+
+
+def read(root: Path, file: MappedFile, names: Sequence[str]) -> dict[str, tables.Table]:
+    """Whole tables. Raises FileNotFoundError if a later sleep has removed the file."""
+    with _attached(root, file) as connection:
+        return {name: connection.sql(f"FROM knowledge.{name}").to_arrow_table() for name in names}
+
+
+def versions(root: Path, file: MappedFile) -> list[Version]:
+    return tables.to_rows(read(root, file, ["versions"])["versions"], Version)
+
+
+@contextmanager
+def _attached(root: Path, file: MappedFile) -> Iterator["DuckDBPyConnection"]:
+    import duckdb
+
+    file.content(verify=True)
+    path = root / file.ref.path
+    try:
+        with connect() as connection:
+            yield connection.execute(f"ATTACH {_literal(path)} AS knowledge (READ_ONLY)")
+    except duckdb.Error as error:
+        path.stat()
+        raise DamagedStoreError(file.ref.path, "DuckDB cannot read it") from error
+
+
+def _members(members: Mapping[str, Any]) -> tables.Table:
+    import pyarrow as pa
+
+    owners = np.repeat(np.arange(len(members)), [len(seqs) for seqs in members.values()])
+    seqs = np.concatenate([np.zeros(0, np.int64), *members.values()])
+    return pa.table({"id": pa.array(list(members), pa.string()).take(owners), "seq": seqs})
+
+
+def _literal(path: Path) -> str:
+    # ATTACH takes no parameters.
+    return "'" + str(path).replace("'", "''") + "'"

@@ -1,0 +1,102 @@
+"""What a sleep derives, as records. Each belongs to one project, and to one agent or to none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from store_format.arrays import Array
+
+
+class Schema(NamedTuple):
+    """When `pattern` happens, `decision` is what worked."""
+
+    id: str
+    project: str
+    agent: str | None
+    form: str = "pattern"  # or sequence, parallel, conditional, hypothesis
+    origin: str = "learned"  # or operator, prior, synthetic
+    pattern: str = ""
+    decision: str | None = None
+    text: str = ""  # all of it, as a sentence
+    action: str | None = None
+    error: str | None = None  # its most common failure
+    support: int = 0
+    successes: int = 0
+    failures: int = 0
+    confidence: float = 1.0
+    reliability: str = "nominal"  # or degraded, stale, conflicted
+    depth: int = 1
+    parts: Sequence[str] = ()  # the schemas that it is made of
+    first_ts: int = 0
+    last_ts: int = 0
+    touched_at: int = 0  # when it last gained an event or was recalled; its utility fades from then
+    uses: int = 0
+
+
+class Version(NamedTuple):
+    """A schema as one sleep left it."""
+
+    id: str
+    project: str
+    agent: str | None
+    version: int
+    at: int
+    origin: str
+    pattern: str
+    decision: str | None
+    text: str
+    support: int
+    sources: Sequence[int]  # the keys of the templates whose words it may hold
+
+
+class Link(NamedTuple):
+    """A tie from one schema to another. Recall follows it both ways."""
+
+    source: str
+    target: str
+    project: str
+    agent: str | None
+    relation: str  # fixed by, causes, part of
+    support: int
+
+
+class Concept(NamedTuple):
+    name: str
+    project: str
+    agent: str | None
+    kind: str  # entity, action or term
+    term: int  # its key in the postings
+    uses: int
+    pathway: int  # its cluster within the scope
+    neighbours: Sequence[int]  # their terms
+    strengths: Sequence[float]
+
+
+@dataclass
+class Knowledge:
+    schemas: list[Schema] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    concepts: list[Concept] = field(default_factory=list)
+    # By the id of a schema:
+    members: dict[str, Array] = field(default_factory=dict)  # the sequence numbers of its events, in order
+    centroids: dict[str, Array] = field(default_factory=dict)
+    sources: dict[str, set[int]] = field(default_factory=dict)
+
+    def extend(self, other: "Knowledge") -> None:
+        for name, part in vars(other).items():
+            mine = getattr(self, name)
+            mine.extend(part) if isinstance(mine, list) else mine.update(part)
+
+
+# The tables of the DuckDB file.
+TABLES = {
+    "schemas": dict.fromkeys(Schema._fields, "string")
+    | dict.fromkeys(("support", "successes", "failures", "depth", "uses"), "int64")
+    | dict.fromkeys(("first_ts", "last_ts", "touched_at"), "time")
+    | {"confidence": "float64", "parts": "string[]"},
+    "versions": dict.fromkeys(Version._fields, "string")
+    | {"version": "int64", "at": "time", "support": "int64", "sources": "uint64[]"},
+    "links": dict.fromkeys(Link._fields, "string") | {"support": "int64"},
+    "concepts": dict.fromkeys(Concept._fields, "string")
+    | {"term": "uint64", "uses": "int64", "pathway": "int64", "neighbours": "uint64[]", "strengths": "float64[]"},
+}

@@ -1,0 +1,105 @@
+"""What an event says of the state of things. Indexes hold the result, so a change here is a change of format."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from store_format.events import Event
+
+PLAIN_STATE = "state"  # the attribute of a state that is not an object
+
+_ID_FIELD = re.compile(r"(?:(.+)(?:[_-]id|[_-]ID|(?<=[a-z])I[dD])|id|ID|Id)")
+_LONGEST = 200  # characters of a value in a result; more is content, not a state
+_MAX_ATTRIBUTES = 32
+_MAX_ENTITIES = 50
+_MAX_DEPTH = 2
+
+
+class Observation(NamedTuple):
+    entity: str
+    attribute: str
+    value: str  # JSON
+
+
+def observations(event: Event) -> list[Observation]:
+    found: dict[tuple[str, str], str] = {}
+    if event.result and event.sign >= 0 and (result := decoded(event.result)):
+        for entity, members in islice(_described(result, event, 0), _MAX_ENTITIES):
+            attributes = ((name, value) for name, value in _flat(members) if len(value) <= _LONGEST)
+            found |= {(entity, name): value for name, value in islice(attributes, _MAX_ATTRIBUTES)}
+    if event.entity and event.state:
+        if event.state[0] == "{":
+            found |= {(event.entity, name): value for name, value in _flat(json.loads(event.state), lists=True)}
+        else:
+            found[event.entity, PLAIN_STATE] = event.state
+    return [Observation(*slot, value) for slot, value in found.items()]
+
+
+def decoded(document: str) -> Any:
+    """The object or list that a JSON field holds, also where a tool sent it as a string. Otherwise None."""
+    if not document.startswith(("{", "[", '"{', '"[')):
+        return None
+    value = json.loads(document)
+    try:
+        if isinstance(value, str):
+            value = json.loads(value)
+            json.dumps(value, ensure_ascii=False, allow_nan=False).encode()  # intake saw only a string
+    except (ValueError, RecursionError):
+        return None
+    return value
+
+
+def _described(value: Any, event: Event, depth: int) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each entity that a result describes, with its members."""
+    if isinstance(value, dict):
+        ids = {name: str(item) for name, item in value.items() if _is_id(name, item)}
+        if field := _own_id(ids, event):
+            yield ids[field], {name: item for name, item in value.items() if name != field}
+            return
+        if not depth and not ids and (asked := event.entity or _only_id(event)):
+            yield asked, {name: item for name, item in value.items() if not _has_id(item)}
+        value = list(value.values())
+    if isinstance(value, list) and depth < _MAX_DEPTH:
+        for item in value:
+            yield from _described(item, event, depth + 1)
+
+
+def _own_id(ids: dict[str, str], event: Event) -> str | None:
+    """Of an object's ids, the one that is its own: an order holds its customer's too."""
+    action, asked = (event.action or "").lower(), event.args or ""
+    for claim in (
+        lambda name: ids[name] == event.entity,
+        lambda name: name.lower() == "id",
+        lambda name: name[:-2].rstrip("_-").lower() in action,
+        lambda name: ids[name] in asked,
+        lambda name: len(ids) == 1,
+    ):
+        if field := next(filter(claim, ids), None):
+            return field
+    return None
+
+
+def _only_id(event: Event) -> str | None:
+    args = decoded(event.args or "")
+    if not isinstance(args, dict) or len(args) != 1:
+        return None
+    return next((str(value) for name, value in args.items() if _is_id(name, value)), None)
+
+
+def _is_id(name: str, value: object) -> bool:
+    return type(value) in (str, int) and 0 < len(str(value)) <= _LONGEST and bool(_ID_FIELD.fullmatch(name))
+
+
+def _has_id(value: object) -> bool:
+    return isinstance(value, dict) and any(_is_id(*member) for member in value.items())
+
+
+def _flat(members: dict[str, Any], prefix: str = "", *, lists: bool = False) -> Iterator[tuple[str, str]]:
+    # Plain members first, so that a limit cuts the nested ones.
+    for name, value in sorted(members.items(), key=lambda member: isinstance(member[1], dict)):
+        if isinstance(value, dict) and not prefix:
+            yield from _flat(value, f"{name}.", lists=lists)
+        elif lists or not isinstance(value, dict | list):
+            yield prefix + name, json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,118 @@
+"""The hot index of knowledge: what `query` and `check` read, so that they need no DuckDB."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from store_format import arrays, index
+from store_format.arrays import Array
+from store_format.hashing import key, keys
+from store_format.knowledge import Concept, Knowledge, Link, Schema
+from store_format.vectors import Vectors
+
+_BLOCK = 1 << 15  # schemas in one set of postings, whose row numbers have 16 bits
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """Schemas and concepts are addressed by their place on the shelf."""
+
+    columns: dict[str, Array] = field(default_factory=lambda: build(Knowledge(), None).columns)
+
+    def __len__(self) -> int:
+        return len(self.columns["id"])
+
+    def schema(self, place: int) -> Schema:
+        return Schema(*json.loads(arrays.text_at(self.columns, "schema", place)))
+
+    def members(self, place: int) -> Array:
+        """The sequence numbers of a schema's events."""
+        starts = self.columns["member_starts"]
+        return self.columns["member_seqs"][starts[place] : starts[place + 1]]
+
+    def holders(self, seqs: Array) -> Array:
+        """For each event, the place of the plain schema that it belongs to, or -1."""
+        at = arrays.locate(self.columns["held_seqs"], seqs)
+        places = np.full(len(seqs), -1)
+        places[at >= 0] = self.columns["held_by"][at[at >= 0]]
+        return places
+
+    def vectors(self, model: str | None) -> Vectors | None:
+        if not len(self.columns["rows"]) or self.columns["model"][0] != key(model):
+            return None
+        return Vectors(self.columns["codes"], self.columns["scales"], self.columns["rows"])
+
+    def postings(self, terms: Array) -> tuple[Array, Array, Array]:
+        """As `Index.postings`, with places for rows."""
+        return index.search_all(self._blocks, range(0, len(self), _BLOCK), terms)
+
+    def concept_name(self, place: int) -> str:
+        return arrays.text_at(self.columns, "concept", place)
+
+    @cached_property
+    def _blocks(self) -> list[index.Index]:
+        return [index.Index(arrays.within(self.columns, f"{start}.")) for start in range(0, len(self), _BLOCK)]
+
+
+def build(knowledge: Knowledge, model: str | None) -> Shelf:
+    schemas = knowledge.schemas
+    columns = {name: keys(getattr(schema, name) for schema in schemas) for name in _NAMES}
+    columns |= {name: np.array([getattr(schema, name) for schema in schemas], np.int64) for name in _NUMBERS}
+    columns |= arrays.texts("schema", [json.dumps(schema, ensure_ascii=False) for schema in schemas])
+    lengths = [np.zeros(0, np.uint32)]
+    for start in range(0, len(schemas), _BLOCK):
+        block = index.postings(schema.text for schema in schemas[start : start + _BLOCK])
+        lengths.append(block.pop("length"))
+        columns |= {f"{start}.{name}": array for name, array in block.items()}
+    columns |= {"length": np.concatenate(lengths), "model": keys([model])}
+    columns |= _members(knowledge) | _centroids(knowledge) | _links(knowledge.links, schemas)
+    return Shelf(columns | _concepts(knowledge.concepts))
+
+
+_NAMES = ("id", "project", "agent", "form", "origin")
+_NUMBERS = ("support", "last_ts", "touched_at", "uses")
+
+
+def _members(knowledge: Knowledge) -> dict[str, Array]:
+    none = np.zeros(0, np.int64)
+    members = [knowledge.members.get(schema.id, none) for schema in knowledge.schemas]
+    sizes = np.array([len(seqs) for seqs in members], np.int64)
+    seqs, places = np.concatenate([none, *members]), np.repeat(np.arange(len(members), dtype=np.int32), sizes)
+    plain = np.flatnonzero(np.array([schema.form == "pattern" for schema in knowledge.schemas], bool)[places])
+    held = plain[np.argsort(seqs[plain])]
+    return {
+        "member_starts": np.append(0, np.cumsum(sizes)),
+        "member_seqs": seqs,
+        "held_seqs": seqs[held],
+        "held_by": places[held],
+    }
+
+
+def _centroids(knowledge: Knowledge) -> dict[str, Array]:
+    found = {at: knowledge.centroids[id] for at, (id, *_) in enumerate(knowledge.schemas) if id in knowledge.centroids}
+    matrix = np.array(list(found.values())) if found else np.zeros((0, 1))
+    return vars(Vectors.quantise(matrix, np.array(list(found))))
+
+
+def _links(links: Sequence[Link], schemas: Sequence[Schema]) -> dict[str, Array]:
+    places = {schema.id: at for at, schema in enumerate(schemas)}
+    return {"links": np.array([(places[link.source], places[link.target]) for link in links], np.int32).reshape(-1, 2)}
+
+
+def _concepts(concepts: Sequence[Concept]) -> dict[str, Array]:
+    places = {(each.project, each.agent, each.term): at for at, each in enumerate(concepts)}
+    edges = [places[each.project, each.agent, term] for each in concepts for term in each.neighbours]
+    return {
+        "concept_project": keys(each.project for each in concepts),
+        "concept_agent": keys(each.agent for each in concepts),
+        "concept_kind": keys(each.kind for each in concepts),
+        "concept_term": np.array([each.term for each in concepts], np.uint64),
+        "concept_pathway": np.array([each.pathway for each in concepts], np.int32),
+        "edge_starts": np.cumsum([0, *(len(each.neighbours) for each in concepts)]),
+        "edge_to": np.array(edges, np.int32),
+        "edge_strength": np.array([strength for each in concepts for strength in each.strengths], np.float32),
+        **arrays.texts("concept", [each.name for each in concepts]),
+    }

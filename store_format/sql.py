@@ -1,0 +1,52 @@
+"""Running a user's SQL over tables that hold only what that user may see."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from store_format import database, tables
+from store_format.arrays import Array
+from store_format.errors import DeltaCoreError
+from store_format.events import COLUMNS
+from store_format.snapshot import Snapshot
+
+
+class StatementError(DeltaCoreError, ValueError):
+    exit_code = 2
+
+
+def run(statement: str, content: Mapping[str, tables.Table]) -> Iterator[dict[str, Any]]:
+    """The rows of one SELECT. It can reach no file, and change no setting."""
+    import duckdb
+
+    try:
+        with database.connect() as connection:
+            for name, table in content.items():
+                connection.register(name, table)
+            connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+            parsed = connection.extract_statements(statement)
+            if [each.type for each in parsed] != [duckdb.StatementType.SELECT]:
+                raise StatementError("sql runs one SELECT at a time, and changes nothing")
+            result = connection.sql(parsed[0].query).to_arrow_table()
+    except duckdb.Error as error:
+        raise StatementError(f"{str(error).splitlines()[0]} (`deltacore sql --help` lists the tables)") from None
+    names = [name if name not in result.column_names[:at] else f"{name}_{at}" for at, name in enumerate(result.column_names)]
+    for batch in result.rename_columns(names).to_batches(tables.ROW_GROUP):
+        yield from batch.to_pylist()
+
+
+def events(snapshot: Snapshot, rows: Array, columns: Sequence[str], more: Mapping[str, Array]) -> tables.Table:
+    """Some columns of the events at sorted rows, and `more` beside them."""
+    import pyarrow as pa
+
+    parts = [segment.table(columns).take(local) for segment, _, local in snapshot.split(rows)]
+    table = pa.concat_tables(parts) if parts else tables.from_rows([], COLUMNS).select(columns)
+    for name, values in more.items():
+        table = table.append_column(name, pa.array(values, from_pandas=True))  # NaN becomes NULL
+    return table
+
+
+def where_in(table: tables.Table, column: str, values: Sequence[str | None]) -> tables.Table:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    return table.filter(pc.is_in(table[column], pa.array(values, pa.string())))
