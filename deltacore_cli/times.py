@@ -23,6 +23,14 @@ _AGE = re.compile(
 )
 _NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?(?:[eE]\+?\d+)?")
 _COMPACT_DATE = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:[0-2]\d[0-5]\d[0-5]\d)?")
+# Text that reads as epoch seconds in 1970, and was more likely meant as something else.
+_DOUBTFUL = {
+    "a spreadsheet's day number or a clock time": re.compile(r"\+?0*[1-9]\d{4,5}(?:\.\d+)?|0\d{5}"),
+    "a year": re.compile(r"(?:19|20)\d\d(?:\.\d\d?)?"),
+    "a day and month or a clock time": re.compile(
+        r"(?:0?[1-9]|[12]\d|3[01])\.(?:0?[1-9]|1[0-2])|(?:[01]?\d|2[0-3])\.[0-5]\d"
+    ),
+}
 # Abbreviations with one common meaning. CST, IST and BST each have several.
 _OFFSETS = dict(Z=0, UT=0, UTC=0, GMT=0, EST=-5, EDT=-4, CDT=-5, MST=-7, MDT=-6, PST=-8, PDT=-7)  # noqa: C408
 _OFFSETS |= dict(CET=1, CEST=2, EET=2, EEST=3, JST=9, KST=9, AEST=10, AEDT=11)  # noqa: C408
@@ -37,13 +45,16 @@ def iso(time: int) -> str:
 
 
 def find_zone(name: str) -> tzinfo:
-    if name == "UTC":
+    if name.upper() == "UTC":
         return UTC
-    from zoneinfo import ZoneInfo
+    from zoneinfo import ZoneInfo, available_timezones
 
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
+        # Listing the zones is slow, so only a name that was not found pays for it.
+        if spelled := next((each for each in available_timezones() if each.lower() == name.lower()), None):
+            return ZoneInfo(spelled)
         raise ValueError(f"{quote(name)} is not a time zone; use a name such as UTC or Europe/Paris") from None
 
 
@@ -101,10 +112,9 @@ class Calendar:
 
     def _from_text(self, text: str) -> int:
         if _NUMBER.fullmatch(text):
-            number = int(text) if text.isdigit() else float(text)
-            if 10_000 <= number < 1_000_000:
-                raise ValueError(f"{quote(text)} may be a spreadsheet's day number or a clock time; use ISO 8601")
-            return self._from_number(number)
+            if doubt := next((kind for kind, form in _DOUBTFUL.items() if form.fullmatch(text)), None):
+                raise ValueError(f"{quote(text)} may be {doubt}; use ISO 8601")
+            return self._from_number(int(text) if text.isdigit() else float(text))
         try:
             return self.from_datetime(datetime.fromisoformat(text))
         except ValueError:
