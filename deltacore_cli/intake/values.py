@@ -10,7 +10,9 @@ from deltacore_cli.errors import quote
 from deltacore_cli.intake.json_reader import loads
 
 _FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(("false", "no", "n", "f", "0"), False)
-_NOTHING = ("null", "none", "n/a", "na", "-")
+_NOTHING = ("null", "none", "n/a", "#n/a", "na", "nan", "-")
+# Digits in threes, and then perhaps decimals after the other mark.
+_GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([,.'’\s])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
 
 
 def text(value: object) -> str:
@@ -21,6 +23,19 @@ def text(value: object) -> str:
     if isinstance(value, int | float):
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
     raise ValueError(f"must be text, not {_kind(value)}")
+
+
+def message(value: object) -> str:
+    """Text, also as a chat API's list of content blocks or of strings. Blocks of other kinds say nothing."""
+    if not isinstance(value, dict | list | tuple):
+        return text(value)
+    items = [value] if isinstance(value, dict) else value
+    if not all(isinstance(item, str) or (isinstance(item, dict) and item.keys() & {"type", "text"}) for item in items):
+        raise ValueError(f"must be text, or a list of strings or content blocks, not {quote(value)}")
+    parts = (item if isinstance(item, str) else item.get("text") for item in items)
+    if not (joined := "\n".join(part for part in parts if isinstance(part, str) and part.strip())):
+        raise ValueError(f"has no text in {quote(value)}")
+    return joined
 
 
 def name(value: object) -> str:
@@ -37,10 +52,11 @@ def number(value: object) -> float | None:
         spelled = value.strip().replace("\u2212", "-")
         if spelled.lower() in _NOTHING:
             return None
-        if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", spelled):
+        digits = spelled.removesuffix("%").rstrip()
+        if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", digits):
             raise ValueError(f"{quote(value)} is ambiguous; write it with a decimal point and no grouping")
         try:
-            value = float(spelled.removesuffix("%").replace(",", ".")) / (100 if spelled.endswith("%") else 1)
+            value = float(_ungrouped(digits)) / (100 if spelled.endswith("%") else 1)
         except ValueError:
             raise ValueError(f"must be a number, not {quote(value)}") from None
     if not isinstance(value, int | float):
@@ -123,6 +139,13 @@ def depth_exceeds(value: object, limit: int) -> bool:
         if not level:
             return False
     return True
+
+
+def _ungrouped(digits: str) -> str:
+    grouped = _GROUPED.fullmatch(digits)
+    if not grouped or (digits.count(".") == 1 and grouped[2] == "." and not grouped[3]):  # 1.250 is a decimal
+        return digits.replace(",", ".")
+    return f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"
 
 
 def _plain(value: object) -> object:
