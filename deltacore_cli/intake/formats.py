@@ -1,7 +1,5 @@
 """Choosing the reader for an input."""
 
-import gzip
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -10,7 +8,7 @@ from pathlib import PurePath
 from deltacore_cli.errors import UsageError, quote
 from deltacore_cli.intake import json_reader, table_reader
 from deltacore_cli.intake.records import Piece, Record, RefusedError, check_text, pieces
-from deltacore_cli.intake.source import Input, Source, check_readable, open_text
+from deltacore_cli.intake.source import CutShortError, Input, Source, check_readable, open_text
 
 Reader = Callable[[Iterable[Piece], int], Iterator[Record]]
 
@@ -49,26 +47,25 @@ def check(inputs: Sequence[Input], format: str, encoding: str | None) -> None:
 
 
 def read(source: Source, name: str, format: str, encoding: str | None, limit: int) -> Iterator[Record]:
-    line = 0
+    lost: list[Record] = []
 
-    def counted(lines: Iterator[Piece]) -> Iterator[Piece]:
-        nonlocal line
-        for piece in lines:
-            line = piece.line
-            yield piece
+    def until_cut() -> Iterator[Piece]:
+        """The reader sees an ordinary end, and so gives up the whole records that it holds."""
+        piece = Piece(1, "", False, False)
+        try:
+            for piece in pieces(open_text(source, encoding), limit):
+                yield piece
+        except CutShortError as error:
+            lost.append(Record(piece.line + piece.ends, RefusedError(str(error))))
 
-    try:
-        lines = counted(pieces(open_text(source, encoding), limit))
-        first = next((piece for piece in lines if piece.text.strip()), None)
-        if first is None:
-            return
+    lines = until_cut()
+    if first := next((piece for piece in lines if piece.text.strip()), None):
         if kind := next((kind for magic, kind in _BINARY.items() if first.text.startswith(magic)), None):
             yield Record(1, RefusedError(f"the input is {kind}; unpack it, or save it as JSONL or CSV"))
             return
         reader = READERS[_detect(name, first.text) if format == "auto" else format]
         yield from reader(chain([first], lines), limit)
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        yield Record(line + 1, RefusedError("the gzip data is damaged or cut short from here on"))
+    yield from lost
 
 
 def _detect(name: str, first_line: str) -> str:
@@ -77,4 +74,6 @@ def _detect(name: str, first_line: str) -> str:
     suffix = PurePath(name.lower().removesuffix(".gz")).suffix[1:]
     if suffix in ("csv", "tsv"):
         return suffix
+    if first_line.lstrip().startswith(("//", "# ", "```")):
+        return "jsonl"
     return "csv" if table_reader.header(first_line) or first_line.startswith("sep=") else "jsonl"

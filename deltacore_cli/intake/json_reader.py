@@ -1,43 +1,33 @@
 """JSON objects from a stream: one on a line, pretty-printed, or in an array of any size.
 
-A line that is one whole object takes the fast path. Anything else goes through a scanner that follows only
-strings and brackets, to find where each record ends; the JSON parser then judges that record alone.
+A line that is one whole object takes the fast path. Anything else goes through the scanner.
 """
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NoReturn
 
 from deltacore_cli.errors import quote
-from deltacore_cli.intake.records import Piece, Record, RefusedError, check_text, too_large
+from deltacore_cli.intake.json_scanner import Scanner
+from deltacore_cli.intake.names import canonical
+from deltacore_cli.intake.records import Piece, Record, RefusedError, check_text
 
-_STRUCTURE = re.compile(r'["{}\[\]]')
-_STRING_BODY = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
-_BETWEEN = re.compile(r"[\s,]*")
-_ARRAY_OPENING = re.compile(r"\[\s*(?:[{\]]|$)")
-_SCALAR = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"|[^,\]{"]++)++')
-_WRAPPERS = ("events", "data", "items", "records", "rows")
-_NOT_AN_OBJECT = "it is not a JSON object; for plain lines give --format text"
+_WRAPPERS = frozenset({"events", "data", "items", "records", "rows"})
+_INHERITED = ("project", "agent", "episode", "source")
 
 
 def read(pieces: Iterable[Piece], limit: int) -> Iterator[Record]:
-    scanner = _Scanner(limit)
+    scanner = Scanner(_parse, limit)
     for piece in pieces:
-        if piece.starts and piece.ends and piece.text.startswith("{"):
+        if not scanner.open and piece.starts and piece.ends and piece.text.startswith("{"):
             record = _parse(piece.line, piece.text, limit)
             if isinstance(record.value, dict):
-                # Even in the midst of a record: that one was cut short, and this is its neighbour.
-                if scanner.open and scanner.flush_left:
-                    yield from scanner.scan(piece)
-                    continue
-                if scanner.open:
-                    yield scanner.abandon()
                 yield from _unwrapped(record)
                 continue
         for record in scanner.scan(piece):
             yield from _unwrapped(record)
-    yield from scanner.finish()
+    for record in scanner.finish():
+        yield from _unwrapped(record)
 
 
 def loads(text: str) -> Any:
@@ -77,123 +67,21 @@ def _parse(line: int, text: str, limit: int) -> Record:
     return Record(line, RefusedError(cause))
 
 
-def _unwrapped(record: Record) -> Iterator[Record]:
+def _unwrapped(record: Record) -> Iterable[Record]:
     """The events of `{"events": [...]}`, or else the record."""
-    match record.value:
-        case dict(members) if len(members) == 1:
-            ((name, inner),) = members.items()
-            if name.lower() in _WRAPPERS and isinstance(inner, list):
-                yield from (Record(record.line, item, record.size // len(inner)) for item in inner)
-                return
-    yield record
+    outer = record.value
+    if not isinstance(outer, dict) or "text" in outer or "raw_text" in outer or "action" in outer:
+        return (record,)
+    lists = [value for name, value in outer.items() if isinstance(value, list) and name.lower() in _WRAPPERS]
+    if len(lists) != 1 or any(canonical(name) in ("raw_text", "action", "reward") for name in outer):
+        return (record,)
+    shared = {name: value for name, value in outer.items() if canonical(name) in _INHERITED}
+    return (Record(record.line, _inherit(item, shared), record.size // len(lists[0])) for item in lists[0])
 
 
-class _Scanner:
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
-        self._array_line = 0  # where the enclosing array opened, if there is one
-        self._skipping = False  # the rest of a refused line
-        self._reset()
-
-    def _reset(self) -> None:
-        self.open = 0  # the depth of brackets within the current record
-        self.flush_left = False  # whether its inner lines are not indented
-        self._line = self._indent = self._size = 0
-        self._parts: list[str] = []
-        self._in_string = self._escaped = False
-
-    def scan(self, piece: Piece) -> Iterator[Record]:
-        text, at = piece.text, 0
-        if piece.starts:
-            self._skipping = self._in_string = self._escaped = False
-            body = text.lstrip()
-            indent = len(text) - len(body)
-            if self.open and body and indent <= self._indent:
-                if body[0] == "{" and not self.flush_left:
-                    yield self.abandon()
-                elif body[0] == '"' and self._parts and self._parts[0].strip() == "{":
-                    self.flush_left = True
-                elif body[0] not in '"}],' and self._size and len(self._parts) <= 1:
-                    yield self.abandon()
-            if not self.open:
-                self._indent = indent
-        while at < len(text) and not self._skipping:
-            if self.open:
-                start, at = at, self._advance(text, at)
-                self._keep(text[start:at])
-                if not self.open:
-                    yield self._complete()
-                elif piece.ends and (self._in_string or self._size > self._limit) and self._line == piece.line:
-                    yield self._complete()  # a string cannot span lines, so there is no need to wait for more
-            else:
-                at = yield from self._between(piece, at)
-
-    def _between(self, piece: Piece, at: int) -> Any:
-        """Pass over what lies between records. Returns where to go on."""
-        text = piece.text
-        at = _end(_BETWEEN, text, at)
-        if at == len(text):
-            return at
-        if text[at] == "{" or (text[at] == "[" and self._array_line):
-            self.open, self._line = 1, piece.line
-            self._keep(text[at])
-        elif _ARRAY_OPENING.match(text, at):
-            self._array_line = piece.line
-        elif text[at] == "]" and self._array_line:
-            self._array_line = 0
-        else:
-            yield Record(piece.line, RefusedError(_NOT_AN_OBJECT))
-            if self._array_line:
-                return max(_end(_SCALAR, text, at), at + 1)
-            self._skipping = True
-        return at + 1
-
-    def _advance(self, text: str, at: int) -> int:
-        """Follow the record to its end, or to the end of the text."""
-        while at < len(text) and self.open:
-            if self._in_string:
-                at = _end(_STRING_BODY, text, at + self._escaped)
-                self._escaped = text[at : at + 1] == "\\"
-                self._in_string = text[at : at + 1] != '"'
-                at += 1
-            elif found := _STRUCTURE.search(text, at):
-                at = found.end()
-                self._in_string = found[0] == '"'
-                self.open += (found[0] in "{[") - (found[0] in "}]")
-            else:
-                return len(text)
-        return min(at, len(text))
-
-    def _keep(self, text: str) -> None:
-        self._size += len(text)
-        if self._size > self._limit:
-            self._parts = []
-        elif len(self._parts) == 1 and not self._parts[0].endswith("\n"):
-            self._parts[0] += text  # the first part is the whole first line
-        else:
-            self._parts.append(text)
-
-    def _complete(self) -> Record:
-        if self._size > self._limit:
-            record = Record(self._line, too_large(self._limit))
-        else:
-            record = _parse(self._line, "".join(self._parts).rstrip(), self._limit)
-        indent = self._indent
-        self._reset()
-        self._indent = indent
-        return record
-
-    def abandon(self) -> Record:
-        """Refuse a record that never closed."""
-        return self._complete()
-
-    def finish(self) -> Iterator[Record]:
-        if self.open:
-            yield self.abandon()
-        elif self._array_line:
-            yield Record(self._array_line, RefusedError("this array never closes; the input may be cut short"))
-
-
-def _end(pattern: re.Pattern[str], text: str, at: int) -> int:
-    found = pattern.match(text, at)
-    return found.end() if found else at
+def _inherit(item: object, shared: dict[str, Any]) -> object:
+    """A wrapper's project must not be dropped, or its events would land in another."""
+    if not shared or not isinstance(item, dict):
+        return item
+    own = {canonical(name) for name, value in item.items() if value not in (None, "")}
+    return item | {name: value for name, value in shared.items() if canonical(name) not in own}

@@ -1,33 +1,41 @@
 """An input as text: unzipped, decoded, and able to say when it runs dry."""
 
 import codecs
-import gzip
 import io
 import os
 import select
 import stat
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from threading import Event
-from typing import Any, BinaryIO, TextIO, cast
+from typing import BinaryIO, cast
 
 from deltacore_cli.errors import DeltaCoreError, UsageError
+from deltacore_cli.intake.records import TICK_SECONDS
 
 Input = str | os.PathLike[str] | BinaryIO
 
 _CHUNK = 1 << 16
 _LINGER_SECONDS = 0.02  # a pause this long is worth a commit
 _PATIENCE_SECONDS = 0.3  # input that never pauses is still committed this often
-_POLL_SECONDS = 0.1
+_BACKLOG = _CHUNK // 2  # with this much in a pipe, its writer was waiting to send more
+_GZIP = 16 + zlib.MAX_WBITS
+_GZIP_DAMAGED = "the gzip data is damaged or cut short from here on"
 
 # Undecodable bytes become a lone surrogate, so that their line alone is refused.
 codecs.register_error("deltacore-mark", lambda error: ("\udcff", cast(UnicodeDecodeError, error).end))
 
 
 class StoppedError(Exception):
-    """The caller asked for reading to stop."""
+    """The caller asked for reading to stop, in an input that can be read again."""
+
+
+class CutShortError(Exception):
+    """The rest of the input is lost, from somewhere within a line."""
 
 
 def check_readable(given: Input) -> None:
@@ -53,7 +61,7 @@ def open_input(given: Input) -> Iterator[tuple[BinaryIO, str, str | None]]:
         yield given, "stdin" if name else "input", "/dev/stdin" if name else None
 
 
-class Source(io.RawIOBase):
+class Source:
     """A file or pipe that calls `on_pause` before it would block.
 
     The readers above are lazy, so by then they have yielded every whole record, and the caller can commit.
@@ -63,7 +71,7 @@ class Source(io.RawIOBase):
         self._file = file
         self._on_pause = on_pause
         self._stop = stop or Event()
-        self._drained = False
+        self._waited = 0.0  # since the last tick
         self._paused_at = time.monotonic()
         try:
             status = os.fstat(file.fileno())
@@ -73,62 +81,100 @@ class Source(io.RawIOBase):
         # A here-document is a file too, but one without a name, which cannot be read again.
         self.rereadable = status is not None and not self.live and status.st_nlink > 0
 
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if self.live:
-            self._wait()
-        elif self._stop.is_set():
+    def chunks(self) -> Iterator[bytes]:
+        """The bytes as they come. An empty chunk is a tick."""
+        while True:
+            if self.live:
+                yield from self._wait()
+            if self._stop.is_set():
+                break
+            if not (data := self._read()):
+                return
+            yield data
+        if not self.live:
             raise StoppedError
+        yield from self._drain()
+
+    def _read(self) -> bytes:
         try:
-            data = getattr(self._file, "read1", self._file.read)(len(buffer))
+            return getattr(self._file, "read1", self._file.read)(_CHUNK) or b""
         except OSError as error:
             raise DeltaCoreError(f"cannot read the input: {error.strerror}; what came before is stored") from error
-        buffer[: len(data)] = data
-        return len(data)
 
-    def _wait(self) -> None:
-        if not self._ready(_LINGER_SECONDS) or time.monotonic() - self._paused_at > _PATIENCE_SECONDS:
-            self._on_pause()
-            while not self._ready(_POLL_SECONDS) and not self._stop.is_set():
-                pass
-            self._paused_at = time.monotonic()
-        if self._stop.is_set():
-            # One more read takes what the writer had already put in the pipe.
-            if self._drained or not self._ready(0):
-                raise StoppedError
-            self._drained = True
+    def _wait(self) -> Iterator[bytes]:
+        timeout = _LINGER_SECONDS
+        while not self._stop.is_set():
+            # Only time spent waiting makes a tick, so a slow commit never costs a record that is on its way.
+            began = time.monotonic()
+            ready = self._ready(timeout)
+            self._waited += time.monotonic() - began
+            if self._waited >= TICK_SECONDS:
+                self._waited %= TICK_SECONDS
+                yield b""
+            if not ready or time.monotonic() - self._paused_at > _PATIENCE_SECONDS:
+                self._on_pause()
+                self._paused_at = time.monotonic()
+            if ready:
+                return
+            timeout = TICK_SECONDS
+
+    def _drain(self) -> Iterator[bytes]:
+        """What the writer had put in the pipe before the stop."""
+        taken = 0
+        while taken < _BACKLOG and self._ready(0) and (data := self._read()):
+            yield data
+            taken += len(data)
+            if taken >= _BACKLOG and not data.endswith(b"\n"):
+                raise CutShortError("reading was stopped here, with more on its way; send the rest again")
 
     def _ready(self, timeout: float) -> bool:
         return bool(select.select([self._file], [], [], timeout)[0])
 
 
-class _Rewound(io.RawIOBase):
-    """A stream whose first bytes were looked at. A read takes what is there, and never waits for more."""
-
-    def __init__(self, read: Callable[[int], bytes | None]) -> None:
-        self._read = read
-        self.head = b""
-        while len(self.head) < 2 and (more := read(_CHUNK)):
-            self.head += more
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self.head or self._read(_CHUNK) or b""
-        size = min(len(buffer), len(data))
-        buffer[:size], self.head = data[:size], data[size:]
-        return size
+def open_text(source: Source, encoding: str | None) -> Iterator[str]:
+    """The text as it comes, with every line ending as a newline. An empty chunk is a tick."""
+    head, chunks = _peek(source.chunks())
+    if head.startswith(b"\x1f\x8b"):
+        head, chunks = _peek(_unzipped(chunks))
+    characters = codecs.getincrementaldecoder(encoding or _encoding(head))("deltacore-mark")
+    decoder = io.IncrementalNewlineDecoder(characters, translate=True)
+    for data in chunks:
+        if (text := decoder.decode(data)) or not data:
+            yield text
+    if text := decoder.decode(b"", final=True):
+        yield text
 
 
-def open_text(source: Source, encoding: str | None) -> TextIO:
-    stream = _Rewound(source.read)
-    if stream.head.startswith(b"\x1f\x8b"):
-        stream = _Rewound(gzip.GzipFile(fileobj=cast(BinaryIO, stream)).read1)
-    encoding = encoding or _encoding(stream.head)
-    return io.TextIOWrapper(io.BufferedReader(stream, _CHUNK), encoding, errors="deltacore-mark")
+def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """The first bytes, and all the chunks still."""
+    head = b""
+    for data in chunks:
+        head += data
+        if len(head) >= 2:
+            return head, chain([head], chunks)
+    return head, iter([head])
+
+
+def _unzipped(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    member = zlib.decompressobj(_GZIP)
+    for data in chunks:
+        if not data:
+            yield data
+        plain = b""
+        while data or len(plain) == _CHUNK:
+            if member.eof:
+                if not (data := data.lstrip(b"\0")):  # padding
+                    break
+                member = zlib.decompressobj(_GZIP)
+            try:
+                plain = member.decompress(data, _CHUNK)
+            except zlib.error:
+                raise CutShortError(_GZIP_DAMAGED) from None
+            data = member.unused_data if member.eof else member.unconsumed_tail
+            if plain:
+                yield plain
+    if not member.eof:
+        raise CutShortError(_GZIP_DAMAGED)
 
 
 def _encoding(head: bytes) -> str:

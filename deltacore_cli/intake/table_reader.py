@@ -9,10 +9,12 @@ from itertools import chain, islice
 from deltacore_cli.errors import quote
 from deltacore_cli.intake import json_reader
 from deltacore_cli.intake.names import canonical
-from deltacore_cli.intake.records import Piece, Record, RefusedError, check_text, too_large
+from deltacore_cli.intake.records import HOLD_TICKS, Piece, Record, RefusedError, check_text, too_large
 
 _DELIMITERS = ",\t;|"
 _TITLE_LINES = 10
+_QUOTE_TICKS = 10 * HOLD_TICKS  # how long a live pipe may leave a quote open over lines that do not look like rows
+_UNPAIRED = "its quotes do not pair up; close each, and double any inside a cell"
 _STRUCTURED = ("args", "result", "state", "context", "meta", "tags", "causes", "subjects")
 
 
@@ -45,32 +47,51 @@ def read(pieces: Iterable[Piece], limit: int, *, tabs: bool = False) -> Iterator
         return
     if len(names) == 1 and tabs:
         delimiter = "\t"
-    for line, cells, size in _rows(pieces, delimiter, limit):
+    keys = _keys(names)
+    for line, cells, size in _rows(pieces, delimiter, len(names), limit):
         if isinstance(cells, RefusedError):
             yield Record(line, cells)
         elif any(map(str.strip, cells[len(names) :])):
             cause = f"it has {len(cells)} cells and the header {len(names)}; quote cells that hold {delimiter!r}"
             yield Record(line, RefusedError(cause))
         elif any(map(str.strip, cells)) and cells != names:
-            named = enumerate(zip(names, cells, strict=False), 1)
+            named = enumerate(zip(keys, cells, strict=False), 1)
             row = {name or f"column {at}": _value(name, cell) for at, (name, cell) in named if cell.strip()}
             yield Record(line, row, size)
 
 
-def _rows(pieces: Iterator[Piece], delimiter: str, limit: int) -> Iterator[tuple[int, list[str] | RefusedError, int]]:
+def _keys(names: list[str]) -> list[str]:
+    """A `date` column is the time, if no other is."""
+    day = next((name for name in names if name.lower() == "date"), None)
+    if any(canonical(name) == "ts" for name in names):
+        return names
+    return ["ts" if name == day else name for name in names]
+
+
+def _rows(
+    pieces: Iterator[Piece], delimiter: str, width: int, limit: int
+) -> Iterator[tuple[int, list[str] | RefusedError, int]]:
     """The line, cells and size of each row. A quote that never closes costs its own line, and no other."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * limit))
     again: deque[Piece] = deque()
     taken: list[Piece] = []
 
     def lines(first: Piece) -> Iterator[str]:
-        size = 0
+        size = ticks = 0
+        patience = _QUOTE_TICKS
         for piece in chain([first], iter(lambda: again.popleft() if again else next(pieces, None), None)):
+            if not piece.text:
+                ticks += 1
+                if ticks >= patience:
+                    return
+                continue
             taken.append(piece)
             size += len(piece.text)
             if size > limit + 1:
                 raise too_large(limit)
             yield piece.text
+            if (piece is not first or delimiter == "\t") and piece.text.count(delimiter) >= width - 1:
+                patience = HOLD_TICKS  # what is held up could be a row
 
     while first := again.popleft() if again else next(pieces, None):
         if not first.starts:
@@ -78,16 +99,14 @@ def _rows(pieces: Iterator[Piece], delimiter: str, limit: int) -> Iterator[tuple
         taken.clear()
         try:
             cells = next(csv.reader(lines(first), delimiter=delimiter, strict=True, skipinitialspace=True), [])
+            if delimiter == "\t" and len(taken) > 1 and _are_rows(taken, width):
+                raise RefusedError(_UNPAIRED)
         except (csv.Error, RefusedError) as error:
             again.extendleft(reversed(taken[1:]))
             del taken[1:]
             if not first.ends or delimiter != "\t":
-                cause = "its quotes do not pair up; close each, and double any inside a cell"
-                yield (
-                    first.line,
-                    error if not first.ends and isinstance(error, RefusedError) else RefusedError(cause),
-                    0,
-                )
+                oversized = not first.ends and isinstance(error, RefusedError)
+                yield first.line, too_large(limit) if oversized else RefusedError(_UNPAIRED), 0
                 continue
             cells = first.text.rstrip("\n").split("\t")  # most TSV has no quoting at all
         text = "".join(piece.text for piece in taken)
@@ -96,6 +115,18 @@ def _rows(pieces: Iterator[Piece], delimiter: str, limit: int) -> Iterator[tuple
             yield first.line, cells, len(text)
         except RefusedError as refusal:
             yield first.line, refusal, 0
+
+
+def _are_rows(taken: list[Piece], width: int) -> bool:
+    """Whether lines of TSV that a pair of quotes would join are rows, each with a bare quote of its own."""
+    first, *rest = (piece.text for piece in taken if piece.text.strip())
+    if not first.startswith("\t") and all(text.startswith("\t") for text in rest):
+        return False  # indented, as in a stack trace
+    widths = [text.count("\t") + 1 for text in (first, *rest)]
+    # A row may leave out its last cells; but a true cell of several lines seldom has a tab on each.
+    spare_tabs = sum(widths) - len(widths) >= width  # more than one row needs
+    ragged = min(widths) > 1 and spare_tabs and (width in widths or len(set(widths)) == 1)
+    return widths[0] == widths[-1] == width > 1 or ragged
 
 
 def _value(name: str, cell: str) -> object:

@@ -4,13 +4,15 @@ import csv
 import gzip
 import io
 import json
+import os
+import threading
 import tracemalloc
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deltacore_cli.intake import json_reader
+from deltacore_cli.intake import json_reader, table_reader
 from deltacore_cli.intake.records import pieces
 from tests.helpers import jsonl, texts
 
@@ -46,6 +48,11 @@ SPELLINGS = {
     "pretty objects": "\n".join(json.dumps(event, indent="\t") for event in EVENTS),
     "unindented objects": "\n".join(json.dumps(event, indent=0) for event in EVENTS),
     "wrapped array": json.dumps({"events": EVENTS}, indent=2),
+    "wrapped with a count": json.dumps({"count": 2, "Events": EVENTS, "next": None}),
+    "wrapped, an object a line": '{"events": [\n' + ",\n".join(map(json.dumps, EVENTS)) + "\n]}",
+    "code fence": f"```json\n{json.dumps(EVENTS, indent=2)}\n```\n",
+    "comments": "# id, text\n" + CLEAN.replace("\n", ' // a "note" {\n'),
+    "joined gzip files": b"".join(gzip.compress(line.encode()) + b"\0" for line in CLEAN.splitlines(keepends=True)),
     "gzip": gzip.compress(CLEAN.encode()),
     "gzipped UTF-16": gzip.compress(CLEAN.encode("utf-16")),
     "other case": jsonl({name.upper(): value for name, value in event.items()} for event in EVENTS),
@@ -78,6 +85,9 @@ def test_each_spelling_gives_the_clean_result(make, name):
         (b'{"text": "cut", "args": {"a": [', "not valid JSON"),
         (b"{", "not valid JSON"),
         (b"{'text': 'python'}", "not valid JSON"),
+        (b'{"text": "cut", "args":', "not valid JSON"),
+        (b'{"text": "a", "args" {"text": "inner"}}', "not valid JSON"),
+        (b"/* a note */", "comment"),
         (b"plain words", "--format text"),
         (b"[INFO] a log line", "--format text"),
         (b"[1, 2, 3]", "not a JSON object"),
@@ -89,7 +99,7 @@ def test_each_spelling_gives_the_clean_result(make, name):
         (b'{"text": "a", "reward": "1,234"}', "ambiguous"),
         (b'{"text": "a", "confidence": 2}', "from 0 to 1"),
         (b'{"text": "a", "exit_code": 1.5}', "whole number"),
-        (b'{"text": ["a"]}', "must be text"),
+        (b'{"text": [1]}', "must be text"),
         (b'{"message": "a"}', "neither raw_text"),
         (b'{"text": "a", "meta": ' + b"[" * 70 + b"]" * 70 + b"}", "nested"),
         (b'{"text": "a", "meta": ' + b"[" * 50_000 + b"]" * 50_000 + b"}", "nested"),
@@ -113,6 +123,77 @@ def test_a_bad_element_of_an_array_costs_only_itself(memory, indent):
 def test_a_pretty_object_that_never_closes_costs_only_itself(memory):
     report = feed(memory, '{\n  "text": "a"\n}\n{\n  "text": "b",\n{\n  "text": "c"\n}\n')
     assert ([refusal.line for refusal in report.refusals], texts(memory)) == ([4], ["a", "c"])
+
+
+def scanned(chunks, limit=1000, reader=json_reader):
+    """The text of each record, or the line of its refusal."""
+    records = reader.read(pieces(chunks, limit), limit)
+    return [value["text"] if isinstance(value, dict) else line for line, value, _ in records]
+
+
+@pytest.mark.parametrize("cut", ['"n":1,', '"n":1', '"n":', '"n":[', '"n":[1,', '"n":{', '"n":"x', '"n":[{"m":'])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        '{"text":"a",CUT\n{"text":"b"}\n{"text":"c"}',
+        '{"text":"a",CUT\n {"text":"b"}\n {"text":"c"}',
+        '[{"text":"a",CUT\n {"text":"b"},\n {"text":"c"}]',
+        '{"text":"a",\n  CUT\n{\n  "text":"b"\n}\n{\n  "text":"c"\n}',
+    ],
+)
+def test_a_record_cut_anywhere_keeps_its_neighbours(layout, cut):
+    assert scanned([layout.replace("CUT", cut)]) == [1, "b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('{"text":"outer","result":[\n{"x":1},\n{"x":2}\n]}', ["outer"]),
+        ('{"text":"outer","result":\n{"text":"inner"}\n}', ["outer"]),
+        ('[{"text":"a","n":1, {"text":"b"}, {"text":"c"}]', [1, "b", "c"]),
+        ('{"a":[\n{"b":[\n{"text":"c"}\n', [1, 2, "c"]),
+        ('{\n "result": [\n  {"text":"x"}\n  {"text":"y"}\n ]\n}\n{"text":"b"}', [1, "b"]),
+        ('[{"a":[\n' + '{"text":"b"},\n' * 200 + "]", [1, *"b" * 200]),
+        ('{"text":"an event","data":[{"text":"inner"}]}', ["an event"]),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_members_are_told_from_neighbours(text, expected):
+    assert scanned([text]) == expected
+
+
+def test_many_cut_lines_are_each_read_at_most_twice():
+    assert scanned(['{"a":[\n' * 20_000], limit=1 << 22) == list(range(1, 20_001))
+
+
+def test_a_wrapper_gives_its_scope_to_events_that_lack_one(memory):
+    feed(memory, json.dumps({"session": "s", "events": [{"text": "a"}, {"text": "b", "episode": "own"}]}))
+    assert [event["episode"] for event in memory.export()] == ["s", "own"]
+
+
+def test_a_slow_writer_of_good_records_is_waited_for():
+    wait = [""] * 20
+    assert scanned(['{"text":"a",\n', *wait, '"r":[\n{"x":1},\n', *wait, '{"x":2}', *wait, "\n]}"]) == ["a"]
+    rows = ['id,text\n1,"a\nb\n', *wait, "c, d\ne", *wait * 9, '"\n']
+    assert scanned(rows, reader=table_reader) == ["a\nb\nc, d\ne"]
+
+
+def test_a_file_that_is_stopped_midway_has_no_cut_line(memory, tmp_path):
+    path, stop = tmp_path / "rows.csv", threading.Event()
+    path.write_text("id,text\n" + "".join(f'{n},"{"x" * 500}\n{"y" * 500}"\n' for n in range(1000)))
+    report = memory.ingest_files(path, stop=stop, on_ack=lambda _: stop.set())
+    assert 0 < report.accepted < 1000
+    assert (report.refusals, set(map(len, texts(memory)))) == ([], {1001})
+
+
+def test_a_full_pipe_that_is_stopped_reports_its_cut_line(memory):
+    (ours, theirs), stop = os.pipe(), threading.Event()
+    os.set_blocking(theirs, False)
+    os.write(theirs, (b"x" * 999 + b"\n") * 40 + b"cut")
+    stop.set()
+    with os.fdopen(ours, "rb") as pipe, os.fdopen(theirs, "wb"):
+        report = memory.ingest_files(pipe, format="text", stop=stop)
+    assert (report.accepted, [refusal.line for refusal in report.refusals]) == (40, [41])
 
 
 def test_input_that_is_cut_short_says_so(make):
@@ -159,6 +240,26 @@ def test_a_table_without_a_text_column_says_so(memory):
 def test_tsv_may_hold_bare_quotes(memory):
     feed(memory, 'id\ttext\n1\t"quoted" at first\n2\t5" disk\n')
     assert texts(memory) == ['"quoted" at first', '5" disk']
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('id\ttext\n1\t"opens\n2\tplain\n3\ta 5"\n', ['"opens', "plain", 'a 5"']),
+        ('text\tid\n"opens\t1\na 5"\t2\n', ['"opens', 'a 5"']),
+        ('id\ttext\tactor\n1\t"opens\tann\n2\ta 5"\n', ['"opens', 'a 5"']),
+        ('id\ttext\tactor\n1\t"two\nlines"\tann\n', ["two\nlines"]),
+        ('id\ttext\n1\t"Error\n\tat main"\n', ["Error\n\tat main"]),
+    ],
+)
+def test_quotes_in_tsv_join_lines_but_not_rows(text, expected):
+    assert scanned([text], reader=table_reader) == expected
+
+
+def test_a_date_column_alone_is_the_time_and_nan_is_absent(memory):
+    feed(memory, "Date,text,reward\n2025-03-14,a,NaN\n")
+    event = next(memory.export())
+    assert (event["ts"], event.keys() & {"reward", "meta"}) == ("2025-03-14T00:00:00Z", set())
 
 
 def test_date_and_time_columns_are_joined(memory):
