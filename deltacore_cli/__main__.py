@@ -6,7 +6,20 @@ import signal
 import sys
 
 
+def _hold_closed_streams() -> None:
+    """Take each closed standard descriptor, or the next file opened would, and output could land in the store.
+
+    Input and output are opened the wrong way round, so that using them fails as it does in `cat`. Notes are dropped.
+    """
+    streams = (("stdin", "r", os.O_WRONLY), ("stdout", "w", os.O_RDONLY), ("stderr", "w", os.O_WRONLY))
+    for name, mode, flags in streams:
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, flags)  # the lowest free one, which is the stream's own
+            setattr(sys, name, os.fdopen(descriptor, mode, encoding="utf-8", errors="replace", closefd=False))
+
+
 def main() -> None:
+    _hold_closed_streams()
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a closed pipe ends the command quietly, as it ends `cat`
     # Starting BLAS threads and collecting freshly imported modules would each cost a tenth of a query.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -1,7 +1,9 @@
 """Pipes, signals and terminals."""
 
+import json
 import os
 import pty
+import select
 import signal
 import subprocess
 from contextlib import suppress
@@ -36,8 +38,59 @@ def test_a_signal_commits_what_was_sent(cli, memory, number):
     process.stdin.write(b'{"text": "last"}\n{"text": "half a li')
     process.send_signal(number)
     assert process.wait(PATIENCE) == 128 + number
-    assert process.communicate()[1] == b""
+    assert b"line 3: refused" in process.communicate()[1]
     assert texts(memory) == ["first", "last"]
+
+
+def statuses(process, sent, count):
+    process.stdin.write(sent)
+    for _ in range(count):
+        assert select.select([process.stdout], [], [], PATIENCE)[0], "no answer while the pipe was open"
+        yield json.loads(process.stdout.readline())["status"]
+
+
+@pytest.mark.parametrize(
+    ("first", "rest"),
+    [(b'{"text": "a"}\n', b'{"text": "b"}'), (b"id,text\n1,a\n", b'2,"stray\n3,b')],
+)
+def test_a_signal_ends_the_input(cli, memory, first, rest):
+    process = cli.start("ingest", "--ack")
+    assert list(statuses(process, first, 1)) == ["accepted"]
+    process.stdin.write(rest)
+    process.terminate()
+    assert process.wait(PATIENCE) == 128 + signal.SIGTERM
+    process.communicate()
+    assert texts(memory) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [b'id,text\n1,"stray\n2,b\n', b'{"text": "a",\n{"text": "b"}\n', b'{"text": "a", "tags": [\n{"text": "b"}\n'],
+)
+def test_a_record_left_open_does_not_hold_up_a_pipe(cli, sent):
+    process = cli.start("ingest", "--ack")
+    assert list(statuses(process, sent, 2)) == ["rejected", "accepted"]
+    process.communicate(timeout=PATIENCE)
+
+
+@pytest.mark.parametrize(
+    ("closed", "arguments", "code"),
+    [
+        (0, ("query", "x"), 0),
+        (0, ("ingest",), 1),
+        (0, ("query", "--batch", "-"), 1),
+        (1, ("query", "x"), 1),
+        (1, ("export",), 1),
+        (1, ("--help",), 1),
+        (2, ("query", "x"), 0),
+        (2, ("query", "--no-such-option"), 2),
+    ],
+)
+def test_a_closed_descriptor_fails_only_what_needs_it(cli, memory, closed, arguments, code):
+    memory.ingest({"text": "x"})
+    result = cli(*arguments, code=code, preexec_fn=lambda: os.close(closed))
+    assert ("Bad file descriptor" in result.err) == (code == 1)
+    assert "error" not in result.out
 
 
 def test_a_batch_is_answered_line_by_line_and_sees_new_writes(cli, memory):
