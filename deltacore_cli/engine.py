@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from deltacore_cli import documents
 from deltacore_cli.errors import UsageError
 from deltacore_cli.scope import Scope
 from deltacore_cli.settings import Settings, Value
@@ -20,10 +19,15 @@ from store_format.store import Store
 if TYPE_CHECKING:
     from threading import Event
 
+    from deltacore_cli.curation.rewards import RewardReport
     from deltacore_cli.inspection.audit import CheckReport, LedgerEntry
+    from deltacore_cli.inspection.history import SchemaVersion
+    from deltacore_cli.inspection.lineage import Node
     from deltacore_cli.inspection.monitor import Status
     from deltacore_cli.intake.report import Ack, IngestReport
-    from deltacore_cli.recall.packet import Packet
+    from deltacore_cli.learning.beliefs import Belief
+    from deltacore_cli.recall.packet import Memory, Packet
+    from deltacore_cli.sleep.report import SleepReport
 
 Time = str | float | date
 Input = str | os.PathLike[str] | BinaryIO
@@ -113,8 +117,17 @@ class DeltaCore:
         tag: str | Sequence[str] | None = None,
         from_agent: str | Sequence[str] | None = None,
         min_confidence: float | None = None,
+        min_utility: float | None = None,
+        exclude_stale: bool = False,
+        router: str | Sequence[str] | None = None,
+        context: str | None = None,
         sort: str = "score",
+        include_superseded: bool = False,
+        include_synthetic: bool = False,
+        include_deltas: bool = False,
+        include_beliefs: bool = False,
         rerank: bool = False,
+        max_cost_ms: float | None = None,
     ) -> Packet:
         """Recall what best answers `text`. Without it, list what the filters match, newest first."""
         options = {name: value for name, value in locals().items() if name != "self"}
@@ -123,13 +136,105 @@ class DeltaCore:
         workspace = self._workspace
         return search.search(workspace, query.parse(options, workspace.settings.calendar, workspace.now()))
 
+    def reward(
+        self,
+        value: float | str,
+        *,
+        episode: str | None = None,
+        decay: float | None = None,
+        causal: str | Sequence[str] | None = None,
+        memory: str | Sequence[str] | None = None,
+    ) -> RewardReport:
+        """Say how an episode went; by default the latest that has no reward. A second reward replaces the first."""
+        from deltacore_cli.curation.rewards import reward
+
+        return reward(self._workspace, value, episode, decay, _listed(causal), _listed(memory))
+
+    def sleep(
+        self,
+        *,
+        phase: str = "auto",
+        if_due: bool = False,
+        dry_run: bool = False,
+        on_progress: Callable[[str, int, int | None], None] | None = None,
+    ) -> SleepReport:
+        """Learn from the whole store. `on_progress` is told what is being done, how much of it, and of how much."""
+        from deltacore_cli.sleep.cycle import sleep
+
+        return sleep(self._workspace, phase, on_progress or (lambda *_: None), if_due=if_due, dry_run=dry_run)
+
+    def belief(self, entity: str, *, as_of: Time | None = None, history: bool = False) -> Belief:
+        """What is believed of an entity. Raises NotFoundError if no state of it was observed."""
+        from deltacore_cli.inspection.lookup import believed
+
+        return believed(self._workspace, str(entity), self._end_of(as_of), history=history)[0]
+
+    def beliefs(self, *, as_of: Time | None = None, history: bool = False) -> list[Belief]:
+        from deltacore_cli.inspection.lookup import believed
+
+        return believed(self._workspace, None, self._end_of(as_of), history=history)
+
+    def alias(self, entity: str, names: str | Sequence[str]) -> None:
+        """Say that other names mean this entity."""
+        from deltacore_cli.curation.lifecycle import alias
+
+        alias(self._workspace, entity, _listed(names))
+
+    def validate(self, id: str, status: str, *, by: str | None = None) -> dict[str, Any]:
+        """Mark an event or schema as validated, disputed or superseded."""
+        from deltacore_cli.curation.lifecycle import validate
+
+        return validate(self._workspace, id, status, by)
+
+    def schema_list(
+        self, *, limit: int | None = None, include_synthetic: bool = False, include_deltas: bool = False
+    ) -> list[Memory]:
+        """Written schemas first, then the best supported."""
+        from deltacore_cli.inspection.lookup import schemas
+
+        return schemas(self._workspace, limit, synthetic=include_synthetic, all_events=include_deltas)
+
+    def schema_put(self, *, pattern: str | None = None, decision: str | None = None, id: str | None = None) -> Memory:
+        from deltacore_cli.curation.schemas import put
+
+        return self._schemas([put(self._workspace, pattern, decision, id)])[0]
+
+    def schema_compose(self, ids: Sequence[str], *, form: str = "sequence") -> Memory:
+        from deltacore_cli.curation.schemas import compose
+
+        return self._schemas([compose(self._workspace, _listed(ids), form)])[0]
+
+    def schema_history(self, id: str) -> list[SchemaVersion]:
+        from deltacore_cli.inspection.history import versions
+
+        return versions(self._workspace, id)
+
+    def schema_rollback(self, id: str, version: int | None = None) -> Memory:
+        from deltacore_cli.curation.schemas import rollback
+
+        rollback(self._workspace, id, version)
+        return self._schemas([id])[0]
+
+    def add_priors(self, domain: str) -> list[Memory]:
+        """Add a domain's starter schemas, unless they are there."""
+        from deltacore_cli.curation.schemas import add_priors
+
+        return self._schemas(add_priors(self._workspace, domain))
+
+    def sql(self, statement: str) -> Iterator[dict[str, Any]]:
+        """The rows of one DuckDB SELECT over the scope's tables."""
+        from deltacore_cli.inspection.sql import run
+
+        return run(self._workspace, statement)
+
     def show(self, id: str) -> dict[str, Any]:
         """A memory in full. Raises NotFoundError if the scope has none by this id."""
-        view = self._workspace.view()
-        return documents.from_event(view.snapshot.event(view.row(id)))
+        from deltacore_cli.inspection.lookup import show
+
+        return show(self._workspace, id)
 
     def export(self, *, all_projects: bool = False) -> Iterator[dict[str, Any]]:
-        """Every event and reward of the scope, oldest first, in the shape that `ingest` reads."""
+        """Every event and note of the scope, oldest first, in the shape that `ingest` reads."""
         from deltacore_cli.inspection.export import export
 
         if all_projects and self._workspace.scope.given:
@@ -140,6 +245,12 @@ class DeltaCore:
         from deltacore_cli.inspection.monitor import status
 
         return status(self._workspace)
+
+    def audit_why(self, id: str, *, limit: int | None = None) -> Node:
+        """The tree from a schema down to its latest `limit` events, or from an event back to its causes."""
+        from deltacore_cli.inspection.lineage import why
+
+        return why(self._workspace.view(), id, limit, self._workspace.settings)
 
     def audit_log(self, *, limit: int | None = None) -> list[LedgerEntry]:
         """The ledger's latest entries, oldest first."""
@@ -163,3 +274,19 @@ class DeltaCore:
     def config_set(self, key: str, value: Value) -> Value:
         """Change a setting, and return its value as stored."""
         return self._workspace.configure(key, value)
+
+    def _schemas(self, ids: Iterable[str]) -> list[Memory]:
+        from deltacore_cli.inspection import history, lookup
+
+        return lookup.described(self._workspace, [history.find(self._workspace, id) for id in ids])
+
+    def _end_of(self, time: Time | None) -> int | None:
+        try:
+            calendar = self._workspace.settings.calendar
+            return None if time is None else calendar.parse_bound(time, self._workspace.now(), end=True)
+        except ValueError as error:
+            raise UsageError(f"as-of {error}") from None
+
+
+def _listed(names: str | Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())

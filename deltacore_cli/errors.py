@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from store_format.errors import DeltaCoreError
+from store_format.errors import DeltaCoreError, UsageError
 
 __all__ = [
     "DeltaCoreError",
@@ -13,12 +13,6 @@ __all__ = [
     "nearest",
     "quote",
 ]
-
-
-class UsageError(DeltaCoreError, ValueError):
-    """An argument cannot be used as given."""
-
-    exit_code = 2
 
 
 class NotFoundError(DeltaCoreError, LookupError):

@@ -80,6 +80,11 @@ class View:
     def notes(self, kind: str | None = None) -> list[Note]:
         return self.derived(_notes, kind)
 
+    def own_notes(self) -> list[Note]:
+        """Those that may be shown. An operator's reward can be for an episode that only other agents were in."""
+        episodes = set(self.snapshot.column("episode")[self.kept].tolist())
+        return [note for note in self.notes() if note.kind != "reward" or key(note.target) in episodes]
+
     @cached_property
     def statuses(self) -> dict[str, Note]:
         return statuses(self.notes("validate"))

@@ -71,7 +71,9 @@ class Workspace:
         if view is None or view.snapshot is not snapshot or (view.as_of, view.superseded) != (as_of, superseded):
             view = self._view = View(snapshot, self.scope, as_of, superseded=superseded)
             if snapshot.shelf_damage:
-                self.warn("the index of knowledge is lost or damaged, so only events are recalled; run `deltacore sleep`")
+                self.warn(
+                    "the index of knowledge is lost or damaged, so only events are recalled; run `deltacore sleep`"
+                )
             for segment in snapshot.segments:
                 if segment.index and segment.index_damage:
                     self.warn(

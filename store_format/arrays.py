@@ -93,7 +93,8 @@ def run_starts(*columns: Array) -> Array:
 
 def run_numbers(*columns: Array) -> Array:
     """For each position, the number of its run."""
-    return np.cumsum(_changes(columns)) - 1
+    numbers: Array = np.cumsum(_changes(columns)) - 1
+    return numbers
 
 
 def run_ends(*columns: Array) -> Array:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from store_format import files, tables
+from store_format.arrays import Array
 from store_format.errors import DamagedStoreError
 from store_format.files import FileRef, MappedFile
-from store_format.knowledge import TABLES, Knowledge, Version
+from store_format.knowledge import TABLES, Key, Knowledge, Version
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -79,12 +80,12 @@ def _attached(root: Path, file: MappedFile) -> Iterator["DuckDBPyConnection"]:
         raise DamagedStoreError(file.ref.path, "DuckDB cannot read it") from error
 
 
-def _members(members: Mapping[str, Any]) -> tables.Table:
+def _members(members: Mapping[Key, Array]) -> tables.Table:
     import pyarrow as pa
 
     owners = np.repeat(np.arange(len(members)), [len(seqs) for seqs in members.values()])
     seqs = np.concatenate([np.zeros(0, np.int64), *members.values()])
-    return pa.table({"id": pa.array(list(members), pa.string()).take(owners), "seq": seqs})
+    return pa.table({"id": pa.array([id for _, id in members], pa.string()).take(owners), "seq": seqs})
 
 
 def _literal(path: Path) -> str:

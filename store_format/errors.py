@@ -7,6 +7,12 @@ class DeltaCoreError(Exception):
     exit_code = 1
 
 
+class UsageError(DeltaCoreError, ValueError):
+    """An argument cannot be used as given."""
+
+    exit_code = 2
+
+
 class StoreError(DeltaCoreError):
     """The store is missing, of a newer format, or cannot be read or written."""
 

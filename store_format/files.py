@@ -52,9 +52,9 @@ def adopt(root: Path, name: str) -> FileRef:
     with open_private(root / name) as file:
         os.fchmod(file.fileno(), 0o600)
         os.fsync(file.fileno())
-        ref = FileRef(name, os.fstat(file.fileno()).st_size, hashlib.file_digest(file, "sha256").hexdigest())
+        content = file.read()
     sync_directory(root)
-    return ref
+    return FileRef(name, len(content), hashlib.sha256(content).hexdigest())
 
 
 def refusal(message: str) -> OSError:
@@ -133,6 +133,10 @@ class MappedFile:
         """Give the pages read so far back to the system's cache, so that a long scan stays small."""
         if self._map is not None:
             self._map.madvise(mmap.MADV_DONTNEED)
+
+
+def mapped(root: Path, ref: FileRef | None) -> MappedFile | None:
+    return MappedFile(root, ref) if ref else None
 
 
 def allow_open_files(count: int) -> None:

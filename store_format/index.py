@@ -164,7 +164,9 @@ def _causes(events: Sequence[Event]) -> dict[str, Array]:
 
 def _observations(events: Sequence[Event]) -> dict[str, Array]:
     """What the events observed, as keys, and the text of those keys: beliefs need read no Parquet."""
-    seen = [(row, *each) for row, event in enumerate(events) if event.state or event.result for each in observations(event)]
+    seen = [
+        (row, *each) for row, event in enumerate(events) if event.state or event.result for each in observations(event)
+    ]
     rows, entities, attributes, values = zip(*seen, strict=True) if seen else ((),) * 4
     known = {name: key(name) for name in {*entities, *attributes, *values}}
     names = sorted(known, key=known.__getitem__)

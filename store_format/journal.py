@@ -25,10 +25,15 @@ class Note(NamedTuple):
 
     @property
     def details(self) -> dict[str, Any]:
-        return dict(json.loads(self.detail or "{}"))
+        return json.loads(self.detail) if self.detail else {}
 
 
-COLUMNS = dict.fromkeys(Note._fields, "string") | {"seq": "int64", "at": "time", "value": "float64", "origin_key": "uint64"}
+COLUMNS = dict.fromkeys(Note._fields, "string") | {
+    "seq": "int64",
+    "at": "time",
+    "value": "float64",
+    "origin_key": "uint64",
+}
 
 
 def write(root: Path, notes: Sequence[Note]) -> JournalRef:

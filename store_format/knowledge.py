@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from store_format.arrays import Array
 
+Key = tuple[str, str]  # a project, and an id within it
+
 
 class Schema(NamedTuple):
     """When `pattern` happens, `decision` is what worked."""
@@ -32,6 +34,10 @@ class Schema(NamedTuple):
     touched_at: int = 0  # when it last gained an event or was recalled; its utility fades from then
     uses: int = 0
 
+    @property
+    def key(self) -> Key:
+        return self.project, self.id
+
 
 class Version(NamedTuple):
     """A schema as one sleep left it."""
@@ -39,13 +45,15 @@ class Version(NamedTuple):
     id: str
     project: str
     agent: str | None
-    version: int
+    version: int  # counted from one, among the learned
     at: int
-    origin: str
+    seq: int  # it derives from the events up to here
     pattern: str
     decision: str | None
     text: str
     support: int
+    successes: int
+    failures: int
     sources: Sequence[int]  # the keys of the templates whose words it may hold
 
 
@@ -77,10 +85,10 @@ class Knowledge:
     schemas: list[Schema] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     concepts: list[Concept] = field(default_factory=list)
-    # By the id of a schema:
-    members: dict[str, Array] = field(default_factory=dict)  # the sequence numbers of its events, in order
-    centroids: dict[str, Array] = field(default_factory=dict)
-    sources: dict[str, set[int]] = field(default_factory=dict)
+    # For each schema:
+    members: dict[Key, Array] = field(default_factory=dict)  # the sequence numbers of its events, in order
+    centroids: dict[Key, Array] = field(default_factory=dict)
+    sources: dict[Key, set[int]] = field(default_factory=dict)
 
     def extend(self, other: "Knowledge") -> None:
         for name, part in vars(other).items():
@@ -95,7 +103,8 @@ TABLES = {
     | dict.fromkeys(("first_ts", "last_ts", "touched_at"), "time")
     | {"confidence": "float64", "parts": "string[]"},
     "versions": dict.fromkeys(Version._fields, "string")
-    | {"version": "int64", "at": "time", "support": "int64", "sources": "uint64[]"},
+    | dict.fromkeys(("version", "seq", "support", "successes", "failures"), "int64")
+    | {"at": "time", "sources": "uint64[]"},
     "links": dict.fromkeys(Link._fields, "string") | {"support": "int64"},
     "concepts": dict.fromkeys(Concept._fields, "string")
     | {"term": "uint64", "uses": "int64", "pathway": "int64", "neighbours": "uint64[]", "strengths": "float64[]"},

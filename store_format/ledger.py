@@ -5,8 +5,8 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from store_format.errors import DamagedStoreError

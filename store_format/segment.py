@@ -89,7 +89,7 @@ class Segment:
         self._index = MappedFile(root, ref.index)
         self._vector_files = {vectors.model: MappedFile(root, vectors.file) for vectors in ref.vectors}
         self._vectors: dict[str, StoredVectors] = {}
-        self._traits = ref.traits and MappedFile(root, ref.traits)
+        self._traits = files.mapped(root, ref.traits)
         self.files = [self._events, self._index, *self._vector_files.values(), *filter(None, [self._traits])]
         self.index_damage: DamagedStoreError | None = None
 
@@ -136,7 +136,7 @@ class Segment:
     def traits(self) -> dict[str, arrays.Array] | None:
         """What the last sleep kept of its first stage. If that is damaged, the next does the work again."""
         try:
-            return self._traits and read_arrays(self._traits, verify=True)
+            return read_arrays(self._traits, verify=True) if self._traits else None
         except DamagedStoreError:
             return None
 

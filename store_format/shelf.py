@@ -78,7 +78,7 @@ _NUMBERS = ("support", "last_ts", "touched_at", "uses")
 
 def _members(knowledge: Knowledge) -> dict[str, Array]:
     none = np.zeros(0, np.int64)
-    members = [knowledge.members.get(schema.id, none) for schema in knowledge.schemas]
+    members = [knowledge.members.get(schema.key, none) for schema in knowledge.schemas]
     sizes = np.array([len(seqs) for seqs in members], np.int64)
     seqs, places = np.concatenate([none, *members]), np.repeat(np.arange(len(members), dtype=np.int32), sizes)
     plain = np.flatnonzero(np.array([schema.form == "pattern" for schema in knowledge.schemas], bool)[places])
@@ -92,14 +92,22 @@ def _members(knowledge: Knowledge) -> dict[str, Array]:
 
 
 def _centroids(knowledge: Knowledge) -> dict[str, Array]:
-    found = {at: knowledge.centroids[id] for at, (id, *_) in enumerate(knowledge.schemas) if id in knowledge.centroids}
+    found = {
+        at: knowledge.centroids[each.key]
+        for at, each in enumerate(knowledge.schemas)
+        if each.key in knowledge.centroids
+    }
     matrix = np.array(list(found.values())) if found else np.zeros((0, 1))
     return vars(Vectors.quantise(matrix, np.array(list(found))))
 
 
 def _links(links: Sequence[Link], schemas: Sequence[Schema]) -> dict[str, Array]:
-    places = {schema.id: at for at, schema in enumerate(schemas)}
-    return {"links": np.array([(places[link.source], places[link.target]) for link in links], np.int32).reshape(-1, 2)}
+    places = {schema.key: at for at, schema in enumerate(schemas)}
+    return {
+        "links": np.array(
+            [(places[link.project, link.source], places[link.project, link.target]) for link in links], np.int32
+        ).reshape(-1, 2)
+    }
 
 
 def _concepts(concepts: Sequence[Concept]) -> dict[str, Array]:

@@ -11,13 +11,13 @@ import numpy as np
 
 from store_format import arrays, files, index, journal
 from store_format.arrays import Array
+from store_format.errors import DamagedStoreError
 from store_format.events import Event
 from store_format.files import MappedFile
 from store_format.journal import Note
 from store_format.manifest import JournalRef, Manifest
 from store_format.segment import Segment, read_arrays
 from store_format.shelf import Shelf
-from store_format.errors import DamagedStoreError
 from store_format.vectors import Vectors
 
 _BULK_LOOKUP = 1024
@@ -44,9 +44,9 @@ class Snapshot:
         self.segments: list[Segment] = [segments.get(ref) or Segment(root, ref) for ref in manifest.segments]
         self.journal: list[JournalPart] = [parts.get(ref) or JournalPart(root, ref) for ref in manifest.journal]
         self.offsets = [0, *accumulate(ref.rows for ref in manifest.segments)]
-        self.tallies = manifest.tallies and MappedFile(root, manifest.tallies)
-        self.database = manifest.knowledge and MappedFile(root, manifest.knowledge.database)
-        self._shelf = manifest.knowledge and MappedFile(root, manifest.knowledge.shelf)
+        self.tallies = files.mapped(root, manifest.tallies)
+        self.database = files.mapped(root, manifest.knowledge.database if manifest.knowledge else None)
+        self._shelf = files.mapped(root, manifest.knowledge.shelf if manifest.knowledge else None)
         self.shelf_damage: DamagedStoreError | None = None
         self._columns: dict[str, Array] = {}
         self._tables: dict[str, dict[str, Array]] = {}

@@ -5,13 +5,9 @@ from typing import Any
 
 from store_format import database, tables
 from store_format.arrays import Array
-from store_format.errors import DeltaCoreError
+from store_format.errors import UsageError
 from store_format.events import COLUMNS
 from store_format.snapshot import Snapshot
-
-
-class StatementError(DeltaCoreError, ValueError):
-    exit_code = 2
 
 
 def run(statement: str, content: Mapping[str, tables.Table]) -> Iterator[dict[str, Any]]:
@@ -25,13 +21,14 @@ def run(statement: str, content: Mapping[str, tables.Table]) -> Iterator[dict[st
             connection.execute("SET enable_external_access = false; SET lock_configuration = true")
             parsed = connection.extract_statements(statement)
             if [each.type for each in parsed] != [duckdb.StatementType.SELECT]:
-                raise StatementError("sql runs one SELECT at a time, and changes nothing")
+                raise UsageError("sql runs one SELECT at a time, and changes nothing")
             result = connection.sql(parsed[0].query).to_arrow_table()
     except duckdb.Error as error:
-        raise StatementError(f"{str(error).splitlines()[0]} (`deltacore sql --help` lists the tables)") from None
-    names = [name if name not in result.column_names[:at] else f"{name}_{at}" for at, name in enumerate(result.column_names)]
-    for batch in result.rename_columns(names).to_batches(tables.ROW_GROUP):
-        yield from batch.to_pylist()
+        raise UsageError(f"{str(error).splitlines()[0]} (`deltacore sql --help` lists the tables)") from None
+    names = [
+        name if name not in result.column_names[:at] else f"{name}_{at}" for at, name in enumerate(result.column_names)
+    ]
+    return (row for batch in result.rename_columns(names).to_batches(tables.ROW_GROUP) for row in batch.to_pylist())
 
 
 def events(snapshot: Snapshot, rows: Array, columns: Sequence[str], more: Mapping[str, Array]) -> tables.Table:

@@ -14,8 +14,9 @@ from deltacore_cli.commands.output import complain
 from deltacore_cli.errors import DeltaCoreError
 
 SECTIONS = {
-    "Main commands": ("ingest", "query", "audit", "monitor"),
-    "The store": ("init", "show", "export", "config"),
+    "Main commands": ("ingest", "query", "reward", "sleep", "audit", "monitor"),
+    "What it has learned": ("belief", "schema", "validate", "show", "sql"),
+    "The store": ("init", "export", "config"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
 

@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deltacore_cli.commands import output
-from deltacore_cli.commands.call import Call, command, flag, group, option
+from deltacore_cli.commands.call import Call, argument, command, flag, group, option
 
 if TYPE_CHECKING:
+    from rich.tree import Tree
+
     from deltacore_cli.inspection.audit import CheckReport, LedgerEntry
+    from deltacore_cli.inspection.lineage import Node
 
 FOUND_A_PROBLEM = 4
 _LATEST = 10
@@ -84,6 +87,38 @@ def check(
     report = call.open().audit_check(deep=deep, repair=repair)
     call.answer(report.to_dict(), lambda: _draw_check(call, report))
     return 0 if report.ok else FOUND_A_PROBLEM
+
+
+@audit.command()
+@command
+def why(
+    call: Call,
+    id: Annotated[str, argument("A schema or an event.", "ID")],
+    limit: Annotated[
+        int | None, option("The latest N events of each; 10, or all with --json.", "N", "-n", "--limit", min=1)
+    ] = None,
+) -> None:
+    """Draw the tree from a schema down to its events and their causes.
+
+    \b
+    Example:
+      deltacore audit why s-5f1c09a7be42
+    """
+    root = call.open().audit_why(id, limit=limit or (None if call.json else _LATEST))
+    call.answer(root.to_dict(), lambda: output.draw(_tree(root)))
+
+
+def _tree(node: Node) -> Tree:
+    from rich.tree import Tree
+
+    label = output.cell(("because " if node.relation == "cause" else "") + output.brief(node.text))
+    label.append_text(output.cell(f" → {output.brief(node.outcome, 80)}" if node.outcome else "", "yellow"))
+    credit = "" if node.credit is None else f", credit {node.credit:+.2f}"
+    tree = Tree(label.append_text(output.cell(f" ({node.kind} {node.id}{credit})", "dim")))
+    if node.omitted:
+        tree.add(output.cell(output.count(node.omitted, "earlier event"), "dim"))
+    tree.children += map(_tree, node.children)
+    return tree
 
 
 def _draw_log(entries: list[LedgerEntry]) -> None:

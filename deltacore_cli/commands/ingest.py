@@ -105,6 +105,8 @@ def _summary(report: IngestReport) -> str:
     parts = [f"Stored {output.count(report.accepted, 'event')}"]
     if report.rewards:
         parts[0] += f" and {output.count(report.rewards, 'reward')}"
+    if report.notes:
+        parts[0] += f" and {output.count(report.notes, 'other note')}"
     if report.duplicates:
         parts.append(f"skipped {output.count(report.duplicates, 'duplicate')}")
     if report.rejected:

@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from deltacore_cli.commands.call import Call, argument, command
+from deltacore_cli.commands.call import Call, argument, command, option
 
 
 @command
 def init(
     call: Call,
     directory: Annotated[str | None, argument("Where to make it; ./.deltacore if absent.", "[DIR]")] = None,
+    domain: Annotated[str | None, option("Add starter schemas for coding or ops.", "NAME")] = None,
 ) -> None:
     """Make a store, and print its cron line.
 
@@ -20,15 +21,21 @@ def init(
 
     \b
     Example:
-      deltacore init ~/agents/memory
+      deltacore init ~/agents/memory --domain coding
     """
+    from deltacore_cli.learning import priors
+
+    if domain is not None:
+        priors.load(domain)  # before a store is made for nothing
     memory = replace(call, store=directory or call.store or ".").open(create=True)
     memory.monitor()  # an existing store must open
     cron = f"*/10 * * * * {shlex.join([*_program(), 'sleep', '--if-due', '--quiet', '--store', str(memory.path)])}"
     cron = cron.replace("%", r"\%")
     found = "" if memory.created else f"There is already a store at {memory.path}\n"
+    added = [] if domain is None else memory.add_priors(domain)
+    found += f"It has {len(added)} priors for {domain}.\n" if added else ""
     call.report(
-        {"store": str(memory.path), "created": memory.created, "cron": cron},
+        {"store": str(memory.path), "created": memory.created, "priors": len(added), "cron": cron},
         f"{found}To let it learn, add this line with `crontab -e`:\n{cron}",
     )
 

@@ -91,7 +91,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, wide: Seq
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(headers))
     for header in headers:
         narrow = bool(wide) and header not in wide
-        drawn.add_column(header, overflow="fold", max_width=20 if narrow else None)
+        drawn.add_column(cell(header), overflow="fold", max_width=20 if narrow else None)
     for row in rows:
         drawn.add_row(*map(cell, row))
     draw(drawn)

@@ -4,13 +4,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from deltacore_cli.commands import output
 from deltacore_cli.commands.call import Call, argument, command, flag, option
+from deltacore_cli.commands.packets import draw
 from deltacore_cli.errors import UsageError, nearest, quote
 
 if TYPE_CHECKING:
-    from rich.text import Text
-
     from deltacore_cli.engine import DeltaCore
-    from deltacore_cli.recall.packet import Memory, Packet
+    from deltacore_cli.recall.packet import Packet
 
 _PRESENTATION = ("explain", "format", "budget")
 
@@ -31,6 +30,19 @@ def query(
     tag: Annotated[list[str] | None, option("Only with this tag; repeat to require several.", "TAG")] = None,
     from_agent: Annotated[list[str] | None, option("Only from this agent; repeatable.", "NAME")] = None,
     min_confidence: Annotated[float | None, option("Only with at least this confidence.", "0..1")] = None,
+    min_utility: Annotated[float | None, option("Only with at least this utility.", "0..1")] = None,
+    exclude_stale: Annotated[bool, flag("--exclude-stale", "Leave out what is flagged STALE.")] = False,
+    router: Annotated[
+        list[str] | None, option("Score only by semantic, temporal, causal, utility or belief; repeatable.", "NAME")
+    ] = None,
+    context: Annotated[str | None, option("What is going on; memories of other contexts are damped.", "TEXT")] = None,
+    include_superseded: Annotated[bool, flag("--include-superseded", "Also recall what was superseded.")] = False,
+    include_synthetic: Annotated[bool, flag("--include-synthetic", "Also recall sleep's hypotheses.")] = False,
+    include_deltas: Annotated[
+        bool, flag("--include-deltas", "Give events' deltas, and all of a schema's events.")
+    ] = False,
+    include_beliefs: Annotated[bool, flag("--include-beliefs", "Add beliefs about the entities found.")] = False,
+    max_cost_ms: Annotated[float | None, option("Skip the routers that this much time leaves out.", "MS")] = None,
     sort: Annotated[str, option("Order the results by score, or by time (newest first).", "BY")] = "score",
     rerank: Annotated[bool, flag("--rerank", "Reorder with a cross-encoder; needs the extra `models`.")] = False,
     explain: Annotated[bool, flag("--explain", "Show the factors of each score.")] = False,
@@ -42,6 +54,7 @@ def query(
 ) -> int:
     """Recall memories by meaning and by keyword.
 
+    It finds events and schemas, and needs no sleep first. A failure comes with the steps that resolved it.
     Filters apply before the cut to k. Equal texts show once, with a count.
 
     \b
@@ -63,7 +76,7 @@ def query(
     if call.json or format == "json":
         output.emit([_document(packet, prompt)])
     elif prompt is None:
-        _draw(packet, explain)
+        draw(packet, explain)
     elif prompt:
         output.say(prompt)
     else:
@@ -100,40 +113,3 @@ def _ask(memory: DeltaCore, options: dict[str, Any]) -> tuple[Packet, str | None
 
 def _document(packet: Packet, prompt: str | None) -> dict[str, Any]:
     return packet.to_dict() | ({} if prompt is None else {"prompt": prompt})
-
-
-def _draw(packet: Packet, explain: bool) -> None:
-    if not packet.results:
-        output.say("Nothing matches.")
-        return
-    scored = packet.query is not None
-    output.table(
-        ["score"] * scored + ["memory", "when (UTC), id"],
-        (
-            [f"{memory.score:.2f}"] * scored
-            + [
-                _describe(memory, explain),
-                output.lines(output.cell(output.minute(memory.ts)), output.cell(memory.id, "dim")),
-            ]
-            for memory in packet.results
-        ),
-        wide=["memory"],
-    )
-    if packet.count_exceeded:
-        output.say(f"Showing the {'best' if scored else 'newest'} of {packet.total_matches:,} matches; -k shows more.")
-
-
-def _describe(memory: Memory, explain: bool) -> Text:
-    said = output.brief(memory.text)
-    if memory.actor and not said.lower().startswith(memory.actor.lower()):
-        said = f"{output.brief(memory.actor, 40)}: {said}"
-    head = output.cell(said)
-    if memory.count > 1:
-        head.append(f" ×{memory.count:,}", "cyan")
-    ended = memory.outcome if memory.outcome is not None else memory.result
-    factors = ", ".join(f"{name} {part:+.2f}" for name, part in memory.factors.items() if abs(part) >= 0.005)
-    return output.lines(
-        head,
-        None if ended is None else output.cell(f"→ {output.brief(str(ended), 120)}", "yellow"),
-        output.cell(factors, "dim") if explain else None,
-    )

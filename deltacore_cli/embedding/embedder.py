@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Protocol, TypeVar
 
 from deltacore_cli.embedding import models
@@ -13,6 +14,7 @@ from store_format.vectors import Vectors
 
 _RETRY_SECONDS = 300
 _QUERY_CHARACTERS = 10_000
+_QUERIES_KEPT = 1024
 
 Result = TypeVar("Result")
 
@@ -30,6 +32,7 @@ class Embedder:
         self.model = models.identity(settings.model)
         self._settings = settings
         self._engine: Engine | None = None
+        self.embed_query = lru_cache(_QUERIES_KEPT)(self._embed_query)
         self._failure: tuple[float, ModelError] | None = None
 
     def embed(self, texts: Sequence[str]) -> Vectors:
@@ -38,7 +41,7 @@ class Embedder:
         chunks = self._run(lambda engine: engine.embed([excerpt(text, limit) for text in texts], limit))
         return Vectors.quantise(chunks.vectors, chunks.owners)
 
-    def embed_query(self, text: str) -> Array:
+    def _embed_query(self, text: str) -> Array:
         return self._run(lambda engine: engine.embed_query(text[:_QUERY_CHARACTERS]))
 
     def _run(self, work: Callable[[Engine], Result]) -> Result:

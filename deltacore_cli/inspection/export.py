@@ -3,19 +3,15 @@
 import heapq
 from collections.abc import Iterator
 
-from functools import partial
-
 import numpy as np
 
 from deltacore_cli import documents
 from deltacore_cli.documents import Document
 from deltacore_cli.view import View, admitted
-from store_format.hashing import key
-from store_format.journal import Note
 
 
 def export(view: View, *, all_projects: bool) -> Iterator[Document]:
-    notes = view.snapshot.notes if all_projects else filter(partial(_concerns, view), view.notes())
+    notes = view.snapshot.notes if all_projects else view.own_notes()
     ordered = heapq.merge(_events(view, all_projects), ((note.seq, documents.from_note(note)) for note in notes))
     return (document for _, document in ordered)
 
@@ -27,12 +23,3 @@ def _events(view: View, all_projects: bool) -> Iterator[tuple[int, Document]]:
         for event in segment.events(rows.tolist()):
             yield event.seq, documents.from_event(event)
         segment.release()
-
-
-def _concerns(view: View, note: Note) -> bool:
-    """An operator's reward may be for an episode that only other agents took part in."""
-    return note.kind != "reward" or key(note.target) in view.derived(_episodes)
-
-
-def _episodes(view: View) -> set[int]:
-    return set(view.snapshot.column("episode")[view.kept].tolist())

@@ -1,12 +1,16 @@
 """The state of a store, in figures. Counts are of the reader's scope; sizes and latencies are the store's."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
-from deltacore_cli.times import iso
+from deltacore_cli.learning import beliefs, deltas
+from deltacore_cli.learning.catalogue import Catalogue
+from deltacore_cli.sleep import schedule
+from deltacore_cli.times import DAY, MINUTE, iso
 from deltacore_cli.view import View
 from deltacore_cli.workspace import Workspace
 from store_format import arrays, usage
@@ -25,7 +29,19 @@ class Status:
     model: str | None
     events_total: int
     episodes_total: int
-    schemas_total: int = 0
+    schemas_total: int
+    concepts_total: int
+    beliefs_total: int
+    stale_beliefs: int
+    contradicted_beliefs: int
+    rewarded_episodes: int
+    tiers: dict[str, dict[str, int]]  # events and schemas in each
+    drift: float | None
+    unslept_events: int
+    last_sleep: str | None
+    last_rem: str | None
+    next_sleep: str | None  # None while there is nothing to sleep on
+    next_rem: str | None
     rules_total: int = 0
     quarantined: int
     unembedded: int
@@ -46,14 +62,14 @@ def status(workspace: Workspace) -> Status:
     view = workspace.view()
     snapshot, manifest = view.snapshot, view.snapshot.manifest
     times = snapshot.column("ts")[view.rows]
-    latencies = [use.microseconds / 1000 for use in usage.read(workspace.root)[-_RECENT_QUERIES:]]
+    latencies = [use.microseconds / 1000 for use in usage.read(workspace.root, _RECENT_QUERIES)]
     sizes = Counter({"ledger": manifest.ledger.length})
     for file in manifest.files():
-        sizes[file.path.partition("/")[0]] += file.size
+        sizes[file.path.partition("/")[0] if "/" in file.path else "knowledge"] += file.size
     unembedded = int((view.visible & ~_embedded(view)).sum())
-    warnings = []
-    if unembedded and workspace.embedder(snapshot):
-        warnings.append(f"{unembedded:,} events are found by keyword only; `deltacore sleep` embeds them")
+    now, settings = workspace.now(), workspace.settings
+    plan, schemas = schedule.schedule(snapshot, settings, now), view.derived(Catalogue).entries()
+    total, stale, contradicted = beliefs.census(view, now, settings.beliefs)
     return Status(
         store=str(workspace.root),
         format=manifest.format,
@@ -62,6 +78,19 @@ def status(workspace: Workspace) -> Status:
         model=manifest.model,
         events_total=len(view.rows),
         episodes_total=len(arrays.distinct(snapshot.column("episode")[view.rows])),
+        schemas_total=len(schemas),
+        concepts_total=int(view.owns(*(view.shelf.columns[f"concept_{name}"] for name in ("project", "agent"))).sum()),
+        beliefs_total=total,
+        stale_beliefs=stale,
+        contradicted_beliefs=contradicted,
+        rewarded_episodes=len({note.target for note in view.own_notes() if note.kind == "reward"}),
+        tiers=_tiers(view, Counter(entry.tier(now, settings) for entry in schemas)),
+        drift=plan.drift,
+        unslept_events=int((snapshot.column("seq")[view.rows] > manifest.slept.through_seq).sum()),
+        last_sleep=_time(manifest.slept.at),
+        last_rem=_time(manifest.slept.rem_at),
+        next_sleep=_time(min(filter(None, (plan.nrem_at, plan.rem_at)), default=None)),
+        next_rem=_time(plan.rem_at),
         quarantined=int((view.in_scope & (snapshot.column("admission") == Admission.QUARANTINED)).sum()),
         unembedded=unembedded,
         oldest_event=iso(int(times.min())) if len(times) else None,
@@ -71,8 +100,38 @@ def status(workspace: Workspace) -> Status:
         queries=len(latencies),
         retrieval_p50_ms=round(float(np.percentile(latencies, 50)), 1) if latencies else None,
         retrieval_p95_ms=round(float(np.percentile(latencies, 95)), 1) if latencies else None,
-        warnings=warnings,
+        warnings=list(_warnings(workspace, view, plan, unembedded)),
     )
+
+
+def _time(time: int | None) -> str | None:
+    return None if time is None else iso(time)
+
+
+def _tiers(view: View, schemas: Counter[str]) -> dict[str, dict[str, int]]:
+    events = Counter[str]()
+    for segment, at, _ in view.snapshot.split(view.rows):
+        events[segment.ref.tier] += len(at)
+    return {tier: {"events": events[tier], "schemas": schemas[tier]} for tier in ("hot", "warm", "cold")}
+
+
+def _warnings(workspace: Workspace, view: View, plan: schedule.Schedule, unembedded: int) -> Iterator[str]:
+    snapshot, settings, now = view.snapshot, workspace.settings, workspace.now()
+    if schedule.model_changed(snapshot, settings):
+        yield f"the stored vectors are from {snapshot.manifest.model}; `deltacore sleep` migrates them"
+    if unembedded and settings.embedding.engine != "none":
+        yield f"{unembedded:,} events are found by keyword only; `deltacore sleep` embeds them"
+    if snapshot.manifest.slept.rolled_back:
+        yield "the last sleep hurt recall, and was rolled back; `deltacore sleep --dry-run --phase all` says more"
+    waiting = snapshot.column("recorded_at")[
+        view.visible & (snapshot.column("seq") > snapshot.manifest.slept.through_seq)
+    ]
+    if len(waiting) and now - waiting.min() > settings.sleep.due_minutes * MINUTE + DAY:
+        yield "events have waited over a day for a sleep; `deltacore init` prints the line for cron"
+    if (plan.drift or 0) > settings.sleep.rem_drift:
+        yield "new events are unlike the earlier ones, so a full sleep is due"
+    if broken := len(deltas.causes(view).broken):
+        yield f"{broken:,} links in `causes` made cycles, and are ignored; `deltacore show` names an event's"
 
 
 def _embedded(view: View) -> Array:

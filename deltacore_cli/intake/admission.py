@@ -14,8 +14,8 @@ from deltacore_cli.intake.report import Ack
 from deltacore_cli.scope import DEFAULT_PROJECT, Scope
 from deltacore_cli.settings import Ingest
 from deltacore_cli.times import MINUTE, SECOND
-from store_format.events import Event
 from store_format.arrays import Array
+from store_format.events import Event
 from store_format.hashing import id_key
 from store_format.journal import Note
 from store_format.snapshot import Snapshot

@@ -53,7 +53,8 @@ class Normaliser:
         time = settings.calendar.parse
         self._readers: dict[str, Callable[[Any], object]] = {
             **dict.fromkeys(("project", "agent", "episode", "source", "actor", "entity", "action"), values.name),
-            **dict.fromkeys(("id", "raw_text", "tool_schema_version"), values.text),
+            **dict.fromkeys(("id", "tool_schema_version"), values.text),
+            "raw_text": values.message,
             **dict.fromkeys(("result", "state", "context"), values.encode),
             **dict.fromkeys(("tags", "subjects"), values.tags),
             **dict.fromkeys(("ts", "recorded_at"), time),
@@ -98,7 +99,11 @@ class Normaliser:
             value = record[name]
             if field is None or field in given:
                 unknown[name] = value
-            elif value is not None and not (isinstance(value, str) and not value.strip()):
+            elif (
+                value is not None
+                and (value != [] or field != "raw_text")
+                and not (isinstance(value, str) and not value.strip())
+            ):
                 given[field] = value
         if unknown and isinstance(clock := given.get("ts"), str) and _CLOCK_TIME.fullmatch(clock):
             day = next((name for name in unknown if name.lower() == "date"), None)

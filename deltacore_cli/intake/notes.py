@@ -56,8 +56,9 @@ SHAPES = {
     ),
     "alias": Shape({"alias": values.name, "entity": values.name}),
     "schema": Shape(
-        {"pattern": values.name, "id": values.name},
+        {"id": values.name},
         {
+            "pattern": values.name,
             "decision": values.name,
             "origin": one_of("operator", "prior", "learned"),
             "form": one_of("pattern", "sequence", "parallel", "conditional"),
@@ -78,7 +79,9 @@ def kind_of(given: Mapping[str, Any], unknown: Mapping[str, Any]) -> str | None:
     kind = lowered.get("type")
     if not isinstance(kind, str) or (shape := SHAPES.get(kind.lower())) is None:
         return None
-    whole = shape.required.keys() <= {*given, *lowered}
+    whole = shape.required.keys() <= {*given, *lowered} and bool(
+        ({*shape.required, *shape.optional} - {"id"}) & {*given, *lowered}
+    )
     return kind.lower() if whole or not {"raw_text", "action"} & given.keys() else None
 
 
@@ -99,6 +102,8 @@ def read(kind: str, record: Mapping[str, Any]) -> Note:
                 raise RefusedError(f"{name} {error}") from None
     if missing := next((name for name in shape.required if detail.get(name) in (None, "")), None):
         raise RefusedError(f"a {kind} line needs a value under `{missing}`")
+    if kind == "schema" and not (detail.get("pattern") or detail.get("parts")):
+        raise RefusedError("a schema line needs a value under `pattern` or `parts`")
     detail["meta"] = detail.get("meta", {}) | rest or None
     target, value = detail.pop(NOTE_TARGETS[kind], ""), detail.pop("reward", None)
     detail = {name: item for name, item in detail.items() if item is not None}

@@ -23,10 +23,10 @@ from store_format import compaction
 from store_format.errors import StoreError
 from store_format.events import Event
 from store_format.hashing import key
+from store_format.journal import Note
 from store_format.segment import Draft
 from store_format.snapshot import Snapshot
 from store_format.store import Transaction
-from store_format.journal import Note
 
 __all__ = ["Defaults", "Options", "Pipeline"]
 
@@ -177,7 +177,9 @@ def _write(change: Transaction, draft: Draft | None, notes: list[Note]) -> range
     if notes:
         change.add_notes(notes)
     if draft or notes:
-        change.commit("ingest" if draft else notes[0].kind, {"first_seq": first, "events": len(written), "notes": len(notes)})
+        change.commit(
+            "ingest" if draft else notes[0].kind, {"first_seq": first, "events": len(written), "notes": len(notes)}
+        )
     return written
 
 

@@ -111,6 +111,22 @@ def standing(view: View, rows: Array, now: int, settings: Beliefs) -> tuple[Arra
     return least, contradicted
 
 
+def census(view: View, now: int, settings: Beliefs) -> tuple[int, int, int]:
+    """How many entities there are beliefs about, and how many of those are stale, and contradicted."""
+    observed = view.derived(Observations)
+    found = observed.posterior(np.arange(len(observed.rows)), now, settings)
+    slots, entities = arrays.run_numbers(found.slots), arrays.numbered(observed.entities[found.latest])
+    times = view.snapshot.values("ts", observed.rows[found.latest])
+    best, last = np.zeros(len(slots)), np.full(len(slots), np.iinfo(np.int64).min)
+    np.maximum.at(best, slots, found.probabilities)
+    np.maximum.at(last, entities, times)
+    stale = (times == last[entities]) & (best[slots] < settings.stale_below)
+    everyone, faded, disputed = (
+        len(arrays.distinct(entities[mask])) for mask in (slots >= 0, stale, found.contradicted)
+    )
+    return everyone, faded, disputed
+
+
 def believed(view: View, entities: Array, now: int, settings: Beliefs, *, history: bool = False) -> dict[int, Belief]:
     """The belief about each entity that has been observed, by its key."""
     observed = view.derived(Observations)
@@ -171,7 +187,9 @@ def state_at(view: View, at: Array) -> Any:
     """Some observations of one entity, as a plain state or an object. A later one of an attribute wins."""
     observed = view.derived(Observations)
     last = dict(zip(observed.attributes[at].tolist(), at.tolist(), strict=True)).values()
-    state = {observed.text(observed.attributes, each): json.loads(observed.text(observed.values, each)) for each in last}
+    state = {
+        observed.text(observed.attributes, each): json.loads(observed.text(observed.values, each)) for each in last
+    }
     return state[PLAIN_STATE] if state.keys() == {PLAIN_STATE} else state or None
 
 

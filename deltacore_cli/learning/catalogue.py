@@ -1,13 +1,13 @@
 """The schemas that a reader sees: the last sleep's, with what has been written since laid over them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from deltacore_cli.learning import credit
-from deltacore_cli.learning.wording import worded
+from deltacore_cli.learning.wording import joined, worded
 from deltacore_cli.settings import Settings
 from deltacore_cli.view import SUPERSEDED, View
 from store_format import arrays, shelf
@@ -29,25 +29,28 @@ def schema_id(*content: object) -> str:
 
 def overlay(notes: Iterable[Note], learned: Callable[[str], Schema | None]) -> dict[str, Schema]:
     """The schemas that notes of one project write or change, by id."""
-    written = {}
-    for note in {note.target: note for note in notes}.values():
-        base = learned(note.target)
-        if base is None or base.agent == note.agent:
-            written[note.target] = edited(base, note)
-    return {id: schema for id, schema in written.items() if schema}
+    written: dict[str, Schema] = {}
+    for note in {(note.target, note.agent): note for note in notes}.values():
+        base, detail = written.get(note.target) or learned(note.target), note.details
+        parts = [written.get(id) or learned(id) for id in detail.get("parts", ())]
+        # A rollback gives way once the schema has doubled its support, or is gone.
+        outgrown = "until_support" in detail and (base is None or base.support >= detail["until_support"])
+        foreign = any(part is None or part.agent not in (None, note.agent) for part in parts)
+        if not (outgrown or foreign or (base and base.agent != note.agent)):
+            written[note.target] = edited(base, note, [part.pattern for part in parts if part])
+    return written
 
 
-def edited(base: Schema | None, note: Note) -> Schema | None:
-    """A schema as a note has it. A rollback gives way once the schema has doubled its support, or is gone."""
+def edited(base: Schema | None, note: Note, parts: Sequence[str] = ()) -> Schema:
+    """A schema as a note has it. A composed one is worded from its parts, so its note holds none of their text."""
     detail = note.details
-    if "until_support" in detail and (base is None or base.support >= detail["until_support"]):
-        return base
     base = base or Schema(note.target, note.project, note.agent, first_ts=note.at, last_ts=note.at)
     schema = base._replace(
         origin=detail.get("origin", "operator"),
+        pattern=detail.get("pattern") or (joined(detail.get("form", "sequence"), parts) if parts[1:] else base.pattern),
         decision=detail.get("decision"),
         touched_at=max(base.touched_at, note.at),
-        **{name: detail[name] for name in ("pattern", "form", "parts", "depth", *_COUNTS) if name in detail},
+        **{name: detail[name] for name in ("form", "parts", "depth", *_COUNTS) if name in detail},
     )
     return schema._replace(text=detail["summary"]) if "summary" in detail else worded(schema)
 
@@ -87,7 +90,13 @@ class Entry:
 
     def tier(self, now: int, settings: Settings) -> str:
         utility = self.utility(now, settings)
-        return "hot" if utility >= settings.sleep.hot_utility else "cold" if utility < settings.sleep.cold_utility else "warm"
+        return (
+            "hot"
+            if utility >= settings.sleep.hot_utility
+            else "cold"
+            if utility < settings.sleep.cold_utility
+            else "warm"
+        )
 
 
 class Catalogue:
@@ -101,7 +110,9 @@ class Catalogue:
         published = view.snapshot.manifest.knowledge
         since = published.through_seq if published and len(view.shelf) and view.as_of is None else 0
         fresh = overlay((note for note in view.notes("schema") if note.seq > since), self._stored_schema)
-        members = {id: view.shelf.members(place) for id in fresh if (place := self._stored(id)) is not None}
+        members = {
+            each.key: view.shelf.members(at) for each in fresh.values() if (at := self._stored(each.id)) is not None
+        }
         self.shelves = [(view.shelf, np.flatnonzero(owned & ~arrays.among(columns["id"], keys(fresh))))]
         if fresh:
             recent = shelf.build(Knowledge(list(fresh.values()), members=members), None)

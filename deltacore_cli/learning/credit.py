@@ -61,12 +61,14 @@ def assign(snapshot: Snapshot, rows: Array, rewards: Sequence[Note], settings: C
     steps, covering = steps[order], covering[order]
     notes = [rewards[at] for at in covering[arrays.run_starts(covering)]]
     episodes = arrays.run_numbers(covering)
-    details = [note.details if note.detail else {} for note in notes]
+    details = [note.details for note in notes]
 
     causal = snapshot.values("causal", steps).astype(bool)
     for number, detail in enumerate(details):
         if "causal" in detail:
-            causal |= (episodes == number) & arrays.among(steps, rows_by_id(snapshot, notes[0].project, detail["causal"]))
+            causal |= (episodes == number) & arrays.among(
+                steps, rows_by_id(snapshot, notes[0].project, detail["causal"])
+            )
     decays = np.array([detail.get("decay", settings.decay) for detail in details])
     weight = weights(episodes, decays, np.where(causal, settings.causal_boost, 1))
     values = np.array([note.value for note in notes], np.float64)
@@ -105,7 +107,8 @@ def weights(episodes: Array, decays: Array, boosts: Array) -> Array:
 def judged(rewards: Array) -> Array:
     """Rewards against their mean, from -1 to 1. While all are equal, their sign counts, and less as it grows usual."""
     if not len(rewards) or rewards.min() == rewards.max():
-        return np.tanh(np.sign(rewards) / (len(rewards) + 1) ** 0.25)
+        alike: Array = np.tanh(np.sign(rewards) / (len(rewards) + 1) ** 0.25)
+        return alike
     verdicts: Array = np.tanh((rewards - rewards.mean()) / max(rewards.std(), 1e-300))
     return verdicts
 

@@ -1,5 +1,7 @@
 """A schema as a sentence."""
 
+from collections.abc import Sequence
+
 from store_format.knowledge import Schema
 
 
@@ -14,6 +16,14 @@ def worded(schema: Schema) -> Schema:
         clauses = [record]
     said = "; ".join(filter(None, clauses))
     return schema._replace(text=f"{schema.pattern}: {said}" if said else schema.pattern)
+
+
+def joined(form: str, patterns: Sequence[str]) -> str:
+    """The pattern of a procedure."""
+    if form == "conditional":
+        otherwise = f", else {patterns[2]}" if patterns[2:] else ""
+        return f"if '{patterns[0]}' fails, {patterns[1]}{otherwise}"
+    return ", then ".join(patterns) if form == "sequence" else f"{' and '.join(patterns)}, in any order"
 
 
 def _record(schema: Schema) -> str | None:

@@ -2,17 +2,22 @@
 
 import numpy as np
 
+from deltacore_cli.learning import beliefs, credit
+from deltacore_cli.recall.inquiry import Inquiry
 from deltacore_cli.recall.query import Query
 from deltacore_cli.view import View
-from store_format import index
+from store_format import arrays, index
 from store_format.arrays import Array
 
 
-def allowed(view: View, query: Query) -> Array:
+def labelled(view: View, query: Query) -> Array:
+    """By what events are, and when. Schemas and beliefs pass these through their events."""
     snapshot, mask = view.snapshot, view.visible.copy()
-    for column in ("entity", "action", "episode"):
+    for column in ("action", "episode"):
         if (name := getattr(query, column)) is not None:
             mask &= view.named(column, name)
+    if query.entity is not None:
+        mask &= _about(view, query.entity)
     if query.since is not None:
         mask &= snapshot.column("ts") >= query.since
     if query.until is not None:
@@ -21,10 +26,30 @@ def allowed(view: View, query: Query) -> Array:
         mask &= snapshot.column("sign") == (1 if query.outcome == "success" else -1)
     if query.from_agent:
         mask &= np.any([view.named("agent", agent) for agent in query.from_agent], axis=0)
-    if query.min_confidence is not None:
-        mask &= ~(snapshot.column("confidence") < np.float32(query.min_confidence))  # absent counts as 1
     for tag in query.tag:
         tagged = np.zeros_like(mask)
         tagged[snapshot.postings(index.term_keys([index.tag_term(tag)]))[1]] = True
         mask &= tagged
+    return mask
+
+
+def worthy(inquiry: Inquiry, labelled: Array) -> Array:
+    """Those of the labelled events that are sure, useful and fresh enough."""
+    view, query, settings, mask = inquiry.view, inquiry.query, inquiry.settings, labelled.copy()
+    if query.min_confidence is not None:
+        mask &= ~(view.snapshot.column("confidence") < np.float32(query.min_confidence))  # absent counts as 1
+    if query.min_utility is not None:
+        rows = np.flatnonzero(mask)
+        utility = credit.utility(view.snapshot, inquiry.credits, rows, inquiry.now, settings.credit)
+        mask[rows] = utility.round(6) >= query.min_utility
+    if query.exclude_stale:
+        rows = np.flatnonzero(mask)
+        mask[rows] = ~(beliefs.standing(view, rows, inquiry.now, settings.beliefs)[0] < settings.beliefs.stale_below)
+    return mask
+
+
+def _about(view: View, entity: str) -> Array:
+    observed = view.derived(beliefs.Observations)
+    mask: Array = np.any([view.named("entity", name) for name in {entity, *observed.names(entity)}], axis=0)
+    mask[observed.rows[arrays.among(observed.entities, np.array([observed.key(entity)], np.uint64))]] = True
     return mask

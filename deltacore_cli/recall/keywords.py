@@ -25,30 +25,32 @@ class Terms(NamedTuple):
         return cls(index.term_keys(names), np.array([len(name) > 3 and not name.isalpha() for name in names], bool))
 
 
-def scores(view: View, wanted: Terms) -> Array:
-    """A score for every row: zero for those that are hidden or hold no term of the query."""
-    which, rows, counts = view.snapshot.postings(wanted.keys)
-    seen = view.visible[rows]
-    lengths = view.snapshot.column("length")
-    mean_length = float(lengths.mean(where=view.visible))
-    return bm25(wanted, (which[seen], rows[seen], counts[seen]), lengths, mean_length, len(view.rows))
-
-
-def bm25(wanted: Terms, postings: tuple[Array, Array, Array], lengths: Array, mean: float, population: int) -> Array:
+class Keywords:
     """BM25, less what is likely to be an accident.
 
     A text with every term of the query is a match, and one with a single term often is not, so scores scale
     with the share of the query that is covered. And a long text holds any plain word sooner or later.
     """
-    which, rows, counts = postings
-    holders = np.bincount(which, minlength=len(wanted.keys))
-    rarity = np.log1p((population - holders + 0.5) / (holders + 0.5))
-    covered = np.bincount(rows, rarity[which], len(lengths))[rows] / max(rarity.sum(), 1e-9)
-    relative = np.minimum(lengths[rows] / max(mean, 1), _LONGEST)
-    damping = _SATURATION * (1 - _LENGTH_NORMALISATION + _LENGTH_NORMALISATION * relative)
-    weights = rarity[which] * counts * (_SATURATION + 1) / (counts + damping)
-    certainty = np.where(wanted.identifiers[which], 1, np.maximum(brevity(lengths[rows]), covered))
-    return np.bincount(rows, weights * certainty * (0.5 + covered), len(lengths))
+
+    def __init__(self, view: View, wanted: Terms) -> None:
+        which, rows, counts = view.snapshot.postings(wanted.keys)
+        seen, lengths = view.visible[rows], view.snapshot.column("length")
+        holders = np.bincount(which[seen], minlength=len(wanted.keys))
+        self._wanted = wanted
+        self._rarity = np.log1p((len(view.rows) - holders + 0.5) / (holders + 0.5))
+        self._mean_length = max(float(lengths.mean(where=view.visible)), 1) if len(view.rows) else _BRIEF
+        # For every row: zero if it is hidden, or holds no term of the query.
+        self.scores = self.score((which[seen], rows[seen], counts[seen]), lengths)
+
+    def score(self, postings: tuple[Array, Array, Array], lengths: Array) -> Array:
+        """Any texts, by the statistics of the events, so that schemas and events compare."""
+        (which, rows, counts), rarity = postings, self._rarity
+        covered = np.bincount(rows, rarity[which], len(lengths))[rows] / max(rarity.sum(), 1e-9)
+        relative = np.minimum(lengths[rows] / self._mean_length, _LONGEST)
+        damping = _SATURATION * (1 - _LENGTH_NORMALISATION + _LENGTH_NORMALISATION * relative)
+        weights = rarity[which] * counts * (_SATURATION + 1) / (counts + damping)
+        certainty = np.where(self._wanted.identifiers[which], 1, np.maximum(brevity(lengths[rows]), covered))
+        return np.bincount(rows, weights * certainty * (0.5 + covered), len(lengths))
 
 
 def brevity(lengths: Array) -> Array:

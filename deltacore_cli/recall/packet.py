@@ -30,6 +30,18 @@ class Memory:
     source: str | None = None
     result: Any = None
     resolved_by: list[dict[str, Any]] = field(default_factory=list)
+    utility: float | None = None
+    status: str = "unreviewed"
+    advice: str | None = None
+    delta: dict[str, Any] | None = None  # of an event, on request
+    schema: dict[str, Any] | None = None  # what is particular to each other kind
+    belief: dict[str, Any] | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None or name not in _PARTS}
+
+
+_PARTS = ("advice", "delta", "schema", "belief")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,9 +50,10 @@ class Packet:
     total_matches: int
     count_exceeded: bool  # whether more matched than is shown
     results: list[Memory]
+    cut_short: bool = False  # whether the time budget ran out before every router had its say
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return vars(self) | {"results": [memory.to_dict() for memory in self.results]}
 
     def to_prompt(self, budget: int | None = None) -> str:
         """A block for a model's context, within about `budget` tokens. It is empty if no memory fits."""
@@ -68,6 +81,7 @@ def _line(memory: Memory, room: float) -> str | None:
         "outcome": memory.outcome and memory.outcome[:80],
         "count": str(memory.count) if memory.count > 1 else None,
         "flags": " ".join(memory.flags),
+        "advice": memory.advice,
     }
     text = memory.text if memory.result is None else f"{memory.text} -> {str(memory.result)[:400]}"
     if memory.resolved_by:

@@ -9,7 +9,8 @@ from deltacore_cli.errors import UsageError, nearest, quote
 from deltacore_cli.times import Calendar
 
 KINDS = ("event", "schema", "rule", "belief")
-_CHOICES = {"kind": KINDS, "outcome": ("success", "failure"), "sort": ("score", "time")}
+ROUTERS = ("semantic", "temporal", "causal", "utility", "belief")
+_CHOICES = {"kind": KINDS, "router": ROUTERS, "outcome": ("success", "failure"), "sort": ("score", "time")}
 _TIMES = {"since": False, "until": True, "as_of": True}  # whether each ends a period
 
 
@@ -28,8 +29,25 @@ class Query:
     tag: tuple[str, ...] = ()
     from_agent: tuple[str, ...] = ()
     min_confidence: float | None = None
+    min_utility: float | None = None
+    exclude_stale: bool = False
+    router: tuple[str, ...] = ()
+    context: str | None = None
     sort: str = "score"
+    include_superseded: bool = False
+    include_synthetic: bool = False
+    include_deltas: bool = False
+    include_beliefs: bool = False
     rerank: bool = False
+    max_cost_ms: float | None = None
+
+    def wants(self, kind: str) -> bool:
+        if kind == "belief" and self.include_beliefs:
+            return True
+        return kind in (self.kind or (("event", "schema") if self.text else ("event",)))
+
+    def routes(self, router: str) -> bool:
+        return router in (self.router or ROUTERS)
 
     @property
     def by_label(self) -> bool:

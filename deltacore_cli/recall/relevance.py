@@ -6,7 +6,7 @@ import numpy as np
 
 from deltacore_cli.recall import dates, keywords, selection, similarity, surroundings, turns
 from deltacore_cli.recall.dates import Period
-from deltacore_cli.recall.keywords import Terms
+from deltacore_cli.recall.keywords import Keywords, Terms
 from deltacore_cli.settings import Recall
 from deltacore_cli.view import View
 from store_format import arrays
@@ -35,6 +35,10 @@ class Cue:
     vector: Array | None
     periods: list[Period]
 
+    @classmethod
+    def of(cls, text: str, vector: Array | None) -> "Cue":
+        return cls(text, Terms.of(text), vector, [])
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -58,11 +62,12 @@ class Candidates:
 class Relevance:
     def __init__(self, view: View, cue: Cue, settings: Recall) -> None:
         self._view, self._cue, self._settings = view, cue, settings
-        self._keywords = keywords.scores(view, cue.terms) if settings.keywords else np.zeros(len(view.snapshot))
-        seen = self._keywords[view.rows]
+        self.bm25 = Keywords(view, cue.terms)
+        self._keywords = self.bm25.scores * bool(settings.keywords)
+        seen = self._keywords[view.rows] if len(view.rows) else np.zeros(1)
         self._keyword_scale = Scale(seen.mean(), max(seen.std(), _LEAST_KEYWORD_SPREAD))
         sample = self._cosines(selection.spread(view.rows, _SAMPLE))
-        self.cosine_scale = _cosine_scale(sample[~np.isnan(sample)])
+        self._cosine_scale = _cosine_scale(sample[~np.isnan(sample)])
 
     def candidates(self, allowed: Array, wanted: int) -> Candidates:
         """The allowed events worth ranking, with at least `wanted` different passages if there are so many."""
@@ -101,6 +106,19 @@ class Relevance:
         )
         return Candidates(rows, factors, matching[rows] | (related & matching.any()), np.flatnonzero(matching))
 
+    def alone(self, rows: Array) -> dict[str, Array]:
+        """The factors of any rows, without their surroundings."""
+        return self._direct(rows, self._cosines(rows))
+
+    def factors(self, cosines: Array, bm25: Array) -> dict[str, Array]:
+        embedded = ~np.isnan(cosines)
+        # Where there is no vector, keywords speak for both, so that a deferred event can still come first.
+        weights = self._settings.keywords + np.where(embedded, 0, self._settings.vectors)
+        return {
+            "vectors": np.where(embedded, self._settings.vectors * self._cosine_scale(cosines), 0),
+            "keywords": weights * self._keyword_scale(bm25),
+        }
+
     def _shortlist(self, allowed: Array, wanted: int) -> Array:
         rows = np.flatnonzero(allowed)
         if len(rows) <= _EXACT_ROWS:
@@ -124,14 +142,7 @@ class Relevance:
         return similarity.cosines(self._view.snapshot, self._cue.vector, rows)
 
     def _direct(self, rows: Array, cosines: Array) -> dict[str, Array]:
-        embedded = ~np.isnan(cosines)
-        by_keyword = self._keyword_scale(self._keywords[rows])
-        # Where there is no vector, keywords speak for both, so that a deferred event can still come first.
-        weights = self._settings.keywords + np.where(embedded, 0, self._settings.vectors)
-        return {
-            "vectors": np.where(embedded, self._settings.vectors * self.cosine_scale(cosines), 0),
-            "keywords": weights * by_keyword,
-        }
+        return self.factors(cosines, self._keywords[rows])
 
 
 def _cosine_scale(sample: Array) -> Scale:

@@ -1,88 +1,121 @@
-"""Answering a query: filter, rank, fold equal texts together, and cut to k."""
+"""Answering a query: rank each kind of memory, merge them, and cut to k."""
 
-import json
+import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from deltacore_cli.errors import ModelError
-from deltacore_cli.recall import dates, filters, selection
-from deltacore_cli.recall.keywords import Terms
+from deltacore_cli.recall import dates, events, filters, memories, schemas
+from deltacore_cli.recall.inquiry import Budget, Inquiry
 from deltacore_cli.recall.packet import Memory, Packet
 from deltacore_cli.recall.query import Query
+from deltacore_cli.recall.ranking import Ranking
 from deltacore_cli.recall.relevance import Cue, Relevance
-from deltacore_cli.times import iso
+from deltacore_cli.times import SECOND
 from deltacore_cli.view import View
 from deltacore_cli.workspace import Workspace
 from store_format import arrays, usage
 from store_format.arrays import Array
-from store_format.events import Event
 
 _RERANKER_WEIGHT = 0.5
+_RECENT_USES = 200
 
 
 @dataclass(frozen=True)
-class Ranking:
-    """Rows, best first, with no two saying the same."""
+class Answer:
+    """The events and schemas that make the cut."""
 
-    rows: Array
-    factors: dict[str, Array]
-    matches: Array
-
-    @property
-    def scores(self) -> Array:
-        return sum(self.factors.values(), np.zeros(len(self.rows)))
-
-    def take(self, at: Array | slice) -> "Ranking":
-        return Ranking(self.rows[at], {name: part[at] for name, part in self.factors.items()}, self.matches)
+    events: Ranking
+    schemas: list[schemas.Found]
 
 
 def search(workspace: Workspace, query: Query) -> Packet:
     started = time.perf_counter()
-    view = workspace.view(query.as_of)
-    allowed = filters.allowed(view, query) & (not query.kind or "event" in query.kind)
-    ranking = (
-        _ranked(workspace, view, query, allowed) if query.text and allowed.any() else _latest(view, query, allowed)
-    )
-    ranking = ranking.take(slice(query.k))
-    if query.sort == "time":
-        ranking = ranking.take(np.lexsort((-ranking.rows, -view.snapshot.values("ts", ranking.rows))))
-    events = view.snapshot.events(ranking.rows)
-    counts, total = _tally(view, ranking, allowed)
+    view = workspace.view(query.as_of, superseded=query.include_superseded)
+    inquiry, use = _inquire(workspace, view, query)
+    labelled = filters.labelled(view, query)
+    allowed = filters.worthy(inquiry, labelled)
+    ranked = events.rank(inquiry, allowed if query.wants("event") or query.wants("belief") else allowed & False)
+    if query.rerank and query.text and len(ranked.ranking.rows):
+        ranked = replace(ranked, ranking=_reranked(workspace, inquiry, ranked.ranking))
+    answer, total = choose(inquiry, labelled, ranked)
+
+    counts, matching = _tally(view, answer.events.rows, ranked.matches, allowed)
     results = [
-        _memory(event, {name: float(part[at]) for name, part in ranking.factors.items()}, int(counts[at]))
-        for at, event in enumerate(events)
+        *memories.of_events(inquiry, answer.events, counts),
+        *memories.of_schemas(answer.schemas, inquiry.now, inquiry.settings, all_events=query.include_deltas),
     ]
+    total += matching * query.wants("event")
+    if query.wants("belief"):
+        believed = memories.of_beliefs(inquiry, ranked.ranking)
+        results, total = believed + results, total + len(believed)
+    results = _ordered(results, query)
+
+    recalled = _recalled(view, answer) if query.text else []
     elapsed = round((time.perf_counter() - started) * 1e6)
-    usage.record(workspace.root, usage.Use(workspace.now(), elapsed, [event.seq for event in events if query.text]))
-    return Packet(query=query.text, total_matches=total, count_exceeded=total > int(counts.sum()), results=results)
-
-
-def _latest(view: View, query: Query, allowed: Array) -> Ranking:
-    matches = np.flatnonzero(allowed)
-    times, passages = view.snapshot.column("ts"), view.snapshot.column("passage")
-    rows = matches[selection.best_varied(times[matches], passages[matches], query.k, query.k)]
-    return Ranking(selection.one_each(rows[np.lexsort((-rows, -times[rows]))], passages), {}, matches)
-
-
-def _ranked(workspace: Workspace, view: View, query: Query, allowed: Array) -> Ranking:
-    settings, text = workspace.settings, query.text or ""
-    cue = Cue(
-        text, Terms.of(text), _vector(workspace, view, text), dates.periods(text, settings.calendar, workspace.now())
+    usage.record(workspace.root, use._replace(microseconds=elapsed, seqs=recalled))
+    return Packet(
+        query=query.text,
+        total_matches=total,
+        count_exceeded=total > sum(memory.count for memory in results),
+        results=results,
+        cut_short=inquiry.budget.exceeded,
     )
-    found = Relevance(view, cue, settings.recall).candidates(allowed, query.k)
-    ranking = Ranking(found.rows, found.factors, np.flatnonzero(allowed) if query.by_label else found.matches)
-    if not query.by_label:
-        ranking = ranking.take(found.related)
-    order = np.lexsort((-ranking.rows, -view.snapshot.values("ts", ranking.rows), -ranking.scores.round(9)))
-    ranking = ranking.take(selection.one_each(order, view.snapshot.values("passage", ranking.rows)))
-    return _reranked(workspace, view, text, ranking) if query.rerank and len(ranking.rows) else ranking
+
+
+def choose(inquiry: Inquiry, labelled: Array, ranked: events.Ranked) -> tuple[Answer, int]:
+    """The best k, and how many schemas match. Schemas take only their share while events can fill the rest."""
+    query, ranking = inquiry.query, ranked.ranking.take(slice(inquiry.query.k * inquiry.query.wants("event")))
+    if not query.wants("schema"):
+        return Answer(ranking, []), 0
+    found, total = schemas.rank(inquiry, labelled, ranked.best, ranking.scores.max(initial=-np.inf))
+    found = found[: max(math.ceil(inquiry.settings.recall.schema_share * query.k), query.k - len(ranking.rows))]
+    scores = np.append(ranking.scores, [each.score for each in found])
+    of_events = int((np.argsort(-scores.round(6), kind="stable")[: query.k] < len(ranking.rows)).sum())
+    return Answer(ranking.take(slice(of_events)), found[: query.k - of_events]), total
+
+
+def _inquire(workspace: Workspace, view: View, query: Query) -> tuple[Inquiry, usage.Use]:
+    settings, now, text = workspace.settings, workspace.now(), query.text or ""
+    embed = partial(_vector, workspace, view)
+    cue = replace(Cue.of(text, embed(text)), periods=dates.periods(text, settings.calendar, now))
+    context = Cue.of(query.context, embed(query.context)) if query.context else None
+    use = usage.Use(now, 0)
+    if query.episode and text and len(rows := np.flatnonzero(view.visible & view.named("episode", query.episode))):
+        context, use = _held_context(
+            workspace, view, context, use._replace(episode=view.snapshot.value("seq", rows[0]))
+        )
+    budget = Budget(settings.recall.max_cost_ms if query.max_cost_ms is None else query.max_cost_ms)
+    return Inquiry(view, query, settings, now if query.as_of is None else query.as_of, cue, context, embed, budget), use
+
+
+def _held_context(
+    workspace: Workspace, view: View, context: Cue | None, use: usage.Use
+) -> tuple[Cue | None, usage.Use]:
+    """Within an episode, a context stays on while it is used. No query text is kept, so an event stands for it."""
+    snapshot, settings = view.snapshot, workspace.settings.recall
+    if context:
+        found = Relevance(view, context, settings).candidates(view.visible, 1)
+        best = found.rows[Ranking(found.rows, found.factors).scores.argmax()]
+        return context, use._replace(context=snapshot.value("seq", best))
+    last = next(
+        (each for each in reversed(usage.read(workspace.root, _RECENT_USES)) if each.episode == use.episode), None
+    )
+    if last and 0 <= use.at - last.at <= settings.context_seconds * SECOND:
+        for row in snapshot.rows_of(np.array([last.context])):
+            if view.visible[row]:
+                text = snapshot.event(row).text
+                return Cue.of(text, _vector(workspace, view, text)), use._replace(context=last.context)
+    return None, use
 
 
 def _vector(workspace: Workspace, view: View, text: str) -> Array | None:
-    manifest = view.snapshot.manifest
-    if manifest.model is None or not workspace.settings.recall.vectors:
+    # With no vector in the store, only written schemas could use one.
+    comparable = view.snapshot.manifest.model is not None or view.notes("schema")
+    if not (text and comparable and workspace.settings.recall.vectors):
         return None
     try:
         embedder = workspace.embedder(view.snapshot)
@@ -92,48 +125,41 @@ def _vector(workspace: Workspace, view: View, text: str) -> Array | None:
         return None
 
 
-def _reranked(workspace: Workspace, view: View, text: str, ranking: Ranking) -> Ranking:
-    head = view.snapshot.events(ranking.rows[: workspace.settings.recall.rerank_depth])
-    judged = workspace.reranker().scores(text, [event.passage[:10_000] for event in head])
+def _reranked(workspace: Workspace, inquiry: Inquiry, ranking: Ranking) -> Ranking:
+    if inquiry.query.max_cost_ms is not None and not inquiry.budget.allows():
+        return ranking
+    started = time.thread_time()
+    head = inquiry.view.snapshot.events(ranking.rows[: inquiry.settings.recall.rerank_depth])
+    judged = workspace.reranker().scores(inquiry.cue.text, [event.passage[:10_000] for event in head])
+    inquiry.budget.started += time.thread_time() - started  # it was asked for, and costs the routers nothing
     gains = np.zeros(len(ranking.rows))
     gains[: len(head)] = _RERANKER_WEIGHT * (judged - judged.min())
-    ranking = Ranking(ranking.rows, ranking.factors | {"reranker": gains}, ranking.matches)
+    ranking = ranking.adding(reranker=gains)
     return ranking.take(np.argsort(-ranking.scores, kind="stable"))
 
 
-def _tally(view: View, ranking: Ranking, allowed: Array) -> tuple[Array, int]:
+def _ordered(results: list[Memory], query: Query) -> list[Memory]:
+    results = sorted(results, key=lambda memory: -memory.score)[: query.k]
+    if query.sort == "time":
+        results.sort(key=lambda memory: memory.ts.removesuffix("Z"), reverse=True)
+    return results
+
+
+def _recalled(view: View, answer: Answer) -> list[int]:
+    plain = (each.entry for each in answer.schemas if each.entry.schema.form == "pattern")
+    firsts = [-int(seq) for entry in plain for seq in entry.shelf.members(entry.place)[:1]]
+    return [*view.snapshot.values("seq", answer.events.rows).tolist(), *firsts]
+
+
+def _tally(view: View, rows: Array, matches: Array, allowed: Array) -> tuple[Array, int]:
     """How many events each result stands for, and how many match in all."""
     passages = view.snapshot.column("passage")
-    shown = passages[ranking.rows]
+    shown = passages[rows]
     # A table of 16 bits of each key spares a search for every row of the store.
     likely = np.zeros(1 << 16, bool)
     likely[shown.astype(np.uint16)] = True
     rows = np.flatnonzero(allowed & likely[passages.astype(np.uint16)])
     order = np.argsort(shown)
     at = arrays.locate(shown[order], passages[rows])
-    unlisted = arrays.locate(ranking.matches, rows[at >= 0]) < 0
-    return np.bincount(order[at[at >= 0]], minlength=len(shown)), len(ranking.matches) + int(unlisted.sum())
-
-
-def _memory(event: Event, factors: dict[str, float], count: int) -> Memory:
-    factors = {name: round(part, 6) for name, part in factors.items() if round(part, 6)}
-    return Memory(
-        id=event.id,
-        kind="event",
-        text=event.text,
-        ts=iso(event.ts),
-        score=round(sum(factors.values(), 0.0), 6),
-        factors=factors,
-        count=count,
-        confidence=1.0 if event.confidence is None else event.confidence,
-        trust_score=event.trust,
-        provenance=[event.id],
-        action=event.action,
-        outcome=event.outcome,
-        episode=event.episode,
-        entity=event.entity,
-        actor=event.actor,
-        agent=event.agent,
-        source=event.source,
-        result=event.result and json.loads(event.result),
-    )
+    unlisted = arrays.locate(matches, rows[at >= 0]) < 0
+    return np.bincount(order[at[at >= 0]], minlength=len(shown)), len(matches) + int(unlisted.sum())

@@ -1,0 +1,97 @@
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, Annotated
+
+from deltacore_cli.commands import output
+from deltacore_cli.commands.call import Call, argument, command, flag, option
+from deltacore_cli.errors import UsageError
+
+if TYPE_CHECKING:
+    from deltacore_cli.learning.beliefs import Attribute, Belief
+
+
+@command
+def belief(
+    call: Call,
+    entity: Annotated[str | None, argument("The entity, in any case; all if absent.", "[ENTITY]")] = None,
+    as_of: Annotated[str | None, option("What was so at this time.", "TIME")] = None,
+    history: Annotated[bool, flag("--history", "Also list each observation.")] = False,
+    alias: Annotated[list[str] | None, option("First record that this name means ENTITY; repeatable.", "NAME")] = None,
+) -> None:
+    """Show the believed state of an entity.
+
+    Beliefs come from events' `entity` and `state`, and from JSON results that name an entity. They fade with
+    time, and need no sleep.
+
+    \b
+    Example:
+      deltacore belief billing-db --history
+      deltacore belief billing-db --as-of 2025-03-01
+    """
+    memory = call.open()
+    if alias and entity is None:
+        raise UsageError("--alias needs the ENTITY that it is another name for")
+    if entity is None:
+        found = memory.beliefs(as_of=as_of, history=history)
+    else:
+        memory.alias(entity, alias or [])
+        found = [memory.belief(entity, as_of=as_of, history=history)]
+    if call.json:
+        output.emit(each.to_dict() for each in found)
+    elif found:
+        _draw(found)
+    else:
+        output.say("No state has been observed.")
+
+
+def _draw(found: list[Belief]) -> None:
+    output.table(
+        ["entity", "state", "belief", "observed (UTC)"],
+        (
+            [
+                each.entity if not at else "",
+                _state(name, attribute),
+                f"{attribute.confidence:.2f}",
+                output.minute(attribute.observed_at),
+            ]
+            for each in found
+            for at, (name, attribute) in enumerate(each.attributes.items())
+        ),
+        wide=["state"],
+    )
+    for each in found:
+        if each.aliases:
+            output.say(f"{each.entity} is also called {', '.join(each.aliases)}.")
+        if each.history:
+            output.say(f"\nObservations of {each.entity}:")
+            output.table(
+                ["true at (UTC)", "state", "learned at", "id"],
+                (
+                    [
+                        output.minute(step["observed_at"]),
+                        _text(step["state"]),
+                        output.minute(step["recorded_at"]),
+                        step["id"],
+                    ]
+                    for step in each.history
+                ),
+                wide=["state"],
+            )
+    if any(each.stale for each in found):
+        output.say("What is STALE may no longer hold; observe it again.")
+
+
+def _state(name: str, attribute: Attribute) -> object:
+    head = output.cell(("" if name == "state" else f"{name}: ") + _text(attribute.state))
+    head.append(" STALE" * attribute.stale + " CONTRADICTED" * attribute.contradicted, "magenta")
+    rivals = [
+        f"{output.brief(state, 40)} {chance:.2f}"
+        for state, chance in list(attribute.distribution.items())[1:]
+        if chance >= 0.05
+    ]
+    return output.lines(head, output.cell(f"or {', '.join(rivals)}", "dim") if rivals else None)
+
+
+def _text(state: object) -> str:
+    return output.brief(state if isinstance(state, str) else json.dumps(state, ensure_ascii=False))

@@ -1,0 +1,139 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from deltacore_cli.commands import output
+from deltacore_cli.commands.call import Call, argument, command, flag, group, option
+
+if TYPE_CHECKING:
+    from deltacore_cli.recall.packet import Memory
+
+_SHOWN = 50
+
+Id = Annotated[str, argument("The schema.", "ID")]
+
+schema = group(
+    """List, write and compose schemas.
+
+    A schema says: when this happens, doing that tends to work. Sleep learns them, and you may write your own.
+
+    \b
+    Example:
+      deltacore schema list
+    """
+)
+
+
+@schema.command("list")
+@command
+def list_all(
+    call: Call,
+    limit: Annotated[int | None, option("The first N; 50, or all with --json.", "N", "-n", "--limit", min=1)] = None,
+    include_synthetic: Annotated[bool, flag("--include-synthetic", "Also list sleep's hypotheses.")] = False,
+    include_deltas: Annotated[bool, flag("--include-deltas", "Give all events of each, not the last three.")] = False,
+) -> None:
+    """List schemas: written ones, then the best supported.
+
+    \b
+    Example:
+      deltacore schema list -n 10
+    """
+    most = limit or (None if call.json else _SHOWN + 1)
+    found = call.open().schema_list(limit=most, include_synthetic=include_synthetic, include_deltas=include_deltas)
+    if call.json:
+        output.emit(map(_document, found))
+    elif not found:
+        output.say("There are no schemas yet; `deltacore sleep` learns them from events that recur.")
+    else:
+        rows = ([output.brief(each.text), _standing(each), each.id] for each in found[: limit or _SHOWN])
+        output.table(["schema", "standing", "id"], rows, wide=["schema"])
+        if len(found) > (limit or _SHOWN):
+            output.say("There are more; -n shows them.")
+
+
+@schema.command()
+@command
+def put(
+    call: Call,
+    pattern: Annotated[str | None, option("When it applies.", "TEXT")] = None,
+    decision: Annotated[str | None, option("What to do then.", "TEXT")] = None,
+    id: Annotated[str | None, option("Reword this schema, instead of writing a new one.", "ID")] = None,
+) -> None:
+    """Write a schema. The same pattern again makes a new version.
+
+    \b
+    Example:
+      deltacore schema put --pattern "disk is full" --decision "prune old images"
+    """
+    _report(call, call.open().schema_put(pattern=pattern, decision=decision, id=id))
+
+
+@schema.command()
+@command
+def history(call: Call, id: Id) -> None:
+    """List a schema's versions, oldest first.
+
+    \b
+    Example:
+      deltacore schema history s-5f1c09a7be42
+    """
+    versions = call.open().schema_history(id)
+    if call.json:
+        output.emit(each.to_dict() for each in versions)
+    else:
+        rows = ([each.version, output.minute(each.ts), each.change, output.brief(each.text)] for each in versions)
+        output.table(["version", "when (UTC)", "change", "schema"], rows, wide=["schema"])
+
+
+@schema.command()
+@command
+def rollback(
+    call: Call,
+    id: Id,
+    version: Annotated[int | None, argument("The version; the one before if absent.", "[VERSION]")] = None,
+) -> None:
+    """Return a schema to an earlier version.
+
+    A learned version then holds until the schema has twice the support that it has now.
+
+    \b
+    Example:
+      deltacore schema rollback s-5f1c09a7be42 2
+    """
+    _report(call, call.open().schema_rollback(id, version))
+
+
+@schema.command()
+@command
+def compose(
+    call: Call,
+    ids: Annotated[list[str], argument("Two or more schemas, in order.", "ID...")],
+    form: Annotated[str, option("sequence, parallel, or conditional (if one fails, the next).", "FORM")] = "sequence",
+) -> None:
+    """Join schemas into a procedure.
+
+    \b
+    Example:
+      deltacore schema compose s-5f1c09a7be42 s-0b77e31c9d10 --form conditional
+    """
+    _report(call, call.open().schema_compose(ids, form=form))
+
+
+def _report(call: Call, memory: Memory) -> None:
+    call.report(_document(memory), f"{memory.id}: {output.brief(memory.text)}")
+
+
+def _document(memory: Memory) -> dict[str, Any]:
+    common = ("id", "kind", "text", "ts", "action", "agent", "confidence", "utility", "status", "flags", "provenance")
+    return {name: getattr(memory, name) for name in common} | (memory.schema or {})
+
+
+def _standing(memory: Memory) -> str:
+    schema = memory.schema or {}
+    marks = (schema["origin"], schema["reliability"], memory.status)
+    return ", ".join(
+        [
+            f"{schema['tier']} {memory.utility:.2f}",
+            *(each for each in marks if each not in ("learned", "nominal", "unreviewed")),
+        ]
+    )

@@ -1,0 +1,71 @@
+from collections.abc import Iterator
+from typing import Annotated
+
+from deltacore_cli.commands import output
+from deltacore_cli.commands.call import Call, command, flag, option
+from deltacore_cli.commands.output import count
+from deltacore_cli.commands.progress import progress
+from deltacore_cli.sleep.report import SleepReport
+
+
+@command
+def sleep(
+    call: Call,
+    phase: Annotated[str, option("nrem, rem, all, or auto: NREM, and REM if it is due.", "PHASE")] = "auto",
+    if_due: Annotated[bool, flag("--if-due", "Do nothing unless a sleep is due and no other is running.")] = False,
+    dry_run: Annotated[bool, flag("--dry-run", "Say what would be learned, and change nothing.")] = False,
+) -> None:
+    """Learn from what has been stored.
+
+    NREM embeds deferred events, groups events into schemas and archives what has faded. REM composes
+    procedures, proposes hypotheses, checks vectors and calibration, and migrates a changed model. It covers
+    every project, stops no reader or writer, and may be killed at any time.
+
+    \b
+    Example:
+      deltacore sleep
+      */10 * * * * deltacore sleep --if-due --quiet --store /srv/memory
+    """
+    with progress(wanted=not call.quiet) as show:
+        report = call.open().sleep(phase=phase, if_due=if_due, dry_run=dry_run, on_progress=show)
+    if report.rolled_back:
+        output.note(f"warning: the old knowledge was kept: {report.reason}")
+    call.report(report.to_dict(), "\n".join(_account(report)))
+
+
+def _account(report: SleepReport) -> Iterator[str]:
+    if report.reason and not report.rolled_back:
+        yield f"{report.reason.capitalize()}."
+        return
+    yield (
+        f"{'Would sleep' if report.dry_run else 'Slept'} ({' and '.join(report.phases).upper().replace('AND', 'and')}) "
+        f"on {count(report.events, 'new event')}: {count(report.schemas_created, 'new schema')}, "
+        f"{report.schemas_updated:,} updated."
+    )
+    yield from (f"  - {output.brief(text, 200)}" for text in report.learned)
+    checks = report.checks
+    for number, sentence in (
+        (report.embedded, "Embedded {}."),
+        (report.archived, "Moved {} to the cold tier, where queries still find them."),
+        (report.restored, "Moved {} back to the warm tier."),
+    ):
+        if number:
+            yield sentence.format(count(number, "event"))
+    if report.cycles_broken:
+        yield f"Ignored {count(report.cycles_broken, 'causal link')} that made a cycle."
+    if report.hypotheses or report.hypotheses_confirmed:
+        yield (
+            f"Hypotheses: {report.hypotheses:,} open, {report.hypotheses_confirmed:,} borne out; "
+            "`deltacore schema list --include-synthetic` shows them."
+        )
+    if checks.get("predictions"):
+        yield (
+            f"Schemas foretold {checks['accuracy']:.0%} of {checks['predictions']:,} outcomes, and expected to get "
+            f"{checks['accuracy_expected']:.0%}; {checks['schemas_lowered']} over-confident ones were lowered."
+        )
+    if checks.get("segments_reembedded"):
+        yield f"Segments whose vectors had drifted, and were embedded again: {checks['segments_reembedded']}."
+    if (checks.get("ripple") or 1) < 1:
+        yield f"Partial cues found {checks['ripple']:.0%} of the schemas tried."
+    if report.diverged:
+        yield f"These schemas had drifted from their events, and were made again: {', '.join(report.diverged)}."

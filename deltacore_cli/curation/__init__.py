@@ -1,0 +1,1 @@
+"""What a caller tells the memory about itself: rewards, verdicts, aliases and written schemas."""

@@ -1,0 +1,27 @@
+"""Writing notes, by the same path as notes that arrive in a stream."""
+
+from collections.abc import Mapping
+
+from deltacore_cli.errors import UsageError
+from deltacore_cli.intake.normalise import Defaults, Normaliser
+from deltacore_cli.intake.pipeline import Options, Pipeline
+from deltacore_cli.intake.records import RefusedError
+from deltacore_cli.workspace import Workspace
+
+
+def check(workspace: Workspace, record: Mapping[str, object]) -> None:
+    try:
+        Normaliser(workspace.settings, workspace.scope, Defaults())(record)
+    except RefusedError as refusal:
+        raise UsageError(str(refusal)) from None
+
+
+def write(workspace: Workspace, *records: Mapping[str, object], owner: str | None = None) -> None:
+    """Commit all of the notes, or none. A note on an agent's own memory becomes that agent's, whoever writes it."""
+    scope = {"project": workspace.scope.project, "agent": workspace.scope.agent or owner}
+    for record in records:
+        check(workspace, record)
+    pipeline = Pipeline(workspace, Options())
+    pipeline.read_objects({**record, **scope} for record in records)
+    if pipeline.report.refusals:
+        raise UsageError(pipeline.report.refusals[0].error)

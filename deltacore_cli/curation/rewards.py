@@ -1,0 +1,88 @@
+"""Rewarding an episode."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from deltacore_cli.curation import journal
+from deltacore_cli.errors import NotFoundError, quote
+from deltacore_cli.intake import values
+from deltacore_cli.intake.episodes import Episodes
+from deltacore_cli.intake.records import RefusedError
+from deltacore_cli.learning import credit
+from deltacore_cli.learning.catalogue import Catalogue
+from deltacore_cli.view import View, unknown
+from deltacore_cli.workspace import Workspace
+from store_format.arrays import Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepCredit:
+    id: str
+    credit: float
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class RewardReport:
+    episode: str
+    reward: float
+    credits: list[StepCredit]  # in order of time; they sum to the reward
+    memories: list[str]
+    replaced: float | None  # the episode's earlier reward
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def reward(
+    workspace: Workspace,
+    value: float | str,
+    episode: str | None,
+    decay: float | None,
+    causal: Sequence[str],
+    memories: Sequence[str],
+) -> RewardReport:
+    record = {"type": "reward", "reward": value, "decay": decay, "causal": list(causal), "memory": list(memories)}
+    journal.check(workspace, record)
+    view = workspace.view()
+    episode = _latest_unrewarded(view) if episode is None else str(episode).strip()
+    if not len(steps := _steps(view, episode)):
+        raise NotFoundError(f"there is no episode {quote(episode)} here; `deltacore query --json` shows each event's")
+    for id in causal:
+        if view.row(id) not in steps:
+            raise NotFoundError(f"the event {quote(id)} is no step of the episode {quote(episode)}; check --causal")
+    for id in memories:
+        if view.find(id) is None and not view.derived(Catalogue).find(id):
+            raise unknown(id)
+    earlier = [note.value for note in view.notes("reward") if note.target == episode]
+    journal.write(workspace, record | {"episode": episode})
+
+    view = workspace.view()
+    steps = _steps(view, episode)
+    shares = credit.of(view, workspace.settings.credit).share(steps).tolist()
+    return RewardReport(
+        episode=episode,
+        reward=values.number(value) or 0.0,
+        credits=[
+            StepCredit(id=event.id, credit=share, text=event.text[:200])
+            for event, share in zip(view.snapshot.events(steps), shares, strict=True)
+        ],
+        memories=list(memories),
+        replaced=earlier[-1] if earlier else None,
+    )
+
+
+def _steps(view: View, episode: str) -> Array:
+    rows = np.flatnonzero(view.kept & view.named("episode", episode))
+    ordered: Array = rows[np.argsort(view.snapshot.values("ts", rows), kind="stable")]
+    return ordered
+
+
+def _latest_unrewarded(view: View) -> str:
+    try:
+        return Episodes(view.snapshot, 0).latest_unrewarded(view.scope)
+    except RefusedError:
+        raise NotFoundError("there is no unrewarded episode here; give --episode to replace a reward") from None

@@ -1,0 +1,85 @@
+"""Writing, composing and rolling back schemas. Each is a note, which every later sleep lays over what it learns."""
+
+from collections.abc import Mapping, Sequence
+
+from deltacore_cli.curation import journal
+from deltacore_cli.errors import DeltaCoreError, NotFoundError, UsageError, quote
+from deltacore_cli.inspection import history
+from deltacore_cli.learning import priors
+from deltacore_cli.learning.catalogue import Catalogue, schema_id
+from deltacore_cli.workspace import Workspace
+from store_format.knowledge import Schema
+
+_FORMS = ("sequence", "parallel", "conditional")
+_MAX_DEPTH = 3
+
+
+def put(workspace: Workspace, pattern: str | None, decision: str | None, id: str | None) -> str:
+    """Write a schema, or reword the one with this id or this pattern. Returns its id."""
+    if id is None and not (pattern and pattern.strip() and decision and decision.strip()):
+        raise UsageError("a schema needs both a pattern and a decision; give --id to change just one")
+    if id is None:
+        id = schema_id(workspace.scope.project, workspace.scope.agent, (pattern or "").strip())
+        journal.write(workspace, {"type": "schema", "id": id, "pattern": pattern, "decision": decision})
+    else:
+        old = history.find(workspace, id).schema
+        _rewrite(
+            workspace,
+            old,
+            {
+                "pattern": pattern or old.pattern,
+                "decision": decision or old.decision,
+                "sources": history.versions(workspace, id)[-1].note.get("sources"),
+            },
+        )
+    return id
+
+
+def add_priors(workspace: Workspace, domain: str) -> list[str]:
+    scope, catalogue = workspace.scope, workspace.view().derived(Catalogue)
+    found = {schema_id(scope.project, scope.agent, prior["pattern"]): prior for prior in priors.load(domain)}
+    new = [{"type": "schema", "id": id, "origin": "prior", **found[id]} for id in found if not catalogue.find(id)]
+    journal.write(workspace, *new)
+    return list(found)
+
+
+def compose(workspace: Workspace, ids: Sequence[str], form: str) -> str:
+    if form not in _FORMS:
+        raise UsageError(f"form must be one of {', '.join(_FORMS)}, not {quote(form)}")
+    if len(set(ids)) < 2 or (form == "conditional" and len(ids) > 3):
+        raise UsageError("give two or more schemas; for a conditional: what fails, what then, and at most what else")
+    parts = [history.find(workspace, id).schema for id in ids]
+    if (depth := 1 + max(part.depth for part in parts)) > _MAX_DEPTH:
+        raise DeltaCoreError(f"schemas of schemas go {_MAX_DEPTH} deep at most; compose their parts instead")
+    if len(owners := {part.agent for part in parts} - {None}) > 1:
+        raise DeltaCoreError("these schemas belong to different agents; compose those of one agent, or shared ones")
+    id = schema_id("composed", form, workspace.scope.agent, *ids)
+    journal.write(
+        workspace,
+        {"type": "schema", "id": id, "form": form, "parts": list(ids), "depth": depth},
+        owner=next(iter(owners), None),
+    )
+    return id
+
+
+def rollback(workspace: Workspace, id: str, number: int | None) -> None:
+    """Make an earlier version the latest; by default the one before the present."""
+    versions, now = history.versions(workspace, id), history.find(workspace, id).schema
+    earlier = versions[-2:-1] if number is None else [each for each in versions if each.version == number]
+    if not earlier:
+        wanted = "no earlier version" if number is None else f"no version {number}"
+        raise NotFoundError(f"the schema {quote(id)} has {wanted}; `deltacore schema history` lists them")
+    detail = earlier[0].note
+    _rewrite(
+        workspace,
+        now,
+        detail | ({"until_support": 2 * max(now.support, detail["support"])} if "summary" in detail else {}),
+    )
+
+
+def _rewrite(workspace: Workspace, old: Schema, detail: Mapping[str, object]) -> None:
+    if workspace.scope.agent not in (None, old.agent):
+        raise DeltaCoreError(
+            f"the schema {quote(old.id)} is shared, so only the operator changes it; leave out --agent"
+        )
+    journal.write(workspace, {"type": "schema", "id": old.id, **detail}, owner=old.agent)

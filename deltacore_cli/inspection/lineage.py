@@ -1,0 +1,78 @@
+"""Why a memory is there: the tree from a schema down to its events, or from an event back to its causes."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from deltacore_cli.learning import credit, deltas
+from deltacore_cli.learning.catalogue import Catalogue, Entry
+from deltacore_cli.settings import Settings
+from deltacore_cli.times import iso
+from deltacore_cli.view import View
+from store_format.arrays import Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class Node:
+    id: str
+    kind: str
+    text: str
+    ts: str
+    relation: str | None = None  # to its parent: part, event or cause
+    outcome: str | None = None
+    credit: float | None = None
+    children: list["Node"] = field(default_factory=list)
+    omitted: int = 0  # earlier events beyond the limit
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def why(view: View, id: str, limit: int | None, settings: Settings) -> Node:
+    tree = _Tree(view, limit, settings)
+    entry = view.derived(Catalogue).find(id)
+    return tree.schema(entry, None, set()) if entry else tree.events(np.array([view.row(id)]), None, deltas.HOPS)[0]
+
+
+@dataclass(frozen=True)
+class _Tree:
+    view: View
+    limit: int | None
+    settings: Settings
+
+    def schema(self, entry: Entry, relation: str | None, above: set[str]) -> Node:
+        schema, catalogue = entry.schema, self.view.derived(Catalogue)
+        parts = [part for id in schema.parts if id not in above and (part := catalogue.find(id))]
+        rows = entry.rows[:0] if parts else entry.rows
+        shown = rows[-self.limit :] if self.limit else rows
+        return Node(
+            id=schema.id,
+            kind="schema",
+            text=schema.text,
+            ts=iso(schema.last_ts),
+            relation=relation,
+            children=[
+                *(self.schema(part, "part", above | {schema.id}) for part in parts),
+                *self.events(shown, "event", deltas.HOPS),
+            ],
+            omitted=len(rows) - len(shown),
+        )
+
+    def events(self, rows: Array, relation: str | None, hops: int) -> list[Node]:
+        causes, shares = deltas.causes(self.view), credit.of(self.view, self.settings.credit).share(rows)
+        return [
+            Node(
+                id=event.id,
+                kind="event",
+                text=event.text,
+                ts=iso(event.ts),
+                relation=relation,
+                outcome=event.outcome,
+                credit=None if np.isnan(share) else float(share),
+                children=self.events(causes.parents(row)[: self.limit], "cause", hops - 1)
+                if hops and event.causes
+                else [],
+            )
+            for row, event, share in zip(rows.tolist(), self.view.snapshot.events(rows), shares, strict=True)
+        ]

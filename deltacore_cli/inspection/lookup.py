@@ -1,0 +1,55 @@
+"""Looking memories up by name, not by likeness."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from deltacore_cli import documents
+from deltacore_cli.errors import NotFoundError, quote
+from deltacore_cli.learning import beliefs, deltas
+from deltacore_cli.learning.catalogue import Catalogue, Entry
+from deltacore_cli.recall import memories
+from deltacore_cli.recall.packet import Memory
+from deltacore_cli.view import unknown
+from deltacore_cli.workspace import Workspace
+from store_format import arrays
+
+
+def show(workspace: Workspace, id: str) -> dict[str, Any]:
+    view = workspace.view()
+    if (row := view.find(id)) is not None:
+        event = view.snapshot.event(row)
+        delta = deltas.delta(view, row, event, workspace.now(), workspace.settings)
+        return documents.from_event(event) | {"delta": asdict(delta)}
+    if entry := view.derived(Catalogue).find(id):
+        return described(workspace, [entry], all_events=True)[0].to_dict()
+    if id.startswith("belief:"):
+        return believed(workspace, id.removeprefix("belief:"), None, history=True)[0].to_dict()
+    raise unknown(id)
+
+
+def schemas(workspace: Workspace, limit: int | None, *, synthetic: bool, all_events: bool) -> list[Memory]:
+    entries = workspace.view().derived(Catalogue).entries(synthetic=synthetic)
+    entries.sort(key=lambda entry: (entry.schema.origin != "operator", -entry.schema.support))
+    return described(workspace, entries[:limit], all_events=all_events)
+
+
+def described(workspace: Workspace, entries: list[Entry], *, all_events: bool = False) -> list[Memory]:
+    return memories.of_schemas(
+        [(entry, {}) for entry in entries], workspace.now(), workspace.settings, all_events=all_events
+    )
+
+
+def believed(workspace: Workspace, entity: str | None, as_of: int | None, *, history: bool) -> list[beliefs.Belief]:
+    """About one entity, or all in order of name."""
+    view, now = workspace.view(as_of), workspace.now() if as_of is None else as_of
+    observed = view.derived(beliefs.Observations)
+    wanted = (
+        arrays.distinct(observed.entities) if entity is None else np.array([observed.key(entity.strip())], np.uint64)
+    )
+    found = beliefs.believed(view, wanted, now, workspace.settings.beliefs, history=history)
+    if entity is not None and not found:
+        when = "" if as_of is None else " by then"
+        raise NotFoundError(f"no state of {quote(entity)} has been observed{when}; `deltacore belief` lists entities")
+    return sorted(found.values(), key=lambda belief: belief.entity)

@@ -1,0 +1,102 @@
+"""The tables that `sql` offers. Each is made for the one statement, from what the reader may see."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from deltacore_cli.documents import EVENT_FIELDS
+from deltacore_cli.inspection.history import with_database
+from deltacore_cli.learning import beliefs, credit
+from deltacore_cli.learning.catalogue import Catalogue
+from deltacore_cli.view import View
+from deltacore_cli.workspace import Workspace
+from store_format import arrays, database, journal, sql, tables
+from store_format.knowledge import TABLES
+
+Maker = Callable[[Workspace, View], tables.Table]
+
+
+def run(workspace: Workspace, statement: str) -> Iterator[dict[str, Any]]:
+    words = set(re.findall(r"\w+", statement.lower()))
+    # A statement that names no table may be asking what there are.
+    wanted = (words & MAKERS.keys()) or (
+        MAKERS.keys() if words & {"show", "information_schema", "duckdb_views"} else ()
+    )
+    return sql.run(
+        statement, with_database(workspace, lambda view: {name: MAKERS[name](workspace, view) for name in wanted})
+    )
+
+
+def _events(workspace: Workspace, view: View) -> tables.Table:
+    credits, settings = credit.of(view, workspace.settings.credit), workspace.settings.credit
+    more = {
+        "credit": credits.share(view.rows),
+        "utility": credit.utility(view.snapshot, credits, view.rows, workspace.now(), settings),
+    }
+    return sql.events(view.snapshot, view.rows, ["seq", *EVENT_FIELDS, "sign", "trust"], more)
+
+
+def _notes(workspace: Workspace, view: View) -> tables.Table:
+    return tables.from_rows(view.own_notes(), journal.COLUMNS).drop_columns("origin_key")
+
+
+def _schemas(workspace: Workspace, view: View) -> tables.Table:
+    now, settings = workspace.now(), workspace.settings
+    rows = [
+        (*each.schema, each.utility(now, settings), each.tier(now, settings))
+        for each in view.derived(Catalogue).entries()
+    ]
+    return tables.from_rows(rows, TABLES["schemas"] | {"utility": "float64", "tier": "string"})
+
+
+def _members(workspace: Workspace, view: View) -> tables.Table:
+    seqs = view.snapshot.column("seq")
+    rows = [(each.schema.id, seq) for each in view.derived(Catalogue).entries() for seq in seqs[each.rows].tolist()]
+    return tables.from_rows(rows, {"schema_id": "string", "seq": "int64"})
+
+
+def _beliefs(workspace: Workspace, view: View) -> tables.Table:
+    entities = arrays.distinct(view.derived(beliefs.Observations).entities)
+    rows = [
+        (
+            belief.entity,
+            name,
+            _text(each.state),
+            each.confidence,
+            each.stale,
+            each.contradicted,
+            each.observed_at,
+            each.id,
+        )
+        for belief in beliefs.believed(view, entities, workspace.now(), workspace.settings.beliefs).values()
+        for name, each in belief.attributes.items()
+    ]
+    columns = {"entity": "string", "attribute": "string", "state": "string", "confidence": "float64"}
+    return tables.from_rows(
+        rows, columns | {"stale": "bool", "contradicted": "bool", "observed_at": "string", "event_id": "string"}
+    )
+
+
+def _text(state: object) -> str:
+    return state if isinstance(state, str) else json.dumps(state, ensure_ascii=False)
+
+
+def _stored(name: str) -> Maker:
+    def make(workspace: Workspace, view: View) -> tables.Table:
+        file, scope = view.snapshot.database, view.scope
+        table = database.read(workspace.root, file, [name])[name] if file else tables.from_rows([], TABLES[name])
+        table = sql.where_in(table, "project", [scope.project])
+        return table if scope.agent is None else sql.where_in(table, "agent", [None, scope.agent])
+
+    return make
+
+
+MAKERS: dict[str, Maker] = {
+    "events": _events,
+    "notes": _notes,
+    "schemas": _schemas,
+    "members": _members,
+    "beliefs": _beliefs,
+    **{name: _stored(name) for name in ("versions", "links", "concepts")},
+}

@@ -1,0 +1,73 @@
+"""The causal router: what is tied to the best matches, though it may share no word with the query.
+
+A tied event gains a share of the gap up to the match that it is tied to, so it never passes that match.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from deltacore_cli.learning import deltas
+from deltacore_cli.recall import selection, spreading
+from deltacore_cli.recall.inquiry import Inquiry
+from deltacore_cli.recall.ranking import Ranking
+from store_format import arrays
+from store_format.arrays import Array
+from store_format.hashing import key
+
+_SEEDS = 3
+_MOST = 5  # events for one tie: the latest
+_CONCEPTS = 3
+_REACH = 2.2  # at the default weight, this keeps a share of about 0.8 with each hop
+_MOST_SHARE = 0.95
+
+Tie = tuple[Array, float, int]  # rows, the share that they gain, and the position of the match that lends it
+
+
+def associate(inquiry: Inquiry, ranking: Ranking, allowed: Array, matches: Array) -> Ranking:
+    if not (weight := inquiry.weight("causal")) or not len(sure := np.flatnonzero(arrays.among(ranking.rows, matches))):
+        return ranking
+    scores, share = ranking.scores, min(weight * _REACH, _MOST_SHARE)
+    seeds = sure[selection.best(scores[sure], _SEEDS)].tolist()
+    ties = [
+        *(tie for seed in seeds for tie in _by_provenance(inquiry, int(ranking.rows[seed]), share, seed)),
+        *(tie for seed in seeds for tie in _by_schema(inquiry, int(ranking.rows[seed]), share, seed)),
+        *_by_concept(inquiry, share, max(seeds, key=scores.__getitem__)),
+    ]
+    ties = [(rows[allowed[rows]][-_MOST:], part, seed) for rows, part, seed in ties]
+    tied = arrays.distinct(np.concatenate([ranking.rows[:0], *(rows for rows, _, _ in ties)]))
+    new = tied[~arrays.among(tied, ranking.rows)]
+    ranking = ranking.joined(Ranking(new, inquiry.relevance.alone(new)))
+    own, gains = ranking.scores, np.zeros(len(ranking.rows))
+    for rows, part, seed in ties:
+        at = np.searchsorted(ranking.rows, rows)
+        gains[at] = np.maximum(gains[at], part * (scores[seed] - own[at]))
+    return ranking.adding(causal=gains)
+
+
+def linked(links: Array, place: int) -> Array:
+    """The schemas at the other end of a schema's links."""
+    return np.append(links[links[:, 0] == place, 1], links[links[:, 1] == place, 0])
+
+
+def _by_provenance(inquiry: Inquiry, row: int, share: float, seed: int) -> Iterator[Tie]:
+    return ((rows, share**hops, seed) for hops, rows in deltas.causes(inquiry.view).around(row, deltas.HOPS))
+
+
+def _by_schema(inquiry: Inquiry, row: int, share: float, seed: int) -> Iterator[Tie]:
+    """The latest event of each schema that is linked to the match's own."""
+    view = inquiry.view
+    (own,) = view.shelf.holders(view.snapshot.values("seq", np.array([row])))
+    for place in linked(view.shelf.columns["links"], own)[:_MOST] if view.as_of is None else ():
+        if view.shelf.columns["form"][place] == key("pattern"):
+            yield view.snapshot.rows_of(view.shelf.members(place)[-1:]), share**2, seed
+
+
+def _by_concept(inquiry: Inquiry, share: float, seed: int) -> Iterator[Tie]:
+    """Events that mention an entity which the query's concepts call up, though the query does not name it."""
+    view, weight = inquiry.view, inquiry.settings.routers.concepts
+    active = spreading.activation(view, inquiry.cue.terms.keys)
+    called = np.flatnonzero((active > 0) & (active < 1) & (view.shelf.columns["concept_kind"] == key("entity")))
+    for place in called[selection.best(active[called], _CONCEPTS)] if weight else ():
+        rows = view.snapshot.postings(view.shelf.columns["concept_term"][[place]])[1]
+        yield rows, min(weight * share * float(active[place]) ** 0.25, _MOST_SHARE), seed

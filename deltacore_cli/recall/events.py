@@ -1,0 +1,45 @@
+"""Ranking events: by relevance, then by the other routers, with equal texts folded together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deltacore_cli.recall import association, gating, routers, selection
+from deltacore_cli.recall.inquiry import Inquiry
+from deltacore_cli.recall.ranking import Ranking
+from store_format.arrays import Array
+
+
+@dataclass(frozen=True)
+class Ranked:
+    ranking: Ranking  # best first, with no two saying the same
+    matches: Array  # the sorted rows that surely match
+    best: float = -np.inf  # the highest relevance among them
+
+
+def rank(inquiry: Inquiry, allowed: Array) -> Ranked:
+    query, snapshot = inquiry.query, inquiry.view.snapshot
+    if not query.text or not allowed.any():
+        return _latest(inquiry, allowed)
+    found = inquiry.relevance.candidates(allowed, query.k)
+    matches = np.flatnonzero(allowed) if query.by_label else found.matches
+    ranking = Ranking(found.rows, found.factors).take(found.related | query.by_label)
+    best = ranking.scores.max(initial=-np.inf)
+    ranking = association.associate(inquiry, ranking, allowed, matches)
+    near = routers.near_the_best(ranking)
+    if inquiry.context and len(ranking.rows):
+        ranking = gating.gate(inquiry, inquiry.context, ranking, near)
+    if not query.routes("semantic"):
+        ranking = Ranking(
+            ranking.rows, {name: part for name, part in ranking.factors.items() if name not in found.factors}
+        )
+    ranking = routers.route(inquiry, ranking, near)
+    order = np.lexsort((-ranking.rows, -snapshot.values("ts", ranking.rows), -near.round(9), -ranking.scores.round(9)))
+    return Ranked(ranking.take(selection.one_each(order, snapshot.values("passage", ranking.rows))), matches, best)
+
+
+def _latest(inquiry: Inquiry, allowed: Array) -> Ranked:
+    matches, k = np.flatnonzero(allowed), inquiry.query.k
+    times, passages = inquiry.view.snapshot.column("ts"), inquiry.view.snapshot.column("passage")
+    rows = matches[selection.best_varied(times[matches], passages[matches], k, k)]
+    return Ranked(Ranking(selection.one_each(rows[np.lexsort((-rows, -times[rows]))], passages), {}), matches)

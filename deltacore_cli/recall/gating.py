@@ -1,0 +1,56 @@
+"""Context gating: pathways of concepts compete, and memories on the losing ones are damped, never hidden."""
+
+import numpy as np
+
+from deltacore_cli.recall import spreading
+from deltacore_cli.recall.inquiry import Inquiry
+from deltacore_cli.recall.ranking import Ranking
+from deltacore_cli.recall.relevance import Cue, Relevance
+from deltacore_cli.view import View
+from store_format import arrays
+from store_format.arrays import Array
+
+_REACH = 15  # standard deviations lost by a memory with no access at all; a plain loser loses a sixth of that
+_LEAST_ACCESS = 0.05
+_CLEAR_LIKENESS = 2.0  # the least difference in likeness that tells the context from its opposite
+_MOST_TERMS = 200
+
+
+def access(own: Array | float, rivals: Array | float) -> Array:
+    allowed: Array = np.maximum(1 - (0.2 + 0.2 * own + 0.3 * rivals), _LEAST_ACCESS)
+    return allowed
+
+
+def gate(inquiry: Inquiry, context: Cue, ranking: Ranking, near: Array) -> Ranking:
+    """An event is as active as its pathway or, where sleep has made none, as its own likeness to the context."""
+    relevance = Relevance(inquiry.view, context, inquiry.settings.recall)
+    own = activation(Ranking(ranking.rows, relevance.alone(ranking.rows)).scores, near)
+    return ranking.adding(context=damping((own + _pathway_activation(inquiry.view, context, ranking.rows)).clip(max=1)))
+
+
+def activation(likeness: Array, near: Array) -> Array:
+    """From 0 for the best match that is least like the context, to 1 for the one that is most."""
+    rivals = likeness[near >= min(0.3, near.max())]
+    active: Array = ((likeness - rivals.min()) / max(np.ptp(rivals), _CLEAR_LIKENESS)).clip(0, 1)
+    return active
+
+
+def damping(own: Array) -> Array:
+    winner = own.max()
+    lost: Array = _REACH * (access(own, winner - own) / access(winner, 0) - 1)
+    return lost
+
+
+def _pathway_activation(view: View, context: Cue, rows: Array) -> Array:
+    """For each of the sorted rows, how far its concepts lie on the pathways that the context calls up."""
+    columns, active = view.shelf.columns, spreading.activation(view, context.terms.keys)
+    found = np.zeros(len(rows))
+    if active.any():
+        pathways = arrays.numbered(columns["concept_agent"] + columns["concept_pathway"].astype(np.uint64))
+        strength = np.bincount(pathways, active)[pathways] * spreading.named(view, columns["concept_term"])
+        lit = np.argsort(-strength - active, kind="stable")[: min(_MOST_TERMS, np.count_nonzero(strength))]
+        which, holders, _ = view.snapshot.postings(columns["concept_term"][lit])
+        at = arrays.locate(rows, holders)
+        np.add.at(found, at[at >= 0], strength[lit][which[at >= 0]] / strength.max())
+    shares: Array = found / view.snapshot.values("length", rows).clip(1)
+    return shares

@@ -1,0 +1,195 @@
+"""From ranked rows and schemas to the records that a caller gets."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from deltacore_cli.learning import beliefs, credit, deltas
+from deltacore_cli.learning.catalogue import Entry
+from deltacore_cli.learning.remedies import Timeline
+from deltacore_cli.recall.inquiry import Inquiry
+from deltacore_cli.recall.packet import Memory
+from deltacore_cli.recall.ranking import Ranking
+from deltacore_cli.settings import Settings
+from deltacore_cli.times import iso
+from deltacore_cli.view import View
+from store_format.arrays import Array
+
+OBSERVE_AGAIN = "this may no longer hold; observe it again"
+
+_LATEST_EVENTS = 3  # of a schema, unless all are asked for
+_COPIES_TRIED = 20
+
+
+def of_events(inquiry: Inquiry, ranking: Ranking, counts: Array) -> list[Memory]:
+    view, rows, now, settings = inquiry.view, ranking.rows, inquiry.now, inquiry.settings
+    held, contradicted = beliefs.standing(view, rows, now, settings.beliefs)
+    utilities = credit.utility(view.snapshot, inquiry.credits, rows, now, settings.credit)
+    resolutions = _resolutions(view, rows)
+    memories = []
+    for at, (row, event) in enumerate(zip(rows.tolist(), view.snapshot.events(rows), strict=True)):
+        stale, status = bool(held[at] < settings.beliefs.stale_below), view.status(event.id)
+        memories.append(
+            Memory(
+                id=event.id,
+                kind="event",
+                text=event.text,
+                ts=iso(event.ts),
+                **_scored(ranking.factors_at(at)),
+                count=int(counts[at]),
+                confidence=1.0 if event.confidence is None else event.confidence,
+                belief_confidence=None if np.isnan(held[at]) else round(float(held[at]), 6),
+                trust_score=event.trust,
+                flags=_flags(STALE=stale, CONTRADICTED=contradicted[at], DISPUTED=status == "disputed"),
+                provenance=[event.id, *(deltas.ancestors(view, row) if event.causes else ())],
+                action=event.action,
+                outcome=event.outcome,
+                episode=event.episode,
+                entity=event.entity,
+                actor=event.actor,
+                agent=event.agent,
+                source=event.source,
+                result=event.result and json.loads(event.result),
+                resolved_by=resolutions.get(row, []),
+                utility=round(float(utilities[at]), 6),
+                status=status,
+                advice=OBSERVE_AGAIN if stale else None,
+                delta=asdict(deltas.delta(view, row, event, now, settings)) if inquiry.query.include_deltas else None,
+            )
+        )
+    return memories
+
+
+def of_schemas(
+    found: Sequence[tuple[Entry, dict[str, float]]], now: int, settings: Settings, *, all_events: bool
+) -> list[Memory]:
+    if not found:
+        return []
+    view = found[0][0].view
+    shown = [entry.rows if all_events else entry.rows[-_LATEST_EVENTS:] for entry, _ in found]
+    ids = iter(view.snapshot.ids(np.concatenate(shown)))
+    memories = []
+    for (entry, factors), rows in zip(found, shown, strict=True):
+        schema, status = entry.schema, view.status(entry.schema.id)
+        stale = schema.reliability == "stale"
+        particular = (
+            "pattern",
+            "decision",
+            "form",
+            "origin",
+            "support",
+            "successes",
+            "failures",
+            "error",
+            "reliability",
+            "depth",
+            "uses",
+        )
+        tried = schema.successes + schema.failures
+        memories.append(
+            Memory(
+                id=schema.id,
+                kind="schema",
+                text=schema.text,
+                ts=iso(schema.last_ts),
+                **_scored(factors),
+                confidence=schema.confidence,
+                trust_score=round(float(view.snapshot.values("trust", entry.rows[-100:]).mean()), 4)
+                if len(rows)
+                else 1.0,
+                flags=_flags(
+                    STALE=stale,
+                    DISPUTED=status == "disputed",
+                    SYNTHETIC=schema.origin == "synthetic",
+                    PRIOR=schema.origin == "prior",
+                ),
+                provenance=[next(ids) for _ in rows],
+                action=schema.action,
+                agent=schema.agent,
+                utility=round(entry.utility(now, settings), 6),
+                status=status,
+                advice=OBSERVE_AGAIN if stale else None,
+                schema={name: getattr(schema, name) for name in particular}
+                | {
+                    "success_rate": round(schema.successes / tried, 6) if tried else None,
+                    "parts": list(schema.parts),
+                    "tier": entry.tier(now, settings),
+                },
+            )
+        )
+    return memories
+
+
+def of_beliefs(inquiry: Inquiry, ranking: Ranking) -> list[Memory]:
+    """Of the entities that the ranked events observed, each with the score of its best event."""
+    view, query = inquiry.view, inquiry.query
+    observed = view.derived(beliefs.Observations)
+    own = observed.made_by(ranking.rows)
+    order = np.argsort(ranking.rows)
+    best: dict[int, int] = {}
+    for entity, at in zip(
+        observed.entities[own].tolist(),
+        order[np.searchsorted(ranking.rows[order], observed.rows[own])].tolist(),
+        strict=True,
+    ):
+        best.setdefault(entity, at)
+    if query.entity:
+        best = {entity: at for entity, at in best.items() if entity == observed.key(query.entity)}
+    if not (query.exclude_stale or query.min_confidence):
+        best = dict(list(best.items())[: query.k + 1])
+    found = beliefs.believed(view, np.array(list(best), np.uint64), inquiry.now, inquiry.settings.beliefs)
+    return [
+        Memory(
+            id=f"belief:{belief.entity}",
+            kind="belief",
+            text=f"{belief.entity}: {_stated(belief.state)}",
+            ts=belief.observed_at,
+            **_scored(ranking.factors_at(at)),
+            confidence=belief.confidence,
+            belief_confidence=belief.confidence,
+            flags=belief.flags,
+            provenance=list(dict.fromkeys(each.id for each in belief.attributes.values())),
+            entity=belief.entity,
+            advice=OBSERVE_AGAIN if belief.stale else None,
+            belief={"state": belief.state, "distribution": belief.distribution},
+        )
+        for entity, at in best.items()
+        for belief in [found[entity]]
+        if belief.confidence >= (query.min_confidence or 0) and not (query.exclude_stale and belief.stale)
+    ]
+
+
+def _stated(state: object) -> str:
+    return ", ".join(f"{name} is {value}" for name, value in state.items()) if isinstance(state, dict) else str(state)
+
+
+def _scored(factors: dict[str, float]) -> dict[str, Any]:
+    return {"score": round(sum(factors.values(), 0.0), 6), "factors": factors}
+
+
+def _flags(**raised: object) -> list[str]:
+    return [name for name, value in raised.items() if value]
+
+
+def _resolutions(view: View, rows: Array) -> dict[int, list[dict[str, Any]]]:
+    """For each failure, the steps that resolved it or, failing that, the last equal failure that was resolved."""
+    snapshot, passages = view.snapshot, view.snapshot.column("passage")
+    copies = {}
+    for row in rows[snapshot.values("sign", rows) < 0].tolist():
+        equal = np.flatnonzero(view.visible & (passages == passages[row]) & (snapshot.column("sign") < 0))
+        copies[row] = [row, *equal[::-1][:_COPIES_TRIED].tolist()]
+    if not copies:
+        return {}
+    timeline = Timeline.about(snapshot, view.visible, np.concatenate(list(copies.values())))
+    steps = {row: next(filter(len, map(timeline.resolution, tried)), rows[:0]) for row, tried in copies.items()}
+    events = iter(snapshot.events(np.concatenate(list(steps.values()))))
+    return {
+        row: [
+            {"id": step.id, "text": step.text, "action": step.action, "outcome": step.outcome}
+            for step in (next(events) for _ in found)
+        ]
+        for row, found in steps.items()
+    }

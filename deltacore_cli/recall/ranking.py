@@ -1,0 +1,43 @@
+"""Memories with the parts of their scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from store_format.arrays import Array
+
+_NEAR = 2.5  # in standard deviations of relevance
+
+
+@dataclass(frozen=True)
+class Ranking:
+    rows: Array  # or places on a shelf
+    factors: dict[str, Array]
+
+    @property
+    def scores(self) -> Array:
+        return sum(self.factors.values(), np.zeros(len(self.rows)))
+
+    def take(self, at: Array | slice) -> "Ranking":
+        return Ranking(self.rows[at], {name: part[at] for name, part in self.factors.items()})
+
+    def adding(self, **factors: Array) -> "Ranking":
+        return Ranking(self.rows, self.factors | factors)
+
+    def joined(self, other: "Ranking") -> "Ranking":
+        """Both, in order of row."""
+        rows = np.append(self.rows, other.rows)
+        factors = {
+            name: np.concatenate([each.factors.get(name, np.zeros(len(each.rows))) for each in (self, other)])
+            for name in self.factors | other.factors
+        }
+        return Ranking(rows, factors).take(np.argsort(rows))
+
+    def factors_at(self, at: int) -> dict[str, float]:
+        return {name: rounded for name, part in self.factors.items() if (rounded := round(float(part[at]), 6))}
+
+
+def nearness(scores: Array, best: float) -> Array:
+    """One at the best score, and soon nothing below it. So relevance comes first, and routers reorder near-equals."""
+    near: Array = np.exp(-((np.maximum(best - scores, 0) / _NEAR) ** 2))
+    return near

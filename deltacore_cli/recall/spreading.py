@@ -1,0 +1,32 @@
+"""Activation spreading over the concepts that a reader can see."""
+
+import numpy as np
+
+from deltacore_cli.view import View
+from store_format import arrays
+from store_format.arrays import Array
+
+_DEPTH = 3
+_FADE = 0.7  # with each hop
+_FLOOR = 0.1
+
+
+def named(view: View, terms: Array) -> Array:
+    """For each concept on the shelf, whether it is the reader's and one of these terms."""
+    columns = view.shelf.columns
+    own = view.owns(columns["concept_project"], columns["concept_agent"]) & (view.as_of is None)
+    mask: Array = own & arrays.among(columns["concept_term"], terms)
+    return mask
+
+
+def activation(view: View, terms: Array) -> Array:
+    """For each concept: one if it is named, and else what reaches it along its strongest path."""
+    columns = view.shelf.columns
+    active = named(view, terms).astype(np.float64)
+    for _ in range(_DEPTH):
+        sources = np.flatnonzero(active)
+        starts, stops = columns["edge_starts"][sources], columns["edge_starts"][sources + 1]
+        edges = arrays.spans(starts, stops)
+        passed = _FADE * np.repeat(active[sources], stops - starts) * columns["edge_strength"][edges]
+        np.maximum.at(active, columns["edge_to"][edges], np.where(passed >= _FLOOR, passed, 0))
+    return active

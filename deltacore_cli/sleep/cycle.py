@@ -1,0 +1,194 @@
+"""One sleep, from start to finish. It holds the maintenance lock, which stops no writer and no reader."""
+
+from contextlib import nullcontext
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from deltacore_cli.errors import ModelError, UsageError, quote
+from deltacore_cli.sleep import gate, publishing, rebuilding, schedule, tiers, uses, vectors
+from deltacore_cli.sleep.publishing import Edition
+from deltacore_cli.sleep.report import SleepReport
+from deltacore_cli.sleep.vectors import Show
+from deltacore_cli.view import View
+from deltacore_cli.workspace import Workspace
+from store_format import compaction, usage
+from store_format.arrays import Array
+from store_format.knowledge import Schema
+from store_format.manifest import Slept
+from store_format.snapshot import Snapshot
+from store_format.usage import Tally
+
+_PHASES = {"auto": [], "nrem": ["nrem"], "rem": ["rem"], "all": ["nrem", "rem"]}
+_TOLD = 10
+
+
+def sleep(workspace: Workspace, phase: str, show: Show, *, if_due: bool, dry_run: bool) -> SleepReport:
+    if phase not in _PHASES:
+        raise UsageError(f"phase must be one of {', '.join(_PHASES)}, not {quote(phase)}")
+
+    def phases() -> list[str]:
+        now = workspace.now()
+        due = schedule.schedule(workspace.store.snapshot(), workspace.settings, now).due(now)
+        return [each for each in _PHASES[phase] or due if each in due] if if_due else _PHASES[phase] or due or ["nrem"]
+
+    if not phases():
+        return SleepReport(reason="no sleep is due", dry_run=dry_run)
+    with nullcontext(True) if dry_run else workspace.store.maintenance(wait=not if_due) as held:
+        if not held:
+            return SleepReport(reason="other maintenance is running")
+        report = SleepReport(phases(), dry_run=dry_run)  # another sleep may have run meanwhile
+        if report.phases:
+            _Sleep(workspace, report, show).run()
+        return report
+
+
+class _Sleep:
+    def __init__(self, workspace: Workspace, report: SleepReport, show: Show) -> None:
+        self._workspace, self._store, self._settings = workspace, workspace.store, workspace.settings
+        self._report, self._show, self._now = report, show, workspace.now()
+        self._last = self._store.snapshot().manifest.slept
+        self._rem = "rem" in report.phases
+
+    def run(self) -> None:
+        report, store = self._report, self._store
+        settled = self._settled(store.snapshot())
+        if settled and self._last.at == self._now and (not self._rem or self._last.rem_at == self._now):
+            report.reason = "nothing has changed since the last sleep"
+            return
+        if not report.dry_run:
+            settled &= not self._tend_vectors()
+            compaction.compact(store, self._now, compaction.FULL)
+        snapshot, queries = store.snapshot(), usage.read(store.root)
+        used = uses.unfolded(queries, self._last.last_use)
+        tallies = uses.fold(usage.read_tallies(snapshot.tallies), used)
+        slept = replace(
+            self._last,
+            at=self._now,
+            rem_at=self._now if self._rem else self._last.rem_at,
+            through_seq=snapshot.manifest.next_seq - 1,
+            inputs=schedule.inputs(snapshot, self._settings),
+            last_use=uses.mark(queries[-1]) if queries else 0,
+        )
+        report.events = int((self._counted(snapshot) & (snapshot.column("seq") > self._last.through_seq)).sum())
+        if self._rem:
+            self._rebuild_sample(snapshot)
+        if self._rem or used or not settled or slept.inputs != self._last.inputs:
+            self._learn(snapshot, tallies, slept, retally=bool(used))
+        elif not report.dry_run:
+            with store.transaction(self._now) as change:
+                change.set(slept=slept)
+                change.commit("sleep", {})
+        if "nrem" in report.phases:
+            self._move_tiers(tallies)
+
+    def _settled(self, snapshot: Snapshot) -> bool:
+        """Whether the last sleep's work still stands."""
+        intact = snapshot.manifest.knowledge is not None and snapshot.shelf is not None and not snapshot.shelf_damage
+        pending = schedule.unembedded(snapshot, self._settings) or schedule.model_changed(snapshot, self._settings)
+        return (
+            (intact or self._last.rolled_back)
+            and not pending
+            and self._last.inputs == schedule.inputs(snapshot, self._settings)
+        )
+
+    def _tend_vectors(self) -> bool:
+        """Returns whether any vector changed."""
+        workspace, store, report, mended = self._workspace, self._store, self._report, 0
+        embedder = workspace.configured_embedder() if self._rem else workspace.embedder(store.snapshot())
+        try:
+            if embedder and self._rem:
+                report.checks["vector_drift"], mended = vectors.mend(
+                    store, embedder, self._settings.sleep, self._last.number, self._now, self._show
+                )
+                report.checks["segments_reembedded"] = mended
+            if embedder:
+                report.embedded = vectors.fill(store, embedder, self._now, self._show)
+        except ModelError as error:
+            workspace.warn(f"vectors were left as they are: {error}")
+        return bool(mended or report.embedded)
+
+    def _rebuild_sample(self, snapshot: Snapshot) -> None:
+        rebuilt, diverged = rebuilding.diverged(snapshot, self._settings.sleep, self._last.number)
+        self._report.checks["schemas_rebuilt"] = rebuilt
+        self._report.diverged = [schema.id for schema in diverged if self._sees(schema)]
+
+    def _learn(self, snapshot: Snapshot, tallies: list[Tally], slept: Slept, *, retally: bool) -> None:
+        workspace, report = self._workspace, self._report
+        # What REM derives is kept current by every later sleep, so that the schedule of phases leaves no mark.
+        edition = publishing.prepare(workspace, snapshot, tallies, self._show, rem=slept.rem_at is not None)
+        self._show("Testing recall", 0, None)
+        trial = gate.trial(snapshot, np.flatnonzero(edition.traits.templates), edition.shelf, self._settings, self._now)
+        report.checks |= {"ripple": trial.ripple, "precision_before": trial.before, "precision_after": trial.after}
+        report.rolled_back = trial.harms(self._settings)
+        if report.rolled_back:
+            report.reason = (
+                f"with the new knowledge, probes found {trial.after:.0%} of their events, against {trial.before:.0%} "
+                "with the old; see the settings under sleep, routers and recall"
+            )
+        else:
+            self._describe(edition)
+        if report.dry_run:
+            return
+        self._show("Publishing", 0, None)
+        knowledge = snapshot.manifest.knowledge
+        if not report.rolled_back:
+            knowledge = edition.write(workspace, publishing.history(workspace, snapshot), self._now)
+        tallied = usage.write_tallies(workspace.root, tallies) if retally else snapshot.manifest.tallies
+        segments = edition.write_traits(workspace)
+        with self._store.transaction(self._now) as change:
+            slept = replace(slept, number=slept.number + 1, rolled_back=report.rolled_back)
+            change.swap(segments)
+            change.set(knowledge=knowledge, tallies=tallied, slept=slept)
+            counts = {"schemas": len(edition.shelf), "cycles_broken": edition.derived.cycles_broken}
+            change.commit("sleep", {"rolled_back": 1} if report.rolled_back else counts)
+
+    def _describe(self, edition: Edition) -> None:
+        report, derived, old = self._report, edition.derived, edition.snapshot.shelf
+        before = {schema.key: schema for schema in map(old.schema, range(len(old))) if self._counts(schema)}
+        schemas = list(filter(self._counts, derived.knowledge.schemas))
+        changed = [
+            each
+            for each in schemas
+            if each.origin == "learned" and (each.key not in before or before[each.key].text != each.text)
+        ]
+        report.schemas_created = sum(schema.key not in before for schema in changed)
+        report.schemas_updated = len(changed) - report.schemas_created
+        report.procedures = sum(schema.origin == "learned" and schema.depth > 1 for schema in schemas)
+        report.hypotheses = sum(schema.origin == "synthetic" for schema in schemas)
+        report.hypotheses_confirmed = sum(
+            each.origin == "synthetic" and each.id in derived.established for each in before.values()
+        )
+        report.cycles_broken = derived.cycles_broken
+        telling = sorted(filter(self._sees, changed), key=lambda each: (each.depth, -each.failures, -each.support))
+        report.learned = [schema.text for schema in telling[:_TOLD]]
+        if self._rem and (found := derived.calibration).predictions:
+            shares = {name: round(float(total) / found.predictions, 4) for name, total in asdict(found).items()}
+            report.checks |= {
+                "predictions": found.predictions,
+                "accuracy_expected": shares["expected"],
+                "accuracy": shares["right"],
+                "brier": shares["squared_error"],
+                "schemas_lowered": found.lowered,
+            }
+
+    def _move_tiers(self, tallies: list[Tally]) -> None:
+        snapshot, report = self._store.snapshot(), self._report
+        moves, counted = tiers.due(snapshot, tallies, self._settings, self._now), self._counted(snapshot)
+        for segment, offset in zip(snapshot.segments, snapshot.offsets, strict=False):
+            moved = int(counted[offset : offset + segment.ref.rows].sum())
+            report.archived += moved * (moves.get(segment) == "cold")
+            report.restored += moved * (moves.get(segment) == "warm")
+        if not report.dry_run:
+            self._show("Archiving", 0, None)
+            tiers.move(self._store, moves, self._now)
+
+    def _counted(self, snapshot: Snapshot) -> Array:
+        scope = self._workspace.scope
+        return View(snapshot, scope).in_scope if scope.given else np.ones(len(snapshot), bool)
+
+    def _counts(self, schema: Schema) -> bool:
+        return not self._workspace.scope.given or self._sees(schema)
+
+    def _sees(self, schema: Schema) -> bool:
+        return self._workspace.scope.sees(schema.project, schema.agent)

@@ -1,0 +1,85 @@
+"""Knowledge as a function of a snapshot. It reads no clock and changes nothing."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from deltacore_cli.embedding.chunks import normalise
+from deltacore_cli.learning.catalogue import overlay
+from deltacore_cli.settings import Settings
+from deltacore_cli.sleep import dreams, procedures, uses
+from deltacore_cli.sleep.calibration import Calibration, calibrate
+from deltacore_cli.sleep.concepts import concepts
+from deltacore_cli.sleep.material import Material, by_owner
+from deltacore_cli.sleep.patterns import Patterns
+from deltacore_cli.sleep.traits import Traits
+from store_format.arrays import Array
+from store_format.journal import Note
+from store_format.knowledge import Knowledge, Schema
+from store_format.snapshot import Snapshot
+from store_format.usage import Tally
+
+
+@dataclass
+class Derived:
+    knowledge: Knowledge = field(default_factory=Knowledge)
+    learned: list[Schema] = field(default_factory=list)  # as the events alone have them, before any note
+    calibration: Calibration = field(default_factory=Calibration)
+    established: set[str] = field(default_factory=set)
+    cycles_broken: int = 0
+
+
+def derive(
+    snapshot: Snapshot,
+    traits: Traits,
+    tallies: Sequence[Tally],
+    settings: Settings,
+    embed: Callable[[Schema], Array | None],
+    *,
+    rem: bool,
+) -> Derived:
+    """With `rem`, also calibrate, compose and dream. `embed` is for schemas that have no events."""
+    derived = Derived()
+    together = uses.together(tallies)
+    for material in by_owner(snapshot, traits, settings):
+        _learn(derived, material, together if rem else None)
+    knowledge = derived.knowledge
+    recalled = {-tally.seq: tally for tally in tallies if tally.seq < 0 and not tally.other}
+    for at, schema in enumerate(knowledge.schemas):
+        if schema.form == "pattern" and (tally := recalled.get(int(knowledge.members[schema.key][0]))):
+            knowledge.schemas[at] = schema._replace(uses=tally.times, touched_at=max(schema.touched_at, tally.last_at))
+    derived.learned = [schema for schema in knowledge.schemas if schema.origin == "learned"]
+    _apply_notes(knowledge, [note for note in snapshot.notes if note.kind == "schema"])
+    for schema in knowledge.schemas:
+        parts = [(schema.project, id) for id in schema.parts]
+        centres = [knowledge.centroids[part] for part in parts if part in knowledge.centroids]
+        if schema.origin in ("operator", "prior") and (vector := embed(schema)) is not None:
+            knowledge.centroids[schema.key] = vector
+        elif centres:
+            knowledge.centroids[schema.key] = normalise(np.sum(centres, axis=0))
+        for part in parts:
+            knowledge.sources.setdefault(schema.key, set()).update(knowledge.sources.get(part, ()))
+    return derived
+
+
+def _learn(derived: Derived, material: Material, together: dict[tuple[int, int], float] | None) -> None:
+    patterns, graph = Patterns(material), concepts(material)
+    if together is not None:
+        derived.calibration.add(calibrate(patterns))
+    derived.knowledge.extend(patterns.knowledge())
+    derived.knowledge.concepts += graph
+    derived.cycles_broken += len(material.causes.broken)
+    if together is not None:
+        derived.knowledge.extend(procedures.compose(patterns, together))
+        derived.knowledge.schemas += dreams.dream(patterns, graph)
+        derived.established |= dreams.established(patterns, graph)
+
+
+def _apply_notes(knowledge: Knowledge, notes: Sequence[Note]) -> None:
+    projects: dict[str, dict[str, Schema]] = {note.project: {} for note in notes}
+    for schema in knowledge.schemas:
+        projects.setdefault(schema.project, {})[schema.id] = schema
+    for project, schemas in projects.items():
+        schemas |= overlay((note for note in notes if note.project == project), schemas.get)
+    knowledge.schemas = [schema for project in sorted(projects) for schema in projects[project].values()]

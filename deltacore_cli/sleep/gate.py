@@ -1,0 +1,87 @@
+"""Trying new knowledge before it is published."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from deltacore_cli.learning import completion
+from deltacore_cli.recall import events, search
+from deltacore_cli.recall.inquiry import Budget, Inquiry
+from deltacore_cli.recall.query import Query
+from deltacore_cli.recall.relevance import Cue
+from deltacore_cli.recall.selection import spread
+from deltacore_cli.scope import Scope
+from deltacore_cli.settings import Settings
+from deltacore_cli.view import View
+from store_format import arrays
+from store_format.arrays import Array
+from store_format.shelf import Shelf
+from store_format.snapshot import Snapshot
+
+_PROBES = 12  # of old events, and as many of new ones
+_TOP = 5
+_RIPPLES = 50
+_SAME = 0.9  # the cosine from which a completed cue has found its schema
+_FAITHFUL = 0.5  # the cosine from which a schema stands for one of its events
+
+
+@dataclass(frozen=True)
+class Trial:
+    ripple: float | None  # the share of partial cues that found their schema
+    before: float | None  # the share of probes that found their event, with the old knowledge
+    after: float | None
+
+    def harms(self, settings: Settings) -> bool:
+        return (
+            self.before is not None
+            and self.after is not None
+            and self.after < self.before * (1 - settings.sleep.max_precision_drop)
+        )
+
+
+def trial(snapshot: Snapshot, rows: Array, shelf: Shelf, settings: Settings, now: int) -> Trial:
+    """`rows` are those that were learned from."""
+    knowledge = snapshot.manifest.knowledge
+    new = snapshot.values("seq", rows) > (knowledge.through_seq if knowledge else 0)
+    probes = np.append(spread(rows[~new], _PROBES), spread(rows[new], _PROBES))
+    views: dict[tuple[str, str | None], list[View]] = {}
+    hits = []
+    for row, event in zip(probes.tolist(), snapshot.events(probes), strict=True):
+        scope, stored = (event.project, event.agent), snapshot.vectors(snapshot.manifest.model, np.array([row]))
+        if scope not in views:
+            views[scope] = [View(snapshot, Scope(*scope), shelf=each) for each in (snapshot.shelf, shelf)]
+        cue = Cue.of(event.passage[:300], stored.floats()[0] if stored and len(stored.rows) else None)
+        hits.append([_finds(view, cue, row, settings, now) for view in views[scope]])
+    before, after = np.mean(hits, axis=0).round(4).tolist() if hits else (None, None)
+    return Trial(_ripple(shelf, snapshot.manifest.model), before, after)
+
+
+def _finds(view: View, cue: Cue, row: int, settings: Settings, now: int) -> bool:
+    """Whether the first results hold the event, an equal one, or a schema that is true to it."""
+    inquiry = Inquiry(view, Query(cue.text, _TOP), settings, now, cue, None, lambda _: None, Budget(math.inf))
+    answer, _ = search.choose(inquiry, view.visible, events.rank(inquiry, view.visible))
+    if view.snapshot.value("passage", row) in view.snapshot.values("passage", answer.events.rows).tolist():
+        return True
+    holders = np.array(
+        [each.entry.place for each in answer.schemas if each.entry.shelf is view.shelf and row in each.entry.rows],
+        np.int64,
+    )
+    centres = view.shelf.vectors(view.snapshot.manifest.model)
+    if centres is None or cue.vector is None:
+        return bool(len(holders))
+    return bool((centres.take(holders, holders).cosines(cue.vector) >= _FAITHFUL).any())
+
+
+def _ripple(shelf: Shelf, model: str | None) -> float | None:
+    """Complete a sample of schemas from half of their dimensions, among the schemas of their own scope."""
+    if (stored := shelf.vectors(model)) is None:
+        return None
+    owners = (shelf.columns["project"] ^ (shelf.columns["agent"] >> 1))[stored.rows]
+    patterns, found = stored.floats(), []
+    for _, at in arrays.groups(owners):
+        rivals = patterns[at]
+        for pattern in rivals[arrays.among(at, spread(np.arange(len(owners)), _RIPPLES))]:
+            partial = pattern * (np.arange(len(pattern)) % 2)
+            found.append(rivals[completion.complete(rivals, partial).argmax()] @ pattern >= _SAME)
+    return round(float(np.mean(found)), 4)

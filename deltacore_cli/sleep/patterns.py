@@ -1,0 +1,177 @@
+"""From groups of events to plain schemas."""
+
+from collections import Counter
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from deltacore_cli.embedding.chunks import normalise
+from deltacore_cli.learning.catalogue import schema_id
+from deltacore_cli.learning.remedies import Timeline
+from deltacore_cli.learning.wording import worded
+from deltacore_cli.recall.selection import spread
+from deltacore_cli.sleep import templates
+from deltacore_cli.sleep.grouping import Groups
+from deltacore_cli.sleep.material import Material
+from deltacore_cli.times import DAY
+from store_format import arrays, terms
+from store_format.arrays import Array
+from store_format.hashing import key
+from store_format.knowledge import Knowledge, Link, Schema
+
+CENTROID_SAMPLE = 16
+
+_LEAST_SUPPORT = 2
+_LEAST_TURNS, _LEAST_TURN_TERMS = 3, 3  # "Thanks!" is no pattern, however often it is said
+_FAILURES_READ = 50  # a schema's latest, for its remedy
+_STALE_AFTER = 30 * DAY  # of the scope's own time
+_OSCILLATIONS = 3
+
+
+class Patterns:
+    """The plain schemas of some material, by the number of their group."""
+
+    def __init__(self, material: Material) -> None:
+        self.material = material
+        self.groups = Groups(material)
+        support = np.bincount(self.groups.labels)
+        enough = np.flatnonzero(support[self.groups.labels] >= _LEAST_SUPPORT)
+        members = {group: enough[at] for group, at in arrays.groups(self.groups.labels[enough])}
+        largest = sorted(members, key=lambda group: -support[group])[: material.settings.sleep.max_schemas]
+        self.members = {group: members[group] for group in sorted(largest) if self._worthy(group, members[group])}
+        self.remedies: dict[int, tuple[int, int]] = {}  # the group that mends a schema, and how often it did
+        self.schemas = {group: self._schema(group, at) for group, at in self.members.items()}
+
+    def pattern(self, group: int) -> str:
+        return templates.shown(self.groups.template(group))
+
+    def knowledge(self) -> Knowledge:
+        found = Knowledge(list(self.schemas.values()), self._links())
+        centres = centroids(self.material, [spread(at, CENTROID_SAMPLE) for at in self.members.values()])
+        for number, (group, schema) in enumerate(self.schemas.items()):
+            found.members[schema.key] = self.material.column("seq")[self.members[group]]
+            found.sources[schema.key] = self.groups.sources(group)
+            if group in self.remedies:
+                found.sources[schema.key] |= self.groups.sources(self.remedies[group][0])
+            if number in centres:
+                found.centroids[schema.key] = centres[number]
+        return found
+
+    @cached_property
+    def causal_pairs(self) -> Counter[tuple[int, int]]:
+        """How often an event of one schema was named as the cause of one of another."""
+        causes, rows = self.material.causes, self.material.rows
+        sources, targets = (self.groups.labels[np.searchsorted(rows, ends)] for ends in (causes.causes, causes.effects))
+        pairs = zip(sources.tolist(), targets.tolist(), strict=True)
+        return Counter(pair for pair in pairs if pair[0] != pair[1] and set(pair) <= self.schemas.keys())
+
+    def _links(self) -> list[Link]:
+        ties = [(group, remedy, "fixed by", count) for group, (remedy, count) in self.remedies.items()]
+        ties += [(*pair, "causes", count) for pair, count in self.causal_pairs.items()]
+        return [
+            Link(
+                self.schemas[source].id,
+                self.schemas[target].id,
+                self.material.project,
+                self.material.agent,
+                relation,
+                count,
+            )
+            for source, target, relation, count in ties
+            if target in self.schemas
+        ]
+
+    def _worthy(self, group: int, at: Array) -> bool:
+        if not self.material.turns[at[0]]:
+            return True
+        return len(at) >= _LEAST_TURNS and len(terms.terms(self.pattern(group))) > _LEAST_TURN_TERMS
+
+    def _schema(self, group: int, at: Array) -> Schema:
+        material, pattern = self.material, self.pattern(group)
+        signs, times = material.column("sign")[at], material.column("ts")[at]
+        successes, failures = int((signs > 0).sum()), int((signs < 0).sum())
+        wavering = self._find_remedy(group, at[signs < 0][-_FAILURES_READ:])
+        remedy = self.pattern(self.remedies[group][0]) if group in self.remedies else None
+        tried = successes + failures
+        split = not remedy and tried >= 6 and min(successes, failures) >= 0.35 * tried
+        idle = self._newest - times.max() > _STALE_AFTER
+        return worded(
+            Schema(
+                id=schema_id(int(self.groups.keys[group])),
+                project=material.project,
+                agent=material.agent,
+                pattern=pattern,
+                decision=remedy or (pattern if successes > failures else None),
+                action=self._actions.get(int(material.column("action")[at[0]])),
+                error=self._error(at),
+                support=len(at),
+                successes=successes,
+                failures=failures,
+                confidence=round((max(successes, failures) + 1) / (tried + 2) if tried else len(at) / (len(at) + 1), 6),
+                reliability="stale" if idle else "conflicted" if wavering or split else "nominal",
+                first_ts=int(times.min()),
+                last_ts=int(times.max()),
+                touched_at=int(material.column("recorded_at")[at].max()),
+            )
+        )
+
+    def _error(self, at: Array) -> str | None:
+        errors = self.material.traits.errors[self.material.rows[at]]
+        usual = Counter(errors[errors != 0].tolist()).most_common(1)
+        return templates.shown(self.material.traits.template(usual[0][0])) if usual else None
+
+    def _find_remedy(self, group: int, failures: Array) -> bool:
+        """Note the step that most often led from failure to success. Returns whether the lead kept changing."""
+        material, labels = self.material, self.groups.labels
+        votes: Counter[int] = Counter()
+        worth: dict[int, float] = {}
+        leaders, resolved = [], 0
+        for row in material.rows[failures].tolist():
+            steps = self._timeline.resolution(row, self._attempts)
+            resolved += len(steps) > 0
+            merits = np.nan_to_num(material.credits.merit(steps))
+            steps = np.searchsorted(material.rows, steps)
+            taken = {int(labels[at]): merit for at, merit in zip(steps, merits, strict=True) if not material.turns[at]}
+            taken.pop(group, None)
+            for order, (step, merit) in enumerate(taken.items()):
+                votes[step] += 1
+                worth[step] = worth.get(step, 0) + 1 + merit + order * 1e-3  # of equals, the last before the success
+            leaders += [max(worth, key=worth.__getitem__)] if taken else []
+        if leaders and 3 * votes[leaders[-1]] >= resolved:
+            self.remedies[group] = (leaders[-1], votes[leaders[-1]])
+        return sum(one != other for one, other in pairwise(leaders[-10:])) >= _OSCILLATIONS
+
+    @cached_property
+    def _timeline(self) -> Timeline:
+        return Timeline(self.material.snapshot, self.material.rows)
+
+    @cached_property
+    def _attempts(self) -> Array:
+        return self.groups.labels + 1
+
+    @cached_property
+    def _newest(self) -> int:
+        return int(self.material.column("ts").max())
+
+    @cached_property
+    def _actions(self) -> dict[int, str | None]:
+        keys, first = np.unique(self.material.column("action"), return_index=True)
+        wanted = {int(self.material.column("action")[at[0]]) for at in self.members.values()} - {0}
+        rows = self.material.rows[first[arrays.among(keys, np.array(list(wanted), np.uint64))]]
+        return {key(event.action): event.action for event in self.material.snapshot.events(rows)}
+
+
+def centroids(material: Material, samples: list[Array]) -> dict[int, Array]:
+    """The weighted mean direction of each sample of events that has vectors, by its position."""
+    at = np.concatenate([np.zeros(0, np.int64), *samples])
+    stored = material.snapshot.vectors(material.snapshot.manifest.model, material.rows[at])
+    if stored is None or not len(stored.rows):
+        return {}
+    owners = np.repeat(np.arange(len(samples)), list(map(len, samples)))[stored.rows]
+    weights = (np.nan_to_num(material.column("confidence")[at], nan=1) * material.column("trust")[at] + 1e-6)[
+        stored.rows
+    ]
+    starts = arrays.run_starts(owners)
+    sums = np.add.reduceat(stored.floats() * weights[:, None], starts)
+    return dict(zip(owners[starts].tolist(), normalise(sums), strict=True))

@@ -1,0 +1,37 @@
+"""Making a sample of the published schemas again from their events, to see whether they are still true to them."""
+
+import math
+
+import numpy as np
+
+from deltacore_cli.embedding.chunks import normalise
+from deltacore_cli.recall.selection import spread
+from deltacore_cli.settings import Sleep
+from store_format.hashing import key
+from store_format.knowledge import Schema
+from store_format.snapshot import Snapshot
+
+_LEAST_SAMPLE = 10
+_EVENTS_READ = 1000
+
+
+def diverged(snapshot: Snapshot, settings: Sleep, turn: int) -> tuple[int, list[Schema]]:
+    """How many were rebuilt, and those whose centroid lies too far from that of all their events."""
+    shelf, model = snapshot.shelf, snapshot.manifest.model
+    if (centres := shelf.vectors(model)) is None:
+        return 0, []
+    learned = (shelf.columns["origin"][centres.rows] == key("learned")) & (
+        shelf.columns["form"][centres.rows] == key("pattern")
+    )
+    size = max(math.ceil(settings.rebuild_share * learned.sum()), _LEAST_SAMPLE)
+    sample = np.random.default_rng(turn).permutation(centres.rows[learned])[:size]
+    found = []
+    for place, centre in zip(sample.tolist(), centres.take(sample, sample).floats(), strict=True):
+        stored = snapshot.vectors(model, spread(snapshot.rows_of(shelf.members(place)), _EVENTS_READ))
+        if (
+            not stored
+            or not len(stored.rows)
+            or 1 - normalise(stored.floats().mean(axis=0)) @ centre > settings.max_divergence
+        ):
+            found.append(shelf.schema(place))
+    return len(sample), found

@@ -1,0 +1,31 @@
+"""What a sleep tells its caller."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+
+@dataclass
+class SleepReport:
+    """Counts are of the whole store, or of the scope if one was given. Texts are always of the scope."""
+
+    phases: list[str] = field(default_factory=list)  # none, if it was not due or another was running
+    events: int = 0  # that are new since the last sleep
+    schemas_created: int = 0
+    schemas_updated: int = 0
+    rules_created: int = 0
+    archived: int = 0  # events moved to the cold tier
+    rolled_back: bool = False
+    reason: str | None = None  # why it did nothing, or kept the old knowledge
+    dry_run: bool = False
+    restored: int = 0  # events moved back from the cold tier
+    embedded: int = 0
+    procedures: int = 0
+    hypotheses: int = 0
+    hypotheses_confirmed: int = 0
+    cycles_broken: int = 0
+    checks: dict[str, float | None] = field(default_factory=dict)
+    learned: list[str] = field(default_factory=list)  # the most telling of what is new or changed
+    diverged: list[str] = field(default_factory=list)  # ids
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)

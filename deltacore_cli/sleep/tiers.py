@@ -1,0 +1,52 @@
+"""Moving whole segments between the warm tier and the cold. Queries find both."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from deltacore_cli.learning import credit
+from deltacore_cli.settings import Settings
+from store_format import arrays, segment
+from store_format.arrays import Array
+from store_format.hashing import key
+from store_format.journal import Note
+from store_format.snapshot import Snapshot
+from store_format.store import Store
+from store_format.usage import Tally
+
+# A segment cools when nearly all of it has faded, and warms only when much has not, so it does not swing.
+_COOLS, _WARMS = 0.95, 0.75
+
+
+def due(snapshot: Snapshot, tallies: Sequence[Tally], settings: Settings, now: int) -> dict[segment.Segment, str]:
+    """The segments that are in the wrong tier, each with the right one."""
+    faded = _utilities(snapshot, tallies, settings, now) < settings.sleep.cold_utility
+    moves = {}
+    for each, offset in zip(snapshot.segments, snapshot.offsets, strict=False):
+        share = faded[offset : offset + each.ref.rows].mean()
+        if (tier := "cold" if share >= _COOLS else "warm" if share < _WARMS else each.ref.tier) != each.ref.tier:
+            moves[each] = tier
+    return moves
+
+
+def move(store: Store, moves: dict[segment.Segment, str], now: int) -> None:
+    for each, tier in moves.items():
+        moved = segment.move(store.root, each, tier)
+        with store.transaction(now) as change:
+            change.swap({each.ref: moved})
+            change.commit("archive" if tier == "cold" else "restore", {"events": moved.rows})
+
+
+def _utilities(snapshot: Snapshot, tallies: Sequence[Tally], settings: Settings, now: int) -> Array:
+    rewards: dict[int, list[Note]] = {}
+    for note in snapshot.notes:
+        if note.kind == "reward":
+            rewards.setdefault(key(note.project), []).append(note)
+    utilities = np.zeros(len(snapshot))
+    for project, rows in arrays.groups(snapshot.column("project")):
+        credits = credit.assign(snapshot, rows, rewards.get(project, []), settings.credit)
+        utilities[rows] = credit.utility(snapshot, credits, rows, now, settings.credit)
+    seqs, times = np.array([(tally.seq, tally.last_at) for tally in tallies], np.int64).reshape(-1, 2).T
+    rows = arrays.locate(snapshot.column("seq"), seqs)
+    np.maximum.at(utilities, rows[rows >= 0], credit.faded(0.5, times[rows >= 0], now, settings.credit.fade_per_hour))
+    return utilities

@@ -1,0 +1,96 @@
+"""The upkeep of stored vectors: embedding what was deferred, changing model, and mending what has drifted.
+
+Each step commits as it goes, so a sleep that is killed loses only its last batch.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from deltacore_cli.embedding.embedder import Embedder
+from deltacore_cli.embedding.reuse import Embedded
+from deltacore_cli.settings import Sleep
+from store_format import arrays
+from store_format.arrays import Array
+from store_format.segment import Segment, write_vectors
+from store_format.store import Store
+from store_format.vectors import Vectors
+
+Show = Callable[[str, int, int | None], None]  # what is being done, how much of it is, and of how much
+
+_BATCH, _COMMIT = 256, 4096  # events
+_MOST_SAMPLED = 128  # of a segment; a mean needs no more
+
+
+def fill(store: Store, embedder: Embedder, now: int, show: Show) -> int:
+    """Give every event a vector of this model, make it the store's model, and return how many that took."""
+    snapshot, model = store.snapshot(), embedder.model
+    total, done = sum(ref.rows - ref.embedded(model) for ref in snapshot.manifest.segments), 0
+    for number in range(len(snapshot.segments)):
+        while len(missing := _missing(segment := store.snapshot().segments[number], model)[:_COMMIT]):
+            parts: list[Vectors] = list(filter(None, [segment.vectors(model, verify=True)]))
+            passages = [event.passage for event in segment.events(missing.tolist())]
+            for start in range(0, len(missing), _BATCH):
+                batch, rows = passages[start : start + _BATCH], missing[start : start + _BATCH]
+                parts.append(Embedded(batch, embedder, store.snapshot()).of(batch).take(np.arange(len(rows)), rows))
+                show("Embedding", done := done + len(rows), total)
+            _commit(store, segment, model, Vectors.combine(parts), now, {"events": len(missing)})
+    _adopt(store, model, now)
+    return done
+
+
+def mend(store: Store, embedder: Embedder, settings: Sleep, turn: int, now: int, show: Show) -> tuple[float, int]:
+    """Embed a sample of each segment again, and all of one that has drifted. Returns the worst drift, and how many."""
+    segments, worst, mended = store.snapshot().segments, 0.0, 0
+    for number, segment in enumerate(segments):
+        show("Checking vectors", number, len(segments))
+        size = min(int(np.ceil(settings.reembed_share * segment.ref.rows)), _MOST_SAMPLED)
+        if size and (stored := segment.vectors(embedder.model)):
+            rows = arrays.distinct(np.random.default_rng(turn).choice(stored.embedded, size))
+            old, new = stored.take(rows, rows), _embed(segment, embedder, rows)
+            drift = float(1 - (_first_chunks(old) * _first_chunks(new)).sum(axis=1).mean())
+            worst = max(worst, drift)
+            if drift > settings.max_vector_drift:
+                whole = np.array_split(np.arange(segment.ref.rows), -(-segment.ref.rows // _BATCH))
+                vectors = Vectors.combine([_embed(segment, embedder, rows) for rows in whole])
+                _commit(store, segment, embedder.model, vectors, now, {"drifted_events": segment.ref.rows})
+                mended += 1
+    return round(worst, 4), mended
+
+
+def _missing(segment: Segment, model: str) -> Array:
+    lacking = np.ones(segment.ref.rows, bool)
+    if stored := segment.vectors(model):
+        lacking[stored.rows] = False
+    return np.flatnonzero(lacking)
+
+
+def _embed(segment: Segment, embedder: Embedder, rows: Array) -> Vectors:
+    return embedder.embed([event.passage for event in segment.events(rows.tolist())]).take(np.arange(len(rows)), rows)
+
+
+def _first_chunks(vectors: Vectors) -> Array:
+    first: Array = vectors.floats()[arrays.run_starts(vectors.rows)]
+    return first
+
+
+def _commit(store: Store, segment: Segment, model: str, vectors: Vectors, now: int, counts: dict[str, int]) -> None:
+    others = (side for side in segment.ref.vectors if side.model != model)
+    ref = replace(segment.ref, vectors=(*others, write_vectors(store.root, segment.ref.tier, model, vectors)))
+    with store.transaction(now) as change:
+        change.swap({segment.ref: ref})
+        change.set(model=change.manifest.model or model)
+        change.commit("embed", counts)
+
+
+def _adopt(store: Store, model: str, now: int) -> None:
+    """Search by this model from now on, and drop the vectors of any other."""
+    with store.transaction(now) as change:
+        mixed = [ref for ref in change.manifest.segments if any(side.model != model for side in ref.vectors)]
+        if mixed or change.manifest.model not in (None, model):
+            change.swap(
+                {ref: replace(ref, vectors=tuple(side for side in ref.vectors if side.model == model)) for ref in mixed}
+            )
+            change.set(model=model)
+            change.commit("change model", {"segments": len(mixed)})
