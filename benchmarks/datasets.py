@@ -2,6 +2,7 @@
 
 LoCoMo: Maharana et al., snap-research/locomo, CC BY-NC 4.0.
 Loghub: Zhu et al., ISSRE 2023, github.com/logpai/loghub, for research use.
+tau-bench runs: sierra-research/tau-bench (airline) and microsoft/AgentRx (retail), both MIT.
 """
 
 import csv
@@ -79,6 +80,47 @@ def log_identifiers(data):
     return [
         Task(events, [(f"what happened with {name}?", holders[name]) for name in random.Random(0).sample(rare, 200)])
     ]
+
+
+@dataclass(frozen=True)
+class Run:
+    task: int
+    episode: str
+    events: list[dict]  # turns, and tool calls with their results
+    reward: float
+
+
+def tau(data, domain):
+    runs = read_jsonl(data / "tau" / f"{domain}.jsonl")
+    return [
+        Run(
+            run["task_id"],
+            f"run-{at}",
+            [step | {"episode": f"run-{at}", "id": f"run-{at}-{n}"} for n, step in enumerate(_steps(run["messages"]))],
+            run["reward"],
+        )
+        for at, run in enumerate(runs)
+    ]
+
+
+def _steps(messages):
+    steps, unanswered = [], {}
+    for message in messages:
+        if message["role"] == "tool":
+            result = message["content"] or ""
+            unanswered.pop(message["tool_call_id"]).update(
+                result=result, outcome="failed" if result.startswith("Error") else "ok"
+            )
+        elif message["role"] != "system":
+            if (message.get("content") or "").strip():
+                steps.append({"actor": message["role"], "text": message["content"]})
+            for call in message.get("tool_calls") or ():
+                unanswered[call["id"]] = {
+                    "action": call["function"]["name"],
+                    "args": json.loads(call["function"]["arguments"]),
+                }
+                steps.append(unanswered[call["id"]])
+    return steps
 
 
 def text_of(event):

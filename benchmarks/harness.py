@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +42,10 @@ def parser(description):
 
 def scratch():
     return tempfile.TemporaryDirectory(prefix="deltacore-benchmark-")
+
+
+def in_days(days):
+    return time.time() + days * 86_400
 
 
 def measure(*command, runs=1):

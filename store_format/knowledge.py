@@ -33,6 +33,7 @@ class Schema(NamedTuple):
     last_ts: int = 0
     touched_at: int = 0  # when it last gained an event or was recalled; its utility fades from then
     uses: int = 0
+    error_count: int = 0
 
     @property
     def key(self) -> Key:
@@ -99,7 +100,7 @@ class Knowledge:
 # The tables of the DuckDB file.
 TABLES = {
     "schemas": dict.fromkeys(Schema._fields, "string")
-    | dict.fromkeys(("support", "successes", "failures", "depth", "uses"), "int64")
+    | dict.fromkeys(("support", "successes", "failures", "depth", "uses", "error_count"), "int64")
     | dict.fromkeys(("first_ts", "last_ts", "touched_at"), "time")
     | {"confidence": "float64", "parts": "string[]"},
     "versions": dict.fromkeys(Version._fields, "string")

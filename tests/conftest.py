@@ -3,7 +3,7 @@ import os
 from itertools import count
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from deltacore_cli import DeltaCore
 from tests.helpers import NOW, SAMPLE, Cli, Clock
@@ -14,6 +14,7 @@ settings.register_profile(
     database=None,
     deadline=None,
     max_examples=60,
+    phases=[Phase.explicit, Phase.generate],  # shrinking a history of real stores takes minutes
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")

@@ -92,3 +92,22 @@ class Clock:
 
     def __call__(self):
         return self.seconds
+
+
+def deploys(count, *, start=0, fixed=True, **fields):
+    """Episodes in which a deploy fails on a lock, and may be mended."""
+    for n in range(start, start + count):
+        service = ("billing", "auth", "search")[n % 3]
+        common = {"episode": f"deploy-{n}", **fields}
+        deploy = {"text": f"deploy {service} to staging", "action": "deploy", "args": {"service": service}, **common}
+        yield deploy | {"id": f"fail-{n}", "outcome": "failed: migration lock held"}
+        if fixed:
+            yield {"id": f"fix-{n}", "text": "release lock", "action": "unlock", "outcome": "ok", **common}
+            yield deploy | {"id": f"retry-{n}", "outcome": "succeeded"}
+
+
+def knowledge(memory):
+    """All that a store has derived, version history and use counts aside."""
+    schemas = [each.to_dict() for each in memory.schema_list(include_synthetic=True, include_deltas=True)]
+    tables = {name: sorted(map(repr, memory.sql(f"FROM {name}"))) for name in ("links", "concepts")}
+    return {"schemas": schemas, "beliefs": [each.to_dict() for each in memory.beliefs(history=True)], **tables}

@@ -10,7 +10,7 @@ def worded(schema: Schema) -> Schema:
     record, decision = _record(schema), schema.decision
     if schema.origin != "learned":
         clauses = [decision, record]
-    elif schema.form == "pattern" and schema.failures and decision:
+    elif schema.form == "pattern" and schema.failures and decision not in (None, schema.pattern):
         clauses = [record, f"succeeded after '{decision}'"]
     else:
         clauses = [record]
@@ -29,7 +29,8 @@ def joined(form: str, patterns: Sequence[str]) -> str:
 def _record(schema: Schema) -> str | None:
     tried = schema.successes + schema.failures
     if schema.failures:
-        return f"failed {schema.failures:,} of {_times(tried)}" + (f" with '{schema.error}'" if schema.error else "")
+        how = " with" if schema.error_count >= schema.failures else f", {schema.error_count:,} of them with"
+        return f"failed {schema.failures:,} of {_times(tried)}" + (f"{how} '{schema.error}'" if schema.error else "")
     if schema.successes:
         return f"succeeded {schema.successes:,} of {_times(tried)}"
     return f"seen {_times(schema.support)}" if schema.support else None

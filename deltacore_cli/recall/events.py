@@ -6,8 +6,10 @@ import numpy as np
 
 from deltacore_cli.recall import association, gating, routers, selection
 from deltacore_cli.recall.inquiry import Inquiry
-from deltacore_cli.recall.ranking import Ranking
+from deltacore_cli.recall.ranking import Ranking, nearness
 from store_format.arrays import Array
+
+_LENT = ("neighbours", "episode", "causal")
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,9 @@ def rank(inquiry: Inquiry, allowed: Array) -> Ranked:
     ranking = Ranking(found.rows, found.factors).take(found.related | query.by_label)
     best = ranking.scores.max(initial=-np.inf)
     ranking = association.associate(inquiry, ranking, allowed, matches)
-    near = routers.near_the_best(ranking)
+    # Lying beside a match, or being tied to it, brings an event into view and does not make it a near-equal.
+    own = ranking.scores - sum(ranking.factors.get(name, 0) for name in _LENT)
+    near = nearness(own, own.max(initial=-np.inf))
     if inquiry.context and len(ranking.rows):
         ranking = gating.gate(inquiry, inquiry.context, ranking, near)
     if not query.routes("semantic"):

@@ -7,11 +7,11 @@ import numpy as np
 from deltacore_cli.learning import beliefs
 from deltacore_cli.recall import selection
 from deltacore_cli.recall.inquiry import Inquiry
-from deltacore_cli.recall.ranking import Ranking, nearness
-from store_format import arrays
+from deltacore_cli.recall.ranking import Ranking
+from store_format import arrays, terms
 from store_format.arrays import Array
 
-UTILITY_REACH = 4.0
+UTILITY_REACH = 5.0
 STATUS_GAINS = {"validated": 1.0, "disputed": -2.0}
 
 _RIVALS = 20
@@ -24,7 +24,7 @@ def temporal(inquiry: Inquiry, rows: Array, near: Array) -> Array:
     """Being newer than the other best matches. It reads no clock, so a year's wait changes no order."""
     times = inquiry.view.snapshot.values("ts", rows)
     rivals = arrays.distinct(times[selection.best(near, _RIVALS)])
-    newness: Array = 0.5 * np.searchsorted(rivals, times).clip(max=len(rivals) - 1) / max(len(rivals) - 1, 1)
+    newness: Array = near**3 * np.searchsorted(rivals, times).clip(max=len(rivals) - 1) / max(len(rivals) - 1, 1)
     return newness
 
 
@@ -38,11 +38,17 @@ def utility(inquiry: Inquiry, rows: Array, near: Array) -> Array:
 
 
 def belief(inquiry: Inquiry, rows: Array, near: Array) -> Array:
-    """Against reporting a state that has since changed. Mere age costs nothing."""
-    before_all = int(inquiry.view.snapshot.values("ts", rows).min())
-    held, _ = beliefs.standing(inquiry.view, rows, before_all, inquiry.settings.beliefs)
-    losses: Array = 4 * np.minimum(np.nan_to_num(held, nan=1) / 0.5 - 1, 0)
-    return losses
+    """Against a state that has since changed, unless it is a failure or is asked for by name. Age costs nothing."""
+    view, observed = inquiry.view, inquiry.view.derived(beliefs.Observations)
+    before_all = int(view.snapshot.values("ts", rows).min())
+    held, _ = beliefs.standing(view, rows, before_all, inquiry.settings.beliefs)
+    outdated = (held < 0.5) & (view.snapshot.values("sign", rows) >= 0)
+    own = observed.made_by(rows[outdated])
+    asked = set(terms.words(inquiry.cue.text))
+    for _, at in arrays.groups(observed.values[own]):
+        if asked >= (set(terms.words(observed.text(observed.values, own[at[0]]))) or {""}):
+            outdated &= ~arrays.among(rows, observed.rows[own[at]])
+    return np.where(outdated, 10 * (held / 0.5 - 1), 0)
 
 
 ROUTERS: dict[str, Router] = {"temporal": temporal, "utility": utility, "belief": belief}
@@ -57,7 +63,3 @@ def route(inquiry: Inquiry, ranking: Ranking, near: Array) -> Ranking:
             ranking = ranking.adding(**{name: gains})
     status = (gain * arrays.among(ranking.rows, inquiry.view.rows_with(name)) for name, gain in STATUS_GAINS.items())
     return ranking.adding(status=near * sum(status))
-
-
-def near_the_best(ranking: Ranking) -> Array:
-    return nearness(ranking.scores, ranking.scores.max(initial=-np.inf))

@@ -7,7 +7,7 @@ import numpy as np
 from deltacore_cli.sleep.patterns import Patterns
 
 _RECENT, _LEAST = 10, 5  # outcomes
-_OVERCONFIDENCE = 0.3
+_CONFIDENT, _OVERCONFIDENCE = 0.65, 0.3
 
 
 @dataclass
@@ -33,7 +33,8 @@ def calibrate(patterns: Patterns) -> Calibration:
         chances = ((np.cumsum(succeeded) + 1) / (np.arange(len(succeeded)) + 3))[:-1]
         sure, right = np.maximum(chances, 1 - chances), (chances >= 0.5) == succeeded[1:]
         found.add(Calibration(len(sure), sure.sum(), int(right.sum()), ((chances - succeeded[1:]) ** 2).sum()))
-        if len(sure) >= _LEAST and (gap := (sure - right)[-_RECENT:].mean()) > _OVERCONFIDENCE:
+        confident = len(sure) >= _LEAST and sure[-_RECENT:].mean() >= _CONFIDENT
+        if confident and (gap := (sure - right)[-_RECENT:].mean()) > _OVERCONFIDENCE:
             schema = patterns.schemas[group]
             lowered = round(max(schema.confidence - float(gap), 0), 6)
             patterns.schemas[group] = schema._replace(confidence=lowered, reliability="degraded")

@@ -1,6 +1,7 @@
 """One sleep, from start to finish. It holds the maintenance lock, which stops no writer and no reader."""
 
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -57,8 +58,7 @@ class _Sleep:
             report.reason = "nothing has changed since the last sleep"
             return
         if not report.dry_run:
-            settled &= not self._tend_vectors()
-            compaction.compact(store, self._now, compaction.FULL)
+            settled &= not self._tend_files()
         snapshot, queries = store.snapshot(), usage.read(store.root)
         used = uses.unfolded(queries, self._last.last_use)
         tallies = uses.fold(usage.read_tallies(snapshot.tallies), used)
@@ -92,21 +92,28 @@ class _Sleep:
             and self._last.inputs == schedule.inputs(snapshot, self._settings)
         )
 
-    def _tend_vectors(self) -> bool:
-        """Returns whether any vector changed."""
+    def _tend_files(self) -> bool:
+        """Embed, merge and mend. Returns whether any vector changed."""
         workspace, store, report, mended = self._workspace, self._store, self._report, 0
         embedder = workspace.configured_embedder() if self._rem else workspace.embedder(store.snapshot())
-        try:
-            if embedder and self._rem:
-                report.checks["vector_drift"], mended = vectors.mend(
-                    store, embedder, self._settings.sleep, self._last.number, self._now, self._show
-                )
-                report.checks["segments_reembedded"] = mended
+        with self._trying_the_model():
             if embedder:
                 report.embedded = vectors.fill(store, embedder, self._now, self._show)
-        except ModelError as error:
-            workspace.warn(f"vectors were left as they are: {error}")
+        self._show("Merging files", 0, None)
+        compaction.compact(store, self._now, compaction.FULL)
+        with self._trying_the_model():
+            if embedder and self._rem:
+                limits, turn = self._settings.sleep, self._last.number
+                drift, mended = vectors.mend(store, embedder, limits, turn, self._now, self._show)
+                report.checks |= {"vector_drift": drift, "segments_reembedded": mended}
         return bool(mended or report.embedded)
+
+    @contextmanager
+    def _trying_the_model(self) -> Iterator[None]:
+        try:
+            yield
+        except ModelError as error:
+            self._workspace.warn(f"vectors were left as they are: {error}")
 
     def _rebuild_sample(self, snapshot: Snapshot) -> None:
         rebuilt, diverged = rebuilding.diverged(snapshot, self._settings.sleep, self._last.number)

@@ -16,11 +16,12 @@ from deltacore_cli.settings import Settings
 from deltacore_cli.view import View
 from store_format import arrays
 from store_format.arrays import Array
+from store_format.events import Event
 from store_format.shelf import Shelf
 from store_format.snapshot import Snapshot
 
 _PROBES = 12  # of old events, and as many of new ones
-_TOP = 5
+_SHOWN = 10
 _RIPPLES = 50
 _SAME = 0.9  # the cosine from which a completed cue has found its schema
 _FAITHFUL = 0.5  # the cosine from which a schema stands for one of its events
@@ -45,21 +46,30 @@ def trial(snapshot: Snapshot, rows: Array, shelf: Shelf, settings: Settings, now
     knowledge = snapshot.manifest.knowledge
     new = snapshot.values("seq", rows) > (knowledge.through_seq if knowledge else 0)
     probes = np.append(spread(rows[~new], _PROBES), spread(rows[new], _PROBES))
-    views: dict[tuple[str, str | None], list[View]] = {}
-    hits = []
-    for row, event in zip(probes.tolist(), snapshot.events(probes), strict=True):
-        scope, stored = (event.project, event.agent), snapshot.vectors(snapshot.manifest.model, np.array([row]))
-        if scope not in views:
-            views[scope] = [View(snapshot, Scope(*scope), shelf=each) for each in (snapshot.shelf, shelf)]
-        cue = Cue.of(event.passage[:300], stored.floats()[0] if stored and len(stored.rows) else None)
-        hits.append([_finds(view, cue, row, settings, now) for view in views[scope]])
-    before, after = np.mean(hits, axis=0).round(4).tolist() if hits else (None, None)
+    asked = [
+        (Scope(event.project, event.agent), _cue(snapshot, row, event), row)
+        for row, event in zip(probes.tolist(), snapshot.events(probes), strict=True)
+    ]
+
+    views = {scope: [View(snapshot, scope, shelf=each) for each in (snapshot.shelf, shelf)] for scope, _, _ in asked}
+    missed = [
+        (scope, cue, row) for scope, cue, row in asked if not _finds(views[scope][1], cue, row, _SHOWN, settings, now)
+    ]
+    # A probe is lost only if it was well placed before. One that slips from the last place proves nothing.
+    lost = sum(_finds(views[scope][0], cue, row, _SHOWN // 2, settings, now) for scope, cue, row in missed)
+    found = len(asked) - len(missed)
+    before, after = (round(hits / len(asked), 4) if asked else None for hits in (found + lost, found))
     return Trial(_ripple(shelf, snapshot.manifest.model), before, after)
 
 
-def _finds(view: View, cue: Cue, row: int, settings: Settings, now: int) -> bool:
+def _cue(snapshot: Snapshot, row: int, event: Event) -> Cue:
+    stored = snapshot.vectors(snapshot.manifest.model, np.array([row]))
+    return Cue.of(event.passage[:300], stored.floats()[0] if stored and len(stored.rows) else None)
+
+
+def _finds(view: View, cue: Cue, row: int, k: int, settings: Settings, now: int) -> bool:
     """Whether the first results hold the event, an equal one, or a schema that is true to it."""
-    inquiry = Inquiry(view, Query(cue.text, _TOP), settings, now, cue, None, lambda _: None, Budget(math.inf))
+    inquiry = Inquiry(view, Query(cue.text, k), settings, now, cue, None, lambda _: None, Budget(math.inf))
     answer, _ = search.choose(inquiry, view.visible, events.rank(inquiry, view.visible))
     if view.snapshot.value("passage", row) in view.snapshot.values("passage", answer.events.rows).tolist():
         return True

@@ -35,7 +35,7 @@ class Patterns:
     def __init__(self, material: Material) -> None:
         self.material = material
         self.groups = Groups(material)
-        support = np.bincount(self.groups.labels)
+        self._support = support = np.bincount(self.groups.labels)
         enough = np.flatnonzero(support[self.groups.labels] >= _LEAST_SUPPORT)
         members = {group: enough[at] for group, at in arrays.groups(self.groups.labels[enough])}
         largest = sorted(members, key=lambda group: -support[group])[: material.settings.sleep.max_schemas]
@@ -93,6 +93,7 @@ class Patterns:
         successes, failures = int((signs > 0).sum()), int((signs < 0).sum())
         wavering = self._find_remedy(group, at[signs < 0][-_FAILURES_READ:])
         remedy = self.pattern(self.remedies[group][0]) if group in self.remedies else None
+        error, error_count = self._error(at)
         tried = successes + failures
         split = not remedy and tried >= 6 and min(successes, failures) >= 0.35 * tried
         idle = self._newest - times.max() > _STALE_AFTER
@@ -104,7 +105,8 @@ class Patterns:
                 pattern=pattern,
                 decision=remedy or (pattern if successes > failures else None),
                 action=self._actions.get(int(material.column("action")[at[0]])),
-                error=self._error(at),
+                error=error,
+                error_count=error_count,
                 support=len(at),
                 successes=successes,
                 failures=failures,
@@ -116,10 +118,10 @@ class Patterns:
             )
         )
 
-    def _error(self, at: Array) -> str | None:
+    def _error(self, at: Array) -> tuple[str | None, int]:
         errors = self.material.traits.errors[self.material.rows[at]]
         usual = Counter(errors[errors != 0].tolist()).most_common(1)
-        return templates.shown(self.material.traits.template(usual[0][0])) if usual else None
+        return (templates.shown(self.material.traits.template(usual[0][0])), usual[0][1]) if usual else (None, 0)
 
     def _find_remedy(self, group: int, failures: Array) -> bool:
         """Note the step that most often led from failure to success. Returns whether the lead kept changing."""
@@ -136,7 +138,8 @@ class Patterns:
             taken.pop(group, None)
             for order, (step, merit) in enumerate(taken.items()):
                 votes[step] += 1
-                worth[step] = worth.get(step, 0) + 1 + merit + order * 1e-3  # of equals, the last before the success
+                # A step that is taken all the time says less; of equals, the last before the success wins.
+                worth[step] = worth.get(step, 0) + (1 + merit + order * 1e-3) / self._support[step] ** 0.25
             leaders += [max(worth, key=worth.__getitem__)] if taken else []
         if leaders and 3 * votes[leaders[-1]] >= resolved:
             self.remedies[group] = (leaders[-1], votes[leaders[-1]])

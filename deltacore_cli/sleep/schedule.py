@@ -73,5 +73,7 @@ def _drift(snapshot: Snapshot, first_new: int) -> float | None:
         stored = snapshot.vectors(snapshot.manifest.model, spread(np.arange(start, stop), _SAMPLE))
         return normalise(stored.floats().mean(axis=0)) if stored and len(stored.rows) >= _LEAST_FOR_DRIFT else None
 
+    if min(first_new, len(snapshot) - first_new) < _LEAST_FOR_DRIFT:
+        return None
     before, since = centre(max(first_new - _BEFORE, 0), first_new), centre(first_new, len(snapshot))
     return None if before is None or since is None else round(max(float(1 - before @ since), 0), 4)

@@ -18,7 +18,7 @@ def test_the_first_visit(shell, tmp_path):
     assert (stored.out, stored.err) == ("", f"Created a store at {tmp_path / '.deltacore'}\n")
     (tmp_path / "deep" / "down").mkdir(parents=True)
     assert "peanuts" in cli("query", "food restrictions", cwd=tmp_path / "deep" / "down").out
-    assert cli.json("monitor", "--store", tmp_path) == cli.json("monitor", "--store", tmp_path / ".deltacore")
+    assert cli.json("monitor", "--store", tmp_path)["store"] == str(tmp_path / ".deltacore")
     assert cli("query", "baroque harpsichord sonatas").out == "Nothing matches.\n"
 
 

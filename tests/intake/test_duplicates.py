@@ -126,3 +126,32 @@ def test_an_export_is_read_back_whole(sample, make):
     assert copy.ingest(exported).refusals == []
     assert sorted(map(str, copy.export(all_projects=True))) == sorted(map(str, exported))
     assert sample.ingest(exported).duplicates == len(exported)
+
+
+def test_an_old_file_does_not_undo_a_corrected_reward(memory, tmp_path):
+    rewards = [{"type": "reward", "reward": value} for value in (1, -1)]
+    (path := tmp_path / "log.jsonl").write_text(jsonl([{"text": "a", "episode": "e"}, *rewards]))
+    assert memory.ingest_files(path).rewards == 2
+    memory.reward(0.5, episode="e")
+    assert memory.ingest_files(path).rewards == memory.ingest(list(memory.export())).rewards == 0
+    assert memory.show(next(memory.export())["id"])["delta"]["credit"] == 0.5
+
+
+def test_a_bare_reward_line_follows_the_event_before_it_into_its_scope(memory):
+    memory.ingest([{"text": "a"}, {"text": "b", "project": "p", "agent": "ann"}, {"type": "reward", "reward": 1}])
+    assert [(line["project"], line["agent"]) for line in memory.export(all_projects=True) if "type" in line] == [
+        ("p", "ann")
+    ]
+
+
+def test_reading_the_source_of_an_import_again_adds_nothing(make):
+    source, first, second = [{"text": "a", "ts": "2025-03-01"}], make(), make()
+    first.ingest(source)
+    second.ingest(first.export())
+    assert second.ingest(source).duplicates == 1
+
+
+def test_equal_lines_of_two_text_files_all_count(memory, tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_text("ready\n")
+    assert memory.ingest_files(tmp_path / "a", tmp_path / "b", tmp_path / "a", format="text").accepted == 2

@@ -133,3 +133,8 @@ def test_thousands_of_equal_texts_do_not_crowd_out_the_rest(embedded):
     packet = embedded.query("connection refused", k=5)
     assert [result.count for result in packet.results] == [6000, 1, 1, 1, 1]
     assert (packet.results[-1].id, packet.total_matches, packet.count_exceeded) == ("meaning", 6004, False)
+
+
+def test_terminal_colours_hide_no_word(memory):
+    memory.ingest({"id": "e", "text": "\x1b[31mERROR\x1b[0m in module"})
+    assert ids(memory.query("error")) == ["e"]

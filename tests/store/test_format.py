@@ -42,7 +42,7 @@ def test_usage_is_bounded(tmp_path, monkeypatch):
     for n in range(1000):
         usage.record(tmp_path, usage.Use(n, 5, [1, 2]))
     assert (tmp_path / "usage").stat().st_size <= 2000
-    assert usage.read(tmp_path)[-1] == (999, 5, [1, 2])
+    assert usage.read(tmp_path)[-1] == usage.Use(999, 5, [1, 2])
 
 
 def test_single_writes_merge_without_cron(memory):

@@ -1,0 +1,87 @@
+import pytest
+
+from deltacore_cli import DeltaCoreError
+from tests.helpers import deploys, ids
+
+
+def test_a_delta_gives_the_change_and_its_ancestors(memory):
+    memory.ingest(
+        [
+            {"id": "a", "text": "boot", "entity": "api", "state": "up"},
+            {"id": "b", "text": "bad config", "causes": ["a", "never-sent"]},
+            {"id": "c", "text": "crash", "entity": "api", "state": "down", "causes": "b", "outcome": "failed"},
+        ]
+    )
+    delta = memory.query("crash", include_deltas=True).results[0].delta
+    assert (delta["state_before"], delta["state_after"], delta["ancestors"]) == ("up", "down", ["b", "a"])
+    assert memory.ingest(memory.show("c")).duplicates == 1
+
+
+def test_a_cycle_is_broken_at_its_weakest_link_and_logged(memory):
+    links = {"a": ("c", 0.9), "b": ("a", 0.2), "c": ("b", 0.8), "self": ("self", 1)}
+    memory.ingest({"id": id, "text": id, "causes": cause, "confidence": sure} for id, (cause, sure) in links.items())
+    assert [memory.show(id)["delta"]["broken_links"] for id in links] == [[], ["a"], [], ["self"]]
+    assert memory.show("a")["delta"]["ancestors"] == ["c", "b"]
+    assert memory.sleep().cycles_broken == memory.audit_log()[-1].counts["cycles_broken"] == 2
+
+
+def test_the_causal_router_reaches_three_hops(memory):
+    words = ["meteor", "flood", "outage", "timeouts", "complaints"]
+    memory.ingest(
+        {"id": word, "text": word, "episode": word, "causes": words[at - 1 : at]} for at, word in enumerate(words)
+    )
+    assert ids(memory.query("complaints")) == ["complaints", "timeouts", "outage", "flood"]
+    assert ids(memory.query("complaints", router="semantic")) == ["complaints"]
+
+
+def resolved_by(memory, id):
+    (failure,) = (each for each in memory.query(outcome="failure").results if each.id == id)
+    return [step["id"] for step in failure.resolved_by]
+
+
+def test_a_failure_comes_with_the_steps_up_to_its_retry(cli, memory):
+    memory.ingest(deploys(1))
+    assert resolved_by(memory, "fail-0") == ["fix-0", "retry-0"]
+    assert "resolved by: release lock" in cli("query", "migration").out
+
+
+def test_without_a_retry_the_next_success_resolves_it(memory):
+    outcomes = {"broke": "failed", "looked": None, "mended": "ok", "later": "ok"}
+    memory.ingest({"id": id, "text": id, "outcome": outcome} for id, outcome in outcomes.items())
+    assert resolved_by(memory, "broke") == ["looked", "mended"]
+
+
+def test_another_episode_resolves_it_for_its_entity(memory):
+    memory.ingest(
+        {"id": id, "text": id, "episode": id, "entity": entity, "outcome": outcome}
+        for id, entity, outcome in [("broke", "db", "failed"), ("other", "api", "ok"), ("mended", "db", "ok")]
+    )
+    assert resolved_by(memory, "broke") == ["mended"]
+
+
+def test_a_fresh_failure_shows_what_fixed_it_last_time(memory):
+    memory.ingest([*deploys(1), *deploys(1, start=3, fixed=False)])
+    assert resolved_by(memory, "fail-3") == ["fix-0", "retry-0"]
+
+
+def test_the_lifecycle(cli, memory):
+    memory.ingest({"id": id, "episode": id, "text": f"cache advice {id}"} for id in ("one", "two", "three"))
+    assert cli.json("validate", "one", "validated")["previous"] == "unreviewed"
+    memory.validate("three", "disputed")
+    assert [(each.id, each.flags) for each in memory.query("cache").results] == [
+        ("one", []),
+        ("two", []),
+        ("three", ["DISPUTED"]),
+    ]
+    memory.validate("two", "superseded", by="one")
+    assert ids(memory.query("cache")) == ["one", "three"]
+    assert "two" in ids(memory.query("cache", include_superseded=True))
+    assert memory.show("two")["delta"]["superseded_by"] == "one"
+    for id, status, by in (
+        ("two", "validated", None),
+        ("nobody", "disputed", None),
+        ("one", "fine", None),
+        ("one", "superseded", "nobody"),
+    ):
+        with pytest.raises(DeltaCoreError):
+            memory.validate(id, status, by=by)
