@@ -113,6 +113,7 @@ def test_a_sleep_may_be_killed_beside_a_writer(cli, memory, make):
 
 def test_a_sleep_that_hurts_recall_is_rolled_back(make):
     verbs = ["copied", "moved", "synced", "packed", "scanned", "hashed", "signed", "parsed"]
+    verbs += [f"re{verb}" for verb in verbs]
     lines = [{"text": f"{verb} the archive of the month {n}", "episode": "e"} for verb in verbs for n in range(2)]
     twin, embedded = make(), make(vectors=True)
     twin.ingest(lines)
