@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from deltacore_cli.errors import UsageError
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from threading import Event
 
     from deltacore_cli.curation.rewards import RewardReport
+    from deltacore_cli.erasure.certificates import Certificate
+    from deltacore_cli.erasure.report import ErasureReport, Findings
     from deltacore_cli.inspection.audit import CheckReport, LedgerEntry
     from deltacore_cli.inspection.history import SchemaVersion
     from deltacore_cli.inspection.lineage import Node
@@ -161,18 +164,45 @@ class DeltaCore:
         """Learn from the whole store. `on_progress` is told what is being done, how much of it, and of how much."""
         from deltacore_cli.sleep.cycle import sleep
 
-        return sleep(self._workspace, phase, on_progress or (lambda *_: None), if_due=if_due, dry_run=dry_run)
+        return sleep(
+            self._workspace,
+            phase,
+            on_progress or (lambda *_: None),
+            self._finish_erasures,
+            if_due=if_due,
+            dry_run=dry_run,
+        )
+
+    def forget(
+        self,
+        subject: str | None = None,
+        *,
+        alias: str | Sequence[str] | None = None,
+        id: str | Sequence[str] | None = None,
+        episode: str | Sequence[str] | None = None,
+        whole_episodes: bool = False,
+        scope: str = "verified",
+        requester: str | None = None,
+        dry_run: bool = False,
+        on_progress: Callable[[str, int, int | None], None] | None = None,
+    ) -> ErasureReport:
+        """Erase events, and all that they taught: in every project, unless this object was given one."""
+        from deltacore_cli.erasure import forgetting, target
+
+        wanted = target.Target.of(self._workspace.scope, subject, _listed(alias), _listed(id), _listed(episode))
+        request = forgetting.Request(wanted, scope, whole_episodes, requester)
+        return forgetting.forget(self._workspace, request, on_progress or (lambda *_: None), dry_run=dry_run)
 
     def belief(self, entity: str, *, as_of: Time | None = None, history: bool = False) -> Belief:
         """What is believed of an entity. Raises NotFoundError if no state of it was observed."""
         from deltacore_cli.inspection.lookup import believed
 
-        return believed(self._workspace, str(entity), self._end_of(as_of), history=history)[0]
+        return believed(self._workspace, str(entity), self._time("as-of", as_of), history=history)[0]
 
     def beliefs(self, *, as_of: Time | None = None, history: bool = False) -> list[Belief]:
         from deltacore_cli.inspection.lookup import believed
 
-        return believed(self._workspace, None, self._end_of(as_of), history=history)
+        return believed(self._workspace, None, self._time("as-of", as_of), history=history)
 
     def alias(self, entity: str, names: str | Sequence[str]) -> None:
         """Say that other names mean this entity."""
@@ -252,17 +282,46 @@ class DeltaCore:
 
         return why(self._workspace.view(), id, limit, self._workspace.settings)
 
-    def audit_log(self, *, limit: int | None = None) -> list[LedgerEntry]:
+    def audit_log(
+        self,
+        *,
+        limit: int | None = None,
+        operation: str | Sequence[str] | None = None,
+        since: Time | None = None,
+        until: Time | None = None,
+    ) -> list[LedgerEntry]:
         """The ledger's latest entries, oldest first."""
         from deltacore_cli.inspection import audit
 
-        return audit.log(self._workspace, limit)
+        start, end = self._time("since", since, end=False), self._time("until", until)
+        period = range(-(1 << 63) if start is None else start, 1 << 63 if end is None else end + 1)
+        return audit.log(self._workspace, limit, _listed(operation), period)
+
+    def audit_erasure(self, subject: str, *, alias: str | Sequence[str] | None = None) -> Findings:
+        """Decode every file and probe recall, for any trace of a subject."""
+        from deltacore_cli.erasure import residue, target
+
+        return residue.audit(self._workspace, target.Target.of(self._workspace.scope, subject, _listed(alias)))
+
+    def audit_certificate(self, id: str) -> Certificate:
+        """A certificate of erasure, once the ledger's chain is verified."""
+        from deltacore_cli.erasure.certificates import find
+
+        return find(self._workspace, id)
+
+    def backup(self, directory: str | os.PathLike[str]) -> int:
+        """Copy the whole store, as of one commit, into a new directory. Returns the bytes copied."""
+        from store_format.backup import copy
+
+        if self._workspace.scope.given:
+            raise UsageError("a backup is of the whole store; leave out the project and agent, or use export")
+        return copy(self._workspace.store, Path(directory).expanduser().resolve())
 
     def audit_check(self, *, deep: bool = False, repair: bool = False) -> CheckReport:
         """Verify every file and the ledger. `repair` first rebuilds what is derived, and sets the rest aside."""
         from deltacore_cli.inspection import audit
 
-        return audit.check(self._workspace, deep=deep, repair=repair)
+        return audit.check(self._workspace, self._finish_erasures, deep=deep, repair=repair)
 
     def config(self) -> dict[str, Value]:
         """Every setting, by its dotted key."""
@@ -280,12 +339,18 @@ class DeltaCore:
 
         return lookup.described(self._workspace, [history.find(self._workspace, id) for id in ids])
 
-    def _end_of(self, time: Time | None) -> int | None:
+    def _finish_erasures(self) -> None:
+        if self._workspace.store.snapshot().manifest.pending:
+            from deltacore_cli.erasure.finishing import finish
+
+            finish(self._workspace, lambda *_: None)
+
+    def _time(self, name: str, time: Time | None, *, end: bool = True) -> int | None:
         try:
             calendar = self._workspace.settings.calendar
-            return None if time is None else calendar.parse_bound(time, self._workspace.now(), end=True)
+            return None if time is None else calendar.parse_bound(time, self._workspace.now(), end=end)
         except ValueError as error:
-            raise UsageError(f"as-of {error}") from None
+            raise UsageError(f"{name} {error}") from None
 
 
 def _listed(names: str | Sequence[str] | None) -> list[str]:

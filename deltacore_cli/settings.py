@@ -104,6 +104,12 @@ class Sleep:
 
 
 @dataclass(frozen=True)
+class Erasure:
+    epsilon: float = _number(0.1, 1e-6, 1e6)
+    clip: int = _number(100, 1, 1e9)
+
+
+@dataclass(frozen=True)
 class Settings:
     time: Time = field(default_factory=Time)
     ingest: Ingest = field(default_factory=Ingest)
@@ -113,6 +119,7 @@ class Settings:
     credit: Credit = field(default_factory=Credit)
     beliefs: Beliefs = field(default_factory=Beliefs)
     sleep: Sleep = field(default_factory=Sleep)
+    erasure: Erasure = field(default_factory=Erasure)
 
     @property
     def calendar(self) -> Calendar:

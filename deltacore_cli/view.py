@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from deltacore_cli.documents import NOTE_TARGETS
 from deltacore_cli.errors import NotFoundError, quote
 from deltacore_cli.scope import Scope
 from store_format.arrays import Array
@@ -83,7 +84,8 @@ class View:
     def own_notes(self) -> list[Note]:
         """Those that may be shown. An operator's reward can be for an episode that only other agents were in."""
         episodes = set(self.snapshot.column("episode")[self.kept].tolist())
-        return [note for note in self.notes() if note.kind != "reward" or key(note.target) in episodes]
+        shown = (note for note in self.notes() if note.kind in NOTE_TARGETS)
+        return [note for note in shown if note.kind != "reward" or key(note.target) in episodes]
 
     @cached_property
     def statuses(self) -> dict[str, Note]:
@@ -117,7 +119,18 @@ def unknown(id: str) -> NotFoundError:
 def admitted(snapshot: Snapshot) -> Array:
     """For each row of every scope, whether it is part of memory."""
     mask: Array = snapshot.column("admission") < Admission.QUARANTINED
+    mask[snapshot.being_erased()] = False
     return mask
+
+
+def unlearned(snapshot: Snapshot) -> Array:
+    """The rows from which nothing may be derived, by an erasure of schemas only."""
+    notes = [note for note in snapshot.notes if note.kind == "unlearn"]
+    rows = [np.zeros(0, np.int64)]
+    for note in notes:
+        found = rows_by_id(snapshot, note.project, note.details["ids"])
+        rows.append(found[snapshot.values("agent", found) == np.uint64(key(note.agent))])
+    return np.concatenate(rows)
 
 
 def statuses(notes: Iterable[Note]) -> dict[str, Note]:

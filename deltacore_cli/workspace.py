@@ -3,6 +3,7 @@
 import time
 import warnings
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -61,6 +62,12 @@ class Workspace:
         if key == "embedding.model":
             self.embedder(self.store.snapshot())  # says so if a migration is due
         return changed.get(key)
+
+    def within(self, scope: Scope) -> "Workspace":
+        """The same store, for another reader."""
+        other = copy(self)
+        other.scope, other._view = scope, None
+        return other
 
     def now(self) -> int:
         return read_clock(self._now, self.settings.calendar)

@@ -23,7 +23,8 @@ _CONFIG: dict[str, Any] = {
     "temp_directory": "",
     "python_enable_replacements": False,
 }
-_BLOCK_SIZE = 16_384  # the default would make an empty file several megabytes
+# Default blocks would make an empty file several megabytes, and every supported DuckDB reads this version.
+_LAYOUT = "BLOCK_SIZE 16384, STORAGE_VERSION 'v1.2.0'"
 
 
 def connect() -> "DuckDBPyConnection":
@@ -47,7 +48,7 @@ def write(root: Path, number: int, knowledge: Knowledge, versions: Sequence[Vers
         leftover.unlink(missing_ok=True)
     try:
         with connect() as connection:
-            connection.execute(f"ATTACH {_literal(path)} AS knowledge (BLOCK_SIZE {_BLOCK_SIZE})")
+            connection.execute(f"ATTACH {_literal(path)} AS knowledge ({_LAYOUT})")
             for name, table in content.items():
                 connection.register("source", table).execute(f"CREATE TABLE knowledge.{name} AS FROM source")
             connection.execute("CHECKPOINT knowledge; DETACH knowledge")

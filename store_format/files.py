@@ -57,6 +57,12 @@ def adopt(root: Path, name: str) -> FileRef:
     return FileRef(name, len(content), hashlib.sha256(content).hexdigest())
 
 
+def stranger(root: Path, name: str) -> "MappedFile":
+    """A file that no manifest describes."""
+    content = (root / name).read_bytes()
+    return MappedFile(root, FileRef(name, len(content), hashlib.sha256(content).hexdigest()))
+
+
 def refusal(message: str) -> OSError:
     """The system's error that a library's message reports."""
     code = next((code for code in _FULL if os.strerror(code) in message), None)

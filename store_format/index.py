@@ -15,6 +15,7 @@ from store_format.hashing import entity_key, id_key, key
 from store_format.observations import observations
 
 _NAMES = ("project", "agent", "episode", "source", "entity", "action")
+IDENTITY_COLUMNS = ("content_key", "origin_key", "stream_key")
 _NUMBERS = {
     "seq": np.int64,
     "ts": np.int64,
@@ -91,8 +92,35 @@ def build(events: Sequence[Event]) -> Index:
         f"{passage} {event.labels}" if event.tags or event.context else passage
         for passage, event in zip(passages, events, strict=True)
     )
-    columns |= postings(texts, fields["tags"]) | _identities(events, columns["id"], columns["passage"])
+    columns |= postings(texts, fields["tags"]) | _identities(columns, *(fields[name] for name in IDENTITY_COLUMNS))
     return Index(columns | _causes(events) | _observations(events))
+
+
+def subset(whole: Index, rows: Array, *identities: Sequence[int | None]) -> Index:
+    """What `build` gives for the events at sorted rows, in a fraction of the time. `identities` are theirs."""
+    old = whole.columns
+    renumbered = np.full(len(old["seq"]), -1)
+    renumbered[rows] = np.arange(len(rows))
+    columns = {name: old[name][rows] for name in (*_NUMBERS, *_NAMES, "actor", "passage", "id", "causal", "length")}
+    kept = renumbered[old["term_rows"]] >= 0
+    terms = np.repeat(old["terms"], np.diff(old["term_starts"]))[kept]
+    starts = arrays.run_starts(terms)
+    columns |= {
+        "terms": terms[starts],
+        "term_starts": np.append(starts, len(terms)).astype(np.uint32),
+        "term_rows": renumbered[old["term_rows"][kept]].astype(np.uint16),
+        "term_counts": old["term_counts"][kept],
+    }
+    for table in ("causes.", "observed."):
+        entries = arrays.within(old, table)
+        kept = renumbered[entries["row"]] >= 0
+        entries["row"] = renumbered[entries["row"]].astype(np.uint16)
+        columns |= {table + name: values[kept] for name, values in entries.items()}
+    named = arrays.distinct(
+        np.concatenate([columns[f"observed.{name}"] for name in ("spelling", "attribute", "value")])
+    )
+    names = [arrays.text_at(old, "name", at) for at in np.searchsorted(old["name_keys"], named).tolist()]
+    return Index(columns | {"name_keys": named} | arrays.texts("name", names) | _identities(columns, *identities))
 
 
 def postings(texts: Iterable[str], tags: Sequence[Sequence[str] | None] = ()) -> dict[str, Array]:
@@ -143,14 +171,15 @@ def _occurrences(texts: Iterable[str]) -> tuple[Array, Array, int]:
     return keys[arrays.spans(starts, stops)], np.repeat(rows, stops - starts), len(ends) - 1
 
 
-def _identities(events: Sequence[Event], ids: Array, passages: Array) -> dict[str, Array]:
+def _identities(columns: dict[str, Array], *identities: Sequence[int | None]) -> dict[str, Array]:
     """One sorted table of every key by which intake asks for an event."""
-    pairs = [(id, row) for row, id in enumerate(ids.tolist())]
-    pairs += [(event.content_key, row) for row, event in enumerate(events)]
-    pairs += [(event.origin_key, row) for row, event in enumerate(events) if event.origin_key]
+    contents, origins, streams = identities
+    pairs = [
+        (known, row) for keys in (columns["id"].tolist(), contents, origins) for row, known in enumerate(keys) if known
+    ]
     # Of a stream or a passage, only the latest event is ever wanted.
-    pairs += {event.stream_key: row for row, event in enumerate(events) if event.stream_key}.items()
-    pairs += {passage: row for row, passage in enumerate(passages.tolist())}.items()
+    for latest in (streams, columns["passage"].tolist()):
+        pairs += {known: row for row, known in enumerate(latest) if known}.items()
     keys, rows = np.array(pairs, np.uint64).T
     order = np.argsort(keys, kind="stable")
     return {"keys": keys[order], "key_rows": rows[order].astype(np.uint16)}

@@ -60,6 +60,27 @@ def runs_past(root: Path, head: Head) -> bool:
     return False
 
 
+def committed(root: Path, head: Head) -> bytes:
+    for _ in read(root, head):
+        pass
+    with (root / NAME).open("rb") as file:
+        return file.read(head.length)
+
+
+def sound_part(root: Path) -> tuple[Head, int]:
+    """How far the chain holds, where no manifest says, and the last sequence number that it records."""
+    head, written = Head(), 0
+    with suppress(FileNotFoundError), (root / NAME).open("rb") as file:
+        for line in file:
+            claimed, _, body = line[:-1].partition(b" ")
+            if claimed != _link(head.hash, body).encode() or not line.endswith(b"\n"):
+                break
+            head, counts = Head(head.entries + 1, head.length + len(line), claimed.decode()), json.loads(body)["counts"]
+            if "first_seq" in counts:
+                written = counts["first_seq"] + counts.get("events", 0) + counts.get("notes", 0) - 1
+    return head, written
+
+
 def read(root: Path, head: Head) -> Iterator[Entry]:
     """The committed entries, oldest first. Raises at the first that breaks the chain."""
     previous = Head().hash

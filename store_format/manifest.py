@@ -74,6 +74,16 @@ class Slept:
 
 
 @dataclass(frozen=True, slots=True)
+class Erasure:
+    """One that has begun. It can be finished from these numbers alone, without the subject's name."""
+
+    number: int  # of the ledger entry that began it
+    scope: str
+    events: list[int]  # sequence numbers
+    notes: list[int]
+
+
+@dataclass(frozen=True, slots=True)
 class Manifest:
     format: int = FORMAT_VERSION
     ledger: Head = field(default_factory=Head)
@@ -83,6 +93,8 @@ class Manifest:
     segments: tuple[SegmentRef, ...] = ()  # in order of sequence number, never overlapping
     journal: tuple[JournalRef, ...] = ()  # likewise
     tallies: FileRef | None = None
+    tombstones: FileRef | None = None
+    pending: tuple[Erasure, ...] = ()
     knowledge: KnowledgeRef | None = None
     slept: Slept = field(default_factory=Slept)
 
@@ -93,7 +105,7 @@ class Manifest:
             yield from (vectors.file for vectors in segment.vectors)
             yield from filter(None, [segment.traits])
         yield from (part.file for part in self.journal)
-        yield from filter(None, [self.tallies])
+        yield from filter(None, [self.tallies, self.tombstones])
         if self.knowledge:
             yield from (self.knowledge.database, self.knowledge.shelf)
 
@@ -133,9 +145,10 @@ def parse(document: Document) -> Manifest:
         "segments": tuple(map(_segment, document["segments"])),
         "journal": tuple(JournalRef(**_with_files(part, "file")) for part in document["journal"]),
         "knowledge": document["knowledge"] and KnowledgeRef(**_with_files(document["knowledge"], "database", "shelf")),
+        "pending": tuple(Erasure(**each) for each in document["pending"]),
         "slept": Slept(**document["slept"]),
     }
-    return Manifest(**_with_files(document, "tallies") | nested)
+    return Manifest(**_with_files(document, "tallies", "tombstones") | nested)
 
 
 def _segment(document: Document) -> SegmentRef:

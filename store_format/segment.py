@@ -102,6 +102,12 @@ class Segment:
             self.index_damage = damage
             return index.build(list(self.scan(verify=True)))
 
+    def verified_index(self) -> Index:
+        try:
+            return Index(read_arrays(self._index, verify=True))
+        except DamagedStoreError:
+            return index.build(list(self.scan(verify=True)))
+
     def vectors(self, model: str | None, *, verify: bool = False) -> StoredVectors | None:
         if model is None or model not in self._vector_files:
             return None

@@ -25,6 +25,12 @@ class Shelf:
     def __len__(self) -> int:
         return len(self.columns["id"])
 
+    def hiding(self, projects: Array) -> "Shelf":
+        """This shelf, with what some projects own made nobody's."""
+        owners = [name for name in self.columns if name.endswith("project")]
+        hidden = {name: np.where(arrays.among(self.columns[name], projects), 0, self.columns[name]) for name in owners}
+        return Shelf(self.columns | hidden | {"links": self.columns["links"][:0]})
+
     def schema(self, place: int) -> Schema:
         return Schema(*json.loads(arrays.text_at(self.columns, "schema", place)))
 

@@ -14,10 +14,12 @@ from store_format.arrays import Array
 from store_format.errors import DamagedStoreError
 from store_format.events import Event
 from store_format.files import MappedFile
+from store_format.hashing import keys
 from store_format.journal import Note
 from store_format.manifest import JournalRef, Manifest
 from store_format.segment import Segment, read_arrays
 from store_format.shelf import Shelf
+from store_format.tombstones import Tombstones
 from store_format.vectors import Vectors
 
 _BULK_LOOKUP = 1024
@@ -47,6 +49,7 @@ class Snapshot:
         self.tallies = files.mapped(root, manifest.tallies)
         self.database = files.mapped(root, manifest.knowledge.database if manifest.knowledge else None)
         self._shelf = files.mapped(root, manifest.knowledge.shelf if manifest.knowledge else None)
+        self._tombstones = files.mapped(root, manifest.tombstones)
         self.shelf_damage: DamagedStoreError | None = None
         self._columns: dict[str, Array] = {}
         self._tables: dict[str, dict[str, Array]] = {}
@@ -58,20 +61,39 @@ class Snapshot:
         for segment in self.segments:
             yield from segment.files
         yield from (part.file for part in self.journal)
-        yield from filter(None, (self.tallies, self.database, self._shelf))
+        yield from filter(None, (self.tallies, self._tombstones, self.database, self._shelf))
 
     @cached_property
     def shelf(self) -> Shelf:
         """The last sleep's knowledge. If it is damaged there is none, until the next sleep derives it again."""
         try:
-            return Shelf(read_arrays(self._shelf)) if self._shelf else Shelf()
+            stored = Shelf(read_arrays(self._shelf)) if self._shelf else Shelf()
+            return stored.hiding(self._tainted_projects()) if self.manifest.pending else stored
         except DamagedStoreError as damage:
             self.shelf_damage = damage
             return Shelf()
 
     @cached_property
     def notes(self) -> list[Note]:
-        return [note for part in self.journal for note in part.notes]
+        """All but those that are being erased."""
+        erased = {seq for erasure in self.manifest.pending for seq in erasure.notes}
+        return [note for part in self.journal for note in part.notes if note.seq not in erased]
+
+    @cached_property
+    def tombstones(self) -> Tombstones:
+        return Tombstones(**read_arrays(self._tombstones)) if self._tombstones else Tombstones()
+
+    def being_erased(self) -> Array:
+        """The rows that a pending erasure will remove."""
+        seqs = [seq for each in self.manifest.pending if each.scope != "schemas-only" for seq in each.events]
+        return self.rows_of(np.array(seqs, np.int64)) if seqs else np.zeros(0, np.int64)
+
+    def _tainted_projects(self) -> Array:
+        """Those whose knowledge may hold what is being erased."""
+        events = np.array([seq for erasure in self.manifest.pending for seq in erasure.events], np.int64)
+        notes = {seq for erasure in self.manifest.pending for seq in erasure.notes}
+        noted = keys(note.project for part in self.journal for note in part.notes if note.seq in notes)
+        return np.append(noted, self.values("project", self.rows_of(events)).astype(np.uint64))
 
     def column(self, name: str) -> Array:
         """An index column, for every row."""

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -83,7 +83,7 @@ class Store:
                 yield held
             finally:
                 if held:
-                    self._sweep()
+                    self.sweep()
 
     def _current(self) -> Manifest:
         """The manifest, under the commit lock. To build on an old copy of it would sweep newer events away."""
@@ -92,14 +92,34 @@ class Store:
             raise DamagedStoreError(manifest.NAME, "it is older than the ledger", manifest.RESTORE)
         return current
 
-    def _sweep(self) -> None:
+    def sweep(self, *, strangers: bool = False) -> None:
+        """The caller holds the maintenance lock. `strangers` are files in the store's folders under other names."""
         # Every writer of a data file holds one of the two locks until it commits, so what is unnamed
         # while both are held belongs to nobody.
         with locks.hold(self.root / locks.COMMIT):
             live = {ref.path for ref in self._current().files()}
-            dead = [path for path in data_files(self.root) if path not in live]
+            dead = [path for path in data_files(self.root, strangers=strangers) if path not in live]
+            for temporary in self.root.glob("*.tmp"):  # each commit uses these names, so they go under the lock
+                temporary.unlink()
         for path in dead:
             (self.root / path).unlink(missing_ok=True)
+        for folder in {(self.root / path).parent for path in dead if strangers}:
+            files.sync_directory(folder)
+
+    @contextmanager
+    def standstill(self, lock: str = locks.MAINTENANCE) -> Iterator[None]:
+        """Hold a lock in order to read. A store that cannot be written needs none."""
+        with ExitStack() as stack:
+            with suppress(OSError):
+                stack.enter_context(locks.hold(self.root / lock))
+            yield
+
+    def inventory(self) -> tuple[Snapshot, list[str]]:
+        """A snapshot, and every file in the directory that it does not name. The caller has stopped maintenance."""
+        with self.standstill(locks.COMMIT):
+            snapshot = self.snapshot()
+            found = {str(path.relative_to(self.root)) for path in self.root.rglob("*") if not path.is_dir()}
+        return snapshot, sorted(found - {ref.path for ref in snapshot.manifest.files()})
 
     def _migrate(self) -> None:
         root = self.root
@@ -149,10 +169,10 @@ class Transaction:
         manifest.write(self.root, self.manifest)
 
 
-def data_files(root: Path) -> Iterator[str]:
+def data_files(root: Path, *, strangers: bool = False) -> Iterator[str]:
     """Every data file on disk, live or not. Readers never use this: they go by the manifest."""
     yield from (path.name for path in root.iterdir() if _DATABASE.fullmatch(path.name))
     for folder in FOLDERS:
         with suppress(FileNotFoundError):
-            names = [path.name for path in (root / folder).iterdir()]
-            yield from (f"{folder}/{name}" for name in names if _DATA_FILE.fullmatch(name))
+            paths = [path for path in (root / folder).rglob("*") if not path.is_dir()]
+            yield from (str(path.relative_to(root)) for path in paths if strangers or _DATA_FILE.fullmatch(path.name))

@@ -5,6 +5,9 @@ from contextlib import contextmanager
 from threading import Lock
 from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
+
+from store_format.arrays import Array
 from store_format.errors import DamagedStoreError
 from store_format.files import MappedFile
 
@@ -42,6 +45,32 @@ def with_column(table: Table, name: str, values: Sequence[Any]) -> Table:
 
     field = table.field(name)
     return table.set_column(table.column_names.index(name), field, pa.array(values, field.type))
+
+
+def text_columns(table: Table) -> list[str]:
+    return [field.name for field in table.schema if "string" in str(field.type)]
+
+
+def row_texts(table: Table) -> Iterator[str]:
+    """All text of each row, with a NUL between its values."""
+    for values in zip(*(table[name].to_pylist() for name in text_columns(table)), strict=True):
+        yield "\0".join(value if isinstance(value, str) else "\0".join(value) for value in values if value)
+
+
+def rows_holding(table: Table, needles: Sequence[str] | None) -> Array:
+    """The rows that may hold one of some lower-case words: all but those whose text is plain ASCII without them."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if needles is None:
+        return np.arange(len(table))
+    # An escape can hide a word, and so can another Unicode form. Words are letters and digits, so need no quoting.
+    pattern = "|".join([r"[^\x00-\x1a\x1c-\x7f]|\\u|%[0-9a-f]{2}", *needles])
+    found = np.zeros(len(table), bool)
+    for name in text_columns(table):
+        column = table[name] if pa.types.is_string(table[name].type) else pc.binary_join(table[name], " ")
+        found |= pc.match_substring_regex(column, pattern, ignore_case=True).fill_null(False).to_numpy()
+    return np.flatnonzero(found)
 
 
 def encode(table: Table, *, compression_level: int = 3) -> bytes:

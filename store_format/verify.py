@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from store_format import index, journal, ledger, manifest
+from store_format import arrays, index, journal, ledger, manifest
 from store_format.errors import DamagedStoreError
 from store_format.segment import Segment
 from store_format.snapshot import Snapshot
@@ -23,12 +23,17 @@ class Problem:
 def check(root: Path, *, deep: bool = False) -> list[Problem]:
     """Check every checksum and the ledger's chain; with `deep`, decode every file and derive each index again."""
     try:
-        snapshot = Store(root).snapshot()
+        snapshot = (store := Store(root)).snapshot()
     except DamagedStoreError as damage:
         return [_problem(damage)]
     damages = list(_checksums(root, snapshot))
+    # Writers may have moved on since the snapshot, and then the ledger is rightly longer.
+    if ledger.runs_past(root, snapshot.manifest.ledger) and store.snapshot() is snapshot:
+        damages.append(DamagedStoreError(manifest.NAME, "it is older than the ledger"))
     if deep:
         damages += _contents(snapshot, {damage.file for damage in damages})
+    if not any(damage.file.endswith((".index", ".shelf", ".parquet")) for damage in damages):
+        damages += _references(snapshot)
     return [_problem(damage) for damage in damages]
 
 
@@ -63,6 +68,16 @@ def _contents(snapshot: Snapshot, damaged: set[str]) -> Iterator[DamagedStoreErr
             yield DamagedStoreError(part.ref.file.path, "it holds another number of notes than the manifest says")
 
 
+def _references(snapshot: Snapshot) -> Iterator[DamagedStoreError]:
+    """Ids are unique, and provenance resolves."""
+    if len(arrays.distinct(snapshot.column("id"))) < len(snapshot):
+        yield DamagedStoreError(manifest.NAME, "it lists two events with one id")
+    if knowledge := snapshot.manifest.knowledge:
+        members = snapshot.shelf.columns["member_seqs"]
+        if lost := len(members) - len(snapshot.rows_of(members)):
+            yield DamagedStoreError(knowledge.shelf.path, f"its provenance names {lost:,} events that are not stored")
+
+
 def _check_segment(segment: Segment) -> None:
     ref = segment.ref
     events = list(segment.scan())
@@ -80,8 +95,8 @@ def _check_segment(segment: Segment) -> None:
 
 def _problem(damage: DamagedStoreError) -> Problem:
     if damage.file == manifest.NAME:
-        remedy = "restore it from a backup"
-    elif damage.file.endswith((".parquet", ledger.NAME)):
+        remedy = f"restore the whole store from a backup, or {manifest.RESTORE}"
+    elif damage.file.endswith((".parquet", ".tombstones", ledger.NAME)):
         remedy = "restore it from a backup, or set it aside with `deltacore audit check --repair`"
     else:
         remedy = "run `deltacore audit check --repair`"

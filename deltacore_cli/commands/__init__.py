@@ -14,9 +14,9 @@ from deltacore_cli.commands.output import complain
 from deltacore_cli.errors import DeltaCoreError
 
 SECTIONS = {
-    "Main commands": ("ingest", "query", "reward", "sleep", "audit", "monitor"),
+    "Main commands": ("ingest", "query", "reward", "sleep", "forget", "audit", "monitor"),
     "What it has learned": ("belief", "schema", "validate", "show", "sql"),
-    "The store": ("init", "export", "config"),
+    "The store": ("init", "export", "backup", "config"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
 

@@ -52,6 +52,11 @@ def overview(call: Call, context: typer.Context) -> None:
 def log(
     call: Call,
     limit: Annotated[int | None, option("Only the latest N entries.", "N", "-n", "--limit", min=1)] = None,
+    operation: Annotated[
+        list[str] | None, option("Only such as ingest, sleep or certificate; repeatable.", "NAME")
+    ] = None,
+    since: Annotated[str | None, option("Only from this time on; also an age, such as 7d.", "TIME")] = None,
+    until: Annotated[str | None, option("Only up to this time.", "TIME")] = None,
 ) -> None:
     """List the ledger's entries, oldest first.
 
@@ -60,9 +65,9 @@ def log(
 
     \b
     Example:
-      deltacore audit log -n 20
+      deltacore audit log --operation certificate --since 30d
     """
-    entries = call.open().audit_log(limit=limit)
+    entries = call.open().audit_log(limit=limit, operation=operation, since=since, until=until)
     if call.json:
         output.emit(entry.to_dict() for entry in entries)
     else:
@@ -76,7 +81,7 @@ def check(
     deep: Annotated[bool, flag("--deep", "Also decode every file, and compare indexes with their events.")] = False,
     repair: Annotated[bool, flag("--repair", "Rebuild what is derived, and set other damaged files aside.")] = False,
 ) -> int:
-    """Verify every checksum and the ledger's chain.
+    """Verify every checksum, the ledger's chain, and provenance.
 
     The exit code is 4 if a problem is found, or remains after the repair.
 
@@ -106,6 +111,45 @@ def why(
     """
     root = call.open().audit_why(id, limit=limit or (None if call.json else _LATEST))
     call.answer(root.to_dict(), lambda: output.draw(_tree(root)))
+
+
+@audit.command()
+@command
+def erasure(
+    call: Call,
+    subject: Annotated[str, argument("The name to look for, as `forget` would.", "SUBJECT")],
+    alias: Annotated[list[str] | None, option("Another name for it; repeatable.", "TEXT")] = None,
+) -> int:
+    """Look for any trace of a subject.
+
+    Every file is decoded, and recall is probed. The exit code is 4 if a trace is found, or a file cannot be read.
+
+    \b
+    Example:
+      deltacore audit erasure alice --alias alice@example.com
+    """
+    findings = call.open().audit_erasure(subject, alias=alias)
+    lines = [
+        f"{findings.audit_result}: {output.count(findings.files_checked, 'file')} checked.",
+        *map(str, findings.residue),
+    ]
+    call.answer(findings.to_dict(), lambda: output.say("\n".join(lines)))
+    return FOUND_A_PROBLEM if findings.residue else 0
+
+
+@audit.command()
+@command
+def certificate(
+    call: Call, id: Annotated[str, argument("As `forget` printed it, or its entry's number.", "ID")]
+) -> None:
+    """Show a certificate of erasure, checked against the ledger.
+
+    \b
+    Example:
+      deltacore audit certificate cert-42-9f2c1a7b
+    """
+    document = call.open().audit_certificate(id).to_dict()
+    call.answer(document, lambda: output.fields((name.replace("_", " "), value) for name, value in document.items()))
 
 
 def _tree(node: Node) -> Tree:

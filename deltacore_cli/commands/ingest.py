@@ -109,6 +109,8 @@ def _summary(report: IngestReport) -> str:
         parts[0] += f" and {output.count(report.notes, 'other note')}"
     if report.duplicates:
         parts.append(f"skipped {output.count(report.duplicates, 'duplicate')}")
+    if report.blocked:
+        parts.append(f"blocked {output.count(report.blocked, 'record')}")
     if report.rejected:
         parts.append(f"refused {output.count(report.rejected, 'record')}")
     if report.unembedded:

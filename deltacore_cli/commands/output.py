@@ -83,7 +83,9 @@ def draw(renderable: RenderableType) -> None:
     console().print(renderable)
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, wide: Sequence[str] = ()) -> None:
+def table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], *, wide: Sequence[str] = (), stderr: bool = False
+) -> None:
     """Draw a table. The `wide` columns wrap; without headers to show, give empty ones."""
     from rich import box
     from rich.table import Table
@@ -94,7 +96,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, wide: Seq
         drawn.add_column(cell(header), overflow="fold", max_width=20 if narrow else None)
     for row in rows:
         drawn.add_row(*map(cell, row))
-    draw(drawn)
+    console(stderr=stderr).print(drawn)
 
 
 def fields(pairs: Iterable[tuple[str, object]]) -> None:

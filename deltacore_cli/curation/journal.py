@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from deltacore_cli.errors import UsageError
+from deltacore_cli.errors import DeltaCoreError, UsageError
 from deltacore_cli.intake.normalise import Defaults, Normaliser
 from deltacore_cli.intake.pipeline import Options, Pipeline
 from deltacore_cli.intake.records import RefusedError
@@ -25,3 +25,5 @@ def write(workspace: Workspace, *records: Mapping[str, object], owner: str | Non
     pipeline.read_objects({**record, **scope} for record in records)
     if pipeline.report.refusals:
         raise UsageError(pipeline.report.refusals[0].error)
+    if pipeline.report.blocked:
+        raise DeltaCoreError("just this was erased before, and is not taken again; word it differently")

@@ -22,15 +22,13 @@ def put(workspace: Workspace, pattern: str | None, decision: str | None, id: str
         id = schema_id(workspace.scope.project, workspace.scope.agent, (pattern or "").strip())
         journal.write(workspace, {"type": "schema", "id": id, "pattern": pattern, "decision": decision})
     else:
-        old = history.find(workspace, id).schema
+        # Only the caller's own words go into the journal: learned ones must be free to change, or to be erased.
+        last = history.versions(workspace, id)[-1].note
+        given = {name: text for name, text in (("pattern", pattern), ("decision", decision)) if text}
         _rewrite(
             workspace,
-            old,
-            {
-                "pattern": pattern or old.pattern,
-                "decision": decision or old.decision,
-                "sources": history.versions(workspace, id)[-1].note.get("sources"),
-            },
+            history.find(workspace, id).schema,
+            ({} if "summary" in last else last) | {"origin": None} | given,
         )
     return id
 

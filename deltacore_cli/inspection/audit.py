@@ -1,16 +1,19 @@
 """The ledger as a reader may see it, and the result of a check."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
+from deltacore_cli import settings
+from deltacore_cli.errors import DeltaCoreError
+from deltacore_cli.sleep import publishing
 from deltacore_cli.times import iso
 from deltacore_cli.view import View
 from deltacore_cli.workspace import Workspace
-from store_format import ledger, manifest, verify
+from store_format import ledger, manifest, recovery, settings_file, verify
 from store_format.repair import Repair
 from store_format.repair import repair as repair_store
 from store_format.verify import Problem
@@ -41,17 +44,49 @@ class CheckReport:
         return {"ok": self.ok, **asdict(self)}
 
 
-def check(workspace: Workspace, *, deep: bool, repair: bool) -> CheckReport:
-    problems = verify.check(workspace.root, deep=deep or repair)
-    if not (repair and problems) or any(problem.file == manifest.NAME for problem in problems):
-        return CheckReport(problems, [])
-    repairs = repair_store(workspace.store, workspace.now())
-    return CheckReport(verify.check(workspace.root), repairs)
+def check(workspace: Workspace, finish_erasures: Callable[[], object], *, deep: bool, repair: bool) -> CheckReport:
+    problems, repairs = verify.check(workspace.root, deep=deep or repair), []
+    if unusable := _settings_problems(workspace):
+        return CheckReport(problems + unusable, [])
+    if repair and any(problem.file == manifest.NAME for problem in problems):
+        rebuilt, left = recovery.rebuild_manifest(workspace.root, workspace.now())
+        events = sum(ref.rows for ref in rebuilt.segments)
+        repairs.append(
+            Repair(
+                manifest.NAME, f"written again, with {events:,} events; `deltacore sleep` embeds them and learns again"
+            )
+        )
+        repairs += [
+            Repair(path, f"set aside in {recovery.DAMAGED}/, as it is unreadable or has been replaced") for path in left
+        ]
+    if repair and (problems or workspace.store.snapshot().manifest.pending):
+        with workspace.store.maintenance():
+            had_knowledge = workspace.store.snapshot().manifest.knowledge
+            repairs += (mended := repair_store(workspace.store, workspace.now()))
+            finish_erasures()
+            if had_knowledge and any(each.file != ledger.NAME for each in mended):
+                publish = publishing.renew(workspace, workspace.store.snapshot(), lambda _: True, lambda *_: None)
+                with workspace.store.transaction(workspace.now()) as change:
+                    publish(change)
+                    change.commit("derive", {})
+        problems = verify.check(workspace.root)
+    return CheckReport(problems, repairs)
 
 
-def log(workspace: Workspace, limit: int | None) -> list[LedgerEntry]:
+def _settings_problems(workspace: Workspace) -> list[Problem]:
+    try:
+        settings.parse(settings_file.read(workspace.root), workspace.root)
+    except DeltaCoreError as error:
+        return [Problem(settings_file.NAME, str(error), "nothing is repaired until it is mended")]
+    return []
+
+
+def log(workspace: Workspace, limit: int | None, operations: Sequence[str], period: range) -> list[LedgerEntry]:
     """The latest entries, oldest first. Without a given scope, those of the whole store."""
     entries = ledger.read(workspace.root, workspace.store.snapshot().manifest.ledger)
+    entries = (
+        entry for entry in entries if entry.at in period and entry.operation in (operations or [entry.operation])
+    )
     if workspace.scope.given:
         entries = _within(workspace.view(), entries)
     return [

@@ -117,6 +117,8 @@ def _tiers(view: View, schemas: Counter[str]) -> dict[str, dict[str, int]]:
 
 def _warnings(workspace: Workspace, view: View, plan: schedule.Schedule, unembedded: int) -> Iterator[str]:
     snapshot, settings, now = view.snapshot, workspace.settings, workspace.now()
+    if snapshot.manifest.pending:
+        yield "an erasure has begun and is not finished; its events are hidden, and `deltacore sleep` finishes it"
     if schedule.model_changed(snapshot, settings):
         yield f"the stored vectors are from {snapshot.manifest.model}; `deltacore sleep` migrates them"
     if unembedded and settings.embedding.engine != "none":

@@ -86,7 +86,7 @@ def _stored(name: str) -> Maker:
     def make(workspace: Workspace, view: View) -> tables.Table:
         file, scope = view.snapshot.database, view.scope
         table = database.read(workspace.root, file, [name])[name] if file else tables.from_rows([], TABLES[name])
-        table = sql.where_in(table, "project", [scope.project])
+        table = sql.where_in(table, "project", [] if view.snapshot.manifest.pending else [scope.project])
         return table if scope.agent is None else sql.where_in(table, "agent", [None, scope.agent])
 
     return make

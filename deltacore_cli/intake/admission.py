@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from deltacore_cli import identities
+from deltacore_cli.errors import quote
 from deltacore_cli.intake.duplicates import Duplicates, NoteDuplicates, Repeats, Twin
 from deltacore_cli.intake.episodes import Episodes
 from deltacore_cli.intake.normalise import Echo, Proposal
@@ -33,6 +35,7 @@ class Progress:
     name: str | None = None
     repeats: Repeats | None = None
     last: Event | None = None  # its latest event, new or not
+    after_erased: bool = False  # whether that was followed by one that has been erased
 
 
 @dataclass
@@ -44,6 +47,7 @@ class Plan:
     matched: Counter[int] = field(default_factory=Counter)
     generated: set[int] = field(default_factory=set)  # the keys of the ids that were made up
     last: Twin | None = None
+    after_erased: bool = False
 
 
 def admit(snapshot: Snapshot, items: Sequence[Item], progress: Progress, settings: Ingest, now: int) -> Plan:
@@ -69,7 +73,11 @@ class _Admission:
         self._snapshot, self._items, self._input, self._now, self._taken = snapshot, items, progress.name, now, taken
         self._duplicates = Duplicates(snapshot, proposals, range(now - reach, now + reach + 1), progress.repeats)
         self._episodes = Episodes(snapshot, round(settings.episode_idle_minutes * MINUTE))
-        self._plan = Plan(matched=self._duplicates.matched, last=progress.last and Twin(event=progress.last))
+        self._plan = Plan(
+            matched=self._duplicates.matched,
+            last=progress.last and Twin(event=progress.last),
+            after_erased=progress.after_erased,
+        )
 
     def plan(self) -> Plan:
         for line, value in self._items:
@@ -91,6 +99,9 @@ class _Admission:
 
     def _event(self, line: int, proposal: Proposal) -> Ack:
         given, plan = proposal.event, self._plan
+        plan.after_erased = bool(self._snapshot.tombstones) and identities.sent(given) in self._snapshot.tombstones
+        if plan.after_erased:
+            return Ack(given.id or None, "blocked", line, self._input)
         if twin := self._duplicates.twin(proposal):
             plan.last = twin
             if not given.id and twin.row is not None:
@@ -115,8 +126,17 @@ class _Admission:
 
     def _note(self, line: int, note: Note) -> Ack:
         if note.kind == "reward":
-            note = self._episodes.reward(self._aimed(note))
+            if self._plan.after_erased and not note.target:
+                return Ack(None, "blocked", line, self._input)
+            note = self._aimed(note)
         note = note._replace(project=note.project or DEFAULT_PROJECT)
+        live = note.kind == "reward" and self._episodes.exists(note.target, Scope(note.project, note.agent))
+        if not live and identities.of_note(note) in self._snapshot.tombstones:
+            return Ack(None, "blocked", line, self._input)
+        if note.kind == "reward":
+            if not live:
+                raise RefusedError(f"there is no episode {quote(note.target)} here; ingest its events first")
+            self._episodes.reward(note)
         if not self._note_duplicates.admit(note):
             return Ack(note.target, "duplicate", line, self._input)
         self._plan.notes.append(note._replace(at=note.at or self._now))

@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 
-from deltacore_cli.errors import quote
 from deltacore_cli.intake.records import RefusedError
 from deltacore_cli.scope import Scope
 from deltacore_cli.view import View
@@ -57,21 +56,16 @@ class Episodes:
         times = self._snapshot.column("ts")[rows]
         return self._snapshot.events(rows[times == times.max()][-1:])[0].episode
 
-    def reward(self, note: Note) -> Note:
-        """Lay a reward over the episodes. That of an episode with one owner becomes the owner's."""
+    def exists(self, episode: str, scope: Scope) -> bool:
+        fresh = any(scope.sees(*owner) for owner in self._owners.get(episode, ()))
+        return fresh or bool(len(self._rows(episode, scope)))
+
+    def reward(self, note: Note) -> None:
         scope = Scope(note.project, note.agent)
-        agents = {owner[1] for owner in self._owners.get(note.target, ()) if scope.sees(*owner)}
-        rows = self._rows(note.target, scope)
-        if not (agents or len(rows)):
-            raise RefusedError(f"there is no episode {quote(note.target)} here; ingest its events first")
-        keys = {*self._snapshot.values("agent", rows).tolist(), *map(key, agents)}
-        if note.agent is None and len(keys) == 1 and keys != {0}:
-            note = note._replace(agent=agents.pop() if agents else self._snapshot.event(rows[0]).agent)
         self._all_rewards().setdefault(note.target, []).append(note)
         for stream, current in self._open.items():
             if current and current[0] == note.target and scope.sees(current[2].project, current[2].agent):
                 self._open[stream] = None
-        return note
 
     def _rows(self, episode: str, scope: Scope) -> Array:
         view = self._view(scope)

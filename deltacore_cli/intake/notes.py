@@ -55,6 +55,7 @@ SHAPES = {
         {"status": one_of("validated", "disputed", "superseded"), "id": values.text}, {"by": values.text}
     ),
     "alias": Shape({"alias": values.name, "entity": values.name}),
+    "unlearn": Shape({"ids": values.names}, {"erasure": values.name}),
     "schema": Shape(
         {"id": values.name},
         {
@@ -102,8 +103,8 @@ def read(kind: str, record: Mapping[str, Any]) -> Note:
                 raise RefusedError(f"{name} {error}") from None
     if missing := next((name for name in shape.required if detail.get(name) in (None, "")), None):
         raise RefusedError(f"a {kind} line needs a value under `{missing}`")
-    if kind == "schema" and not (detail.get("pattern") or detail.get("parts")):
-        raise RefusedError("a schema line needs a value under `pattern` or `parts`")
+    if kind == "schema" and not any(map(detail.get, ("pattern", "decision", "parts"))):
+        raise RefusedError("a schema line needs a `pattern`, a `decision` or `parts`")
     detail["meta"] = detail.get("meta", {}) | rest or None
     target, value = detail.pop(NOTE_TARGETS[kind], ""), detail.pop("reward", None)
     detail = {name: item for name, item in detail.items() if item is not None}

@@ -123,7 +123,7 @@ class Pipeline:
         if not items:
             return
         snapshot, plan = self._commit(items)
-        self._progress.last = last_event(snapshot, plan)
+        self._progress.last, self._progress.after_erased = last_event(snapshot, plan), plan.after_erased
         for ack in plan.acks:
             self.report.count(ack)
         if self._options.on_ack:

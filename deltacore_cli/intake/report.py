@@ -11,7 +11,7 @@ class Ack:
     """The fate of one record. It is given only once that fate is durable."""
 
     id: str | None
-    status: Literal["accepted", "duplicate", "rejected", "rewarded", "noted"]
+    status: Literal["accepted", "duplicate", "rejected", "rewarded", "noted", "blocked"]
     line: int
     input: str | None = None
     error: str | None = None
@@ -41,6 +41,8 @@ class IngestReport:
                 self.duplicates += 1
             case "rewarded":
                 self.rewards += 1
+            case "blocked":
+                self.blocked += 1
             case "noted":
                 self.notes += 1
             case "rejected":

@@ -9,7 +9,7 @@ import numpy as np
 from deltacore_cli.learning import bayes
 from deltacore_cli.settings import Beliefs
 from deltacore_cli.times import iso
-from deltacore_cli.view import View
+from deltacore_cli.view import View, unlearned
 from store_format import arrays
 from store_format.arrays import Array
 from store_format.hashing import entity_key
@@ -53,7 +53,7 @@ class Observations:
     def __init__(self, view: View) -> None:
         self._view = view
         table = view.snapshot.table("observed")
-        seen = view.visible[table["row"]]
+        seen = view.visible[table["row"]] & ~arrays.among(table["row"], unlearned(view.snapshot))
         self.rows, self.entities, self.spellings, self.attributes, self.values = (
             table[name][seen] for name in ("row", "entity", "spelling", "attribute", "value")
         )

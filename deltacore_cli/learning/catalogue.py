@@ -36,7 +36,8 @@ def overlay(notes: Iterable[Note], learned: Callable[[str], Schema | None]) -> d
         # A rollback gives way once the schema has doubled its support, or is gone.
         outgrown = "until_support" in detail and (base is None or base.support >= detail["until_support"])
         foreign = any(part is None or part.agent not in (None, note.agent) for part in parts)
-        if not (outgrown or foreign or (base and base.agent != note.agent)):
+        orphaned = base is None and not (parts or "pattern" in detail)
+        if not (outgrown or orphaned or foreign or (base and base.agent != note.agent)):
             written[note.target] = edited(base, note, [part.pattern for part in parts if part])
     return written
 
@@ -48,7 +49,7 @@ def edited(base: Schema | None, note: Note, parts: Sequence[str] = ()) -> Schema
     schema = base._replace(
         origin=detail.get("origin", "operator"),
         pattern=detail.get("pattern") or (joined(detail.get("form", "sequence"), parts) if parts[1:] else base.pattern),
-        decision=detail.get("decision"),
+        decision=detail.get("decision", None if "summary" in detail else base.decision),
         touched_at=max(base.touched_at, note.at),
         **{name: detail[name] for name in ("form", "parts", "depth", *_COUNTS) if name in detail},
     )

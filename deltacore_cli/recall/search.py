@@ -32,7 +32,8 @@ class Answer:
     schemas: list[schemas.Found]
 
 
-def search(workspace: Workspace, query: Query) -> Packet:
+def search(workspace: Workspace, query: Query, *, noted: bool = True) -> Packet:
+    """Unless it is `noted`, the query does not count as a use."""
     started = time.perf_counter()
     view = workspace.view(query.as_of, superseded=query.include_superseded)
     inquiry, use = _inquire(workspace, view, query)
@@ -56,7 +57,8 @@ def search(workspace: Workspace, query: Query) -> Packet:
 
     recalled = _recalled(view, answer) if query.text else []
     elapsed = round((time.perf_counter() - started) * 1e6)
-    usage.record(workspace.root, use._replace(microseconds=elapsed, seqs=recalled))
+    if noted:
+        usage.record(workspace.root, use._replace(microseconds=elapsed, seqs=recalled))
     return Packet(
         query=query.text,
         total_matches=total,

@@ -1,6 +1,6 @@
 """One sleep, from start to finish. It holds the maintenance lock, which stops no writer and no reader."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
 
@@ -24,7 +24,9 @@ _PHASES = {"auto": [], "nrem": ["nrem"], "rem": ["rem"], "all": ["nrem", "rem"]}
 _TOLD = 10
 
 
-def sleep(workspace: Workspace, phase: str, show: Show, *, if_due: bool, dry_run: bool) -> SleepReport:
+def sleep(
+    workspace: Workspace, phase: str, show: Show, finish_erasures: Callable[[], object], *, if_due: bool, dry_run: bool
+) -> SleepReport:
     if phase not in _PHASES:
         raise UsageError(f"phase must be one of {', '.join(_PHASES)}, not {quote(phase)}")
 
@@ -33,14 +35,19 @@ def sleep(workspace: Workspace, phase: str, show: Show, *, if_due: bool, dry_run
         due = schedule.schedule(workspace.store.snapshot(), workspace.settings, now).due(now)
         return [each for each in _PHASES[phase] or due if each in due] if if_due else _PHASES[phase] or due or ["nrem"]
 
-    if not phases():
+    if not (phases() or workspace.store.snapshot().manifest.pending):
         return SleepReport(reason="no sleep is due", dry_run=dry_run)
     with nullcontext(True) if dry_run else workspace.store.maintenance(wait=not if_due) as held:
         if not held:
             return SleepReport(reason="other maintenance is running")
+        if not dry_run:
+            finish_erasures()
         report = SleepReport(phases(), dry_run=dry_run)  # another sleep may have run meanwhile
-        if report.phases:
-            _Sleep(workspace, report, show).run()
+        try:
+            if report.phases:
+                _Sleep(workspace, report, show).run()
+        except vectors.ErasurePendingError:
+            return SleepReport(reason="the sleep gave way to an erasure; the next goes on from here")
         return report
 
 
@@ -144,6 +151,7 @@ class _Sleep:
         tallied = usage.write_tallies(workspace.root, tallies) if retally else snapshot.manifest.tallies
         segments = edition.write_traits(workspace)
         with self._store.transaction(self._now) as change:
+            vectors.give_way(self._store)  # what was begun before an erasure is never published after it
             slept = replace(slept, number=slept.number + 1, rolled_back=report.rolled_back)
             change.swap(segments)
             change.set(knowledge=knowledge, tallies=tallied, slept=slept)

@@ -7,6 +7,7 @@ import numpy as np
 
 from deltacore_cli.embedding.chunks import normalise
 from deltacore_cli.learning.catalogue import overlay
+from deltacore_cli.learning.wording import worded
 from deltacore_cli.settings import Settings
 from deltacore_cli.sleep import dreams, procedures, uses
 from deltacore_cli.sleep.calibration import Calibration, calibrate
@@ -45,16 +46,24 @@ def derive(
     for material in by_owner(snapshot, traits, settings):
         _learn(derived, material, together if rem else None)
     knowledge = derived.knowledge
+    _apply_sums(knowledge, [note for note in snapshot.notes if note.kind == "sums"])
     recalled = {-tally.seq: tally for tally in tallies if tally.seq < 0 and not tally.other}
     for at, schema in enumerate(knowledge.schemas):
-        if schema.form == "pattern" and (tally := recalled.get(int(knowledge.members[schema.key][0]))):
+        if (
+            schema.form == "pattern"
+            and schema.key in knowledge.members
+            and (tally := recalled.get(int(knowledge.members[schema.key][0])))
+        ):
             knowledge.schemas[at] = schema._replace(uses=tally.times, touched_at=max(schema.touched_at, tally.last_at))
     derived.learned = [schema for schema in knowledge.schemas if schema.origin == "learned"]
     _apply_notes(knowledge, [note for note in snapshot.notes if note.kind == "schema"])
     for schema in knowledge.schemas:
         parts = [(schema.project, id) for id in schema.parts]
         centres = [knowledge.centroids[part] for part in parts if part in knowledge.centroids]
-        if schema.origin in ("operator", "prior") and (vector := embed(schema)) is not None:
+        written = schema.origin in ("operator", "prior") or not (
+            parts or schema.origin == "synthetic" or schema.key in knowledge.members
+        )
+        if written and (vector := embed(schema)) is not None:
             knowledge.centroids[schema.key] = vector
         elif centres:
             knowledge.centroids[schema.key] = normalise(np.sum(centres, axis=0))
@@ -74,6 +83,29 @@ def _learn(derived: Derived, material: Material, together: dict[tuple[int, int],
         derived.knowledge.extend(procedures.compose(patterns, together))
         derived.knowledge.schemas += dreams.dream(patterns, graph)
         derived.established |= dreams.established(patterns, graph)
+
+
+def _apply_sums(knowledge: Knowledge, notes: Sequence[Note]) -> None:
+    """Add the noised counts that an erasure of events only has left, to the schema of a surviving event or alone."""
+    for note in notes:
+        detail = note.details
+        anchor, counts = (
+            detail.pop("anchor", 0),
+            {name: detail.pop(name) for name in ("support", "successes", "failures")},
+        )
+        holders = (
+            at
+            for at, each in enumerate(knowledge.schemas)
+            if each.form == "pattern" and anchor in knowledge.members.get(each.key, ())
+        )
+        if (at := next(holders, None)) is None:
+            at = len(knowledge.schemas)
+            detail.update(first_ts=note.at, last_ts=note.at, touched_at=note.at, confidence=0.5)
+            knowledge.schemas.append(Schema(note.target, note.project, note.agent, **detail))
+        schema = knowledge.schemas[at]
+        knowledge.schemas[at] = worded(
+            schema._replace(**{name: getattr(schema, name) + more for name, more in counts.items()})
+        )
 
 
 def _apply_notes(knowledge: Knowledge, notes: Sequence[Note]) -> None:

@@ -58,6 +58,7 @@ class Material:
 def teaching(snapshot: Snapshot) -> Array:
     """For each row of every scope, whether it may be learned from."""
     mask = view.admitted(snapshot)
+    mask[view.unlearned(snapshot)] = False
     for note in snapshot.notes:
         if note.kind == "validate" and note.details["status"] == view.SUPERSEDED:
             rows = view.rows_by_id(snapshot, note.project, [note.target])

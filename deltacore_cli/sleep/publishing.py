@@ -1,5 +1,6 @@
 """Deriving the knowledge of a snapshot, and putting it on disk."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +13,7 @@ from deltacore_cli.sleep.derive import Derived, derive
 from deltacore_cli.sleep.traits import Part, Traits
 from deltacore_cli.sleep.vectors import Show
 from deltacore_cli.workspace import Workspace
-from store_format import arrays, database, files, shelf
+from store_format import arrays, database, files, shelf, usage
 from store_format.arrays import Array
 from store_format.errors import DamagedStoreError
 from store_format.hashing import key
@@ -20,6 +21,7 @@ from store_format.knowledge import Schema, Version
 from store_format.manifest import KnowledgeRef, SegmentRef
 from store_format.segment import write_traits
 from store_format.snapshot import Snapshot
+from store_format.store import Transaction
 from store_format.usage import Tally
 
 
@@ -51,6 +53,22 @@ def prepare(workspace: Workspace, snapshot: Snapshot, tallies: list[Tally], show
     show("Learning", 0, None)
     derived = derive(snapshot, traits, tallies, workspace.settings, partial(_vector, workspace, snapshot), rem=rem)
     return Edition(snapshot, traits, fresh, derived, shelf.build(derived.knowledge, snapshot.manifest.model))
+
+
+def renew(
+    workspace: Workspace, snapshot: Snapshot, kept: Callable[[Version], bool], show: Show
+) -> Callable[[Transaction], None]:
+    """Derive the knowledge again, with no trial, and write it. Returns what puts it into a transaction."""
+    slept, tallies = snapshot.manifest.slept, usage.read_tallies(snapshot.tallies)
+    edition = prepare(workspace, snapshot, tallies, show, rem=slept.rem_at is not None)
+    knowledge = edition.write(workspace, list(filter(kept, history(workspace, snapshot))), workspace.now())
+    segments = edition.write_traits(workspace)
+
+    def publish(change: Transaction) -> None:
+        change.swap(segments)
+        change.set(knowledge=knowledge, slept=replace(slept, number=slept.number + 1, rolled_back=False))
+
+    return publish
 
 
 def history(workspace: Workspace, snapshot: Snapshot) -> list[Version]:

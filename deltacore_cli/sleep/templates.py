@@ -73,6 +73,11 @@ def shown(template: Template) -> str:
     return " ".join(token.shown for token in template)
 
 
+def anonymous(text: str) -> str:
+    """A text with every part masked that could vary, whether or not it has."""
+    return " ".join(token.named for token in _tokens(text, {}))
+
+
 def is_slot(masked: str) -> bool:
     return SLOT in masked and not _LETTER.search(masked)
 

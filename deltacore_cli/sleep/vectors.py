@@ -23,6 +23,15 @@ _BATCH, _COMMIT = 256, 4096  # events
 _MOST_SAMPLED = 128  # of a segment; a mean needs no more
 
 
+class ErasurePendingError(Exception):
+    """An erasure is waiting for the maintenance lock."""
+
+
+def give_way(store: Store) -> None:
+    if store.snapshot().manifest.pending:
+        raise ErasurePendingError
+
+
 def fill(store: Store, embedder: Embedder, now: int, show: Show) -> int:
     """Give every event a vector of this model, make it the store's model, and return how many that took."""
     snapshot, model = store.snapshot(), embedder.model
@@ -35,6 +44,7 @@ def fill(store: Store, embedder: Embedder, now: int, show: Show) -> int:
                 batch, rows = passages[start : start + _BATCH], missing[start : start + _BATCH]
                 parts.append(Embedded(batch, embedder, store.snapshot()).of(batch).take(np.arange(len(rows)), rows))
                 show("Embedding", done := done + len(rows), total)
+                give_way(store)
             _commit(store, segment, model, Vectors.combine(parts), now, {"events": len(missing)})
     _adopt(store, model, now)
     return done

@@ -1,0 +1,1 @@
+"""Forgetting: plan, hide, rewrite, derive again, verify, certify."""

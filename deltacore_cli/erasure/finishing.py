@@ -1,0 +1,111 @@
+"""Carrying out pending erasures. It takes only sequence numbers, so any maintenance can do it, and do it twice."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from deltacore_cli import identities
+from deltacore_cli.erasure import certificates
+from deltacore_cli.erasure.scrubbing import Scrubber
+from deltacore_cli.sleep import publishing, templates, traits
+from deltacore_cli.sleep.vectors import Show
+from deltacore_cli.workspace import Workspace
+from store_format import excision, journal, usage
+from store_format.errors import DamagedStoreError
+from store_format.journal import Note
+from store_format.manifest import Erasure, JournalRef, Manifest
+from store_format.snapshot import Snapshot
+from store_format.store import Transaction
+
+
+def finish(workspace: Workspace, show: Show, own: int | None = None) -> None:
+    """The caller holds the maintenance lock. Each erasure is certified, except its `own`, which it will verify."""
+    store = workspace.store
+    snapshot = store.snapshot()
+    pending = snapshot.manifest.pending
+    if any(erasure.events or erasure.notes for erasure in pending):
+        _rewrite(workspace, snapshot, show)
+    # An erasure stays pending until its old files are gone, so a crash before this is never taken for its end.
+    store.sweep(strangers=True)
+    for erasure in pending:
+        if erasure.number != own:
+            certificates.issue(workspace, erasure.number, None)
+
+
+def _rewrite(workspace: Workspace, snapshot: Snapshot, show: Show) -> None:
+    """Write all that changes, derive from that, and swap it in at one commit."""
+    root, old, pending = workspace.root, snapshot.manifest, snapshot.manifest.pending
+    rows = np.unique(snapshot.being_erased())
+    events = snapshot.events(rows)
+    unlearned = snapshot.events(
+        snapshot.rows_of(
+            np.array([seq for each in pending if each.scope == "schemas-only" for seq in each.events], np.int64)
+        )
+    )
+    sources = {traits.template_key(event, templates.of_event(event)) for event in (*events, *unlearned)}
+
+    segments = {}
+    for done, (segment, _, local) in enumerate(touched := list(snapshot.split(rows))):
+        show("Rewriting segments", done, len(touched))
+        segments[segment.ref] = excision.without(root, segment, local)
+    named = {seq for erasure in pending for seq in erasure.notes}
+    parts, dropped = _journal(workspace, snapshot, Scrubber(snapshot, rows, events, named, sources))
+    erased = {event.seq for event in events}
+    tallies = [each for each in usage.read_tallies(snapshot.tallies) if not {abs(each.seq), abs(each.other)} & erased]
+    buried = [*(each for event in events for each in identities.stored(event)), *map(identities.of_note, dropped)]
+    fields = {
+        "tombstones": snapshot.tombstones.adding(buried).write(root) if buried else old.tombstones,
+        "tallies": usage.write_tallies(root, tallies) if tallies else None,
+        "erasure_epoch": old.erasure_epoch + 1,
+    }
+
+    def apply(change: Transaction) -> None:
+        change.swap(segments)
+        change.set(
+            journal=tuple(filter(None, (parts.get(ref, ref) for ref in change.manifest.journal))),
+            pending=tuple(_emptied(each) if each in pending else each for each in change.manifest.pending),
+            **fields,
+        )
+
+    apply(draft := Transaction(root, old, 0))
+    publish = _derived(workspace, draft.manifest, snapshot, sources, show)
+    with workspace.store.transaction(workspace.now()) as change:
+        apply(change)
+        publish(change)
+        replaced = {ref.path for ref in old.files()} - {ref.path for ref in change.manifest.files()}
+        change.commit("erase", {"events": len(events), "notes": len(dropped), "files": len(replaced)})
+
+
+def _emptied(erasure: Erasure) -> Erasure:
+    return replace(erasure, events=[], notes=[])
+
+
+def _journal(
+    workspace: Workspace, snapshot: Snapshot, scrub: Scrubber
+) -> tuple[dict[JournalRef, JournalRef | None], Sequence[Note]]:
+    """The files that take the place of changed ones, and the notes that are gone."""
+    parts, dropped = {}, []
+    for part in snapshot.journal:
+        notes = journal.read(part.file, verify=True)
+        if (left := list(map(scrub, notes))) != notes:
+            parts[part.ref] = journal.write(workspace.root, kept) if (kept := list(filter(None, left))) else None
+            dropped += [note for note, after in zip(notes, left, strict=True) if after is None]
+    return parts, dropped
+
+
+def _derived(
+    workspace: Workspace, manifest: Manifest, before: Snapshot, sources: set[int], show: Show
+) -> Callable[[Transaction], None]:
+    def drop(change: Transaction) -> None:
+        change.swap({ref: replace(ref, traits=None) for ref in change.manifest.segments})
+        change.set(knowledge=None)
+
+    if manifest.knowledge is None:
+        return drop
+    try:
+        after = Snapshot(workspace.root, manifest, before)
+        return publishing.renew(workspace, after, lambda version: sources.isdisjoint(version.sources), show)
+    except DamagedStoreError as damage:
+        workspace.warn(f"all knowledge was dropped, as it cannot be derived again: {damage}")
+        return drop

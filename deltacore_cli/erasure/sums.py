@@ -1,0 +1,47 @@
+"""What an erasure of events only leaves behind: counts for each schema, clipped and noised once.
+
+Epsilon is spent on each count as if one event were the unit. A person is many events, so this is no formal privacy.
+"""
+
+import json
+from collections.abc import Iterator
+from random import SystemRandom
+
+from deltacore_cli.erasure.planning import Plan
+from deltacore_cli.erasure.target import Target
+from deltacore_cli.learning.catalogue import schema_id
+from deltacore_cli.settings import Erasure
+from deltacore_cli.sleep import templates
+from store_format import arrays
+from store_format.journal import Note
+
+
+def notes(found: Plan, target: Target, settings: Erasure, now: int) -> Iterator[Note]:
+    snapshot, random = found.snapshot, SystemRandom()
+    seqs, signs = (snapshot.values(name, found.rows) for name in ("seq", "sign"))
+
+    def noised(count: int) -> int:
+        laplace = random.expovariate(settings.epsilon) - random.expovariate(settings.epsilon)
+        return max(round(min(count, settings.clip) + laplace), 0)
+
+    def scrubbed(text: str | None) -> str | None:
+        masked = text and templates.anonymous(text)
+        return target.matcher.scrubbed(masked, templates.SLOT) if masked and target.matcher else masked
+
+    for place, at in arrays.groups(snapshot.shelf.holders(seqs)):
+        if place < 0:
+            continue
+        schema, members = snapshot.shelf.schema(place), snapshot.shelf.members(place)
+        if target.matcher and target.matcher.found_in(f"{schema.project}\0{schema.agent or ''}"):
+            continue
+        successes = noised(int((signs[at] > 0).sum())) if schema.successes else 0
+        failures = noised(int((signs[at] < 0).sum())) if schema.failures else 0
+        detail = {
+            "support": max(successes + failures or noised(len(at)), 1),
+            "successes": successes,
+            "failures": failures,
+            "anchor": next(iter(members[~arrays.among(members, seqs)].tolist()), 0),
+            **{name: scrubbed(getattr(schema, name)) for name in ("pattern", "decision", "action")},
+        }
+        id = schema_id("sums", snapshot.manifest.next_seq, place)
+        yield Note(0, "sums", now, schema.project, schema.agent, id, None, json.dumps(detail, ensure_ascii=False))

@@ -1,0 +1,68 @@
+"""Every text that a file of the store holds, decoded. Searching the raw bytes would miss what is compressed."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from store_format import arrays, database, tables
+from store_format.errors import DamagedStoreError
+from store_format.files import MappedFile
+from store_format.knowledge import TABLES
+from store_format.shelf import Shelf
+
+# Sentences that sleep has worded hold nothing that the other columns do not, besides its own words and counts.
+_OWN_WORDS = ("text", "form", "origin", "reliability", "kind", "relation", "type")
+
+
+class Passage(NamedTuple):
+    text: str
+    project: str | None = None  # if it is known whose it is
+    agent: str | None = None
+    seq: int | None = None
+
+
+def passages(root: Path, file: MappedFile, needles: list[str] | None) -> Iterator[Passage]:
+    """Raises DamagedStoreError if the file cannot be read. Rows that cannot hold any of `needles` may be left out."""
+    content, path = file.content(verify=True), file.ref.path
+    try:
+        if content[:4] == b"PAR1":
+            yield from _rows(tables.Reader(file).whole(), needles)
+        elif content[8:12] == b"DUCK":
+            for table in database.read(root, file, list(TABLES)).values():
+                yield from _rows(
+                    table.drop_columns([name for name in _OWN_WORDS if name in table.column_names]), needles
+                )
+        elif path.endswith((".index", ".traits", ".shelf", ".vectors", ".tombstones")):
+            yield from _array_texts(arrays.decode(content))
+        else:
+            raw = gzip.decompress(content) if content[:2] == b"\x1f\x8b" else bytes(content)
+            text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
+            if "\0" in text:
+                raise ValueError
+            yield Passage(text)
+    except (ValueError, KeyError, EOFError, OSError, zlib.error) as error:
+        raise DamagedStoreError(path, "it does not decode") from error
+
+
+def _rows(table: tables.Table, needles: list[str] | None) -> Iterator[Passage]:
+    rows = tables.rows_holding(table, needles)
+    for record in table.take(rows).select([*tables.text_columns(table), *{"seq"} & {*table.column_names}]).to_pylist():
+        seq = record.pop("seq", None)
+        values = (item for value in record.values() for item in (value if isinstance(value, list) else [value]))
+        yield from (Passage(value, record.get("project"), record.get("agent"), seq) for value in values if value)
+
+
+def _array_texts(columns: dict[str, arrays.Array]) -> Iterator[Passage]:
+    for name in (name.removesuffix("_bounds") for name in columns if name.endswith("_bounds")):
+        content, bounds = columns[f"{name}_bytes"].tobytes(), columns[f"{name}_bounds"].tolist()
+        texts = (content[start:stop].decode() for start, stop in pairwise(bounds))
+        if name in ("schema", "rule"):
+            for record in map(getattr(Shelf(columns), name), range(len(bounds) - 1)):
+                own = [value for field, value in record._asdict().items() if field not in _OWN_WORDS]
+                yield Passage(json.dumps(own, ensure_ascii=False), record.project, record.agent)
+        else:
+            yield Passage("\0".join(texts))
