@@ -1,5 +1,6 @@
 """What one reader may see of a snapshot. Every read starts from this mask."""
 
+import json
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import Any, TypeVar
@@ -85,7 +86,20 @@ class View:
         """Those that may be shown. An operator's reward can be for an episode that only other agents were in."""
         episodes = set(self.snapshot.column("episode")[self.kept].tolist())
         shown = (note for note in self.notes() if note.kind in NOTE_TARGETS)
-        return [note for note in shown if note.kind != "reward" or key(note.target) in episodes]
+        return [self.shown(note) for note in shown if note.kind != "reward" or key(note.target) in episodes]
+
+    def shown(self, note: Note) -> Note:
+        """A note of the operator's may name memories that this reader cannot see. Those are left out."""
+        if self.scope.agent in (None, note.agent) or not note.detail:
+            return note
+        schemas = self.shelf.columns["id"][self.owns(self.shelf.columns["project"], self.shelf.columns["agent"])]
+
+        def seen(id: str) -> bool:
+            return self.find(id) is not None or np.uint64(key(id)) in schemas
+
+        detail = {name: value for name, value in note.details.items() if name != "by" or seen(value)}
+        detail |= {name: list(filter(seen, detail[name])) for name in ("causal", "memory") if name in detail}
+        return note._replace(detail=json.dumps(detail, ensure_ascii=False))
 
     @cached_property
     def statuses(self) -> dict[str, Note]:
@@ -113,7 +127,7 @@ class View:
 
 
 def unknown(id: str) -> NotFoundError:
-    return NotFoundError(f"no memory has the id {quote(id)} here; `deltacore query` lists ids")
+    return NotFoundError(f"no memory has the id {quote(id)} here; it takes that of an event, a schema or a rule")
 
 
 def admitted(snapshot: Snapshot) -> Array:

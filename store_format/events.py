@@ -71,6 +71,11 @@ class Event(NamedTuple):
         return plain(passage)
 
     @property
+    def attempt(self) -> str:
+        """What was tried, however it came out. A retry has the same."""
+        return f"{self.action}\0{self.entity}\0{self.args or self.raw_text}"
+
+    @property
     def labels(self) -> str:
         """Words that find the event by keyword, though they are no part of what it says."""
         return _join(" ", words(self.context), *self.tags or ())

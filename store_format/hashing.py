@@ -24,6 +24,12 @@ def keys(texts: Iterable[str | None]) -> Array:
     return np.fromiter(map(key, texts), np.uint64)
 
 
-def entity_key(name: str) -> int:
-    """Beliefs know an entity in any case."""
-    return key(name.casefold())
+def entity_key(name: str | None) -> int:
+    """Entities, and their states, are known in any case."""
+    return key(name and name.casefold())
+
+
+def paired(first: Array, second: Array) -> Array:
+    """One key for each pair of keys. With an absent second, it is the first."""
+    keys: Array = first ^ (second >> 1)  # shifted, so that neither order nor equality loses anything
+    return keys

@@ -14,7 +14,7 @@ from store_format.events import Event
 from store_format.hashing import entity_key, id_key, key
 from store_format.observations import observations
 
-_NAMES = ("project", "agent", "episode", "source", "entity", "action")
+_NAMES = ("project", "agent", "episode", "source", "action")
 IDENTITY_COLUMNS = ("content_key", "origin_key", "stream_key")
 _NUMBERS = {
     "seq": np.int64,
@@ -86,6 +86,8 @@ def build(events: Sequence[Event]) -> Index:
     columns |= {name: _keys(map(name_key, fields[name])) for name in _NAMES}
     columns["actor"] = _keys(map(cache(actor_key), fields["actor"]))
     columns["passage"] = _keys(map(key, passages))
+    columns["entity"] = _keys(map(cache(entity_key), fields["entity"]))
+    columns["attempt"] = _keys(name_key(event.attempt) if event.sign or event.action else 0 for event in events)
     columns["id"] = _keys(map(id_key, fields["project"], fields["id"]))
     columns["causal"] = np.array([bool(causal) for causal in fields["causal"]], np.uint8)
     texts = (
@@ -101,7 +103,10 @@ def subset(whole: Index, rows: Array, *identities: Sequence[int | None]) -> Inde
     old = whole.columns
     renumbered = np.full(len(old["seq"]), -1)
     renumbered[rows] = np.arange(len(rows))
-    columns = {name: old[name][rows] for name in (*_NUMBERS, *_NAMES, "actor", "passage", "id", "causal", "length")}
+    columns = {
+        name: old[name][rows]
+        for name in (*_NUMBERS, *_NAMES, "actor", "entity", "attempt", "passage", "id", "causal", "length")
+    }
     kept = renumbered[old["term_rows"]] >= 0
     terms = np.repeat(old["terms"], np.diff(old["term_starts"]))[kept]
     starts = arrays.run_starts(terms)
@@ -205,6 +210,7 @@ def _observations(events: Sequence[Event]) -> dict[str, Array]:
         "observed.spelling": _keys(map(known.__getitem__, entities)),
         "observed.attribute": _keys(map(known.__getitem__, attributes)),
         "observed.value": _keys(map(known.__getitem__, values)),
+        "observed.state": _keys(map(cache(entity_key), values)),
         "name_keys": _keys(map(known.__getitem__, names)),
         **arrays.texts("name", names),
     }

@@ -10,7 +10,9 @@ from store_format.events import Event
 
 PLAIN_STATE = "state"  # the attribute of a state that is not an object
 
-_ID_FIELD = re.compile(r"(?:(.+)(?:[_-]id|[_-]ID|(?<=[a-z])I[dD])|id|ID|Id)")
+# The id of a request or a trace names the call, and no thing in the world.
+_ID_FIELD = re.compile(r"(?!request|trace|span|call|correlation)(?:.+(?:[_-]id|[_-]ID|(?<=[a-z])I[dD])|id|ID|Id)")
+_SMALL_ID = 3  # digits
 _LONGEST = 200  # characters of a value in a result; more is content, not a state
 _MAX_ATTRIBUTES = 32
 _MAX_ENTITIES = 50
@@ -51,23 +53,33 @@ def decoded(document: str) -> Any:
     return value
 
 
-def _described(value: Any, event: Event, depth: int) -> Iterator[tuple[str, dict[str, Any]]]:
+def _described(value: Any, event: Event, depth: int, under: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
     """Each entity that a result describes, with its members."""
     if isinstance(value, dict):
         ids = {name: str(item) for name, item in value.items() if _is_id(name, item)}
-        if field := _own_id(ids, event):
-            yield ids[field], {name: item for name, item in value.items() if name != field}
+        if field := _own_id(ids, event, named=bool(event.entity) and not depth):
+            yield (
+                _entity(field, ids[field], under or event.action or "", event),
+                {name: item for name, item in value.items() if name != field},
+            )
             return
-        if not depth and not ids and (asked := event.entity or _only_id(event)):
+        if not depth and (asked := event.entity or (not ids and _only_id(event))):
             yield asked, {name: item for name, item in value.items() if not _has_id(item)}
-        value = list(value.values())
-    if isinstance(value, list) and depth < _MAX_DEPTH:
-        for item in value:
-            yield from _described(item, event, depth + 1)
+    if isinstance(value, dict | list) and depth < _MAX_DEPTH:
+        for name, item in value.items() if isinstance(value, dict) else ((under, item) for item in value):
+            yield from _described(item, event, depth + 1, name)
 
 
-def _own_id(ids: dict[str, str], event: Event) -> str | None:
-    """Of an object's ids, the one that is its own: an order holds its customer's too."""
+def _entity(field: str, id: str, under: str, event: Event) -> str:
+    """A small number is the id of a user and of a ticket too, so it takes its kind's name: `ticket:1`."""
+    if not (id.isdigit() and len(id) <= _SMALL_ID) or id == event.entity:
+        return id
+    kind = field[:-2].rstrip("_-") or re.split(r"[\W_]", under)[-1].removesuffix("s")
+    return f"{kind.lower()}:{id}" if kind else id
+
+
+def _own_id(ids: dict[str, str], event: Event, *, named: bool) -> str | None:
+    """Of an object's ids, the one that is its own: an order holds its customer's too. A `named` entity comes first."""
     action, asked = (event.action or "").lower(), event.args or ""
     for claim in (
         lambda name: ids[name] == event.entity,
@@ -75,7 +87,7 @@ def _own_id(ids: dict[str, str], event: Event) -> str | None:
         lambda name: name[:-2].rstrip("_-").lower() in action,
         lambda name: ids[name] in asked,
         lambda name: len(ids) == 1,
-    ):
+    )[: 1 if named else None]:
         if field := next(filter(claim, ids), None):
             return field
     return None
@@ -85,7 +97,10 @@ def _only_id(event: Event) -> str | None:
     args = decoded(event.args or "")
     if not isinstance(args, dict) or len(args) != 1:
         return None
-    return next((str(value) for name, value in args.items() if _is_id(name, value)), None)
+    return next(
+        (_entity(name, str(value), event.action or "", event) for name, value in args.items() if _is_id(name, value)),
+        None,
+    )
 
 
 def _is_id(name: str, value: object) -> bool:

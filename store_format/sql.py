@@ -28,7 +28,11 @@ def run(statement: str, content: Mapping[str, tables.Table]) -> Iterator[dict[st
     names = [
         name if name not in result.column_names[:at] else f"{name}_{at}" for at, name in enumerate(result.column_names)
     ]
-    return (row for batch in result.rename_columns(names).to_batches(tables.ROW_GROUP) for row in batch.to_pylist())
+    try:
+        rows: list[dict[str, Any]] = result.rename_columns(names).to_pylist()
+    except (OverflowError, ValueError) as error:
+        raise UsageError(f"a value of the result cannot be shown ({error}); cast it to VARCHAR") from None
+    return iter(rows)
 
 
 def events(snapshot: Snapshot, rows: Array, columns: Sequence[str], more: Mapping[str, Array]) -> tables.Table:

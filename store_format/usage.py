@@ -15,13 +15,18 @@ _MAX_SEQS = 100
 
 
 class Use(NamedTuple):
-    """One query. A schema is known by its first event, with a minus sign."""
+    """One query. Its `seqs` are of the events, then the schemas, that it recalled."""
 
     at: int
     microseconds: int
     seqs: Sequence[int] = ()
     episode: int = 0  # the first event of the episode that it was asked in
     context: int = 0  # the event that stood for its context
+
+
+def of_schema(first_seq: int) -> int:
+    """The number by which a schema is known here. It is its own inverse, and no event has it."""
+    return -first_seq
 
 
 class Tally(NamedTuple):

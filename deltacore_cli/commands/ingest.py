@@ -1,5 +1,6 @@
 import signal
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event
@@ -12,6 +13,7 @@ from deltacore_cli.errors import UsageError
 from deltacore_cli.intake.report import Ack, IngestReport
 
 SOME_REFUSED = 3
+_SAME_CAUSE, _CAUSES_KEPT = 100, 10_000
 
 
 @command
@@ -47,7 +49,7 @@ def ingest(
     if not files and sys.stdin.isatty():
         raise UsageError("there is no input; name a file, pipe events in, or give - to type them")
     inputs = [sys.stdin.buffer if name == "-" else name for name in files or ["-"]]
-    done = 0
+    done, causes = 0, Counter[str | None]()
     with _stopping() as (stop, received), progress(wanted=not (call.quiet or ack)) as show:
         from deltacore_cli.intake import formats
 
@@ -56,7 +58,14 @@ def ingest(
         def on_ack(acks: list[Ack]) -> None:
             nonlocal done
             for refusal in (each for each in acks if each.error):
-                output.note(f"{refusal.input}, line {refusal.line}: refused: {refusal.error}")
+                causes[refusal.error] += 1
+                if (times := causes[refusal.error]) <= _SAME_CAUSE:
+                    last = " (further lines with this cause are only counted; --ack lists them)" * (
+                        times == _SAME_CAUSE
+                    )
+                    output.note(f"{refusal.input}, line {refusal.line}: refused: {refusal.error}{last}")
+            if len(causes) > _CAUSES_KEPT:
+                causes.clear()
             if ack:
                 output.emit(each.to_dict() for each in acks)
             done += len(acks)

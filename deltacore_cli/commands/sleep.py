@@ -65,7 +65,7 @@ def _account(report: SleepReport) -> Iterator[str]:
         )
     if checks.get("segments_reembedded"):
         yield f"Segments whose vectors had drifted, and were embedded again: {checks['segments_reembedded']}."
-    if (checks.get("ripple") or 1) < 1:
+    if checks.get("ripple") not in (None, 1):
         yield f"Partial cues found {checks['ripple']:.0%} of the schemas tried."
     if report.diverged:
-        yield f"These schemas had drifted from their events, and were made again: {', '.join(report.diverged)}."
+        yield f"These schemas were far from their events; see `deltacore audit why`: {', '.join(report.diverged)}."

@@ -44,6 +44,8 @@ def _plain(value: object) -> object:
             return list(map(_plain, value))
         case date() | time():
             return value.isoformat().replace("+00:00", "Z")
+        case bytes():
+            return value.hex()
         case Decimal():
             return int(value) if value == value.to_integral_value() else float(value)
         case float():

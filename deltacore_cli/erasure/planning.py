@@ -13,6 +13,7 @@ from deltacore_cli.recall.selection import spread
 from store_format import arrays, index, terms
 from store_format.arrays import Array
 from store_format.errors import DamagedStoreError
+from store_format.hashing import paired
 from store_format.journal import Note
 from store_format.snapshot import Snapshot
 
@@ -94,5 +95,4 @@ def aliases(found: Plan, target: Target) -> list[str]:
 
 
 def _episode_keys(snapshot: Snapshot) -> Array:
-    keys: Array = snapshot.column("episode") ^ (snapshot.column("project") >> 1)
-    return keys
+    return paired(snapshot.column("episode"), snapshot.column("project"))

@@ -31,6 +31,16 @@ def _rate(value: object) -> float | None:
     return rate
 
 
+def _finite(value: object) -> float:
+    if (number := values.number(value)) is None:
+        raise ValueError(f"must be a finite number, not {quote(value)}")
+    return number
+
+
+def _count(value: object) -> int | None:
+    return None if _rate(value) is None else values.whole_number(value)
+
+
 def _keys(value: object) -> list[str] | None:
     found = values.names(value)
     if not all(len(each) == 16 and set(each) <= set("0123456789abcdef") for each in found or ()):
@@ -44,11 +54,14 @@ class Shape:
     optional: Mapping[str, Reader] = field(default_factory=dict)
 
 
-_COUNTS = dict.fromkeys(("support", "successes", "failures", "until_support"), values.whole_number)
+_COUNTS = dict.fromkeys(("support", "successes", "failures", "until_support"), _count)
+
+# With a field of its own name, a line of these kinds is a note even if it has a text or an action.
+_EVIDENT = {"reward", "rule"}
 
 SHAPES = {
     "reward": Shape(
-        {"reward": values.number},
+        {"reward": _finite},
         {"episode": values.name, "decay": _rate, "causal": values.tags, "memory": values.tags},
     ),
     "validate": Shape(
@@ -64,7 +77,7 @@ SHAPES = {
             "origin": one_of("operator", "prior", "learned"),
             "form": one_of("pattern", "sequence", "parallel", "conditional"),
             "parts": values.names,
-            "depth": values.whole_number,
+            "depth": _count,
             # A rollback restores these too.
             "summary": values.name,
             "sources": _keys,
@@ -78,12 +91,13 @@ def kind_of(given: Mapping[str, Any], unknown: Mapping[str, Any]) -> str | None:
     """The kind of note that a record is, if it is one. An event may have a `type` too."""
     lowered = {name.lower(): value for name, value in unknown.items()}
     kind = lowered.get("type")
-    if not isinstance(kind, str) or (shape := SHAPES.get(kind.lower())) is None:
+    if not isinstance(kind, str) or kind.lower() not in SHAPES:
         return None
-    whole = shape.required.keys() <= {*given, *lowered} and bool(
-        ({*shape.required, *shape.optional} - {"id"}) & {*given, *lowered}
+    return (
+        kind.lower()
+        if not {"raw_text", "action"} & given.keys() or kind.lower() in {*given, *lowered} & _EVIDENT
+        else None
     )
-    return kind.lower() if whole or not {"raw_text", "action"} & given.keys() else None
 
 
 def read(kind: str, record: Mapping[str, Any]) -> Note:
@@ -105,6 +119,12 @@ def read(kind: str, record: Mapping[str, Any]) -> Note:
         raise RefusedError(f"a {kind} line needs a value under `{missing}`")
     if kind == "schema" and not any(map(detail.get, ("pattern", "decision", "parts"))):
         raise RefusedError("a schema line needs a `pattern`, a `decision` or `parts`")
+    if (
+        kind == "schema"
+        and "until_support" not in detail
+        and (detail.get("origin") == "learned" or {"summary", *_COUNTS} & detail.keys())
+    ):
+        raise RefusedError("a written schema has no counts of its own; only events teach those")
     detail["meta"] = detail.get("meta", {}) | rest or None
     target, value = detail.pop(NOTE_TARGETS[kind], ""), detail.pop("reward", None)
     detail = {name: item for name, item in detail.items() if item is not None}

@@ -43,49 +43,77 @@ class Posterior:
     entries: Array  # for each observation, the entry of its state
 
 
+@dataclass(frozen=True)
+class _Claims:
+    """A claim is a source's unbroken run of saying one thing."""
+
+    of: Array  # for each observation, its claim
+    last: Array  # for each claim, its last observation
+    times: Array
+    strengths: Array
+    unretracted: Array  # the chance that all that its source has said since is wrong
+
+
 def posterior(evidence: Evidence, now: int, settings: Beliefs) -> Posterior:
-    rate, times = settings.fade_per_hour, evidence.times
-
-    # A claim is a source's unbroken run of saying one thing. Repeating it can never outweigh the source's trust.
-    order = np.lexsort((times, evidence.sources, evidence.slots))
-    runs = (evidence.slots[order], evidence.sources[order], evidence.values[order])
-    claim_of, last = arrays.run_numbers(*runs), order[arrays.run_ends(*runs)]
-    said = faded(evidence.confidences[order], times[order], times[last][claim_of], rate)
-    strength = np.minimum(_combined(claim_of, said) * evidence.trusts[last], _SUREST)
-    speakers = arrays.run_numbers(evidence.slots[last], evidence.sources[last])
-    unretracted = _none_later(speakers, strength)
-
-    # Claims of one state, gathered and put in order of time.
-    by_state = np.lexsort((last, times[last], evidence.values[last], evidence.slots[last]))
-    states = (evidence.slots[last][by_state], evidence.values[last][by_state])
-    latest = last[by_state][arrays.run_ends(*states)]
-    in_time = np.lexsort((latest, times[latest], evidence.slots[latest]))
-    latest, entry_of = latest[in_time], np.empty(len(last), np.int64)
-    entry_of[by_state] = np.argsort(in_time)[arrays.run_numbers(*states)]
-    slots = evidence.slots[latest]
+    rate = settings.fade_per_hour
+    claims = _claims(evidence, rate)
+    state_of, latest = _states(evidence, claims)
+    slots, times = evidence.slots[latest], evidence.times[latest]
     slot_of = arrays.run_numbers(slots)
     newest = arrays.run_ends(slots)[slot_of]
 
     # A newer state takes the place of an older, unless the two are of one time or the older is far better attested.
-    then = faded(strength, times[last], times[latest][newest][entry_of], rate)
-    standing = np.bincount(entry_of, then * (unretracted == 1))
-    simultaneous = times[latest][newest] - times[latest] <= settings.simultaneous_seconds * SECOND
+    at_the_newest = faded(claims.strengths, claims.times, times[newest][state_of], rate)
+    standing = np.bincount(state_of, at_the_newest * (claims.unretracted == 1))
+    simultaneous = times[newest] - times <= settings.simultaneous_seconds * SECOND
     holds = (standing >= _DISSENT) & (simultaneous | (standing > _OUTNUMBERED * standing[newest]))
     holds[newest] = False
-    unreplaced = np.where(holds, 1, _none_later(slot_of, _combined(entry_of, strength * unretracted)))
+    unreplaced = np.where(holds, 1, _none_later(slot_of, _combined(state_of, claims.strengths * claims.unretracted)))
 
-    current = faded(strength * np.minimum(unretracted, unreplaced[entry_of]), times[last], now, rate)
-    log_odds = -np.bincount(entry_of, np.log1p(-current))
-    odds = np.expm1(np.minimum(log_odds, 600))
-    entries = np.empty(len(order), np.int64)
-    entries[order] = entry_of[claim_of]
-    contradicted = np.bincount(slot_of, holds & (standing[newest] >= _DISSENT)) > 0
-    return Posterior(slots, latest, odds / (1 + np.bincount(slot_of, odds))[slot_of], contradicted[slot_of], entries)
+    current = claims.strengths * np.minimum(claims.unretracted, unreplaced[state_of])
+    odds = np.expm1(np.minimum(-np.bincount(state_of, _log_wrong(faded(current, claims.times, now, rate))), 600))
+    probabilities = odds / (1 + _total(slot_of, odds))
+
+    # Where sources contradict each other they are not independent witnesses of one state, so each has one vote.
+    contradicted = _total(slot_of, holds & (standing[newest] >= _DISSENT)) > 0
+    votes = standing * unreplaced
+    shared = _total(slot_of, probabilities) * votes / _total(slot_of, votes).clip(1e-12)
+    return Posterior(slots, latest, np.where(contradicted, shared, probabilities), contradicted, state_of[claims.of])
+
+
+def _claims(evidence: Evidence, rate: float) -> _Claims:
+    """Repeating a claim makes it surer, but never more than its source is trusted."""
+    order = np.lexsort((evidence.times, evidence.sources, evidence.slots))
+    runs = (evidence.slots[order], evidence.sources[order], evidence.values[order])
+    of, last = np.empty(len(order), np.int64), order[arrays.run_ends(*runs)]
+    of[order] = arrays.run_numbers(*runs)
+    times = evidence.times[last]
+    said = faded(evidence.confidences, evidence.times, times[of], rate)
+    strengths = np.minimum(_combined(of, said) * evidence.trusts[last], _SUREST)
+    speakers = arrays.run_numbers(evidence.slots[last], evidence.sources[last])
+    return _Claims(of, last, times, strengths, _none_later(speakers, strengths))
+
+
+def _states(evidence: Evidence, claims: _Claims) -> tuple[Array, Array]:
+    """The entry of each claim's state, and the latest observation of each entry."""
+    slots, values = evidence.slots[claims.last], evidence.values[claims.last]
+    order = np.lexsort((claims.last, claims.times, values, slots))
+    latest = claims.last[order][arrays.run_ends(slots[order], values[order])]
+    in_time = np.lexsort((latest, evidence.times[latest], evidence.slots[latest]))
+    state_of = np.empty(len(order), np.int64)
+    state_of[order] = np.argsort(in_time)[arrays.run_numbers(slots[order], values[order])]
+    return state_of, latest[in_time]
+
+
+def _total(groups: Array, values: Array) -> Array:
+    """For each member, the sum over its group."""
+    totals: Array = np.bincount(groups, values)[groups]
+    return totals
 
 
 def _combined(groups: Array, chances: Array) -> Array:
     """For each group, the chance that at least one member is right."""
-    return -np.expm1(np.bincount(groups, _log_wrong(chances)))
+    return np.abs(np.expm1(np.bincount(groups, _log_wrong(chances))))
 
 
 def _none_later(groups: Array, chances: Array) -> Array:

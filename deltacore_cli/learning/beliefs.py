@@ -8,15 +8,14 @@ import numpy as np
 
 from deltacore_cli.learning import bayes
 from deltacore_cli.settings import Beliefs
-from deltacore_cli.times import iso
+from deltacore_cli.times import DAY, iso
 from deltacore_cli.view import View, unlearned
 from store_format import arrays
 from store_format.arrays import Array
-from store_format.hashing import entity_key
+from store_format.hashing import entity_key, paired
 from store_format.observations import PLAIN_STATE
 
 _UNLIKELY = 1e-4  # a state below this is left out of a distribution
-_MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,11 +53,11 @@ class Observations:
         self._view = view
         table = view.snapshot.table("observed")
         seen = view.visible[table["row"]] & ~arrays.among(table["row"], unlearned(view.snapshot))
-        self.rows, self.entities, self.spellings, self.attributes, self.values = (
-            table[name][seen] for name in ("row", "entity", "spelling", "attribute", "value")
+        self.rows, self.entities, self.spellings, self.attributes, self.values, self.states = (
+            table[name][seen] for name in ("row", "entity", "spelling", "attribute", "value", "state")
         )
         self._names: dict[int, list[str]] = {}  # each list is shared by its names, and the first is the main one
-        for note in view.notes("alias"):
+        for note in View(view.snapshot, view.scope).notes("alias"):  # a name holds at any time
             main, other = (self._names.get(entity_key(name), [name]) for name in (note.target, note.details["alias"]))
             if entity_key(main[0]) != entity_key(other[0]):
                 self._names |= dict.fromkeys(map(entity_key, main + other), main + other)
@@ -85,12 +84,15 @@ class Observations:
         sources, times, confidences, trusts = (
             self._view.snapshot.values(name, self.rows[at]) for name in ("source", "ts", "confidence", "trust")
         )
+        slots = paired(self.entities[at], self.attributes[at])
+        # What is dated well ahead is not so yet, where anything else is known.
+        ahead = (times > now + DAY) & arrays.among(slots, slots[times <= now + DAY])
         evidence = bayes.Evidence(
-            slots=self.entities[at] * _MIX + self.attributes[at],
-            values=self.values[at],
-            sources=sources ^ self._view.snapshot.values("agent", self.rows[at]),
+            slots=slots,
+            values=self.states[at],
+            sources=paired(sources, self._view.snapshot.values("agent", self.rows[at])),
             times=times,
-            confidences=np.nan_to_num(confidences.astype(np.float64), nan=1),
+            confidences=np.where(ahead, 0, np.nan_to_num(confidences.astype(np.float64), nan=1)),
             trusts=trusts.astype(np.float64),
         )
         return bayes.posterior(evidence, now, settings)

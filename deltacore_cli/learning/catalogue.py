@@ -35,7 +35,7 @@ def overlay(notes: Iterable[Note], learned: Callable[[str], Schema | None]) -> d
         parts = [written.get(id) or learned(id) for id in detail.get("parts", ())]
         # A rollback gives way once the schema has doubled its support, or is gone.
         outgrown = "until_support" in detail and (base is None or base.support >= detail["until_support"])
-        foreign = any(part is None or part.agent not in (None, note.agent) for part in parts)
+        foreign = any(part is None or part.id == note.target or part.agent not in (None, note.agent) for part in parts)
         orphaned = base is None and not (parts or "pattern" in detail)
         if not (outgrown or orphaned or foreign or (base and base.agent != note.agent)):
             written[note.target] = edited(base, note, [part.pattern for part in parts if part])

@@ -10,7 +10,7 @@ from deltacore_cli.times import HOUR
 from deltacore_cli.view import View, rows_by_id
 from store_format import arrays
 from store_format.arrays import Array
-from store_format.hashing import keys
+from store_format.hashing import keys, paired
 from store_format.journal import Note
 from store_format.snapshot import Snapshot
 
@@ -139,7 +139,7 @@ def _covering(snapshot: Snapshot, rows: Array, rewards: Sequence[Note]) -> Array
 
     covering = latest(targets, episodes)
     private = np.flatnonzero((covering >= 0) & (agents != 0))
-    by_giver = targets ^ (givers >> 1)
+    by_giver = paired(targets, givers)
     episodes, agents = episodes[private], agents[private]
-    covering[private] = np.maximum(latest(by_giver, episodes), latest(by_giver, episodes ^ (agents >> 1)))
+    covering[private] = np.maximum(latest(by_giver, episodes), latest(by_giver, paired(episodes, agents)))
     return covering

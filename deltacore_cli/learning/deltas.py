@@ -9,7 +9,7 @@ import numpy as np
 from deltacore_cli.learning import beliefs, credit
 from deltacore_cli.learning.causes import Causes
 from deltacore_cli.settings import Settings
-from deltacore_cli.view import View
+from deltacore_cli.view import SUPERSEDED, View
 from store_format.events import Event
 
 HOPS = 3
@@ -56,7 +56,9 @@ def delta(view: View, row: int, event: Event, now: int, settings: Settings) -> D
         credit=sum(earned) if earned else None,
         utility=round(float(credit.utility(view.snapshot, credits, rows, now, settings.credit)[0]), 6),
         status=view.status(event.id),
-        superseded_by=view.statuses[event.id].details.get("by") if event.id in view.statuses else None,
+        superseded_by=view.shown(view.statuses[event.id]).details.get("by")
+        if view.status(event.id) == SUPERSEDED
+        else None,
     )
 
 

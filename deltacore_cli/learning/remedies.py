@@ -6,6 +6,7 @@ import numpy as np
 
 from store_format import arrays
 from store_format.arrays import Array
+from store_format.hashing import paired
 from store_format.snapshot import Snapshot
 
 _REACH = 30  # later events that are looked at
@@ -18,8 +19,8 @@ class Timeline:
     def __init__(self, snapshot: Snapshot, rows: Array) -> None:
         self._rows = rows
         self._snapshot = snapshot
-        self._times, self._signs, self._entities, self._actions = (
-            snapshot.values(name, rows) for name in ("ts", "sign", "entity", "action")
+        self._times, self._signs, self._entities, self._actions, self._attempts = (
+            snapshot.values(name, rows) for name in ("ts", "sign", "entity", "action", "attempt")
         )
 
     @classmethod
@@ -30,22 +31,24 @@ class Timeline:
         near |= arrays.among(snapshot.column("entity"), entities[entities != 0])
         return cls(snapshot, np.flatnonzero(visible & near))
 
-    def resolution(self, row: int, attempts: Array | None = None) -> Array:
+    def resolution(self, row: int, kinds: Array | None = None) -> Array:
         """The steps from a failure up to the next success, in its episode or else for its entity.
 
-        If the same thing was tried again and succeeded, that is the success: a passing `ls` mends nothing.
-        `attempts` says for each row what was tried; by default, its action.
+        If it was tried again, only a retry that succeeded is that success: a passing `ls` mends nothing.
+        `kinds` says for each row what kind of thing was done; by default, its action.
         """
         at = int(np.searchsorted(self._rows, row))
-        attempts = self._actions if attempts is None else attempts
-        entity = self._entities[at]
-        for line in (self._by_episode, self._by_entity)[: 2 if entity else 1]:
+        kinds = self._actions if kinds is None else kinds
+        for line in (self._by_episode, self._by_entity)[: 2 if self._entities[at] else 1]:
             later = line.after(at)
-            # The same thing, done to another entity, is other work.
-            later = later[(attempts[later] != attempts[at]) | (attempts[at] == 0) | (self._entities[later] == entity)]
-            succeeded = self._signs[later] > 0
-            retried = succeeded & (attempts[later] == attempts[at]) & (attempts[at] != 0)
-            ends = retried if retried.any() else succeeded
+            alike = (kinds[later] == kinds[at]) & (kinds[at] != 0)
+            mine = ~alike | (self._entities[later] == self._entities[at])  # the same for another entity is other work
+            later, alike = later[mine], alike[mine]
+            succeeded, retried = self._signs[later] > 0, self._attempts[later] == self._attempts[at]
+            if not (ends := succeeded & retried).any():
+                # Whatever came before a retry that failed has not helped.
+                succeeded[: np.flatnonzero(retried & (self._signs[later] < 0)).max(initial=0)] = False
+                ends = succeeded & alike if (succeeded & alike).any() else succeeded
             if ends.any():
                 steps = later[: ends.argmax() + 1]
                 resolution: Array = self._rows[steps[self._signs[steps] >= 0][-_MAX_STEPS:]]
@@ -55,7 +58,7 @@ class Timeline:
     @cached_property
     def _by_episode(self) -> "_Line":
         episodes, agents = (self._snapshot.values(name, self._rows) for name in ("episode", "agent"))
-        return _Line(episodes ^ (agents >> 1), self._times)
+        return _Line(paired(episodes, agents), self._times)
 
     @cached_property
     def _by_entity(self) -> "_Line":

@@ -8,6 +8,7 @@ from deltacore_cli.recall.query import Query
 from deltacore_cli.view import View
 from store_format import arrays, index
 from store_format.arrays import Array
+from store_format.hashing import entity_key
 
 
 def labelled(view: View, query: Query) -> Array:
@@ -50,6 +51,8 @@ def worthy(inquiry: Inquiry, labelled: Array) -> Array:
 
 def _about(view: View, entity: str) -> Array:
     observed = view.derived(beliefs.Observations)
-    mask: Array = np.any([view.named("entity", name) for name in {entity, *observed.names(entity)}], axis=0)
+    mask: Array = arrays.among(
+        view.snapshot.column("entity"), np.fromiter(map(entity_key, observed.names(entity)), np.uint64)
+    )
     mask[observed.rows[arrays.among(observed.entities, np.array([observed.key(entity)], np.uint64))]] = True
     return mask

@@ -28,7 +28,7 @@ def of_events(inquiry: Inquiry, ranking: Ranking, counts: Array) -> list[Memory]
     view, rows, now, settings = inquiry.view, ranking.rows, inquiry.now, inquiry.settings
     held, contradicted = beliefs.standing(view, rows, now, settings.beliefs)
     utilities = credit.utility(view.snapshot, inquiry.credits, rows, now, settings.credit)
-    resolutions = _resolutions(view, rows)
+    resolutions = _resolutions(view, rows, inquiry.credits)
     memories = []
     for at, (row, event) in enumerate(zip(rows.tolist(), view.snapshot.events(rows), strict=True)):
         stale, status = bool(held[at] < settings.beliefs.stale_below), view.status(event.id)
@@ -174,8 +174,8 @@ def _flags(**raised: object) -> list[str]:
     return [name for name, value in raised.items() if value]
 
 
-def _resolutions(view: View, rows: Array) -> dict[int, list[dict[str, Any]]]:
-    """For each failure, the steps that resolved it or, failing that, the last equal failure that was resolved."""
+def _resolutions(view: View, rows: Array, credits: credit.Credits) -> dict[int, list[dict[str, Any]]]:
+    """For each failure, the steps that resolved it or, if none did or they were judged badly, an equal failure."""
     snapshot, passages = view.snapshot, view.snapshot.column("passage")
     copies = {}
     for row in rows[snapshot.values("sign", rows) < 0].tolist():
@@ -184,7 +184,12 @@ def _resolutions(view: View, rows: Array) -> dict[int, list[dict[str, Any]]]:
     if not copies:
         return {}
     timeline = Timeline.about(snapshot, view.visible, np.concatenate(list(copies.values())))
-    steps = {row: next(filter(len, map(timeline.resolution, tried)), rows[:0]) for row, tried in copies.items()}
+
+    def best(failures: list[int]) -> Array:
+        found = list(filter(len, map(timeline.resolution, failures)))
+        return next((steps for steps in found if not credits.merit(steps)[-1] < 0), found[0] if found else rows[:0])
+
+    steps = {row: best(failures) for row, failures in copies.items()}
     events = iter(snapshot.events(np.concatenate(list(steps.values()))))
     return {
         row: [

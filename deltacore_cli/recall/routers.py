@@ -1,6 +1,7 @@
 """The routers that reorder near-equals. Each gives a signal for some events, in standard deviations at weight 1."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -40,8 +41,7 @@ def utility(inquiry: Inquiry, rows: Array, near: Array) -> Array:
 def belief(inquiry: Inquiry, rows: Array, near: Array) -> Array:
     """Against a state that has since changed, unless it is a failure or is asked for by name. Age costs nothing."""
     view, observed = inquiry.view, inquiry.view.derived(beliefs.Observations)
-    before_all = int(view.snapshot.values("ts", rows).min())
-    held, _ = beliefs.standing(view, rows, before_all, inquiry.settings.beliefs)
+    held, _ = beliefs.standing(view, rows, inquiry.now, replace(inquiry.settings.beliefs, fade_per_hour=0))
     outdated = (held < 0.5) & (view.snapshot.values("sign", rows) >= 0)
     own = observed.made_by(rows[outdated])
     asked = set(terms.words(inquiry.cue.text))

@@ -149,7 +149,7 @@ def _ordered(results: list[Memory], query: Query) -> list[Memory]:
 
 def _recalled(view: View, answer: Answer) -> list[int]:
     plain = (each.entry for each in answer.schemas if each.entry.schema.form == "pattern")
-    firsts = [-int(seq) for entry in plain for seq in entry.shelf.members(entry.place)[:1]]
+    firsts = [usage.of_schema(int(seq)) for entry in plain for seq in entry.shelf.members(entry.place)[:1]]
     return [*view.snapshot.values("seq", answer.events.rows).tolist(), *firsts]
 
 

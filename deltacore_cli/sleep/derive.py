@@ -19,7 +19,7 @@ from store_format.arrays import Array
 from store_format.journal import Note
 from store_format.knowledge import Knowledge, Schema
 from store_format.snapshot import Snapshot
-from store_format.usage import Tally
+from store_format.usage import Tally, of_schema
 
 
 @dataclass
@@ -47,12 +47,12 @@ def derive(
         _learn(derived, material, together if rem else None)
     knowledge = derived.knowledge
     _apply_sums(knowledge, [note for note in snapshot.notes if note.kind == "sums"])
-    recalled = {-tally.seq: tally for tally in tallies if tally.seq < 0 and not tally.other}
+    recalled = {tally.seq: tally for tally in tallies if not tally.other}
     for at, schema in enumerate(knowledge.schemas):
         if (
             schema.form == "pattern"
             and schema.key in knowledge.members
-            and (tally := recalled.get(int(knowledge.members[schema.key][0])))
+            and (tally := recalled.get(of_schema(int(knowledge.members[schema.key][0]))))
         ):
             knowledge.schemas[at] = schema._replace(uses=tally.times, touched_at=max(schema.touched_at, tally.last_at))
     derived.learned = [schema for schema in knowledge.schemas if schema.origin == "learned"]

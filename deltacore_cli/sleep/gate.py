@@ -17,6 +17,7 @@ from deltacore_cli.view import View
 from store_format import arrays
 from store_format.arrays import Array
 from store_format.events import Event
+from store_format.hashing import paired
 from store_format.shelf import Shelf
 from store_format.snapshot import Snapshot
 
@@ -87,7 +88,7 @@ def _ripple(shelf: Shelf, model: str | None) -> float | None:
     """Complete a sample of schemas from half of their dimensions, among the schemas of their own scope."""
     if (stored := shelf.vectors(model)) is None:
         return None
-    owners = (shelf.columns["project"] ^ (shelf.columns["agent"] >> 1))[stored.rows]
+    owners = (paired(shelf.columns["project"], shelf.columns["agent"]))[stored.rows]
     patterns, found = stored.floats(), []
     for _, at in arrays.groups(owners):
         rivals = patterns[at]

@@ -13,7 +13,7 @@ from deltacore_cli.settings import Settings
 from deltacore_cli.sleep.traits import Traits
 from store_format import arrays
 from store_format.arrays import Array
-from store_format.hashing import key
+from store_format.hashing import key, paired
 from store_format.journal import Note
 from store_format.snapshot import Snapshot
 
@@ -72,7 +72,7 @@ def by_owner(snapshot: Snapshot, traits: Traits, settings: Settings) -> Iterator
     for note in snapshot.notes:
         notes.setdefault((note.project, note.agent), []).append(note)
     rows = np.flatnonzero(traits.templates)
-    owners = snapshot.column("project")[rows] ^ (snapshot.column("agent")[rows] >> 1)
+    owners = paired(snapshot.column("project")[rows], snapshot.column("agent")[rows])
     groups = [rows[at] for _, at in arrays.groups(owners)]
     for own, first in zip(groups, snapshot.events(np.array([own[0] for own in groups], np.int64)), strict=True):
         seen = sorted(note for agent in {None, first.agent} for note in notes.get((first.project, agent), ()))

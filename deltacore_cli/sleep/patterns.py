@@ -91,9 +91,9 @@ class Patterns:
         material, pattern = self.material, self.pattern(group)
         signs, times = material.column("sign")[at], material.column("ts")[at]
         successes, failures = int((signs > 0).sum()), int((signs < 0).sum())
-        wavering = self._find_remedy(group, at[signs < 0][-_FAILURES_READ:])
+        error, alike = self._usual_error(at[signs < 0])
+        wavering = self._find_remedy(group, alike[-_FAILURES_READ:])
         remedy = self.pattern(self.remedies[group][0]) if group in self.remedies else None
-        error, error_count = self._error(at)
         tried = successes + failures
         split = not remedy and tried >= 6 and min(successes, failures) >= 0.35 * tried
         idle = self._newest - times.max() > _STALE_AFTER
@@ -106,7 +106,7 @@ class Patterns:
                 decision=remedy or (pattern if successes > failures else None),
                 action=self._actions.get(int(material.column("action")[at[0]])),
                 error=error,
-                error_count=error_count,
+                error_count=len(alike),
                 support=len(at),
                 successes=successes,
                 failures=failures,
@@ -118,10 +118,12 @@ class Patterns:
             )
         )
 
-    def _error(self, at: Array) -> tuple[str | None, int]:
-        errors = self.material.traits.errors[self.material.rows[at]]
-        usual = Counter(errors[errors != 0].tolist()).most_common(1)
-        return (templates.shown(self.material.traits.template(usual[0][0])), usual[0][1]) if usual else (None, 0)
+    def _usual_error(self, failures: Array) -> tuple[str | None, Array]:
+        """The most common error, and the failures that had it. The remedy is for those."""
+        errors = self.material.traits.errors[self.material.rows[failures]]
+        for usual, _ in Counter(errors[errors != 0].tolist()).most_common(1):
+            return templates.shown(self.material.traits.template(usual)), failures[errors == np.uint64(usual)]
+        return None, failures
 
     def _find_remedy(self, group: int, failures: Array) -> bool:
         """Note the step that most often led from failure to success. Returns whether the lead kept changing."""
@@ -130,7 +132,7 @@ class Patterns:
         worth: dict[int, float] = {}
         leaders, resolved = [], 0
         for row in material.rows[failures].tolist():
-            steps = self._timeline.resolution(row, self._attempts)
+            steps = self._timeline.resolution(row, self._kinds)
             resolved += len(steps) > 0
             merits = np.nan_to_num(material.credits.merit(steps))
             steps = np.searchsorted(material.rows, steps)
@@ -150,12 +152,13 @@ class Patterns:
         return Timeline(self.material.snapshot, self.material.rows)
 
     @cached_property
-    def _attempts(self) -> Array:
+    def _kinds(self) -> Array:
         return self.groups.labels + 1
 
     @cached_property
     def _newest(self) -> int:
-        return int(self.material.column("ts").max())
+        """The scope's own present. An event that is dated ahead does not move it."""
+        return int(min(self.material.column(name).max() for name in ("ts", "recorded_at")))
 
     @cached_property
     def _actions(self) -> dict[int, str | None]:

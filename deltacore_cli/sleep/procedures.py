@@ -8,6 +8,7 @@ import numpy as np
 from deltacore_cli.learning.catalogue import schema_id
 from deltacore_cli.learning.wording import joined, worded
 from deltacore_cli.sleep.patterns import Patterns
+from deltacore_cli.view import SUPERSEDED, statuses
 from store_format import arrays
 from store_format.arrays import Array
 from store_format.knowledge import Knowledge, Link, Schema
@@ -47,7 +48,13 @@ class _Steps:
         column = patterns.material.column
         at = np.flatnonzero((column("action") != 0) | (column("sign") != 0))
         self._at = at = at[np.lexsort((column("ts")[at], column("episode")[at]))]
-        steady = [group for group, schema in patterns.schemas.items() if schema.reliability != "conflicted"]
+        verdicts = statuses(note for note in patterns.material.notes if note.kind == "validate")
+        retired = {id for id, note in verdicts.items() if note.details["status"] == SUPERSEDED}
+        steady = [
+            group
+            for group, each in patterns.schemas.items()
+            if each.reliability != "conflicted" and each.id not in retired
+        ]
         labels = patterns.groups.labels[at]
         self._labels = np.where(arrays.among(labels, np.array(steady, np.int64)), labels, -1)
         self._episodes, self._signs = column("episode")[at], column("sign")[at]
@@ -112,7 +119,7 @@ class _Steps:
 def _add(knowledge: Knowledge, patterns: Patterns, found: Found) -> None:
     material, parts = patterns.material, [patterns.schemas[group] for group in found.groups]
     ids: Sequence[str] = [part.id for part in parts]
-    at, signs = arrays.distinct(found.runs), material.column("sign")[found.runs[:, -1]]
+    at = arrays.distinct(found.runs)
     schema = Schema(
         id=schema_id(found.form, *ids),
         project=material.project,
@@ -121,8 +128,6 @@ def _add(knowledge: Knowledge, patterns: Patterns, found: Found) -> None:
         pattern=joined(found.form, [part.pattern for part in parts]),
         decision=parts[-1].pattern,
         support=len(found.runs),
-        successes=int((signs > 0).sum()),
-        failures=int((signs < 0).sum()),
         confidence=round(min(found.chance, 1), 6),
         depth=len(parts),
         parts=ids,

@@ -22,6 +22,7 @@ _VARIABLE = re.compile(r".*\d|.*[/\\@].|.+\.\w+\.\w|[\w-]+\.[a-z]{1,4}$|[a-f]{12
 _CALENDAR = frozenset("Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec UTC GMT".split())  # noqa: SIM905
 _UNIT = re.compile(r"(?:[KMGT]i?B|B|bytes?|ms|s|secs?|seconds?|mins?|minutes?|hours?|days?)\W*$")
 _LETTER = re.compile(r"[^\W_]")
+_CAUSE = re.compile(r"^\W*(?:E +)?(?:[\w.]*(?:Error|Exception)\b|error\b|fatal\b|FAILED\b)")
 _VERDICT = re.compile(r"(?:fail(?:ed|ure)?|error|fatal)\b[\s:,.-]*(?:with\s+)?", re.IGNORECASE)
 
 
@@ -46,7 +47,7 @@ def of_event(event: Event) -> Template:
         return _tokens(event.raw_text, ({event.entity: "entity"} if event.entity else {}) | given)
     tokens = [_word(word) for word in (event.action or "").split()] if args else _tokens(event.text, {})
     for name, value in args.items():
-        if isinstance(value, str) and 1 < len(value.split()) <= _SHORT_ARGUMENT and name in _COMMANDS:
+        if isinstance(value, str) and 0 < len(value.split()) <= _SHORT_ARGUMENT and name in _COMMANDS:
             tokens += _tokens(value, {})
         else:
             short = type(value) in (str, int, float, bool) and len(str(value)) <= 40
@@ -57,7 +58,9 @@ def of_event(event: Event) -> Template:
 def of_error(event: Event) -> Template:
     """What a failed event says went wrong, if it says more than that it failed."""
     for said in (event.outcome, words(event.result)):
-        line = (said or "").strip().partition("\n")[0]
+        lines = plain(said or "")[-_MAX_CHARACTERS * 10 :].strip().splitlines() or [""]
+        # Output may open with a banner or a traceback, and come to the cause only later.
+        line = next((line for line in lines if _CAUSE.search(line[:300])), lines[0]).strip()
         verdict = _VERDICT.match(line)
         if cause := line[verdict.end() if verdict else 0 :]:
             return _tokens(cause, {event.entity: "entity"} if event.entity else {})[:16]

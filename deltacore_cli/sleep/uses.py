@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from store_format.hashing import key
-from store_format.usage import Tally, Use
+from store_format.usage import Tally, Use, of_schema
 
 _NOTICED = 3  # the first results of an answer; the rest were merely listed
 _TOGETHER, _SHARE = 3, 0.8
@@ -34,7 +34,7 @@ def together(tallies: Sequence[Tally]) -> dict[tuple[int, int], float]:
     """Pairs of schemas, by their first events, of which one is seldom recalled without the other."""
     alone = {tally.seq: tally.times for tally in tallies if not tally.other}
     shares = {
-        (-other, -seq): times / max(alone.get(seq, times), alone.get(other, times))
+        (of_schema(other), of_schema(seq)): times / max(alone.get(seq, times), alone.get(other, times))
         for seq, other, times, _ in tallies
         if other and times >= _TOGETHER
     }

@@ -13,8 +13,6 @@ from tests import scanner
 from tests.helpers import PATIENCE, contents, deploys, flip, ids, jsonl, knowledge, texts
 from tests.strategies import histories
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*other events of the same episodes")
-
 NAME = "Zephyrine"
 
 
@@ -36,12 +34,12 @@ def names(event, word):
     return word in f"{event.get('text')} {event.get('outcome')}".replace("malice", "")
 
 
-@settings(max_examples=12)
-@given(histories(), st.randoms(), st.sampled_from(["alice", "bob"]))
-def test_after_forgetting_a_store_answers_as_one_that_never_knew(make, batches, random, subject):
+@settings(max_examples=10)
+@given(histories(), st.randoms(), st.sampled_from(["alice", "bob"]), st.sampled_from(["numpy", "none"]))
+def test_after_forgetting_a_store_answers_as_one_that_never_knew(make, batches, random, subject, engine):
     knew, never = make(vectors=True), make(vectors=True)
     for memory in (knew, never):
-        memory.config_set("embedding.engine", "numpy")  # whose vectors do not depend on their batch
+        memory.config_set("embedding.engine", engine)  # NumPy's vectors do not depend on their batch
     for batch in batches:
         knew.ingest(batch)
         never.ingest(record for record in batch if not names(record, subject))

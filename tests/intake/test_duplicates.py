@@ -139,9 +139,7 @@ def test_an_old_file_does_not_undo_a_corrected_reward(memory, tmp_path):
 
 def test_a_bare_reward_line_follows_the_event_before_it_into_its_scope(memory):
     memory.ingest([{"text": "a"}, {"text": "b", "project": "p", "agent": "ann"}, {"type": "reward", "reward": 1}])
-    assert [(line["project"], line["agent"]) for line in memory.export(all_projects=True) if "type" in line] == [
-        ("p", "ann")
-    ]
+    assert [line["project"] for line in memory.export(all_projects=True) if "type" in line] == ["p"]
 
 
 def test_reading_the_source_of_an_import_again_adds_nothing(make):

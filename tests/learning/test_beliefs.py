@@ -121,7 +121,7 @@ def test_aliases_join_observations(cli, memory, seen):
         ),
         (
             {"action": "ls", "result": json.dumps({"pods": [{"id": 7, "phase": "Running"}]})},
-            {"7": {"phase": "Running"}},
+            {"pod:7": {"phase": "Running"}},
         ),
         (
             {"action": "who", "args": {"userId": "u1"}, "result": {"name": {"first": "Ann"}}},
@@ -148,3 +148,21 @@ def test_beliefs_are_recalled_on_request(memory, seen):
         "event",
     ]
     assert memory.show(belief.id)["state"] == "down"
+
+
+def test_what_is_dated_ahead_waits_for_its_time(memory, seen, clock):
+    memory.ingest([seen("expired", -1000), seen("valid")])
+    assert memory.belief("api").state == "valid"
+    clock.seconds += 1000 * HOUR
+    assert memory.belief("api").state == "expired"
+
+
+def test_entities_and_states_match_in_any_case(memory, seen):
+    memory.ingest([seen("UP", source="a"), seen("up", source="b"), {"text": "no state", "entity": "API"}])
+    assert memory.belief("Api").flags == []
+    assert len(memory.query(entity="Api").results) == 3
+
+
+def test_a_named_entity_comes_before_any_id_in_its_result(memory):
+    memory.ingest({"action": "ps", "entity": "cache", "result": {"job_id": "j1", "up": True}})
+    assert [belief.entity for belief in memory.beliefs()] == ["cache"]

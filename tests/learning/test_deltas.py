@@ -1,6 +1,6 @@
 import pytest
 
-from deltacore_cli import DeltaCoreError
+from deltacore_cli import DeltaCore, DeltaCoreError
 from tests.helpers import deploys, ids
 
 
@@ -85,3 +85,42 @@ def test_the_lifecycle(cli, memory):
     ):
         with pytest.raises(DeltaCoreError):
             memory.validate(id, status, by=by)
+
+
+def shell(*commands):
+    return [
+        {"id": str(at), "action": "Bash", "args": {"command": command.lstrip("!")}, "exit_code": int(command[0] == "!")}
+        for at, command in enumerate(commands)
+    ]
+
+
+def test_among_shell_commands_the_retry_is_the_same_command(memory):
+    memory.ingest(shell("!pytest", "git status", "sed -i s/a/b/ app.py", "pytest", "ls"))
+    assert resolved_by(memory, "0") == ["1", "2", "3"]
+
+
+def test_what_came_before_a_failed_retry_resolved_nothing(memory):
+    memory.ingest(shell("!make", "ls", "!make"))
+    assert [each.resolved_by for each in memory.query(outcome="failure").results] == [[]]
+
+
+def test_a_punished_remedy_gives_way_to_a_rewarded_one(memory):
+    memory.ingest(
+        [*deploys(1), {"type": "reward", "reward": 1}, *deploys(1, start=3), {"type": "reward", "reward": -1}]
+    )
+    assert resolved_by(memory, "fail-3") == ["fix-0", "retry-0"]
+
+
+def test_an_operators_note_shows_no_agent_anothers_ids(memory):
+    memory.ingest([{"id": "shared", "text": "a", "episode": "e"}, {"id": "private", "text": "b", "agent": "ann"}])
+    memory.validate("shared", "superseded", by="private")
+    memory.reward(1, episode="e", memory="private")
+    bob = DeltaCore(memory.path, agent="bob")
+    assert "private" not in str([list(bob.export()), bob.show("shared"), list(bob.sql("FROM notes"))])
+
+
+def test_an_event_may_have_the_type_of_a_note(memory):
+    assert (
+        memory.ingest({"type": "alias", "text": "made a shell alias", "alias": "ll", "entity": "bashrc"}).accepted == 1
+    )
+    assert memory.ingest({"type": "schema", "id": "s", "pattern": "p", "origin": "learned", "support": 9}).rejected == 1

@@ -217,3 +217,26 @@ def test_an_overconfident_schema_is_lowered(memory):
     (schema,) = memory.schema_list()
     assert schema.schema["reliability"] == "degraded"
     assert schema.confidence < 0.5
+
+
+def test_the_remedy_is_that_of_the_error_named(memory):
+    records = []
+    for n, (error, fix) in enumerate([("disk full", "prune")] * 3 + [("token expired", "log in")] * 2):
+        output = f"Traceback (most recent call last):\n  line {n}\nOSError: {error}"
+        records += [
+            {"action": "sync", "exit_code": 1, "result": output, "episode": n},
+            {"action": fix, "exit_code": 0, "episode": n},
+        ]
+        records.append({"type": "reward", "reward": fix == "log in"})
+    assert (
+        learned(memory, records)[0]
+        == "sync: failed 5 of 5 times, 3 of them with 'OSError: disk full'; succeeded after 'prune'"
+    )
+
+
+def test_rewording_a_composed_schema_keeps_its_parts(memory):
+    learned(memory, deploys(2))
+    composed = memory.schema_compose([each.id for each in memory.schema_list()])
+    assert memory.schema_put(id=composed.id, decision="be patient").schema == composed.schema | {
+        "decision": "be patient"
+    }

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from deltacore_cli import DamagedStoreError, DeltaCore, DeltaCoreWarning
-from tests.helpers import contents, flip, ids
+from tests.helpers import NOW, contents, deploys, flip, ids, knowledge
 
 FILES = ["warm/*.parquet", "warm/*.vectors", "hot/*.index", "journal/*.parquet", "ledger", "manifest.json"]
 HARMS = {
@@ -125,3 +125,61 @@ def test_a_disk_that_fills_up(cli, memory):
     assert "free some space" in result.err
     assert contents(memory.path) == before | {"maintenance.lock": b""}
     assert cli.json("ingest", "events")["accepted"] == 2990
+
+
+@pytest.mark.parametrize("at", [0, None, -1])
+def test_a_flipped_byte_in_any_file_is_named_and_repaired(sample, tmp_path, at):
+    sample.forget(id="r1-tests")
+    sample.query("deploy")
+    sample.sleep()
+    expected, names = knowledge(sample), [name for name in contents(sample.path) if "/" in name or "duckdb" in name]
+    assert {name.rpartition(".")[2] for name in names} == {
+        "parquet",
+        "vectors",
+        "index",
+        "traits",
+        "shelf",
+        "duckdb",
+        "tombstones",
+    }
+    for number, name in enumerate(names):
+        copy = DeltaCore(shutil.copytree(sample.path, tmp_path / f"copy-{number}"), now=NOW, on_warning=lambda _: None)
+        flip(copy.path / name, at)
+        assert [problem.file for problem in copy.audit_check().problems] == [name]
+        if at is None:
+            assert copy.audit_check(repair=True).ok
+            assert copy.audit_check(deep=True).ok
+            if name.startswith(("hot", "knowledge")):
+                assert knowledge(copy) == expected
+
+
+@pytest.mark.parametrize("harm", ["lost", "old"])
+def test_a_manifest_is_written_again_from_the_files(memory, harm):
+    path = memory.path / "manifest.json"
+    old = path.read_bytes()
+    for start in range(10):
+        memory.ingest([*deploys(1, start=start), {"type": "reward", "reward": 1}])
+    memory.forget("auth")
+    expected = list(memory.export())
+    path.unlink() if harm == "lost" else path.write_bytes(old)
+    reopened = DeltaCore(memory.path)
+    with pytest.raises(DamagedStoreError, match="--repair"):
+        reopened.sleep()
+    assert [problem.file for problem in reopened.audit_check().problems] == ["manifest.json"]
+    assert reopened.audit_check(repair=True).ok
+    assert list(reopened.export()) == expected
+    assert reopened.ingest(deploys(1, start=1)).blocked == 2
+
+
+def test_a_backup_of_a_live_store_is_whole(cli, memory, tmp_path):
+    memory.ingest(deploys(3))
+    memory.sleep()
+    copying = cli.start("backup", tmp_path / "copy")
+    while copying.poll() is None:
+        memory.ingest({"text": "meanwhile"}, keep_repeats=True)
+        memory.reward(1, episode="deploy-0", decay=len(memory.audit_log()))
+    assert (copying.returncode, copying.communicate()[1]) == (0, b"")
+    copy = DeltaCore(tmp_path / "copy")
+    assert copy.audit_check(deep=True).ok
+    assert [each.text for each in copy.schema_list()] == [each.text for each in memory.schema_list()]
+    assert "not an empty directory" in cli("backup", tmp_path / "copy", code=1).err
