@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -34,9 +35,10 @@ class Cost:
     megabytes: float
 
 
-def parser(description):
+def parser(description, *, data=True):
     parsing = argparse.ArgumentParser(description=description)
-    parsing.add_argument("data", type=Path, help="the folder that holds locomo/, loghub/ and tau/")
+    if data:
+        parsing.add_argument("data", type=Path, help="the folder that holds locomo/, loghub/ and tau/")
     return parsing
 
 
@@ -53,6 +55,16 @@ def measure(*command, runs=1):
     launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
     costs = [json.loads(subprocess.run(launch, stdout=subprocess.PIPE, check=True).stdout) for _ in range(runs)]
     return Cost(statistics.median(cost[0] for cost in costs), max(cost[1] for cost in costs))
+
+
+def with_intervals(figures, units, draws=1000):
+    """Each of `figures(units)` with its 95% interval, by drawing the units again with replacement."""
+    rng = random.Random(0)
+    samples = zip(*(figures(rng.choices(units, k=len(units))) for _ in range(draws)), strict=True)
+    bounds = [statistics.quantiles(map(float, sample), n=40) for sample in samples]
+    return [
+        f"{value:.3f} ({cuts[0]:.3f} to {cuts[-1]:.3f})" for value, cuts in zip(figures(units), bounds, strict=True)
+    ]
 
 
 def write_jsonl(path, records):

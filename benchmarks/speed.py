@@ -1,5 +1,6 @@
 """Start-up, query and ingest speed, beside sentence-transformers in the same run. Needs the extra `models`."""
 
+import shutil
 import statistics
 import sys
 import time
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from benchmarks import baselines, corpus, datasets, harness
 from benchmarks.harness import COMMAND, measure
+from deltacore_cli import DeltaCore
 
 QUESTION = "When did Caroline go to the support group?"
 REFERENCE = (
@@ -15,8 +17,9 @@ REFERENCE = (
 )
 
 
-def start_up(data, keep):
-    memory = corpus.store(data, keep, 100_000)
+def start_up(data, folder, keep):
+    memory = DeltaCore(shutil.copytree(corpus.store(data, keep, 100_000).path, folder / "slept"))
+    memory.sleep()
     query = (COMMAND, "query", QUESTION, "--store", memory.path)
     measure(*query)
     costs = {
@@ -25,6 +28,9 @@ def start_up(data, keep):
         "`deltacore --help`": measure(COMMAND, "--help", runs=11),
         "`query`, 100,000 events": measure(*query, runs=11),
         "`query --json`, 100,000 events": measure(*query, "--json", runs=11),
+        "`check`, 100,000 events": measure(
+            COMMAND, "check", "restart service-7 in region 3", "--store", memory.path, runs=11
+        ),
     }
     memory.config_set("embedding.engine", "onnx")
     try:
@@ -39,7 +45,13 @@ def start_up(data, keep):
     )
     questions = [question for question, _ in datasets.locomo(data)[0].questions]
     warm = statistics.median(timed(memory.query, question) for question in questions)
-    print(f"\nIn a running process, the median query over 100,000 events takes {1000 * warm:.0f} ms.")
+    calls = [record for record in corpus.stream(data, 1000, seed=2) if "action" in record]
+    checking = statistics.median(timed(memory.check, call | {"episode": "e0-4"}) for call in calls)
+    harness.table(
+        "In a running process, over 100,000 events",
+        ["Call", "Median ms"],
+        [["`query`", f"{1000 * warm:.1f}"], ["`check`", f"{1000 * checking:.1f}"]],
+    )
 
 
 def timed(function, *arguments):
@@ -89,7 +101,7 @@ def main():
     with harness.scratch() as name:
         folder = Path(name)
         if arguments.only in (None, "start-up"):
-            start_up(arguments.data, arguments.keep or folder)
+            start_up(arguments.data, folder, arguments.keep or folder)
         if arguments.only in (None, "embedded"):
             embedded_ingest(arguments.data, folder)
         if arguments.only in (None, "deferred"):

@@ -10,7 +10,14 @@ from store_format.journal import Note
 Document = dict[str, Any]
 
 # The kinds of note that go in and out as lines, and what each is about.
-NOTE_TARGETS = {"reward": "episode", "validate": "id", "alias": "entity", "schema": "id", "unlearn": "erasure"}
+NOTE_TARGETS = {
+    "reward": "episode",
+    "validate": "id",
+    "alias": "entity",
+    "schema": "id",
+    "rule": "id",
+    "unlearn": "erasure",
+}
 EVENT_FIELDS = Event._fields[Event._fields.index("id") : Event._fields.index("meta") + 1]
 
 

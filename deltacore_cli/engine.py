@@ -20,6 +20,7 @@ from store_format.store import Store
 if TYPE_CHECKING:
     from threading import Event
 
+    from deltacore_cli.checking.judgement import Judgement
     from deltacore_cli.curation.rewards import RewardReport
     from deltacore_cli.erasure.certificates import Certificate
     from deltacore_cli.erasure.report import ErasureReport, Findings
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from deltacore_cli.inspection.history import SchemaVersion
     from deltacore_cli.inspection.lineage import Node
     from deltacore_cli.inspection.monitor import Status
+    from deltacore_cli.inspection.profile import Profile
     from deltacore_cli.intake.report import Ack, IngestReport
     from deltacore_cli.learning.beliefs import Belief
     from deltacore_cli.recall.packet import Memory, Packet
@@ -192,6 +194,66 @@ class DeltaCore:
         wanted = target.Target.of(self._workspace.scope, subject, _listed(alias), _listed(id), _listed(episode))
         request = forgetting.Request(wanted, scope, whole_episodes, requester)
         return forgetting.forget(self._workspace, request, on_progress or (lambda *_: None), dry_run=dry_run)
+
+    def check(
+        self,
+        text: str | Mapping[str, Any] | None = None,
+        *,
+        action: str | None = None,
+        args: Mapping[str, Any] | None = None,
+        entity: str | None = None,
+        episode: str | None = None,
+        history: Iterable[Mapping[str, Any]] | None = None,
+    ) -> Judgement:
+        """Judge an action, given in parts or as a whole event. `history` has its episode's events not yet ingested."""
+        from deltacore_cli.checking.judging import check
+
+        parts = {"action": action, "args": args and dict(args), "entity": entity, "episode": episode}
+        record = dict(text) if isinstance(text, Mapping) else {"text": text}
+        return check(
+            self._workspace, record | {name: part for name, part in parts.items() if part is not None}, history
+        )
+
+    def rule_list(self, *, include_all: bool = False) -> list[Memory]:
+        """Those in force or in review, strongest first; with `include_all`, candidates and retired ones too."""
+        from deltacore_cli.inspection.lookup import listed_rules
+
+        return listed_rules(self._workspace, everything=include_all)
+
+    def rule_add(
+        self,
+        type: str,
+        text: str,
+        *,
+        keyword: str | Sequence[str] | None = None,
+        action: str | None = None,
+        after: str | None = None,
+        priority: int | None = None,
+    ) -> Memory:
+        from deltacore_cli.curation.rules import add
+
+        return add(self._workspace, type, text, _listed(keyword), action, after, priority)
+
+    def rule_approve(self, id: str) -> Memory:
+        from deltacore_cli.curation.rules import decide
+
+        return decide(self._workspace, id, "approve")
+
+    def rule_retire(self, id: str) -> Memory:
+        from deltacore_cli.curation.rules import decide
+
+        return decide(self._workspace, id, "retire")
+
+    def profile(self, actor: str) -> Profile:
+        from deltacore_cli.inspection.profile import profiles
+
+        return profiles(self._workspace.view(), actor)[0]
+
+    def profiles(self) -> list[Profile]:
+        """Of the twenty most active actors."""
+        from deltacore_cli.inspection.profile import profiles
+
+        return profiles(self._workspace.view(), None)
 
     def belief(self, entity: str, *, as_of: Time | None = None, history: bool = False) -> Belief:
         """What is believed of an entity. Raises NotFoundError if no state of it was observed."""

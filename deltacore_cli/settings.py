@@ -104,6 +104,16 @@ class Sleep:
 
 
 @dataclass(frozen=True)
+class Rules:
+    confirm_episodes: int = _number(3, 1, 1e6)
+    confirm_confidence: float = _number(0.7, 0.5, 1)
+    harden_episodes: int = _number(5, 1, 1e6)
+    harden_confidence: float = _number(0.9, 0.5, 1)
+    caution_risk: float = _number(0.5, 0, 1)
+    review_above: int = _number(1000, 0, 1e9)
+
+
+@dataclass(frozen=True)
 class Erasure:
     epsilon: float = _number(0.1, 1e-6, 1e6)
     clip: int = _number(100, 1, 1e9)
@@ -119,6 +129,7 @@ class Settings:
     credit: Credit = field(default_factory=Credit)
     beliefs: Beliefs = field(default_factory=Beliefs)
     sleep: Sleep = field(default_factory=Sleep)
+    rules: Rules = field(default_factory=Rules)
     erasure: Erasure = field(default_factory=Erasure)
 
     @property

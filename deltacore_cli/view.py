@@ -76,6 +76,13 @@ class View:
         return mask
 
     @cached_property
+    def teaching(self) -> Array:
+        """For each row, whether anything may be concluded from it."""
+        mask = self.visible.copy()
+        mask[unlearned(self.snapshot)] = False
+        return mask
+
+    @cached_property
     def rows(self) -> Array:
         return np.flatnonzero(self.visible)
 

@@ -12,12 +12,13 @@ from deltacore_cli import settings
 from deltacore_cli.embedding import models
 from deltacore_cli.embedding.embedder import Embedder
 from deltacore_cli.embedding.torch_models import Reranker
-from deltacore_cli.errors import DeltaCoreWarning, UsageError
+from deltacore_cli.errors import DeltaCoreWarning, ModelError, UsageError
 from deltacore_cli.scope import Scope
 from deltacore_cli.settings import Settings, Value
 from deltacore_cli.times import Calendar
 from deltacore_cli.view import View
 from store_format import settings_file
+from store_format.arrays import Array
 from store_format.snapshot import Snapshot
 from store_format.store import Store
 
@@ -106,6 +107,18 @@ class Workspace:
     def configured_embedder(self) -> Embedder | None:
         wanted = self.settings.embedding
         return None if wanted.engine == "none" else _embedder(wanted)
+
+    def query_vector(self, view: View, text: str) -> Array | None:
+        # With no vector in the store, only written schemas and rules could use one.
+        comparable = view.snapshot.manifest.model is not None or view.notes("schema") or view.notes("rule")
+        if not (text and comparable and self.settings.recall.vectors):
+            return None
+        try:
+            embedder = self.embedder(view.snapshot)
+            return embedder.embed_query(text) if embedder else None
+        except ModelError as error:
+            self.warn(f"recall is by keyword only: {error}")
+            return None
 
     def reranker(self) -> Reranker:
         return _reranker(self.settings.recall.reranker)

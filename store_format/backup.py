@@ -10,6 +10,8 @@ from store_format.store import Store
 def copy(store: Store, target: Path) -> int:
     """Returns how many bytes were copied. The manifest goes last, so a copy that was cut short does not open."""
     snapshot = store.snapshot()
+    if snapshot.manifest.pending:
+        raise StoreError("an erasure is not finished, and a copy would keep its subject; run `deltacore sleep` first")
     with files.writing(target):
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
             raise StoreError(f"{target} is not an empty directory; give a new one")

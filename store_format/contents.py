@@ -10,12 +10,15 @@ from typing import NamedTuple
 
 from store_format import arrays, database, tables
 from store_format.errors import DamagedStoreError
+from store_format.events import Event
 from store_format.files import MappedFile
+from store_format.journal import Note
 from store_format.knowledge import TABLES
 from store_format.shelf import Shelf
+from store_format.usage import Tally
 
 # Sentences that sleep has worded hold nothing that the other columns do not, besides its own words and counts.
-_OWN_WORDS = ("text", "form", "origin", "reliability", "kind", "relation", "type")
+_OWN_WORDS = ("text", "form", "origin", "reliability", "kind", "relation", "type", "status", "target")
 
 
 class Passage(NamedTuple):
@@ -30,7 +33,10 @@ def passages(root: Path, file: MappedFile, needles: list[str] | None) -> Iterato
     content, path = file.content(verify=True), file.ref.path
     try:
         if content[:4] == b"PAR1":
-            yield from _rows(tables.Reader(file).whole(), needles)
+            table = tables.Reader(file).whole()
+            if not set(table.column_names) <= {*Event._fields, *Note._fields, *Tally._fields}:
+                raise ValueError  # another program's, whose columns may be of any type
+            yield from _rows(table, needles)
         elif content[8:12] == b"DUCK":
             for table in database.read(root, file, list(TABLES)).values():
                 yield from _rows(
@@ -63,6 +69,14 @@ def _array_texts(columns: dict[str, arrays.Array]) -> Iterator[Passage]:
         if name in ("schema", "rule"):
             for record in map(getattr(Shelf(columns), name), range(len(bounds) - 1)):
                 own = [value for field, value in record._asdict().items() if field not in _OWN_WORDS]
-                yield Passage(json.dumps(own, ensure_ascii=False), record.project, record.agent)
+                said = (item for value in own for item in (value if isinstance(value, list) else [value]))
+                yield Passage("\0".join(each for each in said if isinstance(each, str)), record.project, record.agent)
+        elif name == "table":
+            tokens = (json.loads(text) for text in texts)  # a word, or its masked, named and constant forms
+            yield Passage(
+                "\0".join(
+                    " ".join(each if isinstance(each, str) else each[2] or each[1] for each in own) for own in tokens
+                )
+            )
         else:
             yield Passage("\0".join(texts))

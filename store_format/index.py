@@ -89,6 +89,7 @@ def build(events: Sequence[Event]) -> Index:
     columns["entity"] = _keys(map(cache(entity_key), fields["entity"]))
     columns["attempt"] = _keys(name_key(event.attempt) if event.sign or event.action else 0 for event in events)
     columns["id"] = _keys(map(id_key, fields["project"], fields["id"]))
+    columns["answered"] = np.array([bool(event.action and event.result) for event in events], np.uint8)
     columns["causal"] = np.array([bool(causal) for causal in fields["causal"]], np.uint8)
     texts = (
         f"{passage} {event.labels}" if event.tags or event.context else passage
@@ -105,7 +106,7 @@ def subset(whole: Index, rows: Array, *identities: Sequence[int | None]) -> Inde
     renumbered[rows] = np.arange(len(rows))
     columns = {
         name: old[name][rows]
-        for name in (*_NUMBERS, *_NAMES, "actor", "entity", "attempt", "passage", "id", "causal", "length")
+        for name in (*_NUMBERS, *_NAMES, "actor", "entity", "attempt", "passage", "id", "answered", "causal", "length")
     }
     kept = renumbered[old["term_rows"]] >= 0
     terms = np.repeat(old["terms"], np.diff(old["term_starts"]))[kept]

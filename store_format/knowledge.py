@@ -81,11 +81,49 @@ class Concept(NamedTuple):
     strengths: Sequence[float]
 
 
+class Rule(NamedTuple):
+    """What to deny, require or prefer. A learned one has conditions; an operator's has keywords."""
+
+    id: str
+    project: str
+    agent: str | None
+    type: str  # DENY, REQUIRE or PREFER
+    origin: str = "learned"  # or operator
+    status: str = "observed"  # or confirmed, hardened, review, retired
+    priority: int = 0
+    text: str = ""
+    action: str | None = None
+    keywords: Sequence[str] = ()
+    after: str | None = None  # what must come first
+    conditions: Sequence[str] = ()
+    target: str | None = None  # what it foretells: failure, penalty or reward
+    cases: int = 0
+    episodes: int = 0
+    confidence: float = 1.0
+    base_rate: float = 0.0
+    evidence: Sequence[int] = ()  # sequence numbers
+    last_ts: int = 0
+    approved: bool = False
+
+
+class Model(NamedTuple):
+    """The weights of an owner's model of risk, by sorted key, and how many cases of each action it has seen."""
+
+    project: str
+    agent: str | None
+    features: Array
+    weights: Array
+    heads: Array
+    counts: Array
+
+
 @dataclass
 class Knowledge:
     schemas: list[Schema] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     concepts: list[Concept] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+    models: list[Model] = field(default_factory=list)
     # For each schema:
     members: dict[Key, Array] = field(default_factory=dict)  # the sequence numbers of its events, in order
     centroids: dict[Key, Array] = field(default_factory=dict)
@@ -106,6 +144,10 @@ TABLES = {
     "versions": dict.fromkeys(Version._fields, "string")
     | dict.fromkeys(("version", "seq", "support", "successes", "failures"), "int64")
     | {"at": "time", "sources": "uint64[]"},
+    "rules": dict.fromkeys(Rule._fields, "string")
+    | dict.fromkeys(("priority", "cases", "episodes"), "int64")
+    | dict.fromkeys(("keywords", "conditions"), "string[]")
+    | {"confidence": "float64", "base_rate": "float64", "evidence": "int64[]", "last_ts": "time", "approved": "bool"},
     "links": dict.fromkeys(Link._fields, "string") | {"support": "int64"},
     "concepts": dict.fromkeys(Concept._fields, "string")
     | {"term": "uint64", "uses": "int64", "pathway": "int64", "neighbours": "uint64[]", "strengths": "float64[]"},

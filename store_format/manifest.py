@@ -81,6 +81,7 @@ class Erasure:
     scope: str
     events: list[int]  # sequence numbers
     notes: list[int]
+    counts: dict[str, int]  # for its certificate
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ DAMAGED = "damaged"
 
 
 def rebuild_manifest(root: Path, now: int) -> tuple[Manifest, list[str]]:
-    """The new manifest, and the Parquet files that were set aside. What is derived is left to the next sleep."""
+    """The new manifest, and the files that were set aside. What is derived is left to the next sleep."""
     with files.writing(root), locks.hold(root / locks.MAINTENANCE), locks.hold(root / locks.COMMIT):
         # Where files overlap, the newer was written in place of the older.
         paths = sorted(data_files(root), key=lambda path: -(root / path).stat().st_mtime_ns)
@@ -41,7 +41,7 @@ def rebuild_manifest(root: Path, now: int) -> tuple[Manifest, list[str]]:
         )
         if tombstones := next((path for path in paths if path.endswith(".tombstones")), None):
             found = replace(found, tombstones=files.adopt(root, tombstones))
-        left = sorted(set(parquet) - {ref.path for ref in found.files()})
+        left = sorted({path for path in paths if not path.startswith("hot/")} - {ref.path for ref in found.files()})
         for path in (*left, *[ledger.NAME] * ledger.runs_past(root, head)):
             files.write_new(root, DAMAGED, f"-{Path(path).name}", (root / path).read_bytes())
         change = Transaction(root, found, now)

@@ -10,7 +10,7 @@ import numpy as np
 from store_format import arrays, index
 from store_format.arrays import Array
 from store_format.hashing import key, keys
-from store_format.knowledge import Concept, Knowledge, Link, Schema
+from store_format.knowledge import Concept, Knowledge, Link, Model, Rule, Schema
 from store_format.vectors import Vectors
 
 _BLOCK = 1 << 15  # schemas in one set of postings, whose row numbers have 16 bits
@@ -55,8 +55,13 @@ class Shelf:
         """As `Index.postings`, with places for rows."""
         return index.search_all(self._blocks, range(0, len(self), _BLOCK), terms)
 
-    def concept_name(self, place: int) -> str:
-        return arrays.text_at(self.columns, "concept", place)
+    def rule(self, place: int) -> Rule:
+        return Rule(*json.loads(arrays.text_at(self.columns, "rule", place)))
+
+    def model(self, place: int, name: str) -> tuple[Array, Array]:
+        """An owner's `features` with their weights, or its `heads` with their counts."""
+        start, stop = self.columns[f"{name}_starts"][place : place + 2]
+        return self.columns[f"{name}_keys"][start:stop], self.columns[f"{name}_values"][start:stop]
 
     @cached_property
     def _blocks(self) -> list[index.Index]:
@@ -75,7 +80,7 @@ def build(knowledge: Knowledge, model: str | None) -> Shelf:
         columns |= {f"{start}.{name}": array for name, array in block.items()}
     columns |= {"length": np.concatenate(lengths), "model": keys([model])}
     columns |= _members(knowledge) | _centroids(knowledge) | _links(knowledge.links, schemas)
-    return Shelf(columns | _concepts(knowledge.concepts))
+    return Shelf(columns | _concepts(knowledge.concepts) | _rules(knowledge.rules, knowledge.models))
 
 
 _NAMES = ("id", "project", "agent", "form", "origin")
@@ -128,5 +133,15 @@ def _concepts(concepts: Sequence[Concept]) -> dict[str, Array]:
         "edge_starts": np.cumsum([0, *(len(each.neighbours) for each in concepts)]),
         "edge_to": np.array(edges, np.int32),
         "edge_strength": np.array([strength for each in concepts for strength in each.strengths], np.float32),
-        **arrays.texts("concept", [each.name for each in concepts]),
     }
+
+
+def _rules(rules: Sequence[Rule], models: Sequence[Model]) -> dict[str, Array]:
+    columns = arrays.texts("rule", [json.dumps(rule, ensure_ascii=False) for rule in rules])
+    for name, records in (("rule", rules), ("model", models)):
+        columns |= {f"{name}_{owner}": keys(getattr(each, owner) for each in records) for owner in ("project", "agent")}
+    for name, values in (("features", "weights"), ("heads", "counts")):
+        columns[f"{name}_starts"] = np.cumsum([0, *(len(getattr(each, name)) for each in models)])
+        columns[f"{name}_keys"] = np.concatenate([keys([]), *(getattr(each, name) for each in models)])
+        columns[f"{name}_values"] = np.concatenate([[], *(getattr(each, values) for each in models)]).astype(np.float32)
+    return columns

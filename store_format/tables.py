@@ -48,7 +48,9 @@ def with_column(table: Table, name: str, values: Sequence[Any]) -> Table:
 
 
 def text_columns(table: Table) -> list[str]:
-    return [field.name for field in table.schema if "string" in str(field.type)]
+    import pyarrow as pa
+
+    return [field.name for field in table.schema if field.type in (pa.string(), pa.list_(pa.string()))]
 
 
 def row_texts(table: Table) -> Iterator[str]:
@@ -65,7 +67,7 @@ def rows_holding(table: Table, needles: Sequence[str] | None) -> Array:
     if needles is None:
         return np.arange(len(table))
     # An escape can hide a word, and so can another Unicode form. Words are letters and digits, so need no quoting.
-    pattern = "|".join([r"[^\x00-\x1a\x1c-\x7f]|\\u|%[0-9a-f]{2}", *needles])
+    pattern = "|".join([r"[^\x00-\x1a\x1c-\x7f]|\\u|%[0-9a-f]{2}|&#?\w+;", *needles])
     found = np.zeros(len(table), bool)
     for name in text_columns(table):
         column = table[name] if pa.types.is_string(table[name].type) else pc.binary_join(table[name], " ")

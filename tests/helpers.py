@@ -109,5 +109,8 @@ def deploys(count, *, start=0, fixed=True, **fields):
 def knowledge(memory):
     """All that a store has derived, version history and use counts aside."""
     schemas = [each.to_dict() for each in memory.schema_list(include_synthetic=True, include_deltas=True)]
-    tables = {name: sorted(map(repr, memory.sql(f"FROM {name}"))) for name in ("links", "concepts")}
+    tables = {
+        name: sorted(map(repr, memory.sql(f"FROM {name}")))
+        for name in ("links", "concepts", "(SELECT * EXCLUDE evidence FROM rules)")
+    }
     return {"schemas": schemas, "beliefs": [each.to_dict() for each in memory.beliefs(history=True)], **tables}

@@ -15,7 +15,7 @@ from deltacore_cli.errors import DeltaCoreError
 
 SECTIONS = {
     "Main commands": ("ingest", "query", "reward", "sleep", "forget", "audit", "monitor"),
-    "What it has learned": ("belief", "schema", "validate", "show", "sql"),
+    "What it has learned": ("check", "rule", "schema", "belief", "profile", "validate", "show", "sql"),
     "The store": ("init", "export", "backup", "config"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)

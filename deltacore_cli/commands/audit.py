@@ -98,12 +98,12 @@ def check(
 @command
 def why(
     call: Call,
-    id: Annotated[str, argument("A schema or an event.", "ID")],
+    id: Annotated[str, argument("A rule, a schema or an event.", "ID")],
     limit: Annotated[
         int | None, option("The latest N events of each; 10, or all with --json.", "N", "-n", "--limit", min=1)
     ] = None,
 ) -> None:
-    """Draw the tree from a schema down to its events and their causes.
+    """Draw the tree from a rule or schema down to its events and their causes.
 
     \b
     Example:
@@ -129,8 +129,9 @@ def erasure(
       deltacore audit erasure alice --alias alice@example.com
     """
     findings = call.open().audit_erasure(subject, alias=alias)
+    where = ", for this project and agent only" * findings.scoped
     lines = [
-        f"{findings.audit_result}: {output.count(findings.files_checked, 'file')} checked.",
+        f"{findings.audit_result}: {output.count(findings.files_checked, 'file')} checked{where}.",
         *map(str, findings.residue),
     ]
     call.answer(findings.to_dict(), lambda: output.say("\n".join(lines)))

@@ -8,7 +8,7 @@ from deltacore_cli.commands import output
 from deltacore_cli.commands.call import Call, argument, command, flag, option
 from deltacore_cli.commands.output import count
 from deltacore_cli.commands.progress import progress
-from deltacore_cli.erasure.report import INCOMPLETE, NO_MATCH, ErasureReport
+from deltacore_cli.erasure.report import DRY_RUN, INCOMPLETE, ErasureReport
 from deltacore_cli.errors import DeltaCoreError, UsageError
 
 LEFT_SOMETHING = 4
@@ -54,11 +54,10 @@ def forget(
     )
     if dry_run or not yes:
         plan = erase(dry_run=True)
-        if dry_run:
+        if dry_run or plan.audit_result != DRY_RUN:
             call.answer(plan.to_dict(), lambda: _draw_plan(plan, scope, stderr=False))
-            return 0
-        if plan.audit_result != NO_MATCH:
-            _confirm(plan, scope)
+            return LEFT_SOMETHING if plan.audit_result == INCOMPLETE else 0
+        _confirm(plan, scope)
     with progress(wanted=not call.quiet) as show:
         report = erase(on_progress=show)
     call.report(report.to_dict(), _summary(report, scope))
@@ -80,8 +79,8 @@ def _draw_plan(plan: ErasureReport, scope: str, *, stderr: bool) -> None:
     say = output.note if stderr else output.say
     for residue in plan.residue:
         say(str(residue))
-    if plan.audit_result == NO_MATCH:
-        say("Nothing matches.")
+    if plan.audit_result != DRY_RUN:
+        say(_summary(plan, scope))
         return
     say(f"This would erase {_extent(plan, scope)}, in {count(len(plan.episodes), 'episode')}.")
     if plan.episodes:
@@ -101,9 +100,11 @@ def _draw_plan(plan: ErasureReport, scope: str, *, stderr: bool) -> None:
 
 
 def _summary(report: ErasureReport, scope: str) -> str:
+    where = " within this project and agent" * report.scoped
     if report.certificate_id is None:
-        return "Nothing matches, so nothing was erased."
-    done = f"erased {_extent(report, scope)}, and rewrote {count(report.files_rewritten, 'file')}"
+        unsure = f"{INCOMPLETE}: see what is left. " * (report.audit_result == INCOMPLETE)
+        return f"{unsure}Nothing matches{where}, so nothing was erased."
+    done = f"erased {_extent(report, scope)}{where}, and rewrote {count(report.files_rewritten, 'file')}"
     return f"{report.audit_result}: {done}.\nCertificate {report.certificate_id}"
 
 

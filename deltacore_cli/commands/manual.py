@@ -17,6 +17,8 @@ _EXIT_CODES = {
     "2": "The command line is wrong.",
     "3": "Some input was refused, and the rest stored.",
     "4": "A verification found a problem.",
+    "10": "A check advises caution.",
+    "11": "A check denies the action.",
 }
 
 

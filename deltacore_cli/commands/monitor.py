@@ -39,6 +39,7 @@ def _draw(status: Status) -> None:
                 "knowledge",
                 f"{output.count(status.schemas_total, 'schema')}, {output.count(status.concepts_total, 'concept')}",
             ),
+            ("rules", f"{status.rules_total:,} in force, {status.rules_in_review:,} in review"),
             (
                 "beliefs",
                 f"{status.beliefs_total:,} ({doubts})",

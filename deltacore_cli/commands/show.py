@@ -7,14 +7,14 @@ from deltacore_cli.commands.call import Call, argument, command
 
 @command
 def show(call: Call, id: Annotated[str, argument("The memory's id, as `query` lists it.", "ID")]) -> None:
-    """Show one memory in full: an event with its delta, or a schema.
+    """Show one memory in full: an event with its delta, a schema or a rule.
 
     \b
     Example:
       deltacore show deploy-41 --json
     """
     document = call.open().show(id)
-    parts = ("delta", "schema")
+    parts = ("delta", "schema", "rule")
     flat = {name: value for name, value in document.items() if name not in parts}
     flat |= {
         name: value

@@ -17,7 +17,7 @@ def sleep(
 ) -> None:
     """Learn from what has been stored.
 
-    NREM embeds deferred events, groups events into schemas and archives what has faded. REM composes
+    NREM embeds deferred events, learns schemas and rules, and archives what has faded. REM composes
     procedures, proposes hypotheses, checks vectors and calibration, and migrates a changed model. It covers
     every project, stops no reader or writer, and may be killed at any time.
 
@@ -40,7 +40,7 @@ def _account(report: SleepReport) -> Iterator[str]:
     yield (
         f"{'Would sleep' if report.dry_run else 'Slept'} ({' and '.join(report.phases).upper().replace('AND', 'and')}) "
         f"on {count(report.events, 'new event')}: {count(report.schemas_created, 'new schema')}, "
-        f"{report.schemas_updated:,} updated."
+        f"{report.schemas_updated:,} updated, {count(report.rules_created, 'new rule')}."
     )
     yield from (f"  - {output.brief(text, 200)}" for text in report.learned)
     checks = report.checks

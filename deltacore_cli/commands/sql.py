@@ -14,8 +14,8 @@ _SHOWN = 200
 def sql(call: Call, statement: Annotated[str, argument("One SELECT, in DuckDB's dialect.", "STATEMENT")]) -> None:
     """Run a read-only SQL query over the scope.
 
-    The tables are events, notes, schemas, members, versions, links, concepts and beliefs. They hold only what
-    the scope may see, and no file can be read or written. `DESCRIBE events` lists a table's columns.
+    The tables are events, notes, schemas, members, versions, links, concepts, rules and beliefs. They hold only
+    what the scope may see, and no file can be read or written. `DESCRIBE events` lists a table's columns.
 
     \b
     Example:

@@ -28,7 +28,7 @@ def put(workspace: Workspace, pattern: str | None, decision: str | None, id: str
         _rewrite(
             workspace,
             history.find(workspace, id).schema,
-            ({} if "summary" in last else last) | {"origin": None} | given,
+            ({} if {"summary", "until_support"} & last.keys() else last) | {"origin": None} | given,
         )
     return id
 

@@ -3,12 +3,13 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from deltacore_cli.erasure.report import INCOMPLETE, RESULTS, VERIFIED, Findings
+from deltacore_cli.erasure.report import INCOMPLETE, RESULTS, SCOPE_CODES, VERIFIED, Findings
 from deltacore_cli.errors import NotFoundError, quote
 from deltacore_cli.times import iso
 from deltacore_cli.workspace import Workspace
 from store_format import ledger
 from store_format.ledger import Entry
+from store_format.manifest import Erasure
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,23 +23,19 @@ class Certificate:
     related_events_kept: int
     files_rewritten: int
     residue_count: int
+    scoped: bool  # whether it covers one project only
     requester: str | None  # from the journal, where it can be erased in its turn; the hash does not cover it
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
 
-def issue(workspace: Workspace, number: int, findings: Findings | None) -> Certificate:
-    """End the erasure that began at this entry. The caller has swept its old files away."""
-    entries = [entry for entry in _entries(workspace) if entry.number >= number]
-    begun = next((entry.counts for entry in entries if entry.number == number and entry.operation == "forget"), {})
-    counts = {
-        "erasure": number,
-        **{name: begun.get(name, 0) for name in ("scope", "events_erased", "related_kept")},
-        "files": next((entry.counts["files"] for entry in entries if entry.operation == "erase"), 0),
-        "audited": int(findings is not None),
-        "residue": len(findings.residue) if findings else 0,
-    }
+def issue(workspace: Workspace, erasure: Erasure, findings: Findings | None) -> Certificate:
+    """End an erasure. The caller has swept its old files away."""
+    number = erasure.number
+    erasure = next((each for each in workspace.store.snapshot().manifest.pending if each.number == number), erasure)
+    audit = {"audited": int(findings is not None), "residue": len(findings.residue) if findings else 0}
+    counts = {"erasure": number, "files": 0, **erasure.counts, **audit}
     with workspace.store.transaction(workspace.now()) as change:
         change.set(pending=tuple(each for each in change.manifest.pending if each.number != number))
         change.commit("certificate", counts)
@@ -66,11 +63,11 @@ def _id(entry: Entry) -> str:
 
 def _certificate(workspace: Workspace, entry: Entry) -> Certificate:
     counts, reader = entry.counts, workspace.scope
-    scope = list(RESULTS)[counts["scope"]]
+    scope = next(name for name, code in SCOPE_CODES.items() if code == counts["scope"])
     requesters = (
         note.details["who"]
         for note in workspace.store.snapshot().notes
-        if (note.kind, note.target) == ("requester", str(counts["erasure"]))
+        if (note.kind, note.seq) == ("requester", counts["first_note"])
         and (not reader.given or reader.sees(note.project, note.agent))
     )
     return Certificate(
@@ -83,5 +80,6 @@ def _certificate(workspace: Workspace, entry: Entry) -> Certificate:
         related_events_kept=counts["related_kept"],
         files_rewritten=counts["files"],
         residue_count=counts["residue"],
+        scoped=bool(counts["scoped"]),
         requester=next(requesters, None),
     )

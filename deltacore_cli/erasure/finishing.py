@@ -30,7 +30,7 @@ def finish(workspace: Workspace, show: Show, own: int | None = None) -> None:
     store.sweep(strangers=True)
     for erasure in pending:
         if erasure.number != own:
-            certificates.issue(workspace, erasure.number, None)
+            certificates.issue(workspace, erasure, None)
 
 
 def _rewrite(workspace: Workspace, snapshot: Snapshot, show: Show) -> None:
@@ -74,6 +74,7 @@ def _rewrite(workspace: Workspace, snapshot: Snapshot, show: Show) -> None:
         apply(change)
         publish(change)
         replaced = {ref.path for ref in old.files()} - {ref.path for ref in change.manifest.files()}
+        change.set(pending=tuple(_counted(each, len(replaced)) for each in change.manifest.pending))
         change.commit("erase", {"events": len(events), "notes": len(dropped), "files": len(replaced)})
 
 
@@ -81,16 +82,20 @@ def _emptied(erasure: Erasure) -> Erasure:
     return replace(erasure, events=[], notes=[])
 
 
+def _counted(erasure: Erasure, files: int) -> Erasure:
+    return erasure if erasure.events or erasure.notes else replace(erasure, counts={"files": files} | erasure.counts)
+
+
 def _journal(
     workspace: Workspace, snapshot: Snapshot, scrub: Scrubber
 ) -> tuple[dict[JournalRef, JournalRef | None], Sequence[Note]]:
-    """The files that take the place of changed ones, and the notes that are gone."""
+    """The files that take the place of changed ones, and the notes that are gone or changed."""
     parts, dropped = {}, []
     for part in snapshot.journal:
         notes = journal.read(part.file, verify=True)
         if (left := list(map(scrub, notes))) != notes:
             parts[part.ref] = journal.write(workspace.root, kept) if (kept := list(filter(None, left))) else None
-            dropped += [note for note, after in zip(notes, left, strict=True) if after is None]
+            dropped += [note for note, after in zip(notes, left, strict=True) if after != note]
     return parts, dropped
 
 

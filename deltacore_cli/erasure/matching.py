@@ -1,5 +1,7 @@
 """Whether a text names a subject: as whole words, in any case or Unicode form, however it was escaped."""
 
+import html
+import json
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -14,7 +16,8 @@ _LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
 _PIECE = re.compile(f"{_LETTER}+|[{UNSPACED}]")
 _GAP = rf"(?:(?!{_LETTER})[^\0{UNSPACED}])"
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
-_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrtbf])")
+_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
+_MAY_HIDE = re.compile(r"\\u|%[0-9a-fA-F]{2}|&#?\w+;|[\x1b\u00ad\u200b-\u200f\u2060\ufeff]")
 
 
 class Matcher:
@@ -28,16 +31,11 @@ class Matcher:
         self._pattern = re.compile("|".join(map(_pattern, spelled)))
 
     def found_in(self, text: str) -> bool:
-        return any(
-            any(needle in form for needle in self.needles) and self._pattern.search(form) for form in _forms(text)
-        )
-
-    def scrubbed(self, text: str, placeholder: str) -> str:
-        """The text without the subject. One that names it comes back folded."""
-        if not self.found_in(text):
-            return text
-        scrubbed = self._pattern.sub(placeholder, _folded(text))
-        return placeholder if self.found_in(scrubbed) else scrubbed
+        """`text` may be several values, with a NUL between them."""
+        if not any(needle in _folded(text) for needle in self.needles) and not _MAY_HIDE.search(text):
+            return False
+        forms = (_folded(form) for value in text.split("\0") for leaf in _leaves(value) for form in _forms(leaf))
+        return any(any(needle in form for needle in self.needles) and self._pattern.search(form) for form in forms)
 
 
 def _pattern(pieces: list[str]) -> str:
@@ -48,20 +46,34 @@ def _pattern(pieces: list[str]) -> str:
     return pattern + f"(?!{_LETTER})" * spaced[-1]
 
 
+def _leaves(value: object) -> Iterator[str]:
+    """The names and values within JSON, also JSON within JSON. Anything else is its own leaf."""
+    if isinstance(value, str) and value.startswith(("{", "[", '"')):
+        try:
+            yield from list(_leaves(json.loads(value)))
+        except (ValueError, RecursionError):
+            yield value
+    elif isinstance(value, dict | list):
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _leaves(item)
+    elif value is not None:
+        yield str(value)
+
+
 def _forms(text: str) -> Iterator[str]:
-    """As it stands, and as a reader would see it: JSON within JSON, a URL and a terminal's colours all hide words."""
-    yield _folded(text)
-    if "\\" in text:
+    """As it stands, and as a reader would see it: a URL's escapes, HTML's and a terminal's colours all hide words."""
+    yield text
+    # Within quotes, a backslash and a letter are a control character. Elsewhere they are part of a path.
+    if "\\" in text and ("\\u" in text or '"' in text or "'" in text):
         text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", text)
-        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        yield _folded(text)
-    if "%" in text or "\x1b" in text or not text.isascii():
-        yield _folded(_INVISIBLE.sub("", plain(unquote(text))))
+        yield (text := text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+    if _MAY_HIDE.search(text):
+        yield _INVISIBLE.sub("", plain(html.unescape(unquote(text))))
 
 
 def _folded(text: str) -> str:
-    return (
-        text.lower()
-        if text.isascii()
-        else unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
-    )
+    if text.isascii():
+        return text.lower()
+    # Turkish has a dotted and a dotless i, and which is which in capitals depends on who typed it.
+    dotless = unicodedata.normalize("NFKC", text).replace("İ", "i").replace("ı", "i")
+    return unicodedata.normalize("NFKC", dotless.casefold())

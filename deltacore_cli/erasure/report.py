@@ -5,7 +5,8 @@ from typing import Any
 
 VERIFIED, INCOMPLETE = "ERASURE_VERIFIED", "ERASURE_INCOMPLETE"
 NO_MATCH, DRY_RUN = "NO_MATCH", "DRY_RUN"
-# The result of each scope where nothing is verified. The ledger knows scopes by their position here.
+SCOPE_CODES = {"verified": 0, "full": 1, "events-only": 2, "schemas-only": 3}  # as the ledger has them
+# The result of each scope where nothing is verified.
 RESULTS = {"verified": "ERASED", "full": "ERASED", "events-only": "DP_APPLIED", "schemas-only": "SCHEMAS_ERASED"}
 
 
@@ -25,6 +26,7 @@ class Findings:
     audit_result: str
     residue: list[Residue]
     files_checked: int
+    scoped: bool = False  # whether it covers one project only
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -48,6 +50,7 @@ class ErasureReport:
     notes_matched: int
     related_events_kept: int
     files_rewritten: int = 0
+    scoped: bool = False
     residue: list[Residue] = field(default_factory=list)
     # Of a dry run only: a real one repeats nothing of what it erased.
     episodes: list[Episode] = field(default_factory=list)

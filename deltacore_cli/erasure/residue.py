@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from deltacore_cli.erasure.matching import Matcher
 from deltacore_cli.erasure.report import INCOMPLETE, VERIFIED, Findings, Residue
 from deltacore_cli.erasure.target import Target
 from deltacore_cli.recall import search
@@ -20,8 +22,13 @@ from store_format.files import MappedFile
 from store_format.segment import Segment
 from store_format.snapshot import Snapshot
 
-# These hold no text. The first two are verified, and the others are numbers or empty.
+# These hold no text. A snapshot verifies the manifest, and `in_live_files` the ledger.
 _NUMBERS_ONLY = (manifest.NAME, ledger.NAME, usage.NAME, locks.COMMIT, locks.MAINTENANCE)
+# Sleep writes these whatever the events say, so in derived files they are no trace of a subject with such a name.
+_OWN_WORDS = f"""entity action term word head argument shape given items state size after repeats source used blamed
+said nowhere failed succeeded just last time follows failure name names number keeps changes overlap uneven or more
+exit code if fails then else and in any order may be related through fix as it does lead to by way of a s r null true
+false default {" ".join(map(str, range(1001)))}"""
 _PROJECTS_PROBED = 20
 
 
@@ -42,13 +49,19 @@ def look(workspace: Workspace, target: Target) -> Findings:
     with suppress(DamagedStoreError):  # which the files have shown
         residue += hunt.in_recall()
     checked = len(others) + sum(1 for _ in snapshot.files())
-    return Findings(audit_result=INCOMPLETE if residue else VERIFIED, residue=residue, files_checked=checked)
+    return Findings(
+        audit_result=INCOMPLETE if residue else VERIFIED,
+        residue=residue,
+        files_checked=checked,
+        scoped=target.scope.given,
+    )
 
 
 class _Search:
     def __init__(self, workspace: Workspace, snapshot: Snapshot, target: Target) -> None:
         self._workspace, self._snapshot, self._target = workspace, snapshot, target
-        self._named_elsewhere = False
+        telling = [name for name in target.names if not Matcher([name]).found_in(_OWN_WORDS)]
+        self._in_derived = Matcher(telling) if telling else None
 
     def in_live_files(self) -> Iterator[Residue]:
         snapshot, read = self._snapshot, set[str]()
@@ -66,7 +79,7 @@ class _Search:
                 yield _unreadable(damage)
         for file in snapshot.files():
             if file.ref.path not in read:
-                yield from self._in_file(file, others_words=self._named_elsewhere)
+                yield from self._in_file(file, self._in_derived)
         try:
             ledger.committed(self._workspace.root, snapshot.manifest.ledger)
         except DamagedStoreError as damage:
@@ -75,32 +88,34 @@ class _Search:
     def in_other_file(self, path: str) -> Iterator[Residue]:
         root, matcher = self._workspace.root, self._target.matcher
         try:
-            if path in _NUMBERS_ONLY or not (root / path).stat().st_size:
+            if path in _NUMBERS_ONLY:
                 return
             if path == settings_file.NAME:
-                ours = set(Settings().toml().decode().splitlines())
-                text = "".join(each.text for each in contents.passages(root, files.stranger(root, path), None))
-                theirs = (
-                    line.partition("=")[2] if "#" not in line else line
-                    for line in text.splitlines()
-                    if line not in ours
-                )
-                if matcher and any(map(matcher.found_in, theirs)):
-                    yield Residue(path, "it names the subject; edit it by hand")
-            elif path.endswith((".index", ".vectors")) or (not matcher and path.endswith(".parquet")):
+                yield from self._in_settings()
+            elif matcher and matcher.found_in(path) and path != ".gitignore":
+                yield Residue(str(Path(path).with_name("*")), "a file's name holds the subject; remove it")
+            elif path.endswith((".index", ".vectors")) or (not matcher and path != ".gitignore"):
                 yield Residue(path, "it is no part of the store, and may hold anything; remove it")
-            else:
+            elif (root / path).stat().st_size:
                 yield from self._in_file(
-                    files.stranger(root, path), remedy="; it is no part of the store, so remove it"
+                    files.stranger(root, path), matcher, remedy="; it is no part of the store, so remove it"
                 )
         except OSError as error:
             yield Residue(path, f"it cannot be read ({error.strerror})")
-        except DamagedStoreError as damage:
-            yield _unreadable(damage)
+
+    def _in_settings(self) -> Iterator[Residue]:
+        """Its comments and changed values. The keys and defaults are ours."""
+        content, ours = settings_file.read(self._workspace.root), set(Settings().toml().decode().splitlines())
+        lines = content.decode(
+            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", "replace"
+        ).splitlines()
+        theirs = (line if "#" in line else line.partition("=")[2] for line in lines if line not in ours)
+        if self._target.matcher and any(map(self._target.matcher.found_in, theirs)):
+            yield Residue(settings_file.NAME, "it names the subject; edit it by hand")
 
     def in_recall(self) -> Iterator[Residue]:
         target, snapshot = self._target, self._snapshot
-        if not target.matcher:
+        if not (matcher := self._in_derived):
             return
         firsts = np.unique(snapshot.column("project"), return_index=True)[1][:_PROJECTS_PROBED]
         projects = [event.project for event in snapshot.events(firsts)]
@@ -112,7 +127,7 @@ class _Search:
                     [each.outcome, each.result, each.entity, (each.schema or {}).get("pattern", each.text)]
                     for each in packet.results
                 )
-                if found := sum(target.matcher.found_in(json.dumps(each, ensure_ascii=False)) for each in said):
+                if found := sum(matcher.found_in(json.dumps(each, ensure_ascii=False)) for each in said):
                     yield Residue("recall", f"a query for the subject returns {found:,} memories that name it")
 
     def _in_segment(self, segment: Segment) -> Iterator[Residue]:
@@ -127,13 +142,14 @@ class _Search:
             yield _unreadable(damage)
         if any(named):
             yield Residue(events.ref.path, f"{sum(named):,} of its events match")
-        self._named_elsewhere |= not all(named)
         for file in derived:
-            yield from self._in_file(file, others_words=not all(named))
+            yield from self._in_file(file, self._in_derived, others_words=not all(named))
 
-    def _in_file(self, file: MappedFile, *, others_words: bool = False, remedy: str = "") -> Iterator[Residue]:
+    def _in_file(
+        self, file: MappedFile, matcher: Matcher | None, *, others_words: bool = False, remedy: str = ""
+    ) -> Iterator[Residue]:
         """With `others_words`, events beyond the scope name the subject, so text of no known owner may be theirs."""
-        matcher, found = self._target.matcher, 0
+        found = 0
         try:
             for passage in contents.passages(self._workspace.root, file, matcher.needles if matcher else []):
                 ours = (

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence, Set
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from store_format.hashing import key
 from store_format.journal import Note
 from store_format.snapshot import Snapshot
 
-_ID_LISTS = ("causal", "memory", "ids")
+Detail = dict[str, Any]
 
 
 class Scrubber:
@@ -29,41 +30,57 @@ class Scrubber:
 
     def __call__(self, note: Note) -> Note | None:
         """The note, what is left of it, or nothing."""
-        detail, named = note.details, note.seq in self._named
-        if note.kind == "reward":
-            if (named or (note.project, note.target) in self._episodes) and not self._had_steps(note, named):
-                return None
-        elif (named and note.kind != "unlearn") or (note.project, note.target) in self._ids:
+        scrub = {"reward": self._reward, "unlearn": self._unlearn, "schema": self._schema}.get(note.kind, self._other)
+        if (left := scrub(note, note.details)) is None:
             return None
-        if self._sources.intersection(detail.get("sources", ())):
-            return None
-        left = {name: value for name, value in detail.items() if not (name == "meta" and named)}
-        if (note.project, left.get("by")) in self._ids:
-            del left["by"]
-        for name in (name for name in _ID_LISTS if name in detail):
-            left[name] = [
-                id
-                for id in detail[name]
-                if (note.project, id) not in self._ids and (not named or self._survives(note, id))
-            ]
-        if left == detail:
-            return note
-        left = {name: value for name, value in left.items() if value != []}
-        if note.kind == "unlearn" and not left:
-            return None
-        return note._replace(
-            detail=json.dumps(left, ensure_ascii=False, sort_keys=True, separators=(",", ":")) if left else None
-        )
+        text = json.dumps(left, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+        return note if left == note.details else note._replace(detail=text if left else None)
 
-    def _had_steps(self, reward: Note, named: bool) -> bool:
+    def _reward(self, note: Note, detail: Detail) -> Detail | None:
+        """It stays while its episode does, without its references to what is gone."""
+        named = note.seq in self._named
+        if (named or (note.project, note.target) in self._episodes) and not self._had_steps(note):
+            return None
+        left = {
+            name: self._ids_left(note, ids) if name in ("causal", "memory") else ids for name, ids in detail.items()
+        }
+        return {name: value for name, value in left.items() if value != [] and not (named and name == "meta")}
+
+    def _unlearn(self, note: Note, detail: Detail) -> Detail | None:
+        return {"ids": ids} if (ids := self._ids_left(note, detail["ids"])) else None
+
+    def _schema(self, note: Note, detail: Detail) -> Detail | None:
+        """A rollback may hold the events' words. It still undoes what was written before it, and pins nothing."""
+        if self._sources.intersection(detail.get("sources", ())) or (note.seq in self._named and "summary" in detail):
+            return None if self._owner_is_gone(note) else {"until_support": 0}
+        return self._other(note, detail)
+
+    def _other(self, note: Note, detail: Detail) -> Detail | None:
+        if (note.project, note.target) in self._ids and note.kind in ("validate", "review", "vote"):
+            return None
+        if (note.project, detail.get("by")) in self._ids and "meta" not in detail:
+            return {name: value for name, value in detail.items() if name != "by"}
+        return None if note.seq in self._named else detail
+
+    def _had_steps(self, reward: Note) -> bool:
         """Whether the episode would have been there to reward."""
+        steps = self._own_events(reward, shared=reward.seq not in self._named)
         column = self._snapshot.column
-        steps = self._kept & (column("episode") == np.uint64(key(reward.target))) & (column("seq") < reward.seq)
-        steps &= column("project") == np.uint64(key(reward.project))
-        if reward.agent is not None:
-            # A giver that is itself the subject has no events left.
-            steps &= (column("agent") == np.uint64(key(reward.agent))) | ((column("agent") == 0) & (not named))
-        return bool(steps.any())
+        return bool((steps & (column("episode") == np.uint64(key(reward.target))) & (column("seq") < reward.seq)).any())
 
-    def _survives(self, note: Note, id: str) -> bool:
-        return bool(self._kept[rows_by_id(self._snapshot, note.project, [id])].any())
+    def _owner_is_gone(self, note: Note) -> bool:
+        return not self._own_events(note, shared=False).any()
+
+    def _own_events(self, note: Note, *, shared: bool) -> Array:
+        """The surviving events of a note's scope. An agent that is itself the subject has none but the shared."""
+        projects, agents = self._snapshot.column("project"), self._snapshot.column("agent")
+        own: Array = self._kept & (projects == np.uint64(key(note.project)))
+        if note.agent is not None:
+            own &= (agents == np.uint64(key(note.agent))) | ((agents == 0) & shared)
+        return own
+
+    def _ids_left(self, note: Note, ids: list[str]) -> list[str]:
+        """In a note that names the subject, any id may be the one that does, unless it is a surviving event's."""
+        if note.seq in self._named:
+            return [id for id in ids if self._kept[rows_by_id(self._snapshot, note.project, [id])].any()]
+        return [id for id in ids if (note.project, id) not in self._ids]

@@ -1,4 +1,5 @@
-"""What an erasure of events only leaves behind: counts for each schema, clipped and noised once.
+"""What an erasure of events only leaves behind: counts for each schema, clipped and noised once, and no text
+but the action's name.
 
 Epsilon is spent on each count as if one event were the unit. A person is many events, so this is no formal privacy.
 """
@@ -11,7 +12,6 @@ from deltacore_cli.erasure.planning import Plan
 from deltacore_cli.erasure.target import Target
 from deltacore_cli.learning.catalogue import schema_id
 from deltacore_cli.settings import Erasure
-from deltacore_cli.sleep import templates
 from store_format import arrays
 from store_format.journal import Note
 
@@ -23,10 +23,6 @@ def notes(found: Plan, target: Target, settings: Erasure, now: int) -> Iterator[
     def noised(count: int) -> int:
         laplace = random.expovariate(settings.epsilon) - random.expovariate(settings.epsilon)
         return max(round(min(count, settings.clip) + laplace), 0)
-
-    def scrubbed(text: str | None) -> str | None:
-        masked = text and templates.anonymous(text)
-        return target.matcher.scrubbed(masked, templates.SLOT) if masked and target.matcher else masked
 
     for place, at in arrays.groups(snapshot.shelf.holders(seqs)):
         if place < 0:
@@ -41,7 +37,7 @@ def notes(found: Plan, target: Target, settings: Erasure, now: int) -> Iterator[
             "successes": successes,
             "failures": failures,
             "anchor": next(iter(members[~arrays.among(members, seqs)].tolist()), 0),
-            **{name: scrubbed(getattr(schema, name)) for name in ("pattern", "decision", "action")},
+            "action": None if target.matcher and target.matcher.found_in(schema.action or "") else schema.action,
         }
         id = schema_id("sums", snapshot.manifest.next_seq, place)
         yield Note(0, "sums", now, schema.project, schema.agent, id, None, json.dumps(detail, ensure_ascii=False))

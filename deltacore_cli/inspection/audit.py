@@ -57,7 +57,8 @@ def check(workspace: Workspace, finish_erasures: Callable[[], object], *, deep: 
             )
         )
         repairs += [
-            Repair(path, f"set aside in {recovery.DAMAGED}/, as it is unreadable or has been replaced") for path in left
+            Repair(path, f"set aside in {recovery.DAMAGED}/, as it is unreadable, replaced, or of no known segment")
+            for path in left
         ]
     if repair and (problems or workspace.store.snapshot().manifest.pending):
         with workspace.store.maintenance():

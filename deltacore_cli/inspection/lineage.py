@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from deltacore_cli.learning import credit, deltas
+from deltacore_cli.learning import credit, deltas, rules
 from deltacore_cli.learning.catalogue import Catalogue, Entry
 from deltacore_cli.settings import Settings
 from deltacore_cli.times import iso
@@ -19,7 +19,7 @@ class Node:
     kind: str
     text: str
     ts: str
-    relation: str | None = None  # to its parent: part, event or cause
+    relation: str | None = None  # to its parent: part, event, evidence or cause
     outcome: str | None = None
     credit: float | None = None
     children: list["Node"] = field(default_factory=list)
@@ -31,6 +31,18 @@ class Node:
 
 def why(view: View, id: str, limit: int | None, settings: Settings) -> Node:
     tree = _Tree(view, limit, settings)
+    if rule := rules.find(view, id):
+        rows = view.snapshot.rows_of(np.array(rule.evidence, np.int64))
+        rows = rows[view.visible[rows]]
+        children = tree.events(rows[-limit:] if limit else rows, "evidence", deltas.HOPS)
+        return Node(
+            id=id,
+            kind="rule",
+            text=rule.text,
+            ts=iso(rule.last_ts),
+            children=children,
+            omitted=len(rows) - len(children),
+        )
     entry = view.derived(Catalogue).find(id)
     return tree.schema(entry, None, set()) if entry else tree.events(np.array([view.row(id)]), None, deltas.HOPS)[0]
 

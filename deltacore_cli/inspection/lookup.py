@@ -7,9 +7,10 @@ import numpy as np
 
 from deltacore_cli import documents
 from deltacore_cli.errors import NotFoundError, quote
-from deltacore_cli.learning import beliefs, deltas
+from deltacore_cli.learning import beliefs, deltas, rules
 from deltacore_cli.learning.catalogue import Catalogue, Entry
 from deltacore_cli.recall import memories
+from deltacore_cli.recall import rules as rule_memories
 from deltacore_cli.recall.packet import Memory
 from deltacore_cli.view import unknown
 from deltacore_cli.workspace import Workspace
@@ -24,6 +25,8 @@ def show(workspace: Workspace, id: str) -> dict[str, Any]:
         return documents.from_event(event) | {"delta": asdict(delta)}
     if entry := view.derived(Catalogue).find(id):
         return described(workspace, [entry], all_events=True)[0].to_dict()
+    if rule := rules.find(view, id):
+        return rule_memories.described(view, [rule])[0].to_dict()
     if id.startswith("belief:"):
         return believed(workspace, id.removeprefix("belief:"), None, history=True)[0].to_dict()
     raise unknown(id)
@@ -33,6 +36,14 @@ def schemas(workspace: Workspace, limit: int | None, *, synthetic: bool, all_eve
     entries = workspace.view().derived(Catalogue).entries(synthetic=synthetic)
     entries.sort(key=lambda entry: (entry.schema.origin != "operator", -entry.schema.support))
     return described(workspace, entries[:limit], all_events=all_events)
+
+
+def listed_rules(workspace: Workspace, *, everything: bool) -> list[Memory]:
+    view = workspace.view()
+    found = [rule for rule in rules.of(view) if everything or rule.status in (*rules.IN_FORCE, "review")]
+    if crowd := rules.crowding(view, workspace.settings.rules):
+        workspace.warn(crowd)
+    return rule_memories.described(view, found)
 
 
 def described(workspace: Workspace, entries: list[Entry], *, all_events: bool = False) -> list[Memory]:

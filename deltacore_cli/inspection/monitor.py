@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from deltacore_cli.learning import beliefs, deltas
+from deltacore_cli.learning import beliefs, deltas, rules
 from deltacore_cli.learning.catalogue import Catalogue
 from deltacore_cli.sleep import schedule
 from deltacore_cli.times import DAY, MINUTE, iso
@@ -42,7 +42,8 @@ class Status:
     last_rem: str | None
     next_sleep: str | None  # None while there is nothing to sleep on
     next_rem: str | None
-    rules_total: int = 0
+    rules_total: int
+    rules_in_review: int
     quarantined: int
     unembedded: int
     oldest_event: str | None
@@ -80,6 +81,8 @@ def status(workspace: Workspace) -> Status:
         episodes_total=len(arrays.distinct(snapshot.column("episode")[view.rows])),
         schemas_total=len(schemas),
         concepts_total=int(view.owns(*(view.shelf.columns[f"concept_{name}"] for name in ("project", "agent"))).sum()),
+        rules_total=sum(rule.status in rules.IN_FORCE for rule in rules.of(view)),
+        rules_in_review=sum(rule.status == "review" for rule in rules.of(view)),
         beliefs_total=total,
         stale_beliefs=stale,
         contradicted_beliefs=contradicted,
@@ -132,6 +135,9 @@ def _warnings(workspace: Workspace, view: View, plan: schedule.Schedule, unembed
         yield "events have waited over a day for a sleep; `deltacore init` prints the line for cron"
     if (plan.drift or 0) > settings.sleep.rem_drift:
         yield "new events are unlike the earlier ones, so a full sleep is due"
+    yield from filter(None, [rules.crowding(view, settings.rules)])
+    if any(rule.status == "review" for rule in rules.of(view)):
+        yield "a learned rule contradicts a written one; `deltacore rule list` shows it, to approve or retire"
     if broken := len(deltas.causes(view).broken):
         yield f"{broken:,} links in `causes` made cycles, and are ignored; `deltacore show` names an event's"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from deltacore_cli.documents import EVENT_FIELDS
 from deltacore_cli.inspection.history import with_database
-from deltacore_cli.learning import beliefs, credit
+from deltacore_cli.learning import beliefs, credit, rules
 from deltacore_cli.learning.catalogue import Catalogue
 from deltacore_cli.view import View
 from deltacore_cli.workspace import Workspace
@@ -96,6 +96,7 @@ MAKERS: dict[str, Maker] = {
     "events": _events,
     "notes": _notes,
     "schemas": _schemas,
+    "rules": lambda _, view: tables.from_rows(rules.of(view), TABLES["rules"]),
     "members": _members,
     "beliefs": _beliefs,
     **{name: _stored(name) for name in ("versions", "links", "concepts")},

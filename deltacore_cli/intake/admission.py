@@ -131,7 +131,7 @@ class _Admission:
             note = self._aimed(note)
         note = note._replace(project=note.project or DEFAULT_PROJECT)
         live = note.kind == "reward" and self._episodes.exists(note.target, Scope(note.project, note.agent))
-        if not live and identities.of_note(note) in self._snapshot.tombstones:
+        if (note.detail or not live) and identities.of_note(note) in self._snapshot.tombstones:
             return Ack(None, "blocked", line, self._input)
         if note.kind == "reward":
             if not live:

@@ -147,7 +147,8 @@ class Normaliser:
         from_file = origin is not None and "ts" not in fields and "id" not in fields
         event = Event(
             **fields,
-            sign=outcomes.sign(fields.get("outcome"), fields.get("exit_code")),
+            sign=outcomes.sign(fields.get("outcome"), fields.get("exit_code"))
+            or -outcomes.reports_error(fields.get("result")),
             digest=digest,
             content_key=content_key,
             origin_key=key(f"origin {origin} {content_key}") if from_file else None,

@@ -11,9 +11,13 @@ from deltacore_cli.documents import NOTE_TARGETS
 from deltacore_cli.errors import quote
 from deltacore_cli.intake import names, values
 from deltacore_cli.intake.records import RefusedError
+from deltacore_cli.learning.rules import telling_terms
+from store_format import terms
 from store_format.journal import Note
 
 Reader = Callable[[Any], object]
+
+_MOST_KEYWORDS, _LONGEST_KEYWORD = 100, 200
 
 
 def one_of(*choices: str) -> Reader:
@@ -48,10 +52,36 @@ def _keys(value: object) -> list[str] | None:
     return found
 
 
+def _schema_fault(detail: Mapping[str, Any]) -> str | None:
+    if not {"pattern", "decision", "parts", "until_support"} & detail.keys():
+        return "a schema line needs a `pattern`, a `decision` or `parts`"
+    if "until_support" not in detail and (detail.get("origin") == "learned" or {"summary", *_COUNTS} & detail.keys()):
+        return "a written schema has no counts of its own; only events teach those"
+    return None
+
+
+def _rule_fault(detail: Mapping[str, Any]) -> str | None:
+    kind, keywords = detail["rule"], detail.get("keywords") or ()
+    if kind in ("approve", "retire"):
+        return None
+    if not detail.get("raw_text"):
+        return "a rule needs a text"
+    if (kind == "require") != bool(detail.get("after")):
+        return "a require rule, and no other, names what must come first, as `after`"
+    if len(keywords) > _MOST_KEYWORDS or any(
+        len(each) > _LONGEST_KEYWORD or not terms.fold(each).strip() for each in keywords
+    ):
+        return f"a rule takes up to {_MOST_KEYWORDS} keywords, each of 1 to {_LONGEST_KEYWORD} characters"
+    if not (keywords or detail.get("action") or (kind != "require" and telling_terms(detail["raw_text"]))):
+        return "nothing says when this rule applies; give a keyword or an action"
+    return None
+
+
 @dataclass(frozen=True)
 class Shape:
     required: Mapping[str, Reader]
     optional: Mapping[str, Reader] = field(default_factory=dict)
+    fault: Callable[[Mapping[str, Any]], str | None] = lambda _: None  # of the fields together
 
 
 _COUNTS = dict.fromkeys(("support", "successes", "failures", "until_support"), _count)
@@ -68,6 +98,17 @@ SHAPES = {
         {"status": one_of("validated", "disputed", "superseded"), "id": values.text}, {"by": values.text}
     ),
     "alias": Shape({"alias": values.name, "entity": values.name}),
+    "rule": Shape(
+        {"rule": one_of("deny", "require", "prefer", "approve", "retire"), "id": values.name},
+        {
+            "raw_text": values.name,
+            "keywords": values.names,
+            "action": values.name,
+            "after": values.name,
+            "priority": values.whole_number,
+        },
+        _rule_fault,
+    ),
     "unlearn": Shape({"ids": values.names}, {"erasure": values.name}),
     "schema": Shape(
         {"id": values.name},
@@ -83,6 +124,7 @@ SHAPES = {
             "sources": _keys,
             **_COUNTS,
         },
+        _schema_fault,
     ),
 }
 
@@ -117,14 +159,8 @@ def read(kind: str, record: Mapping[str, Any]) -> Note:
                 raise RefusedError(f"{name} {error}") from None
     if missing := next((name for name in shape.required if detail.get(name) in (None, "")), None):
         raise RefusedError(f"a {kind} line needs a value under `{missing}`")
-    if kind == "schema" and not any(map(detail.get, ("pattern", "decision", "parts"))):
-        raise RefusedError("a schema line needs a `pattern`, a `decision` or `parts`")
-    if (
-        kind == "schema"
-        and "until_support" not in detail
-        and (detail.get("origin") == "learned" or {"summary", *_COUNTS} & detail.keys())
-    ):
-        raise RefusedError("a written schema has no counts of its own; only events teach those")
+    if fault := shape.fault(detail):
+        raise RefusedError(fault)
     detail["meta"] = detail.get("meta", {}) | rest or None
     target, value = detail.pop(NOTE_TARGETS[kind], ""), detail.pop("reward", None)
     detail = {name: item for name, item in detail.items() if item is not None}

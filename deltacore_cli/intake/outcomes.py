@@ -58,6 +58,9 @@ _TURNS = _REMEDIES | {"but", "then", "now", "finally", "eventually", "retry", "r
 _HOPES = frozenset({"will", "should", "until", "if", "please"})
 _STATUS_LABELS = frozenset({"http", "status", "code", "statuscode"})
 _STATUS_VERBS = frozenset({"returned", "returns", "got", "received", "responded", "response", "with"})
+_ERROR_RESULT = re.compile(
+    r'"(?:Error\b(?! *(?:rate|count|code))|ERROR:|error:|fatal:|Traceback \(most)|\{"error":(?:"[^"]|\{"|true)'
+)
 
 
 def sign(outcome: str | None, exit_code: int | None) -> int:
@@ -146,3 +149,8 @@ def _mends(words: list[str], at: int, *, after_trouble: bool) -> bool:
     return not any(
         word in _RELAPSES and before not in _ARTICLES and not before.isdigit() for before, word in pairwise(rest)
     )
+
+
+def reports_error(result: str | None) -> bool:
+    """Whether a result, as JSON, is nothing but an error. Many tools give no other sign."""
+    return bool(result and _ERROR_RESULT.match(result))

@@ -1,7 +1,7 @@
 """What is believed of entities, from the observations in the indexes."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from deltacore_cli.learning import bayes
 from deltacore_cli.settings import Beliefs
 from deltacore_cli.times import DAY, iso
-from deltacore_cli.view import View, unlearned
+from deltacore_cli.view import View
 from store_format import arrays
 from store_format.arrays import Array
 from store_format.hashing import entity_key, paired
@@ -52,7 +52,7 @@ class Observations:
     def __init__(self, view: View) -> None:
         self._view = view
         table = view.snapshot.table("observed")
-        seen = view.visible[table["row"]] & ~arrays.among(table["row"], unlearned(view.snapshot))
+        seen = view.teaching[table["row"]]
         self.rows, self.entities, self.spellings, self.attributes, self.values, self.states = (
             table[name][seen] for name in ("row", "entity", "spelling", "attribute", "value", "state")
         )
@@ -111,6 +111,16 @@ def standing(view: View, rows: Array, now: int, settings: Beliefs) -> tuple[Arra
         np.fmin.at(least, owners, found.probabilities[entries])
         contradicted[owners[found.contradicted[entries]]] = True
     return least, contradicted
+
+
+def states(view: View, entity: str, now: int, settings: Beliefs) -> dict[str, str]:
+    """The likeliest state of each attribute, as JSON, however faded."""
+    observed = view.derived(Observations)
+    if not len(at := np.flatnonzero(observed.entities == np.uint64(observed.key(entity)))):
+        return {}
+    found = observed.posterior(at, now, replace(settings, fade_per_hour=0))
+    best = at[found.latest[np.lexsort((found.probabilities.round(12), found.slots))[arrays.run_ends(found.slots)]]]
+    return {observed.text(observed.attributes, each): observed.text(observed.values, each) for each in best}
 
 
 def census(view: View, now: int, settings: Beliefs) -> tuple[int, int, int]:

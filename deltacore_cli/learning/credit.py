@@ -21,12 +21,21 @@ class Credits:
 
     rows: Array
     shares: Array  # of its episode's reward; NaN if that has none
+    credits: Array
+    weights: Array  # in its episode
     merits: Array  # from -1 to 1: how much better than usual things went where it took part
     times: Array  # of its latest reward
     used: dict[str, list[float]]  # by id, the verdicts on the tasks that said they used a memory
 
     def share(self, rows: Array) -> Array:
         return self._at(self.shares, rows, np.nan)
+
+    def earned(self, rows: Array) -> Array:
+        """The share, and the step's own reward. NaN where there is neither."""
+        return self._at(self.credits, rows, np.nan)
+
+    def weight(self, rows: Array) -> Array:
+        return self._at(self.weights, rows, 0)
 
     def merit(self, rows: Array) -> Array:
         """NaN where there is no evidence."""
@@ -93,7 +102,10 @@ def assign(snapshot: Snapshot, rows: Array, rewards: Sequence[Note], settings: C
     shares, latest = np.full(len(distinct), np.nan), np.zeros(len(distinct), np.int64)
     shares[place[: len(steps)]] = values[episodes] * weight
     np.maximum.at(latest, place, at)
-    return Credits(distinct, shares, np.bincount(place, merits) / np.bincount(place), latest, used)
+    parts, earned, own_at = np.zeros(len(distinct)), shares.copy(), place[len(steps) : len(steps) + len(own)]
+    parts[place[: len(steps)]] = weight
+    earned[own_at] = np.nan_to_num(earned[own_at]) + snapshot.values("reward", own)
+    return Credits(distinct, shares, earned, parts, np.bincount(place, merits) / np.bincount(place), latest, used)
 
 
 def weights(episodes: Array, decays: Array, boosts: Array) -> Array:

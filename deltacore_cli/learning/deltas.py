@@ -43,7 +43,7 @@ def ancestors(view: View, row: int) -> list[str]:
 
 def delta(view: View, row: int, event: Event, now: int, settings: Settings) -> Delta:
     rows, credits = np.array([row]), credit.of(view, settings.credit)
-    earned = [value for value in (float(credits.share(rows)[0]), event.reward) if value is not None and value == value]
+    earned = float(credits.earned(rows)[0])
     before, after = _change(view, row)
     cut = np.array([cause for effect, cause in causes(view).broken if effect == row], np.int64)
     return Delta(
@@ -53,7 +53,7 @@ def delta(view: View, row: int, event: Event, now: int, settings: Settings) -> D
         result=json.loads(event.result) if event.result else event.outcome,
         ancestors=ancestors(view, row),
         broken_links=view.snapshot.ids(cut),
-        credit=sum(earned) if earned else None,
+        credit=None if np.isnan(earned) else earned,
         utility=round(float(credit.utility(view.snapshot, credits, rows, now, settings.credit)[0]), 6),
         status=view.status(event.id),
         superseded_by=view.shown(view.statuses[event.id]).details.get("by")

@@ -35,13 +35,14 @@ class Memory:
     advice: str | None = None
     delta: dict[str, Any] | None = None  # of an event, on request
     schema: dict[str, Any] | None = None  # what is particular to each other kind
+    rule: dict[str, Any] | None = None
     belief: dict[str, Any] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not None or name not in _PARTS}
 
 
-_PARTS = ("advice", "delta", "schema", "belief")
+_PARTS = ("advice", "delta", "schema", "rule", "belief")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -34,11 +34,11 @@ def rank(inquiry: Inquiry, labelled: Array, best_event: float, top_event: float)
     """The best schemas in order, and how many match. The best event's relevance and final score set the scale."""
     query = inquiry.query
     shelves = inquiry.view.derived(Catalogue).places(synthetic=query.include_synthetic)
-    matching = [each for shelf, places in shelves for each in _matching(inquiry, shelf, places)]
-    matching.sort(key=lambda each: (-round(each.score, 9), -each.entry.shelf.columns["support"][each.entry.place]))
+    matches = [each for shelf, places in shelves for each in matching(inquiry, shelf, places)]
+    matches.sort(key=lambda each: (-round(each.score, 9), -each.entry.shelf.columns["support"][each.entry.place]))
     found: list[Found] = []
-    total = len(matching)
-    for each in matching:
+    total = len(matches)
+    for each in matches:
         if len(found) == query.k + _CONSIDERED:
             break
         if _passes(inquiry, each.entry, labelled):
@@ -50,7 +50,7 @@ def rank(inquiry: Inquiry, labelled: Array, best_event: float, top_event: float)
     return found, total
 
 
-def _matching(inquiry: Inquiry, shelf: Shelf, places: Array) -> Iterator[Found]:
+def matching(inquiry: Inquiry, shelf: Shelf, places: Array) -> Iterator[Found]:
     ranking = Ranking(places, {})
     if inquiry.query.text and len(places):
         cosines, bm25 = _likeness(inquiry, inquiry.relevance, inquiry.cue, shelf, places)

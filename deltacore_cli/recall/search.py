@@ -7,8 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from deltacore_cli.errors import ModelError
-from deltacore_cli.recall import dates, events, filters, memories, schemas
+from deltacore_cli.recall import dates, events, filters, memories, rules, schemas
 from deltacore_cli.recall.inquiry import Budget, Inquiry
 from deltacore_cli.recall.packet import Memory, Packet
 from deltacore_cli.recall.query import Query
@@ -53,6 +52,9 @@ def search(workspace: Workspace, query: Query, *, noted: bool = True) -> Packet:
     if query.wants("belief"):
         believed = memories.of_beliefs(inquiry, ranked.ranking)
         results, total = believed + results, total + len(believed)
+    if query.wants("rule"):
+        ruled = rules.rank(inquiry)
+        results, total = ruled + results, total + len(ruled)
     results = _ordered(results, query)
 
     recalled = _recalled(view, answer) if query.text else []
@@ -82,7 +84,7 @@ def choose(inquiry: Inquiry, labelled: Array, ranked: events.Ranked) -> tuple[An
 
 def _inquire(workspace: Workspace, view: View, query: Query) -> tuple[Inquiry, usage.Use]:
     settings, now, text = workspace.settings, workspace.now(), query.text or ""
-    embed = partial(_vector, workspace, view)
+    embed = partial(workspace.query_vector, view)
     cue = replace(Cue.of(text, embed(text)), periods=dates.periods(text, settings.calendar, now))
     context = Cue.of(query.context, embed(query.context)) if query.context else None
     use = usage.Use(now, 0)
@@ -110,21 +112,8 @@ def _held_context(
         for row in snapshot.rows_of(np.array([last.context])):
             if view.visible[row]:
                 text = snapshot.event(row).text
-                return Cue.of(text, _vector(workspace, view, text)), use._replace(context=last.context)
+                return Cue.of(text, workspace.query_vector(view, text)), use._replace(context=last.context)
     return None, use
-
-
-def _vector(workspace: Workspace, view: View, text: str) -> Array | None:
-    # With no vector in the store, only written schemas could use one.
-    comparable = view.snapshot.manifest.model is not None or view.notes("schema")
-    if not (text and comparable and workspace.settings.recall.vectors):
-        return None
-    try:
-        embedder = workspace.embedder(view.snapshot)
-        return embedder.embed_query(text) if embedder else None
-    except ModelError as error:
-        workspace.warn(f"recall is by keyword only: {error}")
-        return None
 
 
 def _reranked(workspace: Workspace, inquiry: Inquiry, ranking: Ranking) -> Ranking:

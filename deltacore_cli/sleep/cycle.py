@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from deltacore_cli.errors import ModelError, UsageError, quote
+from deltacore_cli.learning.rules import IN_FORCE, strength
 from deltacore_cli.sleep import gate, publishing, rebuilding, schedule, tiers, uses, vectors
 from deltacore_cli.sleep.publishing import Edition
 from deltacore_cli.sleep.report import SleepReport
@@ -15,7 +16,7 @@ from deltacore_cli.view import View
 from deltacore_cli.workspace import Workspace
 from store_format import compaction, usage
 from store_format.arrays import Array
-from store_format.knowledge import Schema
+from store_format.knowledge import Rule, Schema
 from store_format.manifest import Slept
 from store_format.snapshot import Snapshot
 from store_format.usage import Tally
@@ -176,7 +177,15 @@ class _Sleep:
         )
         report.cycles_broken = derived.cycles_broken
         telling = sorted(filter(self._sees, changed), key=lambda each: (each.depth, -each.failures, -each.support))
-        report.learned = [schema.text for schema in telling[:_TOLD]]
+        in_force = {
+            rule.id for rule in map(old.rule, range(len(old.columns["rule_project"]))) if rule.status in IN_FORCE
+        }
+        new_rules = [rule for rule in derived.knowledge.rules if rule.status in IN_FORCE and rule.id not in in_force]
+        report.rules_created = sum(map(self._counts, new_rules))
+        told = [
+            f"{rule.type}: {rule.text}" for rule in sorted(filter(self._sees, new_rules), key=strength, reverse=True)
+        ]
+        report.learned = [*(schema.text for schema in telling[:_TOLD]), *told[:_TOLD]]
         if self._rem and (found := derived.calibration).predictions:
             shares = {name: round(float(total) / found.predictions, 4) for name, total in asdict(found).items()}
             report.checks |= {
@@ -202,8 +211,8 @@ class _Sleep:
         scope = self._workspace.scope
         return View(snapshot, scope).in_scope if scope.given else np.ones(len(snapshot), bool)
 
-    def _counts(self, schema: Schema) -> bool:
+    def _counts(self, schema: Schema | Rule) -> bool:
         return not self._workspace.scope.given or self._sees(schema)
 
-    def _sees(self, schema: Schema) -> bool:
+    def _sees(self, schema: Schema | Rule) -> bool:
         return self._workspace.scope.sees(schema.project, schema.agent)

@@ -12,6 +12,7 @@ from deltacore_cli.settings import Settings
 from deltacore_cli.sleep import dreams, procedures, uses
 from deltacore_cli.sleep.calibration import Calibration, calibrate
 from deltacore_cli.sleep.concepts import concepts
+from deltacore_cli.sleep.induction import induce
 from deltacore_cli.sleep.material import Material, by_owner
 from deltacore_cli.sleep.patterns import Patterns
 from deltacore_cli.sleep.traits import Traits
@@ -77,6 +78,7 @@ def _learn(derived: Derived, material: Material, together: dict[tuple[int, int],
     if together is not None:
         derived.calibration.add(calibrate(patterns))
     derived.knowledge.extend(patterns.knowledge())
+    derived.knowledge.extend(induce(material))
     derived.knowledge.concepts += graph
     derived.cycles_broken += len(material.causes.broken)
     if together is not None:
@@ -86,7 +88,7 @@ def _learn(derived: Derived, material: Material, together: dict[tuple[int, int],
 
 
 def _apply_sums(knowledge: Knowledge, notes: Sequence[Note]) -> None:
-    """Add the noised counts that an erasure of events only has left, to the schema of a surviving event or alone."""
+    """Add the noised counts that an erasure of events only has left, to a surviving event's schema, or an action."""
     for note in notes:
         detail = note.details
         anchor, counts = (
@@ -99,8 +101,12 @@ def _apply_sums(knowledge: Knowledge, notes: Sequence[Note]) -> None:
             if each.form == "pattern" and anchor in knowledge.members.get(each.key, ())
         )
         if (at := next(holders, None)) is None:
+            if not detail["action"]:
+                continue
             at = len(knowledge.schemas)
-            detail.update(first_ts=note.at, last_ts=note.at, touched_at=note.at, confidence=0.5)
+            detail.update(
+                pattern=detail["action"], first_ts=note.at, last_ts=note.at, touched_at=note.at, confidence=0.5
+            )
             knowledge.schemas.append(Schema(note.target, note.project, note.agent, **detail))
         schema = knowledge.schemas[at]
         knowledge.schemas[at] = worded(

@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from deltacore_cli.learning.conditions import WINDOW
 from deltacore_cli.sleep import traits
 from deltacore_cli.sleep.material import teaching
 from deltacore_cli.sleep.traits import Part, Traits
 from deltacore_cli.sleep.vectors import Show
-from store_format.hashing import key
+from store_format import arrays
+from store_format.arrays import Array
+from store_format.hashing import key, paired
 from store_format.manifest import SegmentRef
 from store_format.snapshot import Snapshot
 
@@ -14,14 +17,25 @@ from store_format.snapshot import Snapshot
 def gather(snapshot: Snapshot, show: Show) -> tuple[Traits, dict[SegmentRef, Part]]:
     """All traits, and those of them that were not on disk."""
     mask = teaching(snapshot)
+    episodes = paired(paired(snapshot.column("episode"), snapshot.column("project")), snapshot.column("agent"))
+    acted = (snapshot.column("action") != 0) | (snapshot.column("sign") != 0) | ~np.isnan(snapshot.column("reward"))
     parts, fresh = [], {}
     for segment, offset in zip(snapshot.segments, snapshot.offsets, strict=False):
-        own = mask[offset : offset + segment.ref.rows]
-        basis = key(f"{traits.VERSION} {np.packbits(own).tobytes().hex()}")
+        own = slice(offset, offset + segment.ref.rows)
+        earlier = _earlier(episodes[:offset], mask[:offset], episodes[own][mask[own] & acted[own]])
+        depends = np.packbits(mask[own]).tobytes() + snapshot.column("seq")[earlier].tobytes()
+        basis = key(f"{traits.VERSION} {depends.hex()}")
         part = segment.traits()
         if part is None or part["basis"][0] != basis:
             show("Reading events", offset, len(snapshot))
-            part = fresh[segment.ref] = traits.extract(list(segment.scan(verify=True)), own, basis)
+            events = list(segment.scan(verify=True))
+            part = fresh[segment.ref] = traits.extract(events, mask[own], snapshot.events(earlier), basis)
             segment.release()
         parts.append(part)
     return Traits(parts), fresh
+
+
+def _earlier(episodes: Array, teaching: Array, wanted: Array) -> Array:
+    """The last rows of the wanted episodes. What held for an attempt depends on them, in whichever segment they lie."""
+    rows = np.flatnonzero(teaching & arrays.among(episodes, arrays.distinct(wanted)))
+    return np.sort(np.concatenate([rows[:0], *(rows[at[-WINDOW:]] for _, at in arrays.groups(episodes[rows]))]))

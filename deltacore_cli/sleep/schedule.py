@@ -53,7 +53,7 @@ def inputs(snapshot: Snapshot, settings: Settings) -> int:
     manifest = snapshot.manifest
     embedded = sum(ref.embedded(manifest.model) for ref in manifest.segments)
     stored = (manifest.next_seq, manifest.erasure_epoch, len(snapshot), manifest.model, embedded)
-    return key(repr((stored, settings.sleep, settings.credit, settings.routers, settings.recall)))
+    return key(repr((stored, settings.sleep, settings.rules, settings.credit, settings.routers, settings.recall)))
 
 
 def model_changed(snapshot: Snapshot, settings: Settings) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
+from deltacore_cli.learning.conditions import COMMANDS
 from deltacore_cli.sleep.opposites import is_polar
 from store_format.events import Event, plain, words
 from store_format.hashing import key
@@ -16,7 +17,6 @@ MAX_TOKENS = 48
 
 _MAX_CHARACTERS = 2000
 _SHORT_ARGUMENT = 12  # words; a longer argument is content, and is masked whole
-_COMMANDS = ("command", "cmd", "sql", "statement", "script")  # arguments that are the action itself
 _PIECE = re.compile(rf"(=?)([^\s=,;()\[\]{{}}<>\"'`|\u3000-\u303f\uff00-\uff20{UNSPACED}]+)")
 _VARIABLE = re.compile(r".*\d|.*[/\\@].|.+\.\w+\.\w|[\w-]+\.[a-z]{1,4}$|[a-f]{12,}$")
 _CALENDAR = frozenset("Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec UTC GMT".split())  # noqa: SIM905
@@ -47,7 +47,7 @@ def of_event(event: Event) -> Template:
         return _tokens(event.raw_text, ({event.entity: "entity"} if event.entity else {}) | given)
     tokens = [_word(word) for word in (event.action or "").split()] if args else _tokens(event.text, {})
     for name, value in args.items():
-        if isinstance(value, str) and 0 < len(value.split()) <= _SHORT_ARGUMENT and name in _COMMANDS:
+        if isinstance(value, str) and 0 < len(value.split()) <= _SHORT_ARGUMENT and name in COMMANDS:
             tokens += _tokens(value, {})
         else:
             short = type(value) in (str, int, float, bool) and len(str(value)) <= 40
@@ -74,11 +74,6 @@ def merged(templates: Iterable[Template]) -> Template:
 
 def shown(template: Template) -> str:
     return " ".join(token.shown for token in template)
-
-
-def anonymous(text: str) -> str:
-    """A text with every part masked that could vary, whether or not it has."""
-    return " ".join(token.named for token in _tokens(text, {}))
 
 
 def is_slot(masked: str) -> bool:

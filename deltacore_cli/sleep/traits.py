@@ -5,12 +5,12 @@ of sleeps yields the same knowledge, and why an erasure need redo only the segme
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 
 import numpy as np
 
-from deltacore_cli.sleep import templates
+from deltacore_cli.sleep import cases, templates
 from deltacore_cli.sleep.opposites import is_polar
 from deltacore_cli.sleep.templates import Template, Token
 from store_format import arrays, index, terms
@@ -31,7 +31,7 @@ def template_key(event: Event, template: Template) -> int:
     )
 
 
-def extract(events: Sequence[Event], teaching: Array, basis: int) -> Part:
+def extract(events: Sequence[Event], teaching: Array, earlier: Iterable[Event], basis: int) -> Part:
     """`basis` is a key of all that the traits depend on besides the events."""
     table: dict[int, Template] = {}
     names: dict[tuple[str, str, str], int] = {}
@@ -63,6 +63,7 @@ def extract(events: Sequence[Event], teaching: Array, basis: int) -> Part:
         "concepts": concepts,
         "concept_terms": index.term_keys(term for term, _, _ in names),
         **arrays.texts("concept", [f"{kind} {name}" for _, kind, name in names]),
+        **cases.extract(events, teaching, earlier),
     }
 
 
@@ -70,7 +71,8 @@ class Traits:
     """Those of a whole snapshot, by row."""
 
     def __init__(self, parts: Sequence[Part]) -> None:
-        self._parts = parts = [*parts, extract([], np.zeros(0, bool), 0)]
+        self._parts = parts = [*parts, extract([], np.zeros(0, bool), (), 0)]
+        self.conditions = cases.Conditions(parts)
         self.templates, self.errors = (np.concatenate([part[name] for part in parts]) for name in ("template", "error"))
         keys = np.concatenate([part["table_keys"] for part in parts])
         self._order = np.argsort(keys, kind="stable")

@@ -52,6 +52,8 @@ def test_after_forgetting_a_store_answers_as_one_that_never_knew(make, batches, 
     assert knowledge(knew) == knowledge(never)
     for text in (subject, "deploy billing failed", "who likes mail?", "refund"):
         assert knew.query(text, include_beliefs=True) == never.query(text, include_beliefs=True)
+    proposed = {"action": "deploy", "args": {"service": "auth"}, "episode": "task-1"}
+    assert knew.check(proposed) == never.check(proposed)
     assert knew.audit_check(deep=True).ok
 
 
@@ -168,7 +170,7 @@ def test_events_only_keeps_noised_sums_without_the_text(memory):
     kept = [each.text for each in memory.schema_list()]
     assert {
         "release lock: succeeded 4 of 4 times",
-        "refund order <*> of <*>: failed 3 of 3 times; succeeded after 'call the bank'",
+        "refund: failed 3 of 3 times",
     } <= set(kept)
     assert scanner.Texts(memory.path).holding(NAME) == []
 
@@ -177,7 +179,7 @@ def test_the_noise_is_real_and_drawn_once(make):
     supports = []
     for _ in range(6):
         memory = make()
-        memory.ingest({"text": f"{NAME} bought {n} hats"} for n in range(80))
+        memory.ingest({"text": f"{NAME} bought {n} hats", "action": "buy"} for n in range(80))
         memory.sleep()
         memory.forget(NAME, scope="events-only")
         supports.append(memory.schema_list()[0].schema["support"])
@@ -296,3 +298,29 @@ def test_the_log_has_filters(memory, clock):
     memory.reward(1)
     assert [each.operation for each in memory.audit_log(since="1h")] == ["ingest", "reward"]
     assert len(memory.audit_log(operation="ingest", until="1h")) == 1
+
+
+def test_a_replay_does_not_bring_the_subject_back_in_a_reward(memory):
+    log = [{"text": "a", "episode": "e"}, {"type": "reward", "reward": 1, "comment": f"{NAME} was happy"}]
+    memory.ingest(log)
+    assert memory.forget(NAME).audit_result == "ERASURE_VERIFIED"
+    assert memory.ingest(log).blocked == 1
+    assert memory.show(next(memory.export())["id"])["delta"]["credit"] == 1
+
+
+@pytest.mark.parametrize("name", ["Null", "3", "May", "Order"])
+def test_a_name_that_sleep_also_writes_is_no_residue(memory, name):
+    memory.ingest([*deploys(3), {"text": "hello", "subjects": [name]}])
+    memory.sleep()
+    assert memory.forget(name).audit_result == "ERASURE_VERIFIED"
+
+
+def test_an_erasure_does_not_revive_what_a_rollback_undid(memory):
+    memory.ingest(deploys(4))
+    memory.sleep()
+    id = memory.schema_list()[0].id
+    memory.schema_put(id=id, decision="pray")
+    memory.schema_rollback(id, 1)
+    memory.forget(id="fail-3")
+    assert "failed 3 of 7" in memory.show(id)["text"]
+    assert "pray" not in memory.show(id)["text"]

@@ -1,0 +1,1 @@
+"""Judging an action before it is taken."""

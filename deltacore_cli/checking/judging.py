@@ -1,0 +1,188 @@
+"""One check: the rules that apply, then this episode, then all experience."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from deltacore_cli.checking import experience, keywords, proposal
+from deltacore_cli.checking.judgement import Basis, Judgement, Verdict
+from deltacore_cli.learning import beliefs, conditions, risk, rules
+from deltacore_cli.learning.conditions import Attempt, Condition, Situation
+from deltacore_cli.learning.remedies import Timeline
+from deltacore_cli.view import View
+from deltacore_cli.workspace import Workspace
+from store_format import arrays
+from store_format.arrays import Array
+from store_format.events import Event
+from store_format.hashing import keys
+from store_format.knowledge import Rule
+
+_EVIDENCE = 5
+_REPEAT_RISK = 0.85  # the least for a call that has just failed, with nothing done since
+_SEASONED = 20  # cases of an action from which its model counts in full
+
+
+def check(workspace: Workspace, record: Mapping[str, object], history: object) -> Judgement:
+    view = workspace.view()
+    return _Check(workspace, view, proposal.read(workspace, view, record, history)).judgement()
+
+
+@dataclass(frozen=True)
+class _Check:
+    workspace: Workspace
+    view: View
+    proposed: proposal.Proposal
+
+    def judgement(self) -> Judgement:
+        applying, past, chance = self._applying(), self._experience, self._risk()
+        deciding = applying[0] if applying else None
+        basis: Basis
+        if deciding and (deciding.type != rules.PREFER or deciding.origin == "operator"):
+            basis, verdict, reason = "rule", _verdict(deciding), _reason(deciding)
+            rows = self.view.snapshot.rows_of(np.array(deciding.evidence, np.int64))[::-1]
+            failed = next(iter(rows.tolist()), None) if deciding.target == "failure" else None
+        elif failure := self._failure_in_episode:
+            cause = failure.outcome or (failure.result or "").strip('"') or f"exit code {failure.exit_code}"
+            basis, verdict, reason = "episode", "caution", f"the same has already failed in this episode: {cause[:200]}"
+            rows, failed = self.view.snapshot.rows_of(np.array([failure.seq])), past.failed_row
+        else:
+            known = bool(past.tried or self._modelled[1])
+            basis = "rule" if deciding else "experience" if known or past.value is not None else "none"
+            verdict = "caution" if known and chance >= self.workspace.settings.rules.caution_risk else "allowed"
+            reason = _reason(deciding) if deciding and verdict == "allowed" else self._account(chance)
+            rows, failed = past.rows, past.failed_row
+        return Judgement(
+            verdict=verdict,
+            reason=reason,
+            risk=round(chance, 6),
+            value=round(past.value or 0.0, 6),
+            basis=basis,
+            rules=[
+                {name: getattr(rule, name) for name in ("id", "type", "text", "status", "origin")} for rule in applying
+            ],
+            evidence=self.view.snapshot.ids(rows[self.view.visible[rows]][:_EVIDENCE]),
+            instead=self._instead(failed) if verdict != "allowed" and failed is not None else [],
+        )
+
+    @cached_property
+    def _attempt(self) -> Attempt:
+        return Attempt(self.proposed.event)
+
+    @cached_property
+    def _facts(self) -> list[Condition]:
+        situation = Situation(self.proposed.history)
+        found, unobserved = situation.conditions(self._attempt), situation.unobserved(self._attempt)
+        now, settings = self.workspace.now(), self.workspace.settings.beliefs
+        for label, name in unobserved:
+            found += conditions.of_state(label, beliefs.states(self.view, name, now, settings))
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def _heads(self) -> list[str]:
+        """Words that name no action may yet begin with one; and an action may have been learned as words."""
+        attempt = self._attempt
+        return list(
+            dict.fromkeys(
+                [attempt.head, "" if attempt.head else self.proposed.event.action or "".join(attempt.words[:1])]
+            )
+        )
+
+    def _applying(self) -> list[Rule]:
+        facts, wording = set(self._facts), keywords.Wording(self.proposed.event)
+
+        def applies(rule: Rule) -> bool:
+            if rule.origin == "operator":
+                return keywords.applies(rule, wording, self.proposed.history)
+            return (rule.action or "") in self._heads and all(
+                rules.holds(Condition.decode(each), facts) for each in rule.conditions
+            )
+
+        return [rule for rule in rules.of(self.view) if rule.status in rules.IN_FORCE and applies(rule)]
+
+    @cached_property
+    def _experience(self) -> experience.Estimate:
+        record = self.view.derived(experience.Record, self.workspace.settings.credit)
+        vector = self.workspace.query_vector(self.view, self.proposed.event.passage) if len(record.rows) else None
+        return experience.estimate(self.view, record, self.proposed.event, vector)
+
+    @cached_property
+    def _modelled(self) -> tuple[float, float]:
+        """The risk by the models of the last sleep, and how many cases of this action they had."""
+        features, counts = risk.features_of(self._attempt.head, self._facts), self._counted(self._attempt.head)
+        logits = np.array([_total(*self.view.shelf.model(place, "features"), features) for place in self._models])
+        return (float(np.average(risk.chance(logits), weights=counts)), sum(counts)) if any(counts) else (0.0, 0.0)
+
+    @cached_property
+    def _models(self) -> list[int]:
+        columns = self.view.shelf.columns
+        return list(map(int, np.flatnonzero(self.view.owns(columns["model_project"], columns["model_agent"]))))
+
+    def _counted(self, head: str) -> list[float]:
+        return [_total(*self.view.shelf.model(place, "heads"), keys([head])) for place in self._models]
+
+    @cached_property
+    def _failure_in_episode(self) -> Event | None:
+        same = (
+            event for event in reversed(self.proposed.history) if event.sign and _repeats(self.proposed.event, event)
+        )
+        last = next(same, None)
+        return last if last and last.sign < 0 else None
+
+    def _risk(self) -> float:
+        past, (modelled, cases) = self._experience, self._modelled
+        # The model knows the situation, and the neighbours know what has happened since the last sleep. Of plain
+        # text, the model knows only the words, and so has no more say than they.
+        say = min(cases, _SEASONED) if self._attempt.head else min(cases, _SEASONED, past.weight)
+        fresh = past.fresh_weight if self._attempt.head and cases else past.weight
+        chance = (say * modelled + fresh * past.risk) / (say + fresh) if say + fresh else past.risk
+        if failure := self._failure_in_episode:
+            last = next(event for event in reversed(self.proposed.history) if event.action or event.sign)
+            retried = (sum(self._counted(risk.FAILED_RETRIES)) + 1) / (sum(self._counted(risk.RETRIES)) + 2)
+            floor = max(retried, _REPEAT_RISK) if last is failure else retried
+            chance = floor + (1 - floor) * chance
+        return chance
+
+    def _account(self, chance: float) -> str:
+        past, cases = self._experience, self._modelled[1]
+        if self._attempt.head and cases:
+            return (
+                f"no rule applies; by {cases:,.0f} earlier calls of {self._attempt.head}, the risk here is {chance:.0%}"
+            )
+        if past.tried:
+            return f"no rule applies; actions like it failed {past.failures:,} of {past.tried:,} times"
+        if past.value is not None:
+            return "no rule applies; actions like it were judged by rewards only"
+        return "there is no evidence: no rule applies, and nothing like it has been tried"
+
+    def _instead(self, failed: int) -> list[dict[str, Any]]:
+        snapshot = self.view.snapshot
+        steps = Timeline.about(snapshot, self.view.visible, np.array([failed])).resolution(failed)
+        done = (step for step in snapshot.events(steps) if step.action or step.sign or not step.actor)
+        return [{"id": step.id, "text": step.text, "action": step.action, "outcome": step.outcome} for step in done]
+
+
+def _repeats(proposed: Event, earlier: Event) -> bool:
+    """Whether all that the proposal says agrees with an earlier event."""
+    told = [
+        name for name in ("action", "args", "entity", *["raw_text"] * (not proposed.args)) if getattr(proposed, name)
+    ]
+    command = proposed.raw_text and not proposed.action and proposed.raw_text == conditions.command_of(earlier)
+    return bool(command) or all(getattr(proposed, name) == getattr(earlier, name) for name in told)
+
+
+def _verdict(rule: Rule) -> Verdict:
+    if rule.type == rules.PREFER:
+        return "allowed"
+    return "denied" if rule.type == rules.DENY and rule.status == "hardened" else "caution"
+
+
+def _reason(rule: Rule) -> str:
+    return f"{rule.text}; do '{rule.after}' first" if rule.type == rules.REQUIRE else rule.text
+
+
+def _total(known: Array, values: Array, wanted: Array) -> float:
+    at = arrays.locate(known, wanted)
+    return float(values[at[at >= 0]].sum())

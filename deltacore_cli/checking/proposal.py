@@ -1,0 +1,65 @@
+"""An action that is proposed, and the episode that it would be taken in."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from deltacore_cli.errors import UsageError, quote
+from deltacore_cli.intake import normalise
+from deltacore_cli.intake.records import RefusedError
+from deltacore_cli.learning.conditions import WINDOW
+from deltacore_cli.times import MINUTE
+from deltacore_cli.view import View
+from deltacore_cli.workspace import Workspace
+from store_format.events import Event
+
+
+@dataclass(frozen=True)
+class Proposal:
+    event: Event
+    history: list[Event]  # those that are not stored have no sequence number
+
+
+def read(workspace: Workspace, view: View, record: Mapping[str, object], history: object) -> Proposal:
+    settings = workspace.settings
+    normaliser = normalise.Normaliser(settings, workspace.scope, normalise.Defaults())
+
+    def event_of(given: object, what: str) -> Event | None:
+        try:
+            found = normaliser(given)
+        except RefusedError as refusal:
+            raise UsageError(f"{what}: {refusal}") from None
+        return found.event if isinstance(found, normalise.Proposal) else None
+
+    if (event := event_of(record, "the action to check")) is None:
+        raise UsageError("there is no action to check; give a text or an action")
+    if not workspace.scope.sees(event.project, event.agent):
+        raise UsageError(f"the project {quote(event.project)} is not the one being read; give it as --project")
+    if isinstance(history, str | Mapping) or not isinstance(history, Iterable | None):
+        raise UsageError("history must be a list of events")
+    told = [event_of(each, f"event {at} of the history") for at, each in enumerate(history or (), 1)]
+    episode = event.episode or (
+        _open_episode(view, workspace.now(), settings.ingest.episode_idle_minutes) if history is None else ""
+    )
+    stored = view.derived(_stored, episode) if episode else []
+    # How it came out is not known yet, whatever the record says.
+    event = event._replace(outcome=None, exit_code=None, result=None, state=None, sign=0)
+    return Proposal(event, [*stored, *filter(None, told)][-WINDOW:])
+
+
+def _stored(view: View, episode: str) -> list[Event]:
+    return view.snapshot.events(np.flatnonzero(view.visible & view.named("episode", episode))[-WINDOW:])
+
+
+def _open_episode(view: View, now: int, idle_minutes: float) -> str:
+    """The one that an event with no episode would join."""
+    last = view.derived(_last)
+    return last.episode if last and abs(now - last.ts) <= idle_minutes * MINUTE else ""
+
+
+def _last(view: View) -> Event | None:
+    last = view.snapshot.event(view.rows[-1]) if len(view.rows) else None
+    return (
+        last if last and last.stream_key and all(note.target != last.episode for note in view.notes("reward")) else None
+    )

@@ -1,0 +1,126 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from deltacore_cli.commands import output
+from deltacore_cli.commands.call import Call, argument, command, flag, group, option
+
+if TYPE_CHECKING:
+    from deltacore_cli.recall.packet import Memory
+
+Id = Annotated[str, argument("The rule.", "ID")]
+
+rule = group(
+    """List, add, approve and retire rules.
+
+    A rule denies an action, requires something before it, or prefers it. Sleep learns them, `check` applies
+    them, and yours outrank the learned ones.
+
+    \b
+    Example:
+      deltacore rule list
+    """
+)
+
+
+@rule.command("list")
+@command
+def list_all(
+    call: Call,
+    everything: Annotated[
+        bool, flag("--all", "Also list candidates that are only observed, and retired rules.")
+    ] = False,
+) -> None:
+    """List the rules in force or in review, strongest first.
+
+    \b
+    Example:
+      deltacore rule list --all
+    """
+    found = call.open().rule_list(include_all=everything)
+    if call.json:
+        output.emit(map(_document, found))
+    elif found:
+        output.table(["type", "rule", "id"], map(_row, found), wide=["rule"])
+    else:
+        output.say(
+            "There are no rules yet. `deltacore sleep` learns them"
+            + "." * everything
+            + (", and --all lists candidates." * (not everything))
+        )
+
+
+@rule.command()
+@command
+def add(
+    call: Call,
+    type: Annotated[str, argument("deny, require or prefer.", "TYPE")],
+    text: Annotated[
+        str, argument("The rule in words. With no keyword or action, an action must have them all.", "TEXT")
+    ],
+    keyword: Annotated[list[str] | None, option("A word or phrase; any one of them will do.", "K")] = None,
+    action: Annotated[str | None, option("Only for this action.", "A")] = None,
+    after: Annotated[str | None, option("For require: what must come first in the episode.", "A")] = None,
+    priority: Annotated[int | None, option("The highest decides; 100 if absent.", "N")] = None,
+) -> None:
+    """Add a rule. It holds at once.
+
+    \b
+    Example:
+      deltacore rule add deny "Never force-push" --keyword "push --force"
+      deltacore rule add require "Test first" --action deploy --after run_tests
+    """
+    _report(call, call.open().rule_add(type, text, keyword=keyword, action=action, after=after, priority=priority))
+
+
+@rule.command()
+@command
+def approve(call: Call, id: Id) -> None:
+    """Put a candidate, or a rule in review or retired, fully in force.
+
+    \b
+    Example:
+      deltacore rule approve r-77c0e1d2a9b3
+    """
+    _report(call, call.open().rule_approve(id))
+
+
+@rule.command()
+@command
+def retire(call: Call, id: Id) -> None:
+    """Take a rule out of force. Sleep does not bring it back.
+
+    \b
+    Example:
+      deltacore rule retire r-77c0e1d2a9b3
+    """
+    _report(call, call.open().rule_retire(id))
+
+
+def _report(call: Call, memory: Memory) -> None:
+    document = _document(memory)
+    call.report(document, f"{memory.id} {document['type']}, {memory.status}: {output.brief(memory.text)}")
+
+
+def _document(memory: Memory) -> dict[str, Any]:
+    common = {name: getattr(memory, name) for name in ("id", "kind", "text", "status", "action", "agent", "confidence")}
+    return common | (memory.rule or {}) | {"evidence": memory.provenance}
+
+
+def _row(memory: Memory) -> list[object]:
+    own = _document(memory)
+    terms = {
+        "action": own["action"],
+        "keywords": ", ".join(own["keywords"]),
+        "after": own["after"],
+        "priority": own["priority"],
+    }
+    written = (
+        "; ".join(f"{name} {value}" for name, value in terms.items() if value) if own["origin"] == "operator" else ""
+    )
+    standing = "yours" if written and memory.status == "hardened" else memory.status
+    return [
+        output.lines(output.cell(own["type"]), output.cell(standing, "dim")),
+        output.lines(output.cell(output.brief(memory.text)), output.cell(output.brief(written), "dim")),
+        memory.id,
+    ]

@@ -1,0 +1,139 @@
+"""What an actor prefers, talks about and uses."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from deltacore_cli.errors import NotFoundError, quote
+from deltacore_cli.sleep import opposites
+from deltacore_cli.times import iso
+from deltacore_cli.view import View
+from store_format import arrays, index, terms
+from store_format.arrays import Array
+from store_format.events import Event
+
+_EVENTS_READ = 5000  # an actor's latest
+_ACTORS, _SHOWN, _EVIDENCE = 20, 10, 3
+_SENTENCE = re.compile(r"[^.!?\n]{8,200}")
+_PREFERENCE = re.compile(
+    r"\b(?:(?:i|we|user)(?:'d| would| really| do| don'?t| do not| does not| doesn't| can'?t| cannot| also)* "
+    r"(?:prefer|like|love|hate|dislike|enjoy|avoid|rather|stand|always|never)s?"
+    r"\b(?! (?:that|it|how|you|your|to help)\b)"
+    r"|(?:i'm|i am|is) allergic|my favou?rite|^\W*(?:please )?(?:always|never) use)",
+    re.IGNORECASE,
+)
+_FILLER = frozenset(
+    terms.terms("really just also thanks thank great good please sure okay yeah know want need think much going")
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trait:
+    text: str
+    count: int
+    confidence: float  # it grows with the number of episodes that show it
+    evidence: list[str]  # the latest
+    success_rate: float | None = None  # of a tool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    actor: str
+    events: int
+    first_seen: str
+    last_seen: str
+    confidence: float
+    preferences: list[Trait]
+    topics: list[Trait]
+    tools: list[Trait]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def profiles(view: View, actor: str | None) -> list[Profile]:
+    """Of one actor, or of the most active."""
+    rows = np.flatnonzero(view.teaching & (view.snapshot.column("actor") != 0))
+    groups = {key: rows[at] for key, at in arrays.groups(view.snapshot.column("actor")[rows])}
+    if actor is None:
+        return [_profile(view, own) for own in sorted(groups.values(), key=lambda own: (-len(own), own[0]))[:_ACTORS]]
+    if (own := groups.get(index.actor_key(actor))) is None:
+        raise NotFoundError(f"no event has the actor {quote(actor)} here; `deltacore profile` lists the most active")
+    return [_profile(view, own)]
+
+
+def _profile(view: View, rows: Array) -> Profile:
+    events = sorted(view.snapshot.events(rows[-_EVENTS_READ:]), key=lambda event: event.ts)
+    tools = defaultdict(list)
+    for event in filter(lambda event: event.action, events):
+        tools[event.action or ""].append(event)
+    return Profile(
+        actor=events[-1].actor or "",
+        events=len(rows),
+        first_seen=iso(int(view.snapshot.values("ts", rows).min())),
+        last_seen=iso(events[-1].ts),
+        confidence=_confidence(events),
+        preferences=_strongest(_preferences(events)),
+        topics=_topics(view, events),
+        tools=_strongest(_trait(name, own, rated=True) for name, own in tools.items()),
+    )
+
+
+def _preferences(events: Sequence[Event]) -> Iterator[Trait]:
+    """Sentences that state one, newest first. Of those about the same thing, the latest stands."""
+    said: dict[frozenset[str], tuple[str, list[Event]]] = {}
+    for event in events:
+        for sentence in filter(_PREFERENCE.search, _SENTENCE.findall((event.raw_text or "")[:5000])):
+            about = frozenset(terms.terms(_PREFERENCE.sub("", sentence)))
+            before, own = said.pop(about, (sentence, []))
+            reversed_now = opposites.opposed(opposites.words([before]), opposites.words([sentence]))
+            said[about] = (sentence.strip(), [event] if reversed_now else [*own, event])
+    return (_trait(*each) for about, each in reversed(said.items()) if about)
+
+
+def _topics(view: View, events: Sequence[Event]) -> list[Trait]:
+    """Words that the actor uses again and again, and that are rare among all events."""
+    analyse, users, spelled = terms.analyser(), defaultdict[str, list[Event]](list), {}
+    own_name = set(terms.terms(events[-1].actor or ""))
+    for event in events:
+        for word in dict.fromkeys(terms.words((event.raw_text or "")[:2000])):
+            for term in analyse(word) if len(word) > 3 and word.isalpha() and not opposites.is_polar(word) else ():
+                spelled[term] = word
+                users[term] += [event] * (event not in users[term][-1:])
+    common = sorted(
+        (term for term in users.keys() - _FILLER - own_name if len(users[term]) > 1),
+        key=lambda term: (-len(users[term]), term),
+    )[:300]
+    which, rows, _ = view.snapshot.postings(index.term_keys(common))
+    holders = dict(zip(common, np.bincount(which[view.visible[rows]], minlength=len(common)).tolist(), strict=True))
+    common.sort(
+        key=lambda term: (
+            -(len(users[term]) ** 2) / max(holders[term], 1) * math.log1p(len(view.rows) / max(holders[term], 1))
+        )
+    )
+    return [_trait(spelled[term], users[term]) for term in common[:_SHOWN]]
+
+
+def _trait(text: str, events: Sequence[Event], *, rated: bool = False) -> Trait:
+    signs = [event.sign > 0 for event in events if event.sign and rated]
+    return Trait(
+        text=text,
+        count=len(events),
+        confidence=_confidence(events),
+        evidence=[event.id for event in events[-_EVIDENCE:]],
+        success_rate=round(sum(signs) / len(signs), 4) if signs else None,
+    )
+
+
+def _confidence(events: Sequence[Event]) -> float:
+    episodes = len({event.episode for event in events})
+    return round(episodes / (episodes + 1) * sum(event.trust for event in events) / len(events), 4)
+
+
+def _strongest(traits: Iterator[Trait]) -> list[Trait]:
+    return sorted(traits, key=lambda trait: -trait.count)[:_SHOWN]

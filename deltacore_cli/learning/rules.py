@@ -1,0 +1,148 @@
+"""Rules: when one applies, how it reads, and which a reader has."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence, Set
+
+import numpy as np
+
+from deltacore_cli.learning.conditions import Condition
+from deltacore_cli.settings import Rules
+from deltacore_cli.view import View
+from store_format import terms
+from store_format.hashing import key
+from store_format.journal import Note
+from store_format.knowledge import Rule
+
+DENY, REQUIRE, PREFER = "DENY", "REQUIRE", "PREFER"
+IN_FORCE = ("hardened", "confirmed")
+OPERATOR_PRIORITY = 100
+LEARNED_PRIORITIES = {DENY: 50, REQUIRE: 40, PREFER: 10}
+
+_MODAL = ("never", "always", "not", "no", "don", "must", "avoid", "deny", "prefer", "use", "run", "please", "only")
+_NOT = "not "
+_PHRASES = {
+    "word": "it has the word '{subject}'",
+    "argument": "{subject} is '{value}'",
+    "shape": "{subject} has the form '{value}'",
+    "given": "it has {subject}",
+    "not given": "it lacks {subject}",
+    "items": "the number of {subject} is {value}",
+    "uneven": "{subject} and {value} differ in length",
+    "overlap": "{subject} and {value} have a value in common",
+    "state": "the {thing} is {value}",
+    "not state": "the {thing} is not {value}",
+    "after": "'{subject}' came before",
+    "not after": "'{subject}' has not come before",
+    "repeats": "the same call has {value} in this episode",
+    "last time": "its last try in this episode {value}",
+    "follows failure": "the step before it failed",
+    "used": "it has {value} before with the same {subject}",
+    "blamed": "the last error named its {subject}",
+    "changes": "it changes {subject}",
+    "keeps": "it leaves {subject} as it is",
+    "size": "the {thing} is in the decade under {value}",
+    "source": "{subject} was {origin}",
+}
+_ORIGINS = {"said": "only said, and in no earlier result", "nowhere": "nowhere earlier in the episode"}
+_VERBS = {"failure": "fails", "penalty": "is penalised", "reward": "is rewarded"}
+
+
+def rule_id(*content: object) -> str:
+    return f"r-{key(repr(content)) >> 16:012x}"
+
+
+def negated(condition: Condition) -> Condition:
+    return condition._replace(kind=_NOT + condition.kind)
+
+
+def holds(condition: Condition, facts: Set[Condition]) -> bool:
+    if not condition.kind.startswith(_NOT):
+        return condition in facts
+    opposite = condition._replace(kind=condition.kind.removeprefix(_NOT))
+    # A state that is not known is not known to differ.
+    return opposite not in facts and (opposite.kind != "state" or any(fact[:2] == opposite[:2] for fact in facts))
+
+
+def sentence(head: str, target: str, conditions: Sequence[Condition]) -> str:
+    """Such as "refund fails when the order's status is pending"."""
+    said = " ".join(each.subject for each in conditions if each.kind == "word")
+    subject = head or f"'{said}'"
+    clauses = [_phrase(each) for each in conditions if head or each.kind != "word"]
+    return f"{subject} {_VERBS[target]}" + (f" when {' and '.join(clauses)}" if clauses else "")
+
+
+def _phrase(condition: Condition) -> str:
+    thing = re.sub(r"[_-]?(?:id|Id|ID)s?(?='s |$)", "", condition.subject) or condition.subject
+    return _PHRASES[condition.kind].format(**condition._asdict(), thing=thing, origin=_ORIGINS.get(condition.value))
+
+
+def telling_terms(text: str) -> set[str]:
+    """What an action must say for a rule with neither keywords nor an action to apply."""
+    return {term for word in terms.words(text) if word not in _MODAL for term in terms.terms(word)}
+
+
+def written(notes: Iterable[Note], learned: Callable[[str], Rule | None]) -> dict[str, Rule]:
+    """The rules that notes of one project add, approve or retire, by id."""
+    found: dict[str, Rule] = {}
+    for note in notes:
+        detail, base = note.details, found.get(note.target) or learned(note.target)
+        if base and note.agent not in (None, base.agent):
+            continue
+        if detail["rule"] in ("approve", "retire"):
+            if base:
+                approved = detail["rule"] == "approve"
+                found[note.target] = base._replace(status="hardened" if approved else "retired", approved=approved)
+        else:
+            found[note.target] = Rule(
+                id=note.target,
+                project=note.project,
+                agent=note.agent,
+                type=detail["rule"].upper(),
+                origin="operator",
+                status="hardened",
+                priority=detail.get("priority", OPERATOR_PRIORITY),
+                text=detail["raw_text"],
+                action=detail.get("action"),
+                keywords=detail.get("keywords", ()),
+                after=detail.get("after"),
+                last_ts=note.at,
+            )
+    return found
+
+
+def of(view: View) -> list[Rule]:
+    """All of a reader's rules and candidates, strongest first. What was written since the last sleep counts."""
+    return view.derived(_of)
+
+
+def crowding(view: View, settings: Rules) -> str | None:
+    """A request for review, once there are too many rules to understand."""
+    count = sum(rule.status in IN_FORCE for rule in of(view))
+    return f"{count:,} rules are in force; review them, and retire some" if count > settings.review_above else None
+
+
+def find(view: View, id: str) -> Rule | None:
+    return next((rule for rule in of(view) if rule.id == id), None)
+
+
+def _of(view: View) -> list[Rule]:
+    columns = view.shelf.columns
+    places = np.flatnonzero(view.owns(columns["rule_project"], columns["rule_agent"])).tolist()
+    stored = {
+        rule.id: rule for rule in map(view.shelf.rule, places) if view.as_of is None or rule.last_ts <= view.as_of
+    }
+    return sorted((stored | written(view.notes("rule"), stored.get)).values(), key=strength, reverse=True)
+
+
+def strength(rule: Rule) -> tuple[object, ...]:
+    """The operator's rules outrank an agent's, and those the learned; then priority, then the stricter."""
+    return (
+        rule.status in IN_FORCE,
+        rule.origin == "operator" and rule.agent is None,
+        rule.origin == "operator",
+        rule.priority,
+        rule.status == "hardened",
+        LEARNED_PRIORITIES[rule.type],
+        rule.episodes,
+        rule.id,
+    )

@@ -1,0 +1,54 @@
+"""Rules as memories: `query --kind rule`, and what the commands for rules return."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from deltacore_cli.learning import rules
+from deltacore_cli.recall import schemas
+from deltacore_cli.recall.inquiry import Inquiry
+from deltacore_cli.recall.packet import Memory
+from deltacore_cli.times import iso
+from deltacore_cli.view import View
+from store_format import shelf
+from store_format.knowledge import Knowledge, Rule, Schema
+
+_PARTICULAR = ("type", "origin", "priority", "keywords", "after", "cases", "episodes", "base_rate", "approved")
+
+
+def rank(inquiry: Inquiry) -> list[Memory]:
+    """Those in force that match. They are few, so their texts are indexed on the spot, as schemas' would be."""
+    view, query = inquiry.view, inquiry.query
+    found = [
+        rule
+        for rule in rules.of(view)
+        if rule.status in rules.IN_FORCE
+        and query.action in (None, rule.action)
+        and rule.confidence >= (query.min_confidence or 0)
+    ]
+    texts = [Schema(rule.id, rule.project, rule.agent, text=" ".join([rule.text, *rule.keywords])) for rule in found]
+    matching = list(schemas.matching(inquiry, shelf.build(Knowledge(texts), None), np.arange(len(found))))
+    return described(view, [found[each.entry.place] for each in matching], [each.factors for each in matching])
+
+
+def described(view: View, found: Sequence[Rule], factors: Sequence[dict[str, float]] = ()) -> list[Memory]:
+    evidence = [view.snapshot.rows_of(np.array(rule.evidence, np.int64)) for rule in found]
+    evidence = [rows[view.visible[rows]] for rows in evidence]
+    ids = iter(view.snapshot.ids(np.concatenate([np.zeros(0, np.int64), *evidence])))
+    return [
+        Memory(
+            id=rule.id,
+            kind="rule",
+            text=rule.text,
+            ts=iso(rule.last_ts),
+            score=round(sum(own.values(), 0.0), 6),
+            factors=own,
+            confidence=rule.confidence,
+            provenance=[next(ids) for _ in rows],
+            action=rule.action,
+            agent=rule.agent,
+            status=rule.status,
+            rule={name: getattr(rule, name) for name in _PARTICULAR} | {"keywords": list(rule.keywords)},
+        )
+        for rule, rows, own in zip(found, evidence, factors or [{} for _ in found], strict=True)
+    ]

@@ -1,0 +1,170 @@
+"""Learning rules, and the model of risk, from one owner's cases."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from deltacore_cli.learning import risk, rules
+from deltacore_cli.learning.conditions import Condition, words
+from deltacore_cli.learning.rules import DENY, PREFER, REQUIRE
+from deltacore_cli.sleep import mining
+from deltacore_cli.sleep.cases import Cases
+from deltacore_cli.sleep.material import Material
+from deltacore_cli.sleep.mining import Candidate, Sample
+from store_format import arrays
+from store_format.arrays import Array
+from store_format.hashing import key, keys
+from store_format.knowledge import Knowledge, Model, Rule
+
+_MOST_CASES = 2000  # of each action: its latest
+_MOST_CONDITIONS = 400
+_MOST_OBSERVED = 3  # candidates of each action that are not confirmed yet
+_EVIDENCE = 20
+_COUNTER_EPISODES = 3
+_DECISIVE = 0.3  # the merit from which a step had a real part in its episode's reward
+_UNSEEN = 10  # cases without the thing, assumed beside those of plain text: one command is not the base rate
+
+
+def induce(material: Material) -> Knowledge:
+    cases = Cases(material.snapshot, material.traits.conditions, material.rows, _MOST_CASES)
+    signs = material.snapshot.values("sign", cases.rows)
+    merits, credits = material.credits.merit(cases.rows), material.credits.earned(cases.rows)
+    judged = ~np.isnan(merits) & (signs >= 0)
+    # For each thing that can happen: the cases that tell, and those in which it did.
+    targets = {
+        "failure": ((signs != 0) | (material.snapshot.values("answered", cases.rows) > 0), signs < 0),
+        "penalty": (judged, (credits < 0) & (merits < -_DECISIVE)),
+        "reward": (judged, (credits > 0) & (merits > _DECISIVE)),
+    }
+    found = [
+        _Induction(material, cases, head, at[tells[at]], target, happened, float(happened[tells].mean())).rules()
+        for target, (tells, happened) in targets.items()
+        for head, at in cases.by_head.items()
+        if (tells & happened)[at].any()
+    ]
+    return Knowledge(
+        rules=[rule for each in found for rule in each], models=list(_model(material, cases, *targets["failure"]))
+    )
+
+
+class _Induction:
+    def __init__(
+        self, material: Material, cases: Cases, head: str, at: Array, target: str, happened: Array, usual: float
+    ) -> None:
+        self._material, self._cases = material, cases
+        values = material.snapshot.values
+        self._at = at = at[np.argsort(values("ts", cases.rows[at]), kind="stable")]
+        self._head, self._target, self._usual, self._rows = head, target, usual, cases.rows[at]
+        self._sample = Sample(happened[at], values("episode", self._rows), values("source", self._rows))
+
+    def rules(self) -> Iterator[Rule]:
+        own = self._sample.happened
+        # Against the action's own rate, unless the action as a whole stands out from the others.
+        base = min(own.sum() / (len(own) + _UNSEEN * (not self._head)), self._usual if own.mean() >= 0.7 else 1)
+        if self._target == "failure" and own.mean() >= 0.7:
+            base = min(base, 0.5)
+        holding, observed = self._holding(), 0
+        for candidate in mining.mine(
+            self._sample, holding, float(base), worded=not self._head, wary=self._target != "failure"
+        ):
+            rule = self._rule(candidate, float(base), holding)
+            telling = candidate.episodes > 1 or any("state" in each.kind for each in candidate.conditions)
+            if rule.status != "observed" or (
+                self._target == "failure" and telling and (observed := observed + 1) <= _MOST_OBSERVED
+            ):
+                yield rule
+
+    def _holding(self) -> dict[Condition, int]:
+        """The cases in which each condition held, in order of the conditions' first use."""
+        cases, place = self._cases, np.full(len(self._cases.rows), -1)
+        place[self._at] = np.arange(len(self._at))
+        own = np.flatnonzero(place[cases.owners] >= 0)
+        keys, first, which, counts = np.unique(
+            cases.keys[own], return_index=True, return_inverse=True, return_counts=True
+        )
+        common = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CONDITIONS])
+        matrix, column = np.zeros((len(common), len(self._at)), bool), arrays.locate(common, which)
+        matrix[column[column >= 0], place[cases.owners[own]][column >= 0]] = True
+        return {cases.condition(int(keys[common[at]])): mining.bits(matrix[at]) for at in np.argsort(first[common])}
+
+    def _rule(self, candidate: Candidate, base: float, holding: dict[Condition, int]) -> Rule:
+        material, conditions, happened = self._material, candidate.conditions, self._sample.happened[candidate.at]
+        missing = next((each.subject for each in conditions if each.kind == "not after"), None)
+        type = PREFER if self._target == "reward" else REQUIRE if missing else DENY
+        evidence = self._rows[candidate.at[happened]]
+        episodes = f"{candidate.episodes:,} episode{'s' * (candidate.episodes > 1)}"
+        count = f"{happened.sum():,} of {len(happened):,} times, in {episodes}"
+        return Rule(
+            id=rules.rule_id(material.project, material.agent, self._target, self._head, sorted(conditions)),
+            project=material.project,
+            agent=material.agent,
+            type=type,
+            status=self._status(candidate, type, holding),
+            priority=rules.LEARNED_PRIORITIES[type],
+            text=f"{rules.sentence(self._head, self._target, conditions)} ({count})",
+            action=self._head or None,
+            after=missing,
+            conditions=[each.encoded() for each in conditions],
+            target=self._target,
+            cases=len(happened),
+            episodes=candidate.episodes,
+            confidence=round(candidate.confidence, 6),
+            base_rate=round(base, 6),
+            evidence=material.snapshot.values("seq", evidence[-_EVIDENCE:]).tolist(),
+            last_ts=int(material.snapshot.values("ts", self._rows[candidate.at]).max()),
+        )
+
+    def _status(self, candidate: Candidate, type: str, holding: dict[Condition, int]) -> str:
+        limits, sample = self._material.settings.rules, self._sample
+        since = candidate.at[np.flatnonzero(sample.happened[candidate.at])[-1] + 1 :]
+        if candidate.episodes < limits.confirm_episodes:
+            return "observed"
+        if len(arrays.distinct(sample.episodes[since])) >= _COUNTER_EPISODES:
+            return "retired"
+        if candidate.confidence < limits.confirm_confidence:
+            return "observed"
+        if self._contradicted(type, mining.bits(arrays.among(np.arange(len(self._at)), candidate.at)), holding):
+            return "review"
+        hard = candidate.episodes >= limits.harden_episodes and candidate.confidence >= limits.harden_confidence
+        return "hardened" if hard else "confirmed"
+
+    def _contradicted(self, type: str, cases: int, holding: dict[Condition, int]) -> bool:
+        """Whether an operator's rule says the opposite of most of its cases."""
+        written = rules.written((note for note in self._material.notes if note.kind == "rule"), lambda _: None)
+        for rule in written.values():
+            if (
+                rule.status == "hardened"
+                and (rule.type == PREFER) != (type == PREFER)
+                and rule.type != REQUIRE
+                and rule.action in (None, self._head)
+            ):
+                matched = 0 if rule.keywords else cases
+                for keyword in rule.keywords:
+                    within = cases
+                    for word in words(keyword) or [""]:
+                        within &= holding.get(Condition("word", word), 0) | (cases * (word == self._head.lower()))
+                    matched |= within
+                if 2 * matched.bit_count() > cases.bit_count():
+                    return True
+        return False
+
+
+def _model(material: Material, cases: Cases, tells: Array, failed: Array) -> Iterator[Model]:
+    if not (failed & tells).any():
+        return
+    heads = np.zeros(len(cases.rows), np.uint64)
+    for head, at in cases.by_head.items():
+        heads[at] = key(head)
+    number, own = np.cumsum(tells) - 1, tells[cases.owners]
+    known, weights = risk.fit(
+        *risk.design(heads[tells], number[cases.owners[own]], cases.risk_keys[own]), failed[tells]
+    )
+    retries = cases.owners[own & (cases.keys == np.uint64(key(risk.RETRY.encoded())))]
+    counted = np.repeat(keys([risk.RETRIES, risk.FAILED_RETRIES]), [len(retries), failed[retries].sum()])
+    yield Model(
+        material.project,
+        material.agent,
+        known,
+        weights,
+        *np.unique(np.append(heads[tells], counted), return_counts=True),
+    )
