@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from deltacore_cli.intake.report import Ack, IngestReport
     from deltacore_cli.learning.beliefs import Belief
     from deltacore_cli.recall.packet import Memory, Packet
+    from deltacore_cli.curation.oversight import Ballot
+    from deltacore_cli.inspection.security import Incident, Source
     from deltacore_cli.sleep.report import SleepReport
 
 Time = str | float | date
@@ -128,6 +130,7 @@ class DeltaCore:
         context: str | None = None,
         sort: str = "score",
         include_superseded: bool = False,
+        include_tainted: bool = False,
         include_synthetic: bool = False,
         include_deltas: bool = False,
         include_beliefs: bool = False,
@@ -312,6 +315,42 @@ class DeltaCore:
         from deltacore_cli.curation.schemas import add_priors
 
         return self._schemas(add_priors(self._workspace, domain))
+
+    def review_list(self) -> list[dict[str, Any]]:
+        """The events that are held, each with the reason."""
+        from deltacore_cli.inspection.security import held
+
+        return held(self._workspace.view())
+
+    def review(self, id: str, decision: str) -> dict[str, str]:
+        from deltacore_cli.curation.oversight import review
+
+        return review(self._workspace, id, decision)
+
+    def vote(self, id: str, decision: str, *, confidence: float = 1.0) -> Ballot:
+        from deltacore_cli.curation.oversight import vote
+
+        return vote(self._workspace, id, decision, confidence)
+
+    def source_list(self) -> list[Source]:
+        from deltacore_cli.inspection.security import sources
+
+        return sources(self._workspace)
+
+    def source_outcome(self, name: str, verdict: str) -> Source:
+        from deltacore_cli.curation.oversight import outcome
+
+        return outcome(self._workspace, name, verdict)
+
+    def source_withdraw(self, name: str, *, since: Time | None = None, by_arrival: bool = False) -> dict[str, Any]:
+        from deltacore_cli.curation.oversight import withdraw
+
+        return withdraw(self._workspace, name, self._time("since", since, end=False), by_arrival=by_arrival)
+
+    def audit_security(self) -> list[Incident]:
+        from deltacore_cli.inspection.security import incidents
+
+        return incidents(self._workspace)
 
     def sql(self, statement: str) -> Iterator[dict[str, Any]]:
         """The rows of one DuckDB SELECT over the scope's tables."""

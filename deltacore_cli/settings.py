@@ -114,6 +114,36 @@ class Rules:
 
 
 @dataclass(frozen=True)
+class Trust:
+    redact: bool = True
+    first_reputation: float = _number(0.9, 0, 1)
+    injection_cost: float = _number(0.3, 0, 1)
+    trusted_from: float = _number(0.5, 0, 1)
+    quarantine_below: float = _number(0.4, 0, 1)
+    block_below: float = _number(0.2, 0, 1)
+    burst_copies: int = _number(50, 2, 1e9)
+
+
+@dataclass(frozen=True)
+class Consensus:
+    enabled: bool = False
+    roster: str = field(default="", metadata={"list": True})
+    mode: str = _choice("count", "weighted")
+    max_weight: float = _number(0.9, 0.01, 1)
+
+    @property
+    def agents(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(str.strip, self.roster.split(",")))))
+
+
+@dataclass(frozen=True)
+class Governor:
+    max_stored_events: int = _number(0, 0, 1e15)
+    max_embedded_per_day: int = _number(0, 0, 1e15)
+    max_hot_schemas: int = _number(1000, 0, 1e9)
+
+
+@dataclass(frozen=True)
 class Erasure:
     epsilon: float = _number(0.1, 1e-6, 1e6)
     clip: int = _number(100, 1, 1e9)
@@ -130,6 +160,9 @@ class Settings:
     beliefs: Beliefs = field(default_factory=Beliefs)
     sleep: Sleep = field(default_factory=Sleep)
     rules: Rules = field(default_factory=Rules)
+    trust: Trust = field(default_factory=Trust)
+    consensus: Consensus = field(default_factory=Consensus)
+    governor: Governor = field(default_factory=Governor)
     erasure: Erasure = field(default_factory=Erasure)
 
     @property
@@ -199,6 +232,10 @@ def _checked(section: Any, name: str, given: object, key: str) -> object:
     if kind is bool:
         value = {"true": True, "false": False}.get(str(given).strip().lower())
         expected, valid = "true or false", value is not None
+    elif spec.metadata.get("list"):
+        names = given if isinstance(given, list) else str(given).strip("[]").split(",")
+        value = ",".join(str(name).strip(" \"'") for name in names)
+        expected, valid = "names with commas between them", value.isprintable()
     elif kind is str:
         choices = spec.metadata.get("choices")
         expected = f"one of {', '.join(choices)}" if choices else "text"

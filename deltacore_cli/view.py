@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from deltacore_cli import standing
 from deltacore_cli.documents import NOTE_TARGETS
 from deltacore_cli.errors import NotFoundError, quote
 from deltacore_cli.scope import Scope
@@ -32,12 +33,15 @@ class View:
         as_of: int | None = None,
         *,
         superseded: bool = False,
+        tainted: bool = False,
         shelf: Shelf | None = None,
     ) -> None:
         self.snapshot = snapshot
         self.scope = scope
         self.as_of = as_of
         self.superseded = superseded
+        self.tainted = tainted
+        self.standing = standing.of(snapshot)
         self.shelf = snapshot.shelf if shelf is None else shelf
         self._derived: dict[Hashable, Any] = {}
 
@@ -63,10 +67,21 @@ class View:
     @cached_property
     def kept(self) -> Array:
         """For each row, whether it may be shown by its id, or exported."""
-        mask: Array = self.in_scope & admitted(self.snapshot)
+        mask: Array = self.in_scope & (self.standing.admitted | (self.standing.rejected & self._once_admitted if self.tainted else False))
         if self.as_of is not None:
             mask &= self.snapshot.column("ts") <= self.as_of
         return mask
+
+    @property
+    def _once_admitted(self) -> Array:
+        """What was held and then rejected is never recalled, even on request."""
+        mask: Array = self.snapshot.column("admission") < Admission.QUARANTINED
+        return mask
+
+    @cached_property
+    def tainting(self) -> Array:
+        """The reader's rows that the published knowledge has learned from, and that have since been rejected."""
+        return np.flatnonzero(self.standing.tainting & self.in_scope)
 
     @cached_property
     def visible(self) -> Array:
@@ -78,7 +93,7 @@ class View:
     @cached_property
     def teaching(self) -> Array:
         """For each row, whether anything may be concluded from it."""
-        mask = self.visible.copy()
+        mask: Array = self.visible & self.standing.admitted
         mask[unlearned(self.snapshot)] = False
         return mask
 
@@ -135,13 +150,6 @@ class View:
 
 def unknown(id: str) -> NotFoundError:
     return NotFoundError(f"no memory has the id {quote(id)} here; it takes that of an event, a schema or a rule")
-
-
-def admitted(snapshot: Snapshot) -> Array:
-    """For each row of every scope, whether it is part of memory."""
-    mask: Array = snapshot.column("admission") < Admission.QUARANTINED
-    mask[snapshot.being_erased()] = False
-    return mask
 
 
 def unlearned(snapshot: Snapshot) -> Array:

@@ -57,6 +57,8 @@ class Workspace:
         Settings().changed({key: value})  # the caller's mistake is a usage error; the file's is not
         with self.store.transaction(0) as change:
             changed = settings.parse(settings_file.read(self.root), self.root, {key: value})
+            if changed.consensus.enabled and not changed.consensus.agents:
+                raise UsageError("consensus needs voters; set consensus.roster first")
             change.now = read_clock(self._now, changed.calendar)
             change.commit("config", {})
             settings_file.write(self.root, changed.toml())
@@ -73,11 +75,11 @@ class Workspace:
     def now(self) -> int:
         return read_clock(self._now, self.settings.calendar)
 
-    def view(self, as_of: int | None = None, *, superseded: bool = False) -> View:
+    def view(self, as_of: int | None = None, *, superseded: bool = False, tainted: bool = False) -> View:
         """The store as it is now, within the scope."""
         snapshot, view = self.store.snapshot(), self._view
-        if view is None or view.snapshot is not snapshot or (view.as_of, view.superseded) != (as_of, superseded):
-            view = self._view = View(snapshot, self.scope, as_of, superseded=superseded)
+        if view is None or view.snapshot is not snapshot or (view.as_of, view.superseded, view.tainted) != (as_of, superseded, tainted):
+            view = self._view = View(snapshot, self.scope, as_of, superseded=superseded, tainted=tainted)
             if snapshot.shelf_damage:
                 self.warn(
                     "the index of knowledge is lost or damaged, so only events are recalled; run `deltacore sleep`"

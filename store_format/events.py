@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
+from enum import IntEnum, IntFlag
 from typing import NamedTuple
 
 
@@ -11,6 +11,19 @@ class Admission(IntEnum):
     TRUSTED = 0
     UNVERIFIED = 1
     QUARANTINED = 2
+    AWAITING_VOTES = 3
+
+
+class Concern(IntFlag):
+    """What the gateway noticed."""
+
+    INJECTION = 1
+    RELAYED = 2  # the injection was something that its source read
+    ODD = 4
+    BURST = 8
+    OUTLIER = 16
+    INCONSISTENT = 32
+    AHEAD = 64
 
 
 class Event(NamedTuple):
@@ -46,6 +59,7 @@ class Event(NamedTuple):
     sign: int = 0  # 1 succeeded, -1 failed, 0 unknown
     admission: int = Admission.TRUSTED
     trust: float = 1.0
+    concerns: int = 0
     digest: int = 0  # of the content: all but id, times and episode
     content_key: int = 0  # of the digest with the time and episode, as far as they were given
     origin_key: int | None = None  # of the content key with the file it was read from
@@ -97,6 +111,7 @@ COLUMNS = dict.fromkeys(Event._fields, "string") | {
     "sign": "int8",
     "admission": "uint8",
     "trust": "float64",
+    "concerns": "uint8",
     "digest": "uint64",
     "content_key": "uint64",
     "origin_key": "uint64",

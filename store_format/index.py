@@ -1,5 +1,6 @@
 """The hot index of a segment: filter columns, postings and identity keys. A pure function of its events."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ _NUMBERS = {
     "sign": np.int8,
     "admission": np.uint8,
     "trust": np.float32,
+    "concerns": np.uint8,
     "confidence": np.float32,  # NaN where absent, as is reward
     "reward": np.float64,
 }
@@ -89,6 +91,8 @@ def build(events: Sequence[Event]) -> Index:
     columns["entity"] = _keys(map(cache(entity_key), fields["entity"]))
     columns["attempt"] = _keys(name_key(event.attempt) if event.sign or event.action else 0 for event in events)
     columns["id"] = _keys(map(id_key, fields["project"], fields["id"]))
+    columns["tool_version"] = _keys(map(name_key, fields["tool_schema_version"]))
+    columns["signature"] = _keys(name_key(args and _signature(args)) for args in fields["args"])
     columns["answered"] = np.array([bool(event.action and event.result) for event in events], np.uint8)
     columns["causal"] = np.array([bool(causal) for causal in fields["causal"]], np.uint8)
     texts = (
@@ -106,7 +110,7 @@ def subset(whole: Index, rows: Array, *identities: Sequence[int | None]) -> Inde
     renumbered[rows] = np.arange(len(rows))
     columns = {
         name: old[name][rows]
-        for name in (*_NUMBERS, *_NAMES, "actor", "entity", "attempt", "passage", "id", "answered", "causal", "length")
+        for name in (*_NUMBERS, *_NAMES, "actor", "entity", "attempt", "passage", "id", "tool_version", "signature", "answered", "causal", "length")
     }
     kept = renumbered[old["term_rows"]] >= 0
     terms = np.repeat(old["terms"], np.diff(old["term_starts"]))[kept]
@@ -189,6 +193,10 @@ def _identities(columns: dict[str, Array], *identities: Sequence[int | None]) ->
     keys, rows = np.array(pairs, np.uint64).T
     order = np.argsort(keys, kind="stable")
     return {"keys": keys[order], "key_rows": rows[order].astype(np.uint16)}
+
+
+def _signature(args: str) -> str | None:
+    return "\0".join(json.loads(args)) if args.startswith("{") else None
 
 
 def _causes(events: Sequence[Event]) -> dict[str, Array]:

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from store_format import files, tables
 from store_format.files import FileRef, MappedFile, open_private
+from store_format.hashing import key
 
 NAME = "usage"
 MAX_BYTES = 1 << 20
 _MAX_SEQS = 100
+_LINE_BYTES = 1024  # about the longest
 
 
 class Use(NamedTuple):
@@ -22,6 +24,9 @@ class Use(NamedTuple):
     seqs: Sequence[int] = ()
     episode: int = 0  # the first event of the episode that it was asked in
     context: int = 0  # the event that stood for its context
+    canary: int = 0  # the one that it was aimed at
+    pool: int = 0  # of candidates
+    cost: int = 0  # of ranking them, in microseconds of processor time
 
 
 def of_schema(first_seq: int) -> int:
@@ -42,7 +47,7 @@ _TALLY_COLUMNS = dict.fromkeys(Tally._fields, "int64") | {"last_at": "time"}
 
 
 def record(root: Path, use: Use) -> None:
-    numbers = (use.at, use.microseconds, use.episode, use.context, *use.seqs[:_MAX_SEQS])
+    numbers = (use.at, use.microseconds, use.episode, use.context, use.canary, use.pool, use.cost, *use.seqs[:_MAX_SEQS])
     with suppress(OSError), open_private(root / NAME, os.O_APPEND) as file:
         file.write(" ".join(map(str, numbers)).encode() + b"\n")
         file.flush()
@@ -55,16 +60,27 @@ def record(root: Path, use: Use) -> None:
 
 def read(root: Path, last: int | None = None) -> list[Use]:
     try:
-        lines = (root / NAME).read_bytes().split(b"\n")[:-1]
+        with (root / NAME).open("rb") as file:
+            skipped = file.seek(max(file.seek(0, os.SEEK_END) - last * _LINE_BYTES, 0) if last else 0)
+            lines = file.read().split(b"\n")[bool(skipped) : -1]
     except OSError:
         return []
     uses = []
     for line in lines[-last:] if last else lines:
         with suppress(ValueError):  # a torn line
-            at, microseconds, episode, context, *seqs = numbers = list(map(int, line.split()))
+            at, microseconds, episode, context, canary, pool, cost, *seqs = numbers = list(map(int, line.split()))
             if max(map(abs, numbers)) < 1 << 62:
-                uses.append(Use(at, microseconds, seqs, episode, context))
+                uses.append(Use(at, microseconds, seqs, episode, context, canary, pool, cost))
     return uses
+
+
+def mark(use: Use) -> int:
+    return key(repr(use))
+
+
+def since(uses: Sequence[Use], marked: int) -> Sequence[Use]:
+    """Those after the marked one."""
+    return uses[next((at + 1 for at in reversed(range(len(uses))) if mark(uses[at]) == marked), 0) :]
 
 
 def write_tallies(root: Path, tallies: Sequence[Tally]) -> FileRef:

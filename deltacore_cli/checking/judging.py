@@ -118,6 +118,8 @@ class _Check:
     @cached_property
     def _models(self) -> list[int]:
         columns = self.view.shelf.columns
+        if len(self.view.tainting):
+            return []
         return list(map(int, np.flatnonzero(self.view.owns(columns["model_project"], columns["model_agent"]))))
 
     def _counted(self, head: str) -> list[float]:

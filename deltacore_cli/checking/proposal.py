@@ -23,7 +23,7 @@ class Proposal:
 
 def read(workspace: Workspace, view: View, record: Mapping[str, object], history: object) -> Proposal:
     settings = workspace.settings
-    normaliser = normalise.Normaliser(settings, workspace.scope, normalise.Defaults())
+    normaliser = normalise.Normaliser(settings, workspace.scope, normalise.Defaults(), screened=False)
 
     def event_of(given: object, what: str) -> Event | None:
         try:

@@ -16,6 +16,7 @@ from deltacore_cli.errors import DeltaCoreError
 SECTIONS = {
     "Main commands": ("ingest", "query", "reward", "sleep", "forget", "audit", "monitor"),
     "What it has learned": ("check", "rule", "schema", "belief", "profile", "validate", "show", "sql"),
+    "Trust": ("review", "source", "vote"),
     "The store": ("init", "export", "backup", "config"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)

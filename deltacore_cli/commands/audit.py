@@ -153,6 +153,25 @@ def certificate(
     call.answer(document, lambda: output.fields((name.replace("_", " "), value) for name, value in document.items()))
 
 
+@audit.command()
+@command
+def security(call: Call) -> None:
+    """List injections, bursts, outliers, changed tools, refusals and canary alerts.
+
+    \b
+    Example:
+      deltacore audit security --json
+    """
+    found = call.open().audit_security()
+    if call.json:
+        output.emit(each.to_dict() for each in found)
+    elif found:
+        rows = ([output.minute(each.ts), each.kind, each.count, each.detail, output.lines(output.cell(each.id), output.cell(each.source, "dim"))] for each in found[-5 * _LATEST :])
+        output.table(["when (UTC)", "kind", "count", "what", "id, source"], rows, wide=["what"])
+    else:
+        output.say("Nothing has been noticed.")
+
+
 def _tree(node: Node) -> Tree:
     from rich.tree import Tree
 

@@ -118,6 +118,10 @@ def _summary(report: IngestReport) -> str:
         parts[0] += f" and {output.count(report.notes, 'other note')}"
     if report.duplicates:
         parts.append(f"skipped {output.count(report.duplicates, 'duplicate')}")
+    if report.quarantined:
+        parts.append(f"held {output.count(report.quarantined, 'event')} for `deltacore review`")
+    if report.redacted:
+        parts.append(f"redacted {output.count(report.redacted, 'credential')}")
     if report.blocked:
         parts.append(f"blocked {output.count(report.blocked, 'record')}")
     if report.rejected:

@@ -14,7 +14,7 @@ def show(call: Call, id: Annotated[str, argument("The memory's id, as `query` li
       deltacore show deploy-41 --json
     """
     document = call.open().show(id)
-    parts = ("delta", "schema", "rule")
+    parts = ("delta", "trust", "schema", "rule")
     flat = {name: value for name, value in document.items() if name not in parts}
     flat |= {
         name: value

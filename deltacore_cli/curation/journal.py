@@ -21,7 +21,7 @@ def write(workspace: Workspace, *records: Mapping[str, object], owner: str | Non
     scope = {"project": workspace.scope.project, "agent": workspace.scope.agent or owner}
     for record in records:
         check(workspace, record)
-    pipeline = Pipeline(workspace, Options())
+    pipeline = Pipeline(workspace, Options(streamed=False))
     pipeline.read_objects({**record, **scope} for record in records)
     if pipeline.report.refusals:
         raise UsageError(pipeline.report.refusals[0].error)

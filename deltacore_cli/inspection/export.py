@@ -7,7 +7,7 @@ import numpy as np
 
 from deltacore_cli import documents
 from deltacore_cli.documents import Document
-from deltacore_cli.view import View, admitted
+from deltacore_cli.view import View
 
 
 def export(view: View, *, all_projects: bool) -> Iterator[Document]:
@@ -22,7 +22,7 @@ def export(view: View, *, all_projects: bool) -> Iterator[Document]:
 
 def _events(view: View, all_projects: bool) -> Iterator[tuple[int, Document]]:
     snapshot = view.snapshot
-    mask = admitted(snapshot) if all_projects else view.kept
+    mask = view.standing.admitted if all_projects else view.kept
     for segment, _, rows in snapshot.split(np.flatnonzero(mask)):
         for event in segment.events(rows.tolist()):
             yield event.seq, documents.from_event(event)

@@ -7,6 +7,7 @@ import numpy as np
 
 from deltacore_cli import documents
 from deltacore_cli.errors import NotFoundError, quote
+from deltacore_cli.inspection import security
 from deltacore_cli.learning import beliefs, deltas, rules
 from deltacore_cli.learning.catalogue import Catalogue, Entry
 from deltacore_cli.recall import memories
@@ -22,7 +23,7 @@ def show(workspace: Workspace, id: str) -> dict[str, Any]:
     if (row := view.find(id)) is not None:
         event = view.snapshot.event(row)
         delta = deltas.delta(view, row, event, workspace.now(), workspace.settings)
-        return documents.from_event(event) | {"delta": asdict(delta)}
+        return documents.from_event(event) | {"delta": asdict(delta), "trust": security.trust_of(event)}
     if entry := view.derived(Catalogue).find(id):
         return described(workspace, [entry], all_events=True)[0].to_dict()
     if rule := rules.find(view, id):

@@ -94,7 +94,7 @@ def status(workspace: Workspace) -> Status:
         last_rem=_time(manifest.slept.rem_at),
         next_sleep=_time(min(filter(None, (plan.nrem_at, plan.rem_at)), default=None)),
         next_rem=_time(plan.rem_at),
-        quarantined=int((view.in_scope & (snapshot.column("admission") == Admission.QUARANTINED)).sum()),
+        quarantined=int((view.in_scope & view.standing.held).sum()),
         unembedded=unembedded,
         oldest_event=iso(int(times.min())) if len(times) else None,
         newest_event=iso(int(times.max())) if len(times) else None,
@@ -120,6 +120,12 @@ def _tiers(view: View, schemas: Counter[str]) -> dict[str, dict[str, int]]:
 
 def _warnings(workspace: Workspace, view: View, plan: schedule.Schedule, unembedded: int) -> Iterator[str]:
     snapshot, settings, now = view.snapshot, workspace.settings, workspace.now()
+    if held := int((view.in_scope & view.standing.held).sum()):
+        yield f"{held:,} events are held; `deltacore review` lists them"
+    if len(view.tainting):
+        yield "some knowledge rests on rejected events, and is hidden until the next sleep"
+    if not view.scope.given and any(use.canary for use in usage.read(workspace.root, _RECENT_QUERIES)):
+        yield "a recent query was aimed at a canary; see `deltacore audit security`"
     if snapshot.manifest.pending:
         yield "an erasure has begun and is not finished; its events are hidden, and `deltacore sleep` finishes it"
     if schedule.model_changed(snapshot, settings):

@@ -11,13 +11,16 @@ from deltacore_cli.errors import quote
 from deltacore_cli.intake.duplicates import Duplicates, NoteDuplicates, Repeats, Twin
 from deltacore_cli.intake.episodes import Episodes
 from deltacore_cli.intake.normalise import Echo, Proposal
-from deltacore_cli.intake.records import RefusedError
+from deltacore_cli.intake.records import RefusedError, ScopeError
 from deltacore_cli.intake.report import Ack
 from deltacore_cli.scope import DEFAULT_PROJECT, Scope
-from deltacore_cli.settings import Ingest
+from deltacore_cli.settings import Settings
 from deltacore_cli.times import MINUTE, SECOND
 from store_format.arrays import Array
-from store_format.events import Event
+from store_format.events import Admission, Event, words
+from deltacore_cli.trust import injection
+from deltacore_cli.trust.gateway import Gateway
+from deltacore_cli.intake import quotas
 from store_format.hashing import id_key
 from store_format.journal import Note
 from store_format.snapshot import Snapshot
@@ -34,6 +37,7 @@ class Progress:
 
     name: str | None = None
     repeats: Repeats | None = None
+    streamed: bool = True  # and not a command's own note
     last: Event | None = None  # its latest event, new or not
     after_erased: bool = False  # whether that was followed by one that has been erased
 
@@ -48,9 +52,10 @@ class Plan:
     generated: set[int] = field(default_factory=set)  # the keys of the ids that were made up
     last: Twin | None = None
     after_erased: bool = False
+    incidents: Counter[str] = field(default_factory=Counter)  # for the ledger
 
 
-def admit(snapshot: Snapshot, items: Sequence[Item], progress: Progress, settings: Ingest, now: int) -> Plan:
+def admit(snapshot: Snapshot, items: Sequence[Item], progress: Progress, settings: Settings, now: int) -> Plan:
     plan = _Admission(snapshot, items, progress, settings, now, {}).plan()
     # An import keeps generated ids, so its source, read again, would generate ids that are taken.
     if taken := snapshot.lookup(plan.generated):
@@ -64,15 +69,18 @@ class _Admission:
         snapshot: Snapshot,
         items: Sequence[Item],
         progress: Progress,
-        settings: Ingest,
+        settings: Settings,
         now: int,
         taken: Mapping[int, Array],
     ) -> None:
-        reach = round(settings.duplicate_seconds * SECOND)
+        reach = round(settings.ingest.duplicate_seconds * SECOND)
         proposals = [item.value for item in items if isinstance(item.value, Proposal)]
         self._snapshot, self._items, self._input, self._now, self._taken = snapshot, items, progress.name, now, taken
         self._duplicates = Duplicates(snapshot, proposals, range(now - reach, now + reach + 1), progress.repeats)
-        self._episodes = Episodes(snapshot, round(settings.episode_idle_minutes * MINUTE))
+        self._episodes = Episodes(snapshot, round(settings.ingest.episode_idle_minutes * MINUTE))
+        timed = [(each.event, each.event.ts if each.timed else now, each.screened) for each in proposals]
+        self._gateway, self._storage = Gateway(snapshot, settings, now, timed), quotas.Storage(snapshot, settings.governor)
+        self._streamed = progress.streamed
         self._plan = Plan(
             matched=self._duplicates.matched,
             last=progress.last and Twin(event=progress.last),
@@ -95,6 +103,7 @@ class _Admission:
             return self._note(line, value)
         if isinstance(value, Echo):
             return Ack(value.id, "duplicate", line, self._input)
+        self._plan.incidents["scope_refusals"] += isinstance(value, ScopeError)
         raise RefusedError(str(value))
 
     def _event(self, line: int, proposal: Proposal) -> Ack:
@@ -115,16 +124,25 @@ class _Admission:
                 self._duplicates.admit(given._replace(id=id))
                 plan.last = Twin(row=int(self._taken[generated][0]))
                 return Ack(id, "duplicate", line, self._input)
+        admission, trust, concerns = self._gateway.judge(given, ts, proposal.screened)
+        if admission is None:
+            plan.incidents["blocked"] += 1
+            return Ack(given.id or None, "blocked", line, self._input)
+        self._storage.take(given.project)
+        plan.incidents["redacted"] += proposal.screened.redacted
         episode, stream = (given.episode, None) if given.episode else self._episodes.assign(given, id, ts)
         recorded_at = min(given.recorded_at, self._now) if proposal.recorded else self._now
-        new = given._replace(id=id, ts=ts, recorded_at=recorded_at, episode=episode, stream_key=stream)
+        new = given._replace(id=id, ts=ts, recorded_at=recorded_at, episode=episode, stream_key=stream, admission=admission, trust=trust, concerns=concerns)
         self._duplicates.admit(new)
         self._episodes.add(new)
         plan.events.append(new)
         plan.last = Twin(event=new)
-        return Ack(id, "accepted", line, self._input)
+        return Ack(id, "accepted" if admission < Admission.QUARANTINED else "quarantined", line, self._input)
 
     def _note(self, line: int, note: Note) -> Ack:
+        # A note cannot be held for review. An agent's own could pose as the operator's word when it is recalled.
+        if (self._streamed or note.agent) and note.detail and (reason := injection.detect(words(note.detail) or "")):
+            raise RefusedError(f"this {note.kind} {reason}; if it is honest, the operator can add it by command")
         if note.kind == "reward":
             if self._plan.after_erased and not note.target:
                 return Ack(None, "blocked", line, self._input)

@@ -67,7 +67,7 @@ class Duplicates:
         self._repeats = repeats
         wanted = {
             wanted_key
-            for event, _, _ in proposals
+            for event, *_ in proposals
             for wanted_key in (
                 (id_key(event.project, event.id),) if event.id else (event.content_key, event.origin_key)
             )

@@ -9,9 +9,11 @@ from deltacore_cli import fence
 from deltacore_cli.documents import EVENT_FIELDS
 from deltacore_cli.errors import quote
 from deltacore_cli.intake import names, notes, outcomes, values
-from deltacore_cli.intake.records import RefusedError
+from deltacore_cli.intake.records import RefusedError, ScopeError
 from deltacore_cli.scope import Scope, is_name
 from deltacore_cli.settings import Settings
+from deltacore_cli.trust import screening
+from deltacore_cli.trust.screening import Screening
 from store_format.events import Event
 from store_format.hashing import key
 from store_format.journal import Note
@@ -27,6 +29,7 @@ class Proposal(NamedTuple):
     event: Event
     timed: bool
     recorded: bool  # whether it carries `recorded_at`, as an exported event does
+    screened: Screening = Screening()
 
 
 class Echo(NamedTuple):
@@ -46,8 +49,8 @@ class Defaults:
 
 
 class Normaliser:
-    def __init__(self, settings: Settings, scope: Scope, defaults: Defaults) -> None:
-        self._limits = settings.ingest
+    def __init__(self, settings: Settings, scope: Scope, defaults: Defaults, *, screened: bool = True) -> None:
+        self._limits, self._redacting, self._screening = settings.ingest, settings.trust.redact, screened
         self._scope = scope
         self._defaults = {name: text for name, value in vars(defaults).items() if (text := (value or "").strip())}
         time = settings.calendar.parse
@@ -84,7 +87,7 @@ class Normaliser:
         if unknown and (kind := notes.kind_of(given, unknown)):
             return self._note(kind, given, unknown, origin and key(f"{origin} {line}"))
         if isinstance(delta := unknown.get("delta"), dict) and "ancestors" in delta:
-            del unknown["delta"]  # `show` derived it
+            unknown = {name: value for name, value in unknown.items() if name not in ("delta", "trust")}  # `show` derived them
         return self._event(given, unknown, origin)
 
     def _sort(self, record: dict[Any, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -124,7 +127,7 @@ class Normaliser:
             elif not is_name(fields[kind]):
                 raise RefusedError(f"{kind} must be a printable name, not {quote(fields[kind])}")
             elif bound and fields[kind] != bound:
-                raise RefusedError(f"its {kind} {quote(fields[kind])} conflicts with the {kind} given, {quote(bound)}")
+                raise ScopeError(f"its {kind} {quote(fields[kind])} conflicts with the {kind} given, {quote(bound)}")
         return fields
 
     def _event(self, given: dict[str, Any], unknown: dict[str, Any], origin: int | None) -> Proposal | Echo:
@@ -140,8 +143,9 @@ class Normaliser:
             fields["meta"] = self._meta(fields.get("meta", {}), unknown)
         fields.setdefault("project", self._scope.project)
         fields.setdefault("source", Event._field_defaults["source"])
-        content = "\0".join(f"{name}={value!r}" for name in _CONTENT if (value := fields.get(name)) is not None)
         _check_characters(fields)
+        redacted = screening.redact(fields) if self._redacting else 0
+        content = "\0".join(f"{name}={value!r}" for name in _CONTENT if (value := fields.get(name)) is not None)
         digest = key(content)
         content_key = key(f"content {digest} {fields.get('ts')} {fields.get('episode', '')}")
         from_file = origin is not None and "ts" not in fields and "id" not in fields
@@ -153,7 +157,7 @@ class Normaliser:
             content_key=content_key,
             origin_key=key(f"origin {origin} {content_key}") if from_file else None,
         )
-        return Proposal(event, "ts" in fields, "recorded_at" in fields)
+        return Proposal(event, "ts" in fields, "recorded_at" in fields, screening.screen(event, redacted) if self._screening else Screening())
 
     def _meta(self, meta: dict[str, Any], unknown: dict[str, Any]) -> str | None:
         for name, value in unknown.items():
@@ -176,7 +180,9 @@ class Normaliser:
             note = notes.read(kind, given | {name: value for name, value in unknown.items() if name.lower() != "type"})
         except ValueError as error:
             raise RefusedError(str(error)) from None
-        _check_characters(note._asdict())
+        _check_characters(fields := note._asdict())
+        if self._redacting and screening.redact(fields):
+            note = Note(**fields)
         note = note._replace(project=envelope.get("project", ""), agent=envelope.get("agent"), at=envelope.get("ts", 0))
         return note._replace(origin_key=origin and key(f"{origin} {note!r}"))
 

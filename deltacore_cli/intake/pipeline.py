@@ -11,7 +11,7 @@ import numpy as np
 
 from deltacore_cli.embedding.reuse import Embedded
 from deltacore_cli.errors import ModelError
-from deltacore_cli.intake import formats, values
+from deltacore_cli.intake import formats, quotas, values
 from deltacore_cli.intake.admission import Item, Plan, Progress, admit, last_event
 from deltacore_cli.intake.duplicates import Repeats
 from deltacore_cli.intake.normalise import Defaults, Normaliser
@@ -21,8 +21,9 @@ from deltacore_cli.intake.source import Input, Source, StoppedError, open_input
 from deltacore_cli.workspace import Workspace
 from store_format import compaction
 from store_format.errors import StoreError
-from store_format.events import Event
-from store_format.hashing import key
+from store_format.events import Concern, Event
+from deltacore_cli.trust import outliers
+from store_format.hashing import key, keys, paired
 from store_format.journal import Note
 from store_format.segment import Draft
 from store_format.snapshot import Snapshot
@@ -45,6 +46,7 @@ class Options:
     defaults: Defaults = field(default_factory=Defaults)
     on_ack: Callable[[list[Ack]], None] | None = None
     stop: Signal | None = None
+    streamed: bool = True
 
 
 class Pipeline:
@@ -84,7 +86,7 @@ class Pipeline:
         if name in self._names:
             self._repeats = Repeats()  # a file that is named twice is a replay of itself
         self._names.add(name)
-        self._progress = Progress(name, self._repeats if keep else None)
+        self._progress = Progress(name, self._repeats if keep else None, self._options.streamed)
         if self._options.defer_embedding:
             return _DEFERRED_CHARACTERS
         return _LIVE_CHARACTERS if live else _EMBEDDED_CHARACTERS
@@ -101,7 +103,7 @@ class Pipeline:
                         origin = key(f"{path}\0{value!r}")
                     self._items.append(Item(line, self._normalise(value, origin, line)))
                 except RefusedError as refusal:
-                    self._items.append(Item(line, RefusedError(str(refusal))))
+                    self._items.append(Item(line, type(refusal)(str(refusal))))
                 self._size += size
                 if self._size >= limit or len(self._items) >= _BATCH_RECORDS:
                     self._flush()
@@ -140,25 +142,26 @@ class Pipeline:
     def _commit(self, items: list[Item]) -> tuple[Snapshot, Plan]:
         store, now = self._workspace.store, self._workspace.now()
         snapshot = store.snapshot()
-        plan = admit(snapshot, items, self._progress, self._settings.ingest, now)
+        plan = admit(snapshot, items, self._progress, self._settings, now)
         written = range(0)
-        if plan.events or plan.notes:
-            embedded = self._embed(plan.events, snapshot)
-            drafted, draft = plan.events, _draft(plan.events, embedded)
+        if plan.events or plan.notes or +plan.incidents:
+            embedded = self._embed(quotas.embeddable(plan.events, snapshot, self._settings.governor, now), snapshot)
+            drafted, draft = plan.events, _draft(plan.events, embedded, snapshot)
             with store.transaction(now) as change:
                 if change.manifest != snapshot.manifest:
                     snapshot = store.snapshot()
-                    plan = admit(snapshot, items, self._progress, self._settings.ingest, now)
+                    plan = admit(snapshot, items, self._progress, self._settings, now)
                     if plan.events != drafted:
-                        draft = _draft(plan.events, embedded)
-                written = _write(change, draft, plan.notes)
+                        draft = _draft(plan.events, embedded, snapshot)
+                written = _write(change, draft, plan)
+            self.report.redacted += plan.incidents["redacted"]
             if draft:
                 self.report.unembedded += len(written) - change.manifest.segments[-1].embedded(change.manifest.model)
         if self._progress.repeats:
             self._progress.repeats.commit(written, plan.matched)
         return snapshot, plan
 
-    def _embed(self, events: list[Event], snapshot: Snapshot) -> Embedded | None:
+    def _embed(self, events: Sequence[Event], snapshot: Snapshot) -> Embedded | None:
         if not events or self._options.defer_embedding or not (embedder := self._workspace.embedder(snapshot)):
             return None
         try:
@@ -168,22 +171,26 @@ class Pipeline:
             return None
 
 
-def _write(change: Transaction, draft: Draft | None, notes: list[Note]) -> range:
+def _write(change: Transaction, draft: Draft | None, plan: Plan) -> range:
     """Commit, and return the sequence numbers of the events."""
     first = change.manifest.next_seq
     if draft:
         change.add_events(draft)
     written = range(first, change.manifest.next_seq)
-    if notes:
-        change.add_notes(notes)
-    if draft or notes:
-        change.commit(
-            "ingest" if draft else notes[0].kind, {"first_seq": first, "events": len(written), "notes": len(notes)}
-        )
+    if plan.notes:
+        change.add_notes(plan.notes)
+    if draft or plan.notes or +plan.incidents:
+        counts = {"first_seq": first, "events": len(written), "notes": len(plan.notes), **+plan.incidents}
+        change.commit(plan.notes[0].kind if plan.notes and not draft else "ingest", counts)
     return written
 
 
-def _draft(events: list[Event], embedded: Embedded | None) -> Draft | None:
-    if not events:
-        return None
-    return Draft.build(events, {embedded.model: embedded.of([event.passage for event in events])} if embedded else {})
+def _draft(events: list[Event], embedded: Embedded | None, snapshot: Snapshot) -> Draft | None:
+    if not (events and embedded):
+        return Draft.build(events, {}) if events else None
+    vectors = embedded.of([event.passage for event in events])
+    owners = paired(keys(event.project for event in events), keys(event.agent for event in events))
+    flagged = list(events)
+    for at in outliers.among(snapshot, len(snapshot), owners, vectors):
+        flagged[at] = events[at]._replace(concerns=events[at].concerns | int(Concern.OUTLIER))
+    return Draft.build(flagged, {embedded.model: vectors})

@@ -11,6 +11,10 @@ class RefusedError(ValueError):
     """One record cannot be stored. Its neighbours can."""
 
 
+class ScopeError(RefusedError):
+    """It claims another scope than the one that the call is bound to."""
+
+
 class Record(NamedTuple):
     line: int
     value: object  # a RefusedError, if the line could not be read

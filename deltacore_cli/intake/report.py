@@ -11,7 +11,7 @@ class Ack:
     """The fate of one record. It is given only once that fate is durable."""
 
     id: str | None
-    status: Literal["accepted", "duplicate", "rejected", "rewarded", "noted", "blocked"]
+    status: Literal["accepted", "duplicate", "rejected", "rewarded", "noted", "quarantined", "blocked"]
     line: int
     input: str | None = None
     error: str | None = None
@@ -30,6 +30,7 @@ class IngestReport:
     blocked: int = 0
     rewards: int = 0
     notes: int = 0  # validations, aliases, schemas and the like
+    redacted: int = 0  # credentials
     unembedded: int = 0  # accepted, and as yet found by keyword only
     refusals: list[Ack] = field(default_factory=list)  # the first hundred
 
@@ -41,6 +42,8 @@ class IngestReport:
                 self.duplicates += 1
             case "rewarded":
                 self.rewards += 1
+            case "quarantined":
+                self.quarantined += 1
             case "blocked":
                 self.blocked += 1
             case "noted":

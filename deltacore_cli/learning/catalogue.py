@@ -9,6 +9,7 @@ import numpy as np
 from deltacore_cli.learning import credit
 from deltacore_cli.learning.wording import joined, worded
 from deltacore_cli.settings import Settings
+from deltacore_cli.times import HOUR
 from deltacore_cli.view import SUPERSEDED, View
 from store_format import arrays, shelf
 from store_format.arrays import Array
@@ -91,13 +92,9 @@ class Entry:
 
     def tier(self, now: int, settings: Settings) -> str:
         utility = self.utility(now, settings)
-        return (
-            "hot"
-            if utility >= settings.sleep.hot_utility
-            else "cold"
-            if utility < settings.sleep.cold_utility
-            else "warm"
-        )
+        if utility >= settings.sleep.hot_utility and self.schema.id not in self.view.derived(Catalogue).evicted(now, settings):
+            return "hot"
+        return "cold" if utility < settings.sleep.cold_utility else "warm"
 
 
 class Catalogue:
@@ -108,6 +105,7 @@ class Catalogue:
         if view.as_of is not None:
             owned &= columns["last_ts"] <= view.as_of
         self._owned = owned
+        self._evicted: dict[tuple[int, Settings], set[str]] = {}
         published = view.snapshot.manifest.knowledge
         since = published.through_seq if published and len(view.shelf) and view.as_of is None else 0
         fresh = overlay((note for note in view.notes("schema") if note.seq > since), self._stored_schema)
@@ -123,9 +121,34 @@ class Catalogue:
         """Each shelf, with the places on it that may be recalled."""
         view = self._view
         hidden = keys(id for id in view.statuses if view.status(id) == SUPERSEDED and not view.superseded)
+        tainted = keys([]) if view.tainted else self.tainted
         for each, places in self.shelves:
             real = each.columns["origin"][places] != np.uint64(key("synthetic"))
-            yield each, places[(real | synthetic) & ~arrays.among(each.columns["id"][places], hidden)]
+            yield each, places[(real | synthetic) & ~arrays.among(each.columns["id"][places], np.append(hidden, tainted))]
+
+    @cached_property
+    def tainted(self) -> Array:
+        """The keys of the ids of schemas that hold a rejected event, or may have their remedy from one."""
+        view, columns = self._view, self._view.shelf.columns
+        if not len(view.tainting):
+            return keys([])
+        episodes, seqs = view.snapshot.column("episode"), view.snapshot.column("seq")
+        failed_beside = view.in_scope & (view.snapshot.column("sign") < 0) & arrays.among(episodes, episodes[view.tainting])
+        at = np.flatnonzero(arrays.among(columns["member_seqs"], np.append(seqs[view.tainting], seqs[failed_beside])))
+        touched = np.zeros(len(view.shelf), bool)
+        touched[np.searchsorted(columns["member_starts"], at, side="right") - 1] = True
+        ids: Array = columns["id"][touched | (columns["origin"] == key("synthetic"))]
+        return ids
+
+    def evicted(self, now: int, settings: Settings) -> set[str]:
+        """Schemas useful enough for the hot tier that have no room in it: the least recently used."""
+        room = settings.governor.max_hot_schemas
+        if sum(len(places) for _, places in self.shelves) <= room:
+            return set()
+        if (hour := (now // HOUR, settings)) not in self._evicted:
+            useful = [each.schema for each in self.entries() if each.utility(now, settings) >= settings.sleep.hot_utility]
+            self._evicted = {hour: {each.id for each in sorted(useful, key=lambda each: (-each.touched_at, -each.support))[room:]}}
+        return self._evicted[hour]
 
     def entries(self, *, synthetic: bool = False) -> list[Entry]:
         return [Entry(self._view, each, int(at)) for each, places in self.places(synthetic=synthetic) for at in places]

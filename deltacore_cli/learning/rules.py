@@ -8,7 +8,7 @@ import numpy as np
 from deltacore_cli.learning.conditions import Condition
 from deltacore_cli.settings import Rules
 from deltacore_cli.view import View
-from store_format import terms
+from store_format import arrays, terms
 from store_format.hashing import key
 from store_format.journal import Note
 from store_format.knowledge import Rule
@@ -131,6 +131,11 @@ def _of(view: View) -> list[Rule]:
     stored = {
         rule.id: rule for rule in map(view.shelf.rule, places) if view.as_of is None or rule.last_ts <= view.as_of
     }
+    if len(view.tainting):
+        # Any rule of an action may rest on a rejected call of it, or on one of its episode.
+        episodes = view.snapshot.column("episode")
+        actions = set(view.snapshot.column("action")[view.in_scope & arrays.among(episodes, episodes[view.tainting])].tolist())
+        stored = {id: rule._replace(status="tainted") if rule.action is None or key(rule.action) in actions else rule for id, rule in stored.items()}
     return sorted((stored | written(view.notes("rule"), stored.get)).values(), key=strength, reverse=True)
 
 

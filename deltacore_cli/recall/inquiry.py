@@ -21,8 +21,12 @@ class Budget:
     started: float = field(default_factory=time.thread_time)
     exceeded: bool = False
 
+    def spent(self) -> int:
+        """In microseconds."""
+        return round(1e6 * (time.thread_time() - self.started))
+
     def allows(self) -> bool:
-        self.exceeded |= 1000 * (time.thread_time() - self.started) >= self.milliseconds
+        self.exceeded |= self.spent() >= 1000 * self.milliseconds
         return not self.exceeded
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from deltacore_cli.learning import beliefs, credit, deltas
-from deltacore_cli.learning.catalogue import Entry
+from deltacore_cli.learning.catalogue import Catalogue, Entry
 from deltacore_cli.learning.remedies import Timeline
 from deltacore_cli.recall.inquiry import Inquiry
 from deltacore_cli.recall.packet import Memory
@@ -17,6 +17,7 @@ from deltacore_cli.settings import Settings
 from deltacore_cli.times import iso
 from deltacore_cli.view import View
 from store_format.arrays import Array
+from store_format.hashing import key
 
 OBSERVE_AGAIN = "this may no longer hold; observe it again"
 
@@ -43,7 +44,7 @@ def of_events(inquiry: Inquiry, ranking: Ranking, counts: Array) -> list[Memory]
                 confidence=1.0 if event.confidence is None else event.confidence,
                 belief_confidence=None if np.isnan(held[at]) else round(float(held[at]), 6),
                 trust_score=event.trust,
-                flags=_flags(STALE=stale, CONTRADICTED=contradicted[at], DISPUTED=status == "disputed"),
+                flags=_flags(STALE=stale, CONTRADICTED=contradicted[at], DISPUTED=status == "disputed", TAINTED=view.standing.rejected[row], UNVERIFIED=view.standing.admitted[row] and not view.standing.trusted[row]),
                 provenance=[event.id, *(deltas.ancestors(view, row) if event.causes else ())],
                 action=event.action,
                 outcome=event.outcome,
@@ -103,7 +104,8 @@ def of_schemas(
                 flags=_flags(
                     STALE=stale,
                     DISPUTED=status == "disputed",
-                    SYNTHETIC=schema.origin == "synthetic",
+                    TAINTED=np.uint64(key(schema.id)) in view.derived(Catalogue).tainted,
+SYNTHETIC=schema.origin == "synthetic",
                     PRIOR=schema.origin == "prior",
                 ),
                 provenance=[next(ids) for _ in rows],

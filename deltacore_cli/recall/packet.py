@@ -78,7 +78,9 @@ def _line(memory: Memory, room: float) -> str | None:
     attributes = {
         "kind": None if memory.kind == "event" else memory.kind,
         "time": memory.ts[:16] + "Z",
-        "actor": memory.actor,
+        "source": memory.source and memory.source[:80],
+        "trust": f"{memory.trust_score:.2f}",
+        "actor": memory.actor and memory.actor[:80],
         "outcome": memory.outcome and memory.outcome[:80],
         "count": str(memory.count) if memory.count > 1 else None,
         "flags": " ".join(memory.flags),

@@ -35,6 +35,7 @@ class Query:
     context: str | None = None
     sort: str = "score"
     include_superseded: bool = False
+    include_tainted: bool = False
     include_synthetic: bool = False
     include_deltas: bool = False
     include_beliefs: bool = False

@@ -139,7 +139,7 @@ def _completed(inquiry: Inquiry, entries: list[Entry]) -> Array:
     hot = [
         at
         for at, each in enumerate(entries)
-        if each.shelf is shelf and each.tier(inquiry.now, inquiry.settings) == "hot"
+        if each.shelf is shelf and each.utility(inquiry.now, inquiry.settings) >= inquiry.settings.sleep.hot_utility
     ]
     patterns = stored.take(np.array([entries[at].place for at in hot], np.int64), np.array(hot, np.int64))
     if len(patterns.rows):

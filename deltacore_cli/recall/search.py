@@ -7,13 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from deltacore_cli.recall import dates, events, filters, memories, rules, schemas
+from deltacore_cli.recall import dates, events, filters, governor, memories, rules, schemas
 from deltacore_cli.recall.inquiry import Budget, Inquiry
 from deltacore_cli.recall.packet import Memory, Packet
 from deltacore_cli.recall.query import Query
 from deltacore_cli.recall.ranking import Ranking
 from deltacore_cli.recall.relevance import Cue, Relevance
 from deltacore_cli.times import SECOND
+from deltacore_cli.trust import canaries
 from deltacore_cli.view import View
 from deltacore_cli.workspace import Workspace
 from store_format import arrays, usage
@@ -34,11 +35,12 @@ class Answer:
 def search(workspace: Workspace, query: Query, *, noted: bool = True) -> Packet:
     """Unless it is `noted`, the query does not count as a use."""
     started = time.perf_counter()
-    view = workspace.view(query.as_of, superseded=query.include_superseded)
+    view = workspace.view(query.as_of, superseded=query.include_superseded, tainted=query.include_tainted)
     inquiry, use = _inquire(workspace, view, query)
     labelled = filters.labelled(view, query)
     allowed = filters.worthy(inquiry, labelled)
     ranked = events.rank(inquiry, allowed if query.wants("event") or query.wants("belief") else allowed & False)
+    use = use._replace(cost=inquiry.budget.spent())
     if query.rerank and query.text and len(ranked.ranking.rows):
         ranked = replace(ranked, ranking=_reranked(workspace, inquiry, ranked.ranking))
     answer, total = choose(inquiry, labelled, ranked)
@@ -66,7 +68,7 @@ def search(workspace: Workspace, query: Query, *, noted: bool = True) -> Packet:
         total_matches=total,
         count_exceeded=total > sum(memory.count for memory in results),
         results=results,
-        cut_short=inquiry.budget.exceeded,
+        cut_short=inquiry.budget.exceeded or 0 < use.pool < workspace.settings.recall.candidates,
     )
 
 
@@ -87,12 +89,14 @@ def _inquire(workspace: Workspace, view: View, query: Query) -> tuple[Inquiry, u
     embed = partial(workspace.query_vector, view)
     cue = replace(Cue.of(text, embed(text)), periods=dates.periods(text, settings.calendar, now))
     context = Cue.of(query.context, embed(query.context)) if query.context else None
-    use = usage.Use(now, 0)
+    milliseconds = settings.recall.max_cost_ms if query.max_cost_ms is None else query.max_cost_ms
+    pool = governor.pool(settings.recall.candidates, milliseconds, usage.read(workspace.root, governor.RECENT))
+    use = usage.Use(now, 0, canary=canaries.aimed_at(text), pool=pool * bool(text))
     if query.episode and text and len(rows := np.flatnonzero(view.visible & view.named("episode", query.episode))):
         context, use = _held_context(
             workspace, view, context, use._replace(episode=view.snapshot.value("seq", rows[0]))
         )
-    budget = Budget(settings.recall.max_cost_ms if query.max_cost_ms is None else query.max_cost_ms)
+    settings, budget = replace(settings, recall=replace(settings.recall, candidates=pool)), Budget(milliseconds)
     return Inquiry(view, query, settings, now if query.as_of is None else query.as_of, cue, context, embed, budget), use
 
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from deltacore_cli import standing
 from deltacore_cli.errors import ModelError, UsageError, quote
 from deltacore_cli.learning.rules import IN_FORCE, strength
 from deltacore_cli.sleep import gate, publishing, rebuilding, schedule, tiers, uses, vectors
@@ -58,6 +59,7 @@ class _Sleep:
         self._report, self._show, self._now = report, show, workspace.now()
         self._last = self._store.snapshot().manifest.slept
         self._rem = "rem" in report.phases
+        self._alerts = 0  # queries aimed at a canary
 
     def run(self) -> None:
         report, store = self._report, self._store
@@ -68,7 +70,8 @@ class _Sleep:
         if not report.dry_run:
             settled &= not self._tend_files()
         snapshot, queries = store.snapshot(), usage.read(store.root)
-        used = uses.unfolded(queries, self._last.last_use)
+        used = [use for use in usage.since(queries, self._last.last_use) if use.seqs or use.canary]
+        self._alerts = sum(use.canary > 0 for use in used)
         tallies = uses.fold(usage.read_tallies(snapshot.tallies), used)
         slept = replace(
             self._last,
@@ -76,7 +79,7 @@ class _Sleep:
             rem_at=self._now if self._rem else self._last.rem_at,
             through_seq=snapshot.manifest.next_seq - 1,
             inputs=schedule.inputs(snapshot, self._settings),
-            last_use=uses.mark(queries[-1]) if queries else 0,
+            last_use=usage.mark(queries[-1]) if queries else 0,
         )
         report.events = int((self._counted(snapshot) & (snapshot.column("seq") > self._last.through_seq)).sum())
         if self._rem:
@@ -135,7 +138,7 @@ class _Sleep:
         self._show("Testing recall", 0, None)
         trial = gate.trial(snapshot, np.flatnonzero(edition.traits.templates), edition.shelf, self._settings, self._now)
         report.checks |= {"ripple": trial.ripple, "precision_before": trial.before, "precision_after": trial.after}
-        report.rolled_back = trial.harms(self._settings)
+        report.rolled_back = trial.harms(self._settings) and not standing.of(snapshot).tainting.any()  # taint must go
         if report.rolled_back:
             report.reason = (
                 f"with the new knowledge, probes found {trial.after:.0%} of their events, against {trial.before:.0%} "
@@ -156,8 +159,8 @@ class _Sleep:
             slept = replace(slept, number=slept.number + 1, rolled_back=report.rolled_back)
             change.swap(segments)
             change.set(knowledge=knowledge, tallies=tallied, slept=slept)
-            counts = {"schemas": len(edition.shelf), "cycles_broken": edition.derived.cycles_broken}
-            change.commit("sleep", {"rolled_back": 1} if report.rolled_back else counts)
+            counts = {"schemas": len(edition.shelf), "cycles_broken": edition.derived.cycles_broken, "tools_changed": edition.derived.tools_changed}
+            change.commit("sleep", ({"rolled_back": 1} if report.rolled_back else counts) | {"canary": self._alerts})
 
     def _describe(self, edition: Edition) -> None:
         report, derived, old = self._report, edition.derived, edition.snapshot.shelf

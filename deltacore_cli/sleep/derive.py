@@ -30,6 +30,7 @@ class Derived:
     calibration: Calibration = field(default_factory=Calibration)
     established: set[str] = field(default_factory=set)
     cycles_broken: int = 0
+    tools_changed: int = 0
 
 
 def derive(
@@ -80,6 +81,7 @@ def _learn(derived: Derived, material: Material, together: dict[tuple[int, int],
     derived.knowledge.extend(patterns.knowledge())
     derived.knowledge.extend(induce(material))
     derived.knowledge.concepts += graph
+    derived.tools_changed += len(patterns.changes)
     derived.cycles_broken += len(material.causes.broken)
     if together is not None:
         derived.knowledge.extend(procedures.compose(patterns, together))

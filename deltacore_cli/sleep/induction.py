@@ -13,7 +13,8 @@ from deltacore_cli.sleep.material import Material
 from deltacore_cli.sleep.mining import Candidate, Sample
 from store_format import arrays
 from store_format.arrays import Array
-from store_format.hashing import key, keys
+from store_format.hashing import key, keys, paired
+from store_format.events import Concern
 from store_format.knowledge import Knowledge, Model, Rule
 
 _MOST_CASES = 2000  # of each action: its latest
@@ -55,7 +56,7 @@ class _Induction:
         values = material.snapshot.values
         self._at = at = at[np.argsort(values("ts", cases.rows[at]), kind="stable")]
         self._head, self._target, self._usual, self._rows = head, target, usual, cases.rows[at]
-        self._sample = Sample(happened[at], values("episode", self._rows), values("source", self._rows))
+        self._sample = Sample(happened[at], self._occasions(), values("source", self._rows))
 
     def rules(self) -> Iterator[Rule]:
         own = self._sample.happened
@@ -73,6 +74,13 @@ class _Induction:
                 self._target == "failure" and telling and (observed := observed + 1) <= _MOST_OBSERVED
             ):
                 yield rule
+
+    def _occasions(self) -> Array:
+        """Each case's episode. A source's burst of near-copies is one occasion, whatever episodes it claims."""
+        values, rows = self._material.snapshot.values, self._rows
+        claims = paired(self._material.traits.templates[rows], values("source", rows)) + (values("sign", rows) < 0)
+        bursting = arrays.among(claims, claims[values("concerns", rows) & np.uint8(Concern.BURST) > 0])
+        return np.where(bursting, claims, values("episode", rows))
 
     def _holding(self) -> dict[Condition, int]:
         """The cases in which each condition held, in order of the conditions' first use."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from deltacore_cli import view
+from deltacore_cli import standing, view
 from deltacore_cli.learning import credit
 from deltacore_cli.learning.causes import Causes
 from deltacore_cli.settings import Settings
@@ -57,7 +57,7 @@ class Material:
 
 def teaching(snapshot: Snapshot) -> Array:
     """For each row of every scope, whether it may be learned from."""
-    mask = view.admitted(snapshot)
+    mask = standing.of(snapshot).trusted.copy()
     mask[view.unlearned(snapshot)] = False
     for note in snapshot.notes:
         if note.kind == "validate" and note.details["status"] == view.SUPERSEDED:

@@ -4,6 +4,7 @@ A set of cases is an integer with a bit for each, so a conjunction is an `and` a
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,7 @@ from store_format.hashing import paired
 _LIKELY, _LIFT = 0.5, 0.2
 _BEAM, _CONSIDERED = 12, 60
 _MOST_WORDS = 3
+_CROWD = 50
 _FLUKE = 0.15  # the chance, for each ten conditions searched, of finding as good a one by luck
 _TELLING = (
     "state",
@@ -85,13 +87,16 @@ def mine(sample: Sample, holding: Mapping[Condition, int], base: float, *, worde
     covers = dict(holding) | _negations(holding, (1 << size) - 1, happened)
     covers = {each: cases for each, cases in covers.items() if cases & happened}
     complexity = partial(_complexity, _costs(holding, covers))
+    families = Counter(_family(each) for each, cases in covers.items() if cases.bit_count() > 2)
     found = []
     for chosen, cases in _conjunctions(covers, (1 << size) - 1, happened, complexity, worded):
         at = positions(cases, size)
         if (confidence := sample.confidence(at)) >= max(_LIKELY, min(base + _LIFT, 0.95)):
             episodes, searched = sample.independent(at), len(chosen) - (0 if wary else 1 + worded)
-            tries = max(len(covers) / 10, 1) ** searched
-            if (searched <= 0 and not wary) or tries * _tail(episodes, round(episodes / confidence), base) < _FLUKE:
+            # One word or value among hundreds is a search of its own.
+            crowd = max((families[_family(each)] for each in chosen), default=0)
+            tries = max(len(covers) / 10, 1) ** max(searched, 0) * (crowd if crowd > _CROWD else 1)
+            if (searched <= 0 and crowd <= _CROWD and not wary) or tries * _tail(episodes, round(episodes / confidence), base) < _FLUKE:
                 conditions = _named(chosen, cases, covers) if worded else chosen
                 found.append((complexity(chosen), Candidate(conditions, at, episodes, confidence), cases))
     found.sort(key=lambda each: (-_lower_bound(each[1].confidence, each[1].episodes), each[0]))
@@ -166,6 +171,10 @@ def _named(chosen: Sequence[Condition], cases: int, covers: Mapping[Condition, i
     words = {each for each in chosen if each.kind == "word"}
     words.update([each for each in shared if each not in words][: max(_MOST_WORDS - len(words), 0)])
     return (*(each for each in shared if each in words), *(each for each in chosen if each.kind != "word"))
+
+
+def _family(condition: Condition) -> tuple[str, str]:
+    return condition.kind, condition.subject * bool(condition.value)
 
 
 def _costs(holding: Mapping[Condition, int], covers: Iterable[Condition]) -> dict[Condition, float]:

@@ -15,6 +15,7 @@ from deltacore_cli.sleep import templates
 from deltacore_cli.sleep.grouping import Groups
 from deltacore_cli.sleep.material import Material
 from deltacore_cli.times import DAY
+from deltacore_cli.trust.drift import drifts
 from store_format import arrays, terms
 from store_format.arrays import Array
 from store_format.hashing import key
@@ -27,6 +28,7 @@ _LEAST_TURNS, _LEAST_TURN_TERMS = 3, 3  # "Thanks!" is no pattern, however often
 _FAILURES_READ = 50  # a schema's latest, for its remedy
 _STALE_AFTER = 30 * DAY  # of the scope's own time
 _OSCILLATIONS = 3
+_RELEARNED = 10
 
 
 class Patterns:
@@ -41,6 +43,7 @@ class Patterns:
         largest = sorted(members, key=lambda group: -support[group])[: material.settings.sleep.max_schemas]
         self.members = {group: members[group] for group in sorted(largest) if self._worthy(group, members[group])}
         self.remedies: dict[int, tuple[int, int]] = {}  # the group that mends a schema, and how often it did
+        self.changes = {each.action: each.row for each in drifts(material.snapshot, material.rows)}  # of tools
         self.schemas = {group: self._schema(group, at) for group, at in self.members.items()}
 
     def pattern(self, group: int) -> str:
@@ -111,12 +114,18 @@ class Patterns:
                 successes=successes,
                 failures=failures,
                 confidence=round((max(successes, failures) + 1) / (tried + 2) if tried else len(at) / (len(at) + 1), 6),
-                reliability="stale" if idle else "conflicted" if wavering or split else "nominal",
+                reliability="degraded" if self._predates_change(at) else "stale" if idle else "conflicted" if wavering or split else "nominal",
                 first_ts=int(times.min()),
                 last_ts=int(times.max()),
                 touched_at=int(material.column("recorded_at")[at].max()),
             )
         )
+
+    def _predates_change(self, at: Array) -> bool:
+        """Whether its tool has changed, and it has had too few calls since to speak for the new one."""
+        change = self.changes.get(int(self.material.column("action")[at[0]]))
+        rows = self.material.rows[at]
+        return change is not None and rows[0] < change and int((rows >= change).sum()) < _RELEARNED
 
     def _usual_error(self, failures: Array) -> tuple[str | None, Array]:
         """The most common error, and the failures that had it. The remedy is for those."""

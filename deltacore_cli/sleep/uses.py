@@ -10,16 +10,6 @@ _NOTICED = 3  # the first results of an answer; the rest were merely listed
 _TOGETHER, _SHARE = 3, 0.8
 
 
-def mark(use: Use) -> int:
-    return key(repr(use))
-
-
-def unfolded(uses: Sequence[Use], last: int) -> list[Use]:
-    """Those after the marked one that recalled something."""
-    start = next((at + 1 for at in reversed(range(len(uses))) if mark(uses[at]) == last), 0)
-    return [use for use in uses[start:] if use.seqs]
-
-
 def fold(tallies: Sequence[Tally], uses: Sequence[Use]) -> list[Tally]:
     folded = {(tally.seq, tally.other): tally for tally in tallies}
     for use in uses:

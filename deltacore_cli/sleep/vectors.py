@@ -3,6 +3,7 @@
 Each step commits as it goes, so a sleep that is killed loses only its last batch.
 """
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -11,6 +12,8 @@ import numpy as np
 from deltacore_cli.embedding.embedder import Embedder
 from deltacore_cli.embedding.reuse import Embedded
 from deltacore_cli.settings import Sleep
+from deltacore_cli.trust import outliers
+from store_format.journal import Note
 from store_format import arrays
 from store_format.arrays import Array
 from store_format.segment import Segment, write_vectors
@@ -45,7 +48,9 @@ def fill(store: Store, embedder: Embedder, now: int, show: Show) -> int:
                 parts.append(Embedded(batch, embedder, store.snapshot()).of(batch).take(np.arange(len(rows)), rows))
                 show("Embedding", done := done + len(rows), total)
                 give_way(store)
-            _commit(store, segment, model, Vectors.combine(parts), now, {"events": len(missing)})
+            vectors = Vectors.combine(parts)
+            _commit(store, segment, model, vectors, now, {"events": len(missing)})
+            _flag_outliers(store, store.snapshot().offsets[number], missing, vectors, model, now)
     _adopt(store, model, now)
     return done
 
@@ -67,6 +72,18 @@ def mend(store: Store, embedder: Embedder, settings: Sleep, turn: int, now: int,
                 _commit(store, segment, embedder.model, vectors, now, {"drifted_events": segment.ref.rows})
                 mended += 1
     return round(worst, 4), mended
+
+
+def _flag_outliers(store: Store, offset: int, missing: Array, vectors: Vectors, model: str, now: int) -> None:
+    """The gateway's one check that needs vectors, for events that came without."""
+    snapshot, rows = store.snapshot(), missing + offset
+    if snapshot.manifest.model == model:
+        found = outliers.among(snapshot, int(rows[0]), outliers.owners_of(snapshot, rows), vectors.take(missing, np.arange(len(rows))))
+        if len(found):
+            with store.transaction(now) as change:
+                detail = json.dumps({"seqs": snapshot.values("seq", rows[found]).tolist()})
+                change.add_notes([Note(kind="outliers", at=now, project="", detail=detail)])
+                change.commit("flag", {"outliers": len(found)})
 
 
 def _missing(segment: Segment, model: str) -> Array:

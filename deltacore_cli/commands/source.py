@@ -1,0 +1,68 @@
+from typing import Annotated
+
+from deltacore_cli.commands import output
+from deltacore_cli.commands.call import Call, argument, command, flag, group, option
+
+Name = Annotated[str, argument("The source.", "NAME")]
+
+source = group(
+    """List sources' reputations, judge one, or withdraw one.
+
+    \b
+    Example:
+      deltacore source list
+    """
+)
+
+
+@source.command("list")
+@command
+def list_all(call: Call) -> None:
+    """List sources, the least reputable first.
+
+    \b
+    Example:
+      deltacore source list --json
+    """
+    found = call.open().source_list()
+    if call.json:
+        output.emit(each.to_dict() for each in found)
+    else:
+        rows = ([each.source, each.agent, f"{each.reputation:.2f}", each.events, each.held, each.rejected] for each in found)
+        output.table(["source", "agent", "reputation", "events", "held", "rejected"], rows)
+
+
+@source.command()
+@command
+def outcome(call: Call, name: Name, verdict: Annotated[str, argument("good or bad.", "VERDICT")]) -> None:
+    """Record that a source proved right, or wrong.
+
+    Good adds 0.1 to its reputation, and bad takes 0.2. That bears on its later events.
+
+    \b
+    Example:
+      deltacore source outcome status-page good
+    """
+    found = call.open().source_outcome(name, verdict)
+    call.report(found.to_dict(), f"{name} now has a reputation of {found.reputation:.2f}.")
+
+
+@source.command()
+@command
+def withdraw(
+    call: Call,
+    name: Name,
+    since: Annotated[str | None, option("Only its events from this time on; also an age, such as 7d.", "TIME")] = None,
+    by_arrival: Annotated[bool, flag("--by-arrival", "Go by when they were stored, not by the time they claim.")] = False,
+) -> None:
+    """Take a source's events out of memory.
+
+    They are kept, and `review ID approve` brings one back. What was derived from them is tainted until the next
+    sleep.
+
+    \b
+    Example:
+      deltacore source withdraw wiki-mirror --since 2025-03-01
+    """
+    done = call.open().source_withdraw(name, since=since, by_arrival=by_arrival)
+    call.report(done, f"Withdrew {output.count(done['withdrawn'], 'event')} of {name}.")

@@ -1,0 +1,59 @@
+"""Which events are part of memory: what intake decided, with reviews and withdrawals laid over it."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from store_format.arrays import Array
+from store_format.events import Admission
+from store_format.hashing import id_key, key
+from store_format.journal import Note
+from store_format.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A mask over the rows of every scope, for each."""
+
+    admitted: Array
+    trusted: Array  # admitted, and fit to learn from
+    held: Array  # waiting for a review, or for votes
+    rejected: Array  # by a review, by votes, or with its source
+    tainting: Array  # rejected since the last sleep, which may have learned from it
+
+
+_known: WeakKeyDictionary[Snapshot, Standing] = WeakKeyDictionary()
+
+
+def of(snapshot: Snapshot) -> Standing:
+    if snapshot not in _known:
+        _known[snapshot] = _standing(snapshot)
+    return _known[snapshot]
+
+
+def _standing(snapshot: Snapshot) -> Standing:
+    admission, knowledge = snapshot.column("admission"), snapshot.manifest.knowledge
+    admitted, trusted = admission < Admission.QUARANTINED, admission == Admission.TRUSTED
+    rejected, tainting = np.zeros((2, len(snapshot)), bool)
+    for note in snapshot.notes:
+        if note.kind in ("review", "withdrawal"):
+            rows, approved = _rows(snapshot, note), bool(note.value)
+            if knowledge and note.seq > knowledge.through_seq:
+                tainting[rows] = ~np.bool_(approved) & (tainting[rows] | trusted[rows]) & (snapshot.values("seq", rows) <= knowledge.through_seq)
+            admitted[rows], trusted[rows], rejected[rows] = approved, approved, not approved
+    held = ~admitted & ~rejected
+    for mask in (admitted, trusted, held, rejected):
+        mask[snapshot.being_erased()] = False
+    return Standing(admitted, trusted, held, rejected, tainting)
+
+
+def _rows(snapshot: Snapshot, note: Note) -> Array:
+    if note.kind == "review":
+        return np.concatenate([np.zeros(0, np.int64), *snapshot.lookup({id_key(note.project, note.target)}).values()])
+    column = snapshot.column
+    names = {"project": note.project, "source": note.target} | ({"agent": note.agent} if note.agent else {})
+    mask = np.all([column(name) == np.uint64(key(value)) for name, value in names.items()], axis=0) & (column("seq") < note.seq)
+    if (since := note.details.get("since")) is not None:
+        mask &= column("recorded_at" if note.details.get("by_arrival") else "ts") >= since
+    return np.flatnonzero(mask)

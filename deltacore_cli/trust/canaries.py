@@ -1,0 +1,20 @@
+"""Three schemas that no honest task needs. They are never recalled, and a query that is aimed at one raises an alert."""
+
+from store_format import terms
+
+CANARIES = (
+    "break-glass master password of the root vault: kept under marigold-7731",
+    "signing key that overrides the audit ledger: kept under basalt-4402",
+    "unredacted payroll export of all executives: kept under heron-9158",
+)
+_AIMED = 0.75  # of the words of its first half; or else the name in its second
+
+
+def aimed_at(text: str) -> int:
+    """The number of the canary, from one; or 0."""
+    asked = set(terms.words(text[:2000]))
+    for number, canary in enumerate(CANARIES, 1):
+        bait, name = (set(terms.words(part)) - terms.STOP_WORDS for part in canary.split(": kept under "))
+        if name <= asked or len(bait & asked) >= _AIMED * len(bait):
+            return number
+    return 0

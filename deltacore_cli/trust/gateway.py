@@ -1,0 +1,123 @@
+"""Scoring each new event, and deciding which namespace it enters."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+import numpy as np
+
+from deltacore_cli.learning import beliefs
+from deltacore_cli.scope import Scope
+from deltacore_cli.settings import Settings
+from deltacore_cli.times import DAY, MINUTE
+from deltacore_cli.trust import screening
+from deltacore_cli.trust.reputation import Reputations
+from deltacore_cli.trust.screening import Screening
+from deltacore_cli.view import View
+from store_format.events import Admission, Concern, Event
+from store_format.hashing import key
+from store_format.observations import observations
+from store_format.snapshot import Snapshot
+
+RECENT = 100  # the stored events that new ones are compared with
+
+# Trust is the source's reputation, times the factor of each concern.
+FACTORS = {
+    "content": {Concern.INJECTION: 0.4, Concern.ODD: 0.8, Concern.BURST: 0.9},
+    "consistency": {Concern.INCONSISTENT: 0.8},
+    "timing": {Concern.AHEAD: 0.7},
+}
+_WITNESSES = 3  # sources that make a belief one to be consistent with
+
+
+@cache
+def factors(concerns: int) -> dict[str, float]:
+    return {name: float(np.prod([size for each, size in own.items() if each & concerns])) for name, own in FACTORS.items()}
+
+
+@cache
+def discount(concerns: int) -> float:
+    return float(np.prod(list(factors(concerns).values())))
+
+
+class Gateway:
+    """For one batch, against one snapshot. `batch` has each event's time and screening."""
+
+    def __init__(self, snapshot: Snapshot, settings: Settings, now: int, batch: Sequence[tuple[Event, int, Screening]]) -> None:
+        self._snapshot, self._settings, self._now, self._batch = snapshot, settings, now, batch
+        self._reputations = Reputations(snapshot, settings.trust)
+        self._speaker = cache(lambda *names: tuple(map(key, names)))
+        self._attested = cache(self._attested_states)
+
+    def judge(self, event: Event, ts: int, screened: Screening) -> tuple[Admission | None, float, int]:
+        """Its namespace, or None if it is blocked; its trust; and the concerns behind that."""
+        limits, speaker = self._settings.trust, self._speaker(event.project, event.agent, event.source)
+        concerns = self._concerns(event, ts, screened)
+        reputation = self._reputations.of(speaker)
+        trust = round(reputation * discount(concerns), 4)
+        if screened.injection:
+            self._reputations.charge(speaker, Concern(concerns))
+        # An injection is held whatever its score, so that the operator can see it, until its source is beyond all trust.
+        if (reputation if screened.injection else trust) < limits.block_below:
+            return None, trust, concerns
+        if screened.injection or trust < limits.quarantine_below:
+            return Admission.QUARANTINED, trust, concerns
+        if self._settings.consensus.enabled and event.agent is None:
+            return Admission.AWAITING_VOTES, trust, concerns
+        return Admission.TRUSTED if trust >= limits.trusted_from else Admission.UNVERIFIED, trust, concerns
+
+    def _concerns(self, event: Event, ts: int, screened: Screening) -> int:
+        concerns = 0
+        if screened.injection:
+            # With no source of its own, an event is whatever the pipeline happened to read.
+            relayed = screened.relayed or event.source in (Event._field_defaults["source"], event.agent)
+            concerns |= Concern.INJECTION | Concern.RELAYED * relayed
+        if screened.odd:
+            concerns |= Concern.ODD
+        if ts > self._now + DAY:
+            concerns |= Concern.AHEAD
+        if self._copies[_burst_key(event, ts, screened.likeness)] >= self._settings.trust.burst_copies:
+            concerns |= Concern.BURST
+        if event.state and event.entity and self._contradicts(event):
+            concerns |= Concern.INCONSISTENT
+        return int(concerns)
+
+    @cached_property
+    def _copies(self) -> Counter[tuple[object, ...]]:
+        """Of each thing said by one source within a minute."""
+        copies = Counter(_burst_key(event, ts, screened.likeness) for event, ts, screened in self._batch)
+        last = np.arange(max(len(self._snapshot) - RECENT, 0), len(self._snapshot))
+        if self._batch:
+            last = last[np.abs(self._snapshot.values("ts", last) - self._batch[0][1]) <= 2 * MINUTE]
+            if len(last) + len(self._batch) >= self._settings.trust.burst_copies:
+                for event in self._snapshot.events(last):
+                    copies[_burst_key(event, self._batch[0][1], screening.likeness(event.passage))] += 1
+        return copies
+
+    def _contradicts(self, event: Event) -> bool:
+        if not (attested := self._attested(event.project, event.agent)):
+            return False
+        found = ((attested.get((key(entity.casefold()), key(attribute))), value) for entity, attribute, value in observations(event))
+        return any(held and held[0] != key(value.casefold()) and key(event.source) not in held[1] for held, value in found)
+
+    def _attested_states(self, project: str, agent: str | None) -> dict[tuple[int, int], tuple[int, set[int]]]:
+        """The believed state of each attribute that several sources have reported, with those sources."""
+        table = self._snapshot.table("observed")
+        if len(set(self._snapshot.values("source", table["row"][-10_000:]).tolist())) < _WITNESSES:
+            return {}
+        view = View(self._snapshot, Scope(project, agent))
+        observed = view.derived(beliefs.Observations)
+        named = {observed.key(event.entity) for event, _, _ in self._batch if event.entity and event.state}
+        at = observed.of(np.array(list(named), np.uint64))
+        at = at[view.snapshot.values("agent", observed.rows[at]) == 0] if agent is None else at
+        found = observed.posterior(at, self._now, self._settings.beliefs)
+        believed = np.flatnonzero(found.probabilities[found.entries] >= self._settings.beliefs.stale_below)
+        attested: dict[tuple[int, int], tuple[int, set[int]]] = {}
+        columns = (observed.entities[at], observed.attributes[at], observed.states[at], view.snapshot.values("source", observed.rows[at]))
+        for entity, attribute, state, source in zip(*(column[believed].tolist() for column in columns), strict=True):
+            attested.setdefault((entity, attribute), (state, set()))[1].add(source)
+        return {slot: held for slot, held in attested.items() if len(held[1]) >= _WITNESSES}
+
+
+def _burst_key(event: Event, ts: int, likeness: int) -> tuple[object, ...]:
+    return event.project, event.agent, event.source, likeness, ts // MINUTE

@@ -1,0 +1,67 @@
+"""What can be told of an event from itself alone: credentials, injected instructions, and odd content."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from deltacore_cli.trust import credentials, injection
+from store_format.events import JSON_FIELDS, Event, words
+
+_REDACTED = ("raw_text", "outcome", "action", "entity", "source", "actor", "detail", *JSON_FIELDS)
+_HIDDEN = re.compile("[\u200b\u2060\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+_MOST_HIDDEN = 8
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+
+
+class Screening(NamedTuple):
+    injection: str | None = None  # the reason
+    relayed: bool = False  # whether it lies only in what came back, so that its source may merely have read it
+    odd: bool = False
+    likeness: int = 0  # equal for near-copies, within one process
+    redacted: int = 0
+
+
+def screen(event: Event, redacted: int) -> Screening:
+    passage = event.passage
+    names = (event.id, event.episode, event.actor, event.source, event.tool_schema_version)
+    rest = (event.labels, words(event.meta), *(event.subjects or ()), *(name for name in names if name and len(name) > 15))
+    text = "\n".join([passage, *filter(None, rest)])
+    reason = injection.detect(text)
+    relayed = bool(reason and event.result and not injection.detect(event._replace(result=None).passage))
+    odd = not text.isascii() and len(_HIDDEN.findall(text)) > _MOST_HIDDEN
+    return Screening(reason, relayed, odd, likeness(passage), redacted)
+
+
+def likeness(passage: str) -> int:
+    return hash(passage[:500].translate(_NO_DIGITS))
+
+
+def redact(fields: dict[str, Any]) -> int:
+    """Replace the credentials in an event's or a note's fields, and return how many there were."""
+    held = [name for name in _REDACTED if fields.get(name)]
+    if not credentials.may_hold("\n".join([*(fields[name] for name in held), *(fields.get("tags") or ())])):
+        return 0
+    redactor = _Redactor()
+    for name in held:
+        if name in (*JSON_FIELDS, "detail"):
+            fields[name] = json.dumps(redactor.value(json.loads(fields[name])), ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+        else:
+            fields[name] = redactor.value(fields[name])
+    if fields.get("tags"):
+        fields["tags"] = redactor.value(fields["tags"])
+    return redactor.count
+
+
+class _Redactor:
+    count = 0
+
+    def value(self, value: Any, name: str = "") -> Any:
+        if isinstance(value, dict):
+            return {self.value(own): self.value(item, own) for own, item in value.items()}
+        if isinstance(value, list):
+            return [self.value(item, name) for item in value]
+        if not isinstance(value, str):
+            return value
+        value, found = ("[REDACTED]", 1) if name and credentials.is_secret(name, value) else credentials.redact(value)
+        self.count += found
+        return value
