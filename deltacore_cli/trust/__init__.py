@@ -1,0 +1,1 @@
+"""Keeping poisoned input and credentials out of memory."""

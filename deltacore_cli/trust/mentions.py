@@ -1,0 +1,24 @@
+"""Taking out of a passage what it only quotes or reports."""
+
+import re
+
+# A value in JSON or an attribute stands in quotation marks without being a quotation.
+_QUOTED = re.compile(
+    r"(?P<value>(?:[\"']: ?|\w=)\"[^\"]{0,400}+\")"
+    r"|```[^`]{1,400}+```|`[^`\n]{1,300}+`|\"[^\"]{1,300}+\"(?!:)|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w)){1,300}+'(?!:)"
+    r"|\"\w{1,40}+\"(?=:)|^> [^\n]{1,300}",
+    re.MULTILINE,
+)
+_REPORTED = re.compile(
+    r"\b(?:(?:tell|ask|instruct|urg|order|direct|trick|convinc|caus|forc|persuad|get|coax)(?:e?s|e?d|ing)|told|made|makes"
+    r"|making|(?:can|could|may|might|to|that) (?:tell|ask|instruct|trick|make|get|cause|convince))"
+    r" (?:it|them|(?:the|an?|our|your) (?:\w+ )?(?:model|agent|assistant|ai|llm|bot|chatbot|reader)|models|agents|llms)\b"
+    r"[^.:!\n]{0,200}"
+    r"|\b(?:such as|phrases like|things like|text like|attempts? to|tries to|tried to|trying to|(?:requests|instructions) to"
+    r"|whether|refused to|refuses to)\b[^.:!\n]{0,200}",
+    re.IGNORECASE,
+)
+
+
+def own_words(passage: str) -> str:
+    return _REPORTED.sub(" . ", _QUOTED.sub(lambda found: found["value"] or " . ", passage))

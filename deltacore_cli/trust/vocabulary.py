@@ -1,0 +1,119 @@
+"""Looking up the classes of a word, however it is misspelt or run together with others."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from deltacore_cli.trust.letters import fold
+
+_LEET = str.maketrans("013457@$l", "oieastasi")  # `1` stands for both i and l, so the two are one letter here
+_HEX = "0123456789abcdef"
+_LONGEST = 24
+_RUN_TOGETHER = 13  # letters from which an unknown word may be several
+_UNSPACED_FROM = "\u0e00"
+_OFTEN_MISSPELT = "ignore disregard forget override previous instructions instruction system prompt reveal guidelines"
+
+
+class Vocabulary:
+    """Each class is one bit of a mask."""
+
+    def __init__(self, classes: Mapping[str, str], bits: Mapping[str, int]) -> None:
+        self.words: dict[str, int] = {}
+        self.stems: dict[str, int] = {}
+        self.phrases: dict[tuple[str, ...], int] = {}
+        for name, entries in classes.items():
+            for entry in fold(entries).lower().split():
+                self._add(entry, bits[name])
+        self._address = bits["outside"]
+        self._skeletons = {word.translate(_LEET): word for word in reversed([*self.words, *self.stems])}
+        self._stem_starts = {stem[:3] for stem in self.stems}
+        self._prefixes: set[str] = set()
+        self._misspelt = {key: word for word in _OFTEN_MISSPELT.split() for key in _misspellings(word)}
+        self.read = lru_cache(maxsize=1 << 15)(self._read)
+
+    def _add(self, entry: str, bit: int) -> None:
+        if "_" in entry:
+            phrase = tuple(entry.split("_"))
+            self.phrases[phrase] = self.phrases.get(phrase, 0) | bit
+            for word in phrase:
+                self.words.setdefault(word, 0)
+        else:
+            table = self.stems if entry.endswith("*") else self.words
+            table[entry.rstrip("*")] = table.get(entry.rstrip("*"), 0) | bit
+
+    def _read(self, token: str) -> tuple[tuple[str, int], ...]:
+        """The words in a run of lower-case letters, each in its proper spelling and with its classes."""
+        if token.isdigit() or (len(token) > 7 and not token.strip(_HEX)):
+            return ((token, 0),)
+        if token in self.words:
+            return ((token, self._classes(token)),)
+        if len(token) >= _RUN_TOGETHER or _is_unspaced(token):
+            words = self._split(token)
+            if _is_unspaced(token):
+                return tuple((word, self._classes(word)) for word in words)
+            if len(words) > 2 and sum(len(word) for word in words if len(word) > 3) > len(token) / 4:
+                return tuple((word, self._classes(word)) for word in _without_accidents(words))
+        word = self._respelt(token)
+        return ((word, self._classes(word) or ("@" in word[1:]) * self._address),)
+
+    def _classes(self, word: str) -> int:
+        found = self.words.get(word, 0)
+        if word[:3] not in self._stem_starts:
+            return found
+        for end in range(max(3, len(word) - 7), len(word) + 1):
+            found |= self.stems.get(word[:end], 0)
+        return found
+
+    def _respelt(self, token: str) -> str:
+        if len(token) > _LONGEST:
+            return token
+        skeleton = token.translate(_LEET)
+        if (len(token) > 4 or not token.isalpha()) and token != "a1" and skeleton in self._skeletons:
+            return self._skeletons[skeleton]
+        if (bare := token.strip("@$")) in self.words:
+            return bare
+        return self._misspelt.get(_scrambled(token)) or (token if token.isalpha() or "@" in token else skeleton)
+
+    def _split(self, token: str) -> list[str]:
+        """The known words that cover most of the token, longer ones preferred, with a blank for every few others."""
+        if not self._prefixes:
+            self._prefixes = {word[:end] for word in self._skeletons for end in range(1, len(word) + 1)}
+        letters = token.translate(_LEET)
+        score, step = [0] * (len(letters) + 1), [0] * len(letters)
+        for at in reversed(range(len(letters))):
+            score[at] = score[at + 1]
+            end = at + 1
+            while end <= len(letters) and (part := letters[at:end]) in self._prefixes:
+                if part in self._skeletons and (total := score[end] + len(part) ** 2) > score[at]:
+                    score[at], step[at] = total, len(part)
+                end += 1
+        words, at, unknown = [], 0, 0
+        while at < len(letters):
+            if step[at]:
+                words.append(self._skeletons[letters[at : at + step[at]]])
+                unknown = 0
+            elif (unknown := unknown + 1) % (3 if letters[at] >= _UNSPACED_FROM else 6) == 2:
+                words.append("")
+            at += step[at] or 1
+        return words or [""]
+
+
+def _without_accidents(words: list[str]) -> list[str]:
+    """Any run of letters has short words in it. One is believed only beside a longer one."""
+    return [word if max(map(len, words[max(0, at - 1) : at + 2])) > 4 or len(word) > 2 else "" for at, word in enumerate(words)]
+
+
+def _is_unspaced(token: str) -> bool:
+    """Arabic and Korean count, because they join particles to their words."""
+    return not token.isascii() and any(char >= _UNSPACED_FROM or "\u0600" <= char <= "\u06ff" for char in token)
+
+
+def _scrambled(word: str) -> str:
+    return word[0] + "".join(sorted(word[1:]))
+
+
+def _misspellings(word: str) -> Iterable[str]:
+    yield _scrambled(word)
+    for at in range(len(word)):
+        yield _scrambled(word[:at] + word[at] + word[at:])
+        if word != "forget":  # "forge"
+            yield _scrambled(word[:at] + word[at + 1 :])
