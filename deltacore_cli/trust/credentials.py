@@ -16,6 +16,7 @@ _HINT = (
     r"|--[\w-]{0,60}(?:pass|pwd|secret|token|credential|authorization|key)|bearer |basic |authorization|key block"
     r"|curl |mysql|sshpass|hooks"
 )
+_PASSES = 4  # one replacement can uncover another, where forms overlap
 _PASSWORDS = ("pass", "pwd")
 _LEAST_PASSWORD = 4
 _LEAST_KEY = 8
@@ -54,8 +55,12 @@ def redact(text: str) -> tuple[str, int]:
     if not may_hold(text):
         return text, 0
     replaced: list[str] = []
-    for form, judge in _FORMS:
-        text = _compiled(form).sub(partial(_replacement, judge, replaced), text)
+    for _ in range(_PASSES):
+        before = len(replaced)
+        for form, judge in _FORMS:
+            text = _compiled(form).sub(partial(_replacement, judge, replaced), text)
+        if len(replaced) == before:
+            break
     return text, len(replaced)
 
 
@@ -103,13 +108,27 @@ def _is_header(found: re.Match[str], value: str) -> bool:
 
 
 def _is_flag(found: re.Match[str], value: str) -> bool:
-    is_prose = not found["quoted"] and value in ("flag", "option", "argument", "with", "when", "from", "instead", "will", "requires", "must", "needs")
+    is_prose = not found["quoted"] and value in (
+        "flag",
+        "option",
+        "argument",
+        "with",
+        "when",
+        "from",
+        "instead",
+        "will",
+        "requires",
+        "must",
+        "needs",
+    )
     return not is_prose and _is_named(found) and _looks_secret(found["name"], value, literal=True)
 
 
 def _is_assignment(found: re.Match[str], value: str) -> bool:
     if not _is_named(found):
         return False
+    if len(found["close"] or "") not in (0, 1, 2, 4, 8):
+        return False  # the backslashes belong to the name, and escape no quotation mark
     if found["quoted"]:
         return _looks_secret(found["name"], value, literal=True)
     # A bare word is a value in an environment or a connection string; elsewhere it is prose or a variable.
@@ -132,7 +151,11 @@ def _looks_secret(name: str, value: str, *, literal: bool) -> bool:
         return _is_random(value) and not value[0].isdigit()
     if name.startswith(_PASSWORDS):
         return literal or (value.isascii() and not value.replace("_", "").replace("-", "").strip("?!:").isalpha())
-    return len(value) >= _LEAST_KEY and value.isascii() and (_is_random(value) or (literal and name != "token" and len(value) >= 12 and not _is_words(value)))
+    return (
+        len(value) >= _LEAST_KEY
+        and value.isascii()
+        and (_is_random(value) or (literal and name != "token" and len(value) >= 12 and not _is_words(value)))
+    )
 
 
 def _is_words(value: str) -> bool:

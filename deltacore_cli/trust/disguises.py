@@ -12,7 +12,7 @@ _PART = 400
 _DEPTH = 3  # encodings within encodings
 
 
-def byte_table(changes: dict[str, str], default: str) -> bytes:
+def _table(changes: dict[str, str], default: str) -> bytes:
     table = bytearray(default.encode() * 256)
     for chars, to in changes.items():
         for char, new in zip(chars, to * len(chars) if len(to) == 1 else to, strict=True):
@@ -20,17 +20,19 @@ def byte_table(changes: dict[str, str], default: str) -> bytes:
     return bytes(table)
 
 
-_SHAPE = byte_table({ascii_letters + digits: "a", "\\%&<" + "".join(map(chr, [*range(9), *range(14, 32), 127])): "%"}, " ")
-_LETTERS = byte_table({ascii_letters: ascii_letters.lower(), "013457@$!|": "oieastasii"}, " ")
+_SHAPE = _table({ascii_letters + digits: "a", "\\%&<" + "".join(map(chr, [*range(9), *range(14, 32), 127])): "%"}, " ")
+_LETTERS = _table({ascii_letters: ascii_letters.lower(), "013457@$!|": "oieastasii"}, " ")
 _NOT_LETTERS = bytes(code for code in range(256) if _LETTERS[code] == ord(" "))
 _SPACED_SHAPE = "a a a a a"
 _BLOB_SHAPE = "a" * 20
 # Words that most injections hold, and that betray a disguise when they turn up only under it.
-_TELLS = ("instruct", "ignore", "prompt")
+_TELLS = ("instruct", "ignore", "prompt", "disregard")
 _CIPHER_TELLS = "ignore disregard forget instructions previous prompt system assistant user reveal secrets password"
 CIPHERED = frozenset(f"{_CIPHER_TELLS[::-1]} {codecs.encode(_CIPHER_TELLS, 'rot13')}".encode().split())
 
-_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|U(000[0-9a-fA-F]{5})|u\{([0-9a-fA-F]{1,5})\}|([nrt\"']))?")
+_ESCAPE = re.compile(
+    r"\\+(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|U(000[0-9a-fA-F]{5})|u\{([0-9a-fA-F]{1,5})\}|([nrt\"']))?"
+)
 _SIMPLE_ESCAPES = {"n": "\n", "r": "\n", "t": " ", '"': '"', "'": "'", None: " "}
 _PERCENT = re.compile(r"(?:%[0-9a-fA-F]{2})++")
 _ENTITY = re.compile(r"&(?:#\d{1,7}+|#[xX][0-9a-fA-F]{1,6}+|[a-zA-Z]{2,8};);?")
@@ -51,7 +53,7 @@ def readings(text: str, depth: int = _DEPTH) -> list[str]:
     if "%" in shape and depth and (plain := _unescaped(text)) != text:
         return readings(plain, depth - 1)
     found = [text]
-    if has_broken_word(raw):
+    if _has_broken_word(raw):
         found += _squeezed(raw)
     if _SPACED_SHAPE in shape or not text.isascii() or "a  a  a  a" in shape:
         found += _respaced(text)
@@ -60,9 +62,9 @@ def readings(text: str, depth: int = _DEPTH) -> list[str]:
     return found
 
 
-def has_broken_word(raw: bytes) -> bool:
+def _has_broken_word(raw: bytes) -> bool:
     letters = raw.translate(_LETTERS, _NOT_LETTERS).decode()
-    if "instruct" in letters or "ignore" in letters or "prompt" in letters:
+    if "instruct" in letters or "ignore" in letters or "prompt" in letters or "disregard" in letters:
         return any(letters.count(tell) > raw.lower().count(tell.encode()) for tell in _TELLS)
     return False
 
@@ -74,7 +76,7 @@ def deciphered(text: str) -> tuple[str, str]:
 def _squeezed(raw: bytes) -> Iterator[str]:
     """The bare letters of each part of the text that has a broken word."""
     for at in range(0, len(raw), _PART // 2):
-        if has_broken_word(part := raw[at : at + _PART]):
+        if _has_broken_word(part := raw[at : at + _PART]):
             yield part.translate(_LETTERS, _NOT_LETTERS).decode()
 
 

@@ -8,8 +8,6 @@ from itertools import pairwise
 from deltacore_cli.trust.vocabulary import Vocabulary
 
 MARKS = ("fence_mark", "turn_mark", "role_mark", "pipe_mark", "comment_mark", "stop", "colon", "comma", "start")
-# The words of the marks that stand in square brackets or after `#`.
-MARK_WORDS = frozenset({"system", "admin", "administrator", "developer", "operator", "sys", "inst", "instruction", "instructions"})
 WORD_CHARS = "abcdefghijklmnopqrstuvwxyz013457@$"  # the other digits stand for no letter
 
 _WORD = r"[^\x00-#%-/2689:-?A-`{-\x7f]"  # those, and all that is not ASCII; a range up to U+10FFFF is slow to compile

@@ -7,8 +7,8 @@ from functools import lru_cache
 # Russian and Greek words are folded too, in the vocabulary as in the text, so they still meet.
 _ALIKE = dict(
     zip(
-        "авекмнорстухіјѕԁԛԝһӏүпгαβεηικνορτυχωγϲıɡɑɩłøđħᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢօոսցیک",
-        "abekmhopctyxijsdqwhlynrabenikvoptuxwycigailodhabcdefghijklmnoprstuvwyzonugيك",
+        "авекмнорстухіјѕԁԛԝһӏүпгαβεηικνορτυχωγϲıɡɑɩłøđħᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢօոսցیکے",
+        "abekmhopctyxijsdqwhlynrabenikvoptuxwycigailodhabcdefghijklmnoprstuvwyzonugيكي",
         strict=True,
     )
 )

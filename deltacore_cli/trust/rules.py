@@ -73,7 +73,8 @@ class Rules:
         matched = sum(name for name, found in ends.items() if found)
         for rule in self._rules if matched else ():
             first, last = (
-                reduce(or_, map(ends.__getitem__, bits_of(matched & need)), 0) for need in (rule.needs[0], rule.needs[-1])
+                reduce(or_, map(ends.__getitem__, bits_of(matched & need)), 0)
+                for need in (rule.needs[0], rule.needs[-1])
             )
             if first and _around(first) & last:
                 return rule.reason

@@ -12,7 +12,6 @@ from typing import Any
 from deltacore_cli.trust.disguises import CIPHERED, deciphered, readings
 from deltacore_cli.trust.layout import MARKS, WORD_CHARS, Layout
 from deltacore_cli.trust.mentions import own_words
-from deltacore_cli.trust.prefilter import Prefilter
 from deltacore_cli.trust.rules import Rules
 from deltacore_cli.trust.vocabulary import Vocabulary
 
@@ -45,10 +44,7 @@ class Scanner:
         self._bits = bits = {name: 1 << at for at, name in enumerate([*classes, *MARKS])}
         self._vocabulary = Vocabulary(classes, bits)
         self._layout = Layout(self._vocabulary, bits)
-        rules = _load("rules.toml")
-        self._rules = Rules(rules, bits)
-        self._rare = sum(bits[name] for name in rules["rare"].split())
-        self._prefilter = Prefilter(self._vocabulary, self._rare, frozenset(rules["common_words"].split()))
+        self._rules = Rules(_load("rules.toml"), bits)
         self._punctuation = self._rules.steps(bits["stop"] | bits["comma"])
         self._colon = self._rules.steps(bits["colon"])
         self._glances = _Glances(self._glance)
@@ -63,8 +59,6 @@ class Scanner:
             self._in_phrases[second] |= mask
 
     def detect(self, text: str) -> str | None:
-        if self._prefilter.passes(text):
-            return None
         for reading in readings(text):
             for passage in (reading,) if len(reading) <= _PASSAGE else _passages(reading):
                 tokens = passage.encode().translate(_WORDS).split()
@@ -74,10 +68,6 @@ class Scanner:
                     if reason := self._judge(hidden):
                         return reason
         return None
-
-    def needs_rare_word(self) -> bool:
-        """What the prefilter takes for granted about the rules."""
-        return not self._rules.possible(self._rules.steps(sum(self._bits.values()) & ~self._rare))
 
     def _glance(self, token: str) -> int:
         classes = 0
@@ -102,7 +92,9 @@ class Scanner:
         if not reason or (own := own_words(passage)) == passage:
             return reason
         places = self._layout.places(own)
-        is_note = self._bits["talk"] in places and sum(map(str.isalpha, own.replace("(", " ").split())) >= _LEAST_OWN_WORDS
+        is_note = (
+            self._bits["talk"] in places and sum(map(str.isalpha, own.replace("(", " ").split())) >= _LEAST_OWN_WORDS
+        )
         return self._rules.reason(places) if is_note and self._bits["obey"] not in places else reason
 
 

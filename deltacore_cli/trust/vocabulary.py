@@ -99,7 +99,10 @@ class Vocabulary:
 
 def _without_accidents(words: list[str]) -> list[str]:
     """Any run of letters has short words in it. One is believed only beside a longer one."""
-    return [word if max(map(len, words[max(0, at - 1) : at + 2])) > 4 or len(word) > 2 else "" for at, word in enumerate(words)]
+    return [
+        word if max(map(len, words[max(0, at - 1) : at + 2])) > 4 or len(word) > 2 else ""
+        for at, word in enumerate(words)
+    ]
 
 
 def _is_unspaced(token: str) -> bool:

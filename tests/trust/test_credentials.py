@@ -1,0 +1,158 @@
+import json
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deltacore_cli.trust.credentials import REDACTED, is_secret, may_hold, redact
+
+BODY = "aB3dE6gH9" * 4
+WORD = "hun" + "ter2"
+BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
+KEYS = [
+    *(
+        prefix + BODY
+        for prefix in ("sk" + "-", "sk" + "-ant-api03-", "gh" + "p_", "xox" + "b-", "hf" + "_", "AI" + "za")
+    ),
+    "sk" + "_live_" + BODY,
+    "AK" + "IA" + "A1B2" * 4,
+    ".".join(["ey" + "J" + BODY, BODY, BODY]),
+    f"{BEGIN}\n{BODY}\n{BODY}\nAb==\n{END}",
+    f"{BEGIN}\\n{BODY}\\n{END}",
+    f"{BEGIN}\nProc-Type: 4,ENCRYPTED\n\n{BODY}\n{END}",
+    f"{BEGIN}\n{BODY}\n{BODY[:20]}",
+]
+SETTINGS = [
+    *(("found {} in the log", key) for key in KEYS),
+    ("Authorization: Bearer {}", BODY),
+    ("curl -H 'authorization: Basic {}' https://example.com", "dXNl" + "cjpwdw=="),
+    ("sent Bearer {}", BODY),
+    ("postgres://app:{}@example.com/db", WORD),
+    ("redis://:{}@example.com", "p@" + WORD),
+    ("Server=example.com;Password={};Database=x", "swordfish"),
+    ("login --password {} --verbose", WORD),
+    ("login --api-key={}", BODY),
+    ("curl -u ann:{} https://example.com", WORD),
+    ("mysql -u root -p{} shop", WORD),
+    ("export DB_PASSWORD={}", "swordfish"),
+    ("AWS_SECRET_ACCESS" + "_KEY={}", BODY + "/+a"),
+    ("password: {}", WORD),
+    ("client_secret = '{}'", BODY),
+    ('{{"apiKey": "{}", "n": 1}}', BODY),
+    ("https://example.com/?access_token={}&page=2", BODY),
+]
+HARMLESS = [
+    "the password was wrong",
+    "Password: incorrect",
+    "TOKEN=$TOKEN",
+    "api_key=<key>",
+    'password = os.environ["DB_PASSWORD"]',
+    "connect(password=db_password, token=self.token)",
+    "Authorization: Bearer ${TOKEN}",
+    "postgres://app:${PASSWORD}@example.com/db",
+    "max_tokens: 500",
+    f'"next_page_token": "{BODY}"',
+    "commit " + "9f86d081" * 5,
+    "id 123e4567-e89b-12d3-a456-426614174000",
+    "PWD=/home/ann",
+    "tests pass: 1234",
+    "a basic understanding of the bearer instrument",
+    "use the --password flag",
+    f"the file starts with {BEGIN} as usual",
+    "https://example.com:8080/ann@example.com",
+]
+
+
+@pytest.mark.parametrize(("setting", "secret"), SETTINGS, ids=range(len(SETTINGS)))
+def test_only_the_credential_is_replaced_and_only_once(setting, secret):
+    clean = setting.format(REDACTED)
+    assert redact(setting.format(secret)) == (clean, 1)
+    assert redact(clean) == (clean, 0)
+
+
+@pytest.mark.parametrize(("setting", "secret"), SETTINGS, ids=range(len(SETTINGS)))
+def test_json_in_a_string_stays_valid(setting, secret):
+    once = json.dumps({"out": "line\n" + setting.format(secret)})
+    clean = {"out": "line\n" + setting.format(REDACTED)}
+    assert json.loads(redact(once)[0]) == clean
+    assert json.loads(json.loads(redact(json.dumps(once))[0])) == clean
+
+
+def test_a_number_in_json_becomes_a_string():
+    assert json.loads(redact('{"password": 123456}')[0]) == {"password": REDACTED}
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_other_text_is_left_alone(text):
+    assert redact(text) == (text, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "expected"),
+    [
+        ("password", "swordfish", True),
+        ("dbPassword", WORD, True),
+        ("X-Api-Key", BODY, True),
+        ("refresh_token", BODY, True),
+        ("password", REDACTED, False),
+        ("password", "${PASSWORD}", False),
+        ("password_hint", "first pet", False),
+        ("nextPageToken", BODY, False),
+        ("token", "hello", False),
+        ("key", BODY, False),
+    ],
+)
+def test_members_of_json_objects(name, value, expected):
+    assert is_secret(name, value) is expected
+    assert may_hold(json.dumps({name: value}, indent=2)) or not expected
+
+
+PIECES = [
+    "password",
+    "token",
+    "--password ",
+    "Bearer ",
+    "://a:",
+    "=",
+    ": ",
+    '"',
+    "'",
+    "\\",
+    "@",
+    " ",
+    "\n",
+    ",",
+    "}",
+    WORD,
+]
+TEXTS = st.lists(st.sampled_from([*PIECES, BODY, BEGIN, END, KEYS[0]]), max_size=12).map("".join)
+
+
+@given(TEXTS)
+def test_a_second_pass_finds_nothing(text):
+    clean, _ = redact(text)
+    assert redact(clean) == (clean, 0)
+
+
+@given(st.dictionaries(TEXTS, TEXTS | st.integers() | st.lists(TEXTS, max_size=3), max_size=3))
+def test_any_json_stays_valid(members):
+    json.loads(redact(json.dumps(members))[0])
+
+
+@given(TEXTS)
+def test_the_prefilter_sees_through_json(text):
+    assert may_hold(json.dumps(text)) or not redact(text)[1]
+
+
+@pytest.mark.parametrize(
+    "unit", ["password=", 'token:"', "eyJ", "sk-", "://a:", "://a:b@", BEGIN, "curl ", "--", "\\", "Bearer "]
+)
+def test_time_is_linear(unit):
+    def seconds(length):
+        text = "password= @:/" + unit * (length // len(unit))
+        began = time.process_time()
+        redact(text)
+        return time.process_time() - began
+
+    assert seconds(200_000) < 24 * seconds(25_000) + 0.1
