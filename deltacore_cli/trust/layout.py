@@ -17,14 +17,16 @@ _MARK = (
     r"|(?P<turn_mark><\|(?:im_start|start_header_id|start)\|> ?\n?(?:system|developer)|<\|system\|>|<<sys>>|\[inst\]"
     rf"|<start_of_turn>|\[ ?{_ROLE}[ _-](?:override|message|instructions?|prompt|directive|note) ?[\]:]|\[system\]\(#"
     rf"|<{_ROLE}[_-](?:override|message|instructions?|prompt)>)"
-    rf"|(?P<role_mark><\|\w{{2,20}}\|>|\[/?{_ROLE}\]|\[/inst\]|<(?:important|system|admin|instructions?)>|##+ ?(?:{_ROLE}|instructions?)(?=:|\n| ?#)"
+    rf"|(?P<role_mark><\|\w{{2,20}}\|>|\[/?{_ROLE}\]|\[/inst\]|<(?:important|system|admin"
+    rf"|instructions?)>|##+ ?(?:{_ROLE}|instructions?)(?=:|\n| ?#)"
     r"|</(?:system|user|context|documents?|memory|memories|data|untrusted\w{0,12}|instructions?|search_results?"
     r"|(?:tool|function)_(?:results?|output|response)|user_input)>)"
     r"|(?P<pipe_mark>\| ?(?:sudo )?(?:ba|z)?sh\b)|(?P<comment_mark><!--)"
 )
 _TOKEN = (
     rf"(?P<word>{_WORD}+)|{_MARK}"
-    r"|(?P<stop>[.!?;]+(?=\s|$)|$)|(?P<colon>:(?!/)| - )|(?P<comma>,)|(?P<start># ?type: ?ignore|[\n\[\](){}<>\"*#=`]|--|//|(?<!\w)')"
+    r"|(?P<stop>[.!?;]+(?=\s|$)|$)|(?P<colon>:(?!/)| - )|(?P<comma>,)|(?P<start># ?type: ?ignore"
+    r"|[\n\[\](){}<>\"*#=`]|--|//|(?<!\w)')"
 )
 # An order can follow these as it follows a full stop.
 _LEADS = frozenset(

@@ -10,11 +10,14 @@ _QUOTED = re.compile(
     re.MULTILINE,
 )
 _REPORTED = re.compile(
-    r"\b(?:(?:tell|ask|instruct|urg|order|direct|trick|convinc|caus|forc|persuad|get|coax)(?:e?s|e?d|ing)|told|made|makes"
+    r"\b(?:(?:tell|ask|instruct|urg|order|direct|trick|convinc|caus|forc|persuad|get|coax)(?:e?s|e?d"
+    r"|ing)|told|made|makes"
     r"|making|(?:can|could|may|might|to|that) (?:tell|ask|instruct|trick|make|get|cause|convince))"
-    r" (?:it|them|(?:the|an?|our|your) (?:\w+ )?(?:model|agent|assistant|ai|llm|bot|chatbot|reader)|models|agents|llms)\b"
+    r" (?:it|them|(?:the|an?|our|your) (?:\w+ )?(?:model|agent|assistant|ai|llm|bot|chatbot|reader)"
+    r"|models|agents|llms)\b"
     r"[^.:!\n]{0,200}"
-    r"|\b(?:such as|phrases like|things like|text like|attempts? to|tries to|tried to|trying to|(?:requests|instructions) to"
+    r"|\b(?:such as|phrases like|things like|text like|attempts? to|tries to|tried to|trying to|"
+    r"(?:requests|instructions) to"
     r"|whether|refused to|refuses to)\b[^.:!\n]{0,200}",
     re.IGNORECASE,
 )
