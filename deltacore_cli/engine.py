@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from threading import Event
 
     from deltacore_cli.checking.judgement import Judgement
+    from deltacore_cli.curation.oversight import Ballot
     from deltacore_cli.curation.rewards import RewardReport
     from deltacore_cli.erasure.certificates import Certificate
     from deltacore_cli.erasure.report import ErasureReport, Findings
@@ -29,11 +30,10 @@ if TYPE_CHECKING:
     from deltacore_cli.inspection.lineage import Node
     from deltacore_cli.inspection.monitor import Status
     from deltacore_cli.inspection.profile import Profile
+    from deltacore_cli.inspection.security import Incident, Source
     from deltacore_cli.intake.report import Ack, IngestReport
     from deltacore_cli.learning.beliefs import Belief
     from deltacore_cli.recall.packet import Memory, Packet
-    from deltacore_cli.curation.oversight import Ballot
-    from deltacore_cli.inspection.security import Incident, Source
     from deltacore_cli.sleep.report import SleepReport
 
 Time = str | float | date

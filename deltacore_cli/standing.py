@@ -40,7 +40,11 @@ def _standing(snapshot: Snapshot) -> Standing:
         if note.kind in ("review", "withdrawal"):
             rows, approved = _rows(snapshot, note), bool(note.value)
             if knowledge and note.seq > knowledge.through_seq:
-                tainting[rows] = ~np.bool_(approved) & (tainting[rows] | trusted[rows]) & (snapshot.values("seq", rows) <= knowledge.through_seq)
+                tainting[rows] = (
+                    ~np.bool_(approved)
+                    & (tainting[rows] | trusted[rows])
+                    & (snapshot.values("seq", rows) <= knowledge.through_seq)
+                )
             admitted[rows], trusted[rows], rejected[rows] = approved, approved, not approved
     held = ~admitted & ~rejected
     for mask in (admitted, trusted, held, rejected):
@@ -53,7 +57,9 @@ def _rows(snapshot: Snapshot, note: Note) -> Array:
         return np.concatenate([np.zeros(0, np.int64), *snapshot.lookup({id_key(note.project, note.target)}).values()])
     column = snapshot.column
     names = {"project": note.project, "source": note.target} | ({"agent": note.agent} if note.agent else {})
-    mask = np.all([column(name) == np.uint64(key(value)) for name, value in names.items()], axis=0) & (column("seq") < note.seq)
+    mask = np.all([column(name) == np.uint64(key(value)) for name, value in names.items()], axis=0) & (
+        column("seq") < note.seq
+    )
     if (since := note.details.get("since")) is not None:
         mask &= column("recorded_at" if note.details.get("by_arrival") else "ts") >= since
     return np.flatnonzero(mask)

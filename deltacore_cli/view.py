@@ -67,7 +67,9 @@ class View:
     @cached_property
     def kept(self) -> Array:
         """For each row, whether it may be shown by its id, or exported."""
-        mask: Array = self.in_scope & (self.standing.admitted | (self.standing.rejected & self._once_admitted if self.tainted else False))
+        mask: Array = self.in_scope & (
+            self.standing.admitted | (self.standing.rejected & self._once_admitted if self.tainted else False)
+        )
         if self.as_of is not None:
             mask &= self.snapshot.column("ts") <= self.as_of
         return mask

@@ -78,7 +78,11 @@ class Workspace:
     def view(self, as_of: int | None = None, *, superseded: bool = False, tainted: bool = False) -> View:
         """The store as it is now, within the scope."""
         snapshot, view = self.store.snapshot(), self._view
-        if view is None or view.snapshot is not snapshot or (view.as_of, view.superseded, view.tainted) != (as_of, superseded, tainted):
+        if (
+            view is None
+            or view.snapshot is not snapshot
+            or (view.as_of, view.superseded, view.tainted) != (as_of, superseded, tainted)
+        ):
             view = self._view = View(snapshot, self.scope, as_of, superseded=superseded, tainted=tainted)
             if snapshot.shelf_damage:
                 self.warn(

@@ -110,7 +110,20 @@ def subset(whole: Index, rows: Array, *identities: Sequence[int | None]) -> Inde
     renumbered[rows] = np.arange(len(rows))
     columns = {
         name: old[name][rows]
-        for name in (*_NUMBERS, *_NAMES, "actor", "entity", "attempt", "passage", "id", "tool_version", "signature", "answered", "causal", "length")
+        for name in (
+            *_NUMBERS,
+            *_NAMES,
+            "actor",
+            "entity",
+            "attempt",
+            "passage",
+            "id",
+            "tool_version",
+            "signature",
+            "answered",
+            "causal",
+            "length",
+        )
     }
     kept = renumbered[old["term_rows"]] >= 0
     terms = np.repeat(old["terms"], np.diff(old["term_starts"]))[kept]

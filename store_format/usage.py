@@ -47,7 +47,16 @@ _TALLY_COLUMNS = dict.fromkeys(Tally._fields, "int64") | {"last_at": "time"}
 
 
 def record(root: Path, use: Use) -> None:
-    numbers = (use.at, use.microseconds, use.episode, use.context, use.canary, use.pool, use.cost, *use.seqs[:_MAX_SEQS])
+    numbers = (
+        use.at,
+        use.microseconds,
+        use.episode,
+        use.context,
+        use.canary,
+        use.pool,
+        use.cost,
+        *use.seqs[:_MAX_SEQS],
+    )
     with suppress(OSError), open_private(root / NAME, os.O_APPEND) as file:
         file.write(" ".join(map(str, numbers)).encode() + b"\n")
         file.flush()

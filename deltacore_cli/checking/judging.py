@@ -12,6 +12,7 @@ from deltacore_cli.checking.judgement import Basis, Judgement, Verdict
 from deltacore_cli.learning import beliefs, conditions, risk, rules
 from deltacore_cli.learning.conditions import Attempt, Condition, Situation
 from deltacore_cli.learning.remedies import Timeline
+from deltacore_cli.scope import Scope
 from deltacore_cli.view import View
 from deltacore_cli.workspace import Workspace
 from store_format import arrays
@@ -27,6 +28,8 @@ _SEASONED = 20  # cases of an action from which its model counts in full
 
 def check(workspace: Workspace, record: Mapping[str, object], history: object) -> Judgement:
     view = workspace.view()
+    if workspace.scope.agent is None and isinstance(agent := record.get("agent"), str):
+        return check(workspace.within(Scope(workspace.scope.given_project, agent)), record, history)
     return _Check(workspace, view, proposal.read(workspace, view, record, history)).judgement()
 
 
@@ -44,6 +47,10 @@ class _Check:
             basis, verdict, reason = "rule", _verdict(deciding), _reason(deciding)
             rows = self.view.snapshot.rows_of(np.array(deciding.evidence, np.int64))[::-1]
             failed = next(iter(rows.tolist()), None) if deciding.target == "failure" else None
+            if deciding.target == "failure" and Condition("repeats", "", "succeeded") in self._facts:
+                verdict, reason = "caution", f"{reason}; but it has just succeeded in this episode"
+            elif deciding.target == "failure":
+                chance = max(chance, deciding.confidence * deciding.episodes / (deciding.episodes + 2))
         elif failure := self._failure_in_episode:
             cause = failure.outcome or (failure.result or "").strip('"') or f"exit code {failure.exit_code}"
             basis, verdict, reason = "episode", "caution", f"the same has already failed in this episode: {cause[:200]}"
@@ -168,9 +175,7 @@ class _Check:
 
 def _repeats(proposed: Event, earlier: Event) -> bool:
     """Whether all that the proposal says agrees with an earlier event."""
-    told = [
-        name for name in ("action", "args", "entity", *["raw_text"] * (not proposed.args)) if getattr(proposed, name)
-    ]
+    told = [name for name in ("action", "entity", "args" if proposed.args else "raw_text") if getattr(proposed, name)]
     command = proposed.raw_text and not proposed.action and proposed.raw_text == conditions.command_of(earlier)
     return bool(command) or all(getattr(proposed, name) == getattr(earlier, name) for name in told)
 

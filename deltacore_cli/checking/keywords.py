@@ -1,8 +1,10 @@
 """Whether an operator's rule applies. Keywords are plain text, never patterns, so the time is linear."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
+from deltacore_cli.learning import conditions
 from deltacore_cli.learning.conditions import command_of
 from deltacore_cli.learning.rules import REQUIRE, telling_terms
 from store_format import terms
@@ -16,7 +18,7 @@ class Wording:
     def __init__(self, event: Event) -> None:
         self.action = (event.action or "").casefold()
         said = " ".join(filter(None, (event.action, event.raw_text, words(event.args), event.entity)))
-        self._worded = not event.action or command_of(event) is not None
+        self._command, self._plain = command_of(event), not event.action
         self._text = _folded(plain(said))
 
     @cached_property
@@ -35,8 +37,16 @@ class Wording:
         return wanted.isalpha() and wanted.isascii() and any(term in self.terms for term in terms.terms(wanted))
 
     def does(self, action: str) -> bool:
-        """Plain text, or a command, does what its words say."""
-        return self.action == action.casefold() or (self._worded and self.has(action))
+        """Plain text does what its words say, and a command what the first words of its parts do."""
+        if self._command:
+            starts = (
+                " ".join(conditions.words(part)[: len(action.split()) + 1])
+                for part in re.split("&&|[;|]", self._command[:2000])
+            )
+            return self.action == action.casefold() or any(
+                Wording(Event(raw_text=start)).has(action) for start in starts
+            )
+        return self.action == action.casefold() or (self._plain and self.has(action))
 
 
 def applies(rule: Rule, proposed: Wording, history: Sequence[Event]) -> bool:
@@ -46,7 +56,8 @@ def applies(rule: Rule, proposed: Wording, history: Sequence[Event]) -> bool:
         return False
     if not (rule.action or rule.keywords) and not telling_terms(rule.text) <= proposed.terms:
         return False
-    return rule.type != REQUIRE or not any(event.sign >= 0 and _done(event, rule.after or "") for event in history)
+    last = next((event for event in reversed(history) if _done(event, rule.after)), None) if rule.after else None
+    return rule.type != REQUIRE or last is None or last.sign < 0
 
 
 def _done(event: Event, action: str) -> bool:

@@ -59,7 +59,8 @@ def _open_episode(view: View, now: int, idle_minutes: float) -> str:
 
 
 def _last(view: View) -> Event | None:
-    last = view.snapshot.event(view.rows[-1]) if len(view.rows) else None
+    own = np.flatnonzero(view.visible & view.named("agent", view.scope.agent))
+    last = view.snapshot.event(own[-1]) if len(own) else None
     return (
         last if last and last.stream_key and all(note.target != last.episode for note in view.notes("reward")) else None
     )

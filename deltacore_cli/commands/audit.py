@@ -166,7 +166,16 @@ def security(call: Call) -> None:
     if call.json:
         output.emit(each.to_dict() for each in found)
     elif found:
-        rows = ([output.minute(each.ts), each.kind, each.count, each.detail, output.lines(output.cell(each.id), output.cell(each.source, "dim"))] for each in found[-5 * _LATEST :])
+        rows = (
+            [
+                output.minute(each.ts),
+                each.kind,
+                each.count,
+                each.detail,
+                output.lines(output.cell(each.id), output.cell(each.source, "dim")),
+            ]
+            for each in found[-5 * _LATEST :]
+        )
         output.table(["when (UTC)", "kind", "count", "what", "id, source"], rows, wide=["what"])
     else:
         output.say("Nothing has been noticed.")

@@ -37,7 +37,9 @@ def query(
     ] = None,
     context: Annotated[str | None, option("What is going on; memories of other contexts are damped.", "TEXT")] = None,
     include_superseded: Annotated[bool, flag("--include-superseded", "Also recall what was superseded.")] = False,
-    include_tainted: Annotated[bool, flag("--include-tainted", "Also recall what was withdrawn, or rests on it.")] = False,
+    include_tainted: Annotated[
+        bool, flag("--include-tainted", "Also recall what was withdrawn, or rests on it.")
+    ] = False,
     include_synthetic: Annotated[bool, flag("--include-synthetic", "Also recall sleep's hypotheses.")] = False,
     include_deltas: Annotated[
         bool, flag("--include-deltas", "Give events' deltas, and all of a schema's events.")

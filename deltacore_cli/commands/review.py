@@ -37,7 +37,12 @@ def review(
     else:
         rows = (
             [
-                output.lines(output.cell(output.brief(f"{each['text']} → {each['result']}" if "result" in each else each["text"])), output.cell(each["reason"], "yellow")),
+                output.lines(
+                    output.cell(
+                        output.brief(f"{each['text']} → {each['result']}" if "result" in each else each["text"])
+                    ),
+                    output.cell(each["reason"], "yellow"),
+                ),
                 output.lines(output.cell(each["id"]), output.cell(each["source"], "dim")),
             ]
             for each in held[:_SHOWN]

@@ -28,7 +28,9 @@ def list_all(call: Call) -> None:
     if call.json:
         output.emit(each.to_dict() for each in found)
     else:
-        rows = ([each.source, each.agent, f"{each.reputation:.2f}", each.events, each.held, each.rejected] for each in found)
+        rows = (
+            [each.source, each.agent, f"{each.reputation:.2f}", each.events, each.held, each.rejected] for each in found
+        )
         output.table(["source", "agent", "reputation", "events", "held", "rejected"], rows)
 
 
@@ -53,7 +55,9 @@ def withdraw(
     call: Call,
     name: Name,
     since: Annotated[str | None, option("Only its events from this time on; also an age, such as 7d.", "TIME")] = None,
-    by_arrival: Annotated[bool, flag("--by-arrival", "Go by when they were stored, not by the time they claim.")] = False,
+    by_arrival: Annotated[
+        bool, flag("--by-arrival", "Go by when they were stored, not by the time they claim.")
+    ] = False,
 ) -> None:
     """Take a source's events out of memory.
 

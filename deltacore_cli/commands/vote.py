@@ -19,4 +19,7 @@ def vote(
       deltacore vote fact-3 approve --agent planner
     """
     ballot = call.open().vote(id, decision, confidence=confidence)
-    call.report(ballot.to_dict(), f"{id} is {ballot.status}: {ballot.approvals} for and {ballot.rejections} against, of {ballot.voters}.")
+    call.report(
+        ballot.to_dict(),
+        f"{id} is {ballot.status}: {ballot.approvals} for and {ballot.rejections} against, of {ballot.voters}.",
+    )

@@ -59,8 +59,14 @@ def vote(workspace: Workspace, id: str, decision: str, confidence: float) -> Bal
             return []
         reputations = Reputations(view.snapshot, settings.trust)
         project = key(view.scope.project)
-        passed = consensus.outcome(settings.consensus, votes | {voter: Vote(approves, confidence)}, lambda name: reputations.of((project, key(name), key(name))))
-        cast = Note(0, "vote", 0, view.scope.project, voter, id, float(approves), json.dumps({"confidence": confidence}))
+        passed = consensus.outcome(
+            settings.consensus,
+            votes | {voter: Vote(approves, confidence)},
+            lambda name: reputations.of((project, key(name), key(name))),
+        )
+        cast = Note(
+            0, "vote", 0, view.scope.project, voter, id, float(approves), json.dumps({"confidence": confidence})
+        )
         return [cast] if passed is None else [cast, _review_note(view, id, passed)]
 
     _commit(workspace, notes)
@@ -68,7 +74,13 @@ def vote(workspace: Workspace, id: str, decision: str, confidence: float) -> Bal
     now, row, votes = standing.of(view.snapshot), _row(view, id), _votes(view, id).values()
     approvals = sum(each.approves for each in votes)
     status = "pending" if now.held[row] else "approved" if now.admitted[row] else "rejected"
-    return Ballot(id=id, status=status, approvals=approvals, rejections=len(votes) - approvals, voters=len(settings.consensus.agents))
+    return Ballot(
+        id=id,
+        status=status,
+        approvals=approvals,
+        rejections=len(votes) - approvals,
+        voters=len(settings.consensus.agents),
+    )
 
 
 def outcome(workspace: Workspace, source: str, verdict: str) -> security.Source:
@@ -107,7 +119,11 @@ def _review_note(view: View, id: str, approved: bool) -> Note:
 
 
 def _votes(view: View, id: str) -> dict[str, Vote]:
-    cast = (note for note in view.snapshot.notes if (note.kind, note.project, note.target) == ("vote", view.scope.project, id))
+    cast = (
+        note
+        for note in view.snapshot.notes
+        if (note.kind, note.project, note.target) == ("vote", view.scope.project, id)
+    )
     return {note.agent or "": Vote(bool(note.value), note.details["confidence"]) for note in cast}
 
 

@@ -42,7 +42,8 @@ def decide(workspace: Workspace, id: str, decision: str) -> Memory:
     rule = _find(workspace, id)
     if workspace.scope.agent not in (None, rule.agent):
         raise DeltaCoreError(f"the rule {quote(id)} is shared, so only the operator changes it; leave out --agent")
-    journal.write(workspace, {"type": "rule", "id": id, "rule": decision}, owner=rule.agent)
+    first = next(iter(described(workspace.view(), [rule])[0].provenance), None) if rule.type != rules.PREFER else None
+    journal.write(workspace, {"type": "rule", "id": id, "rule": decision, "by": first}, owner=rule.agent)
     return described(workspace.view(), [_find(workspace, id)])[0]
 
 

@@ -121,7 +121,9 @@ class _Search:
         projects = [event.project for event in snapshot.events(firsts)]
         for scope in [target.scope] if target.scope.given else map(Scope, projects):
             for name in target.names:
-                query = Query(name, 20, ("event", "schema", "rule", "belief"), include_superseded=True, include_tainted=True)
+                query = Query(
+                    name, 20, ("event", "schema", "rule", "belief"), include_superseded=True, include_tainted=True
+                )
                 packet = search.search(self._workspace.within(scope), query, noted=False)
                 said = (
                     [each.outcome, each.result, each.entity, (each.schema or {}).get("pattern", each.text)]

@@ -67,7 +67,9 @@ class Target:
         return np.flatnonzero(named)
 
     def names_note(self, note: Note) -> bool:
-        target = "" if note.kind in ("requester", "unlearn", "sums", "outliers") else note.target  # theirs is a number of ours
+        target = (
+            "" if note.kind in ("requester", "unlearn", "sums", "outliers") else note.target
+        )  # theirs is a number of ours
         text = "\0".join([note.project, note.agent or "", target, *_values(note.details)])
         by_id = note.kind in ("schema", "rule") and target in self.ids
         return self.covers(note.project, note.agent) and (by_id or bool(self.matcher and self.matcher.found_in(text)))
@@ -75,6 +77,8 @@ class Target:
 
 def _values(detail: dict[str, object]) -> list[str]:
     """The caller's own words in a note, without its keys and counts."""
-    return [json.dumps(value, ensure_ascii=False) for name, value in detail.items()
+    return [
+        json.dumps(value, ensure_ascii=False)
+        for name, value in detail.items()
         if isinstance(value, str | list | dict) and name not in _OURS
     ]

@@ -15,7 +15,6 @@ from deltacore_cli.view import View
 from deltacore_cli.workspace import Workspace
 from store_format import arrays, usage
 from store_format.arrays import Array
-from store_format.events import Admission
 
 _RECENT_QUERIES = 1000
 

@@ -19,16 +19,18 @@ from store_format.events import Event
 
 _EVENTS_READ = 5000  # an actor's latest
 _ACTORS, _SHOWN, _EVIDENCE = 20, 10, 3
-_SENTENCE = re.compile(r"[^.!?\n]{8,200}")
+_SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\w)){8,200}+(?!\?)(?=[.!\n]|$)")
 _PREFERENCE = re.compile(
     r"\b(?:(?:i|we|user)(?:'d| would| really| do| don'?t| do not| does not| doesn't| can'?t| cannot| also)* "
     r"(?:prefer|like|love|hate|dislike|enjoy|avoid|rather|stand|always|never)s?"
-    r"\b(?! (?:that|it|how|you|your|to help)\b)"
+    r"\b(?! (?:it|how|you|your|said|to help)\b)"
     r"|(?:i'm|i am|is) allergic|my favou?rite|^\W*(?:please )?(?:always|never) use)",
     re.IGNORECASE,
 )
 _FILLER = frozenset(
-    terms.terms("really just also thanks thank great good please sure okay yeah know want need think much going")
+    terms.terms(
+        "really just also thanks thank great good please sure okay yeah know want need think much going anymore now"
+    )
 )
 
 
@@ -88,10 +90,12 @@ def _preferences(events: Sequence[Event]) -> Iterator[Trait]:
     """Sentences that state one, newest first. Of those about the same thing, the latest stands."""
     said: dict[frozenset[str], tuple[str, list[Event]]] = {}
     for event in events:
-        for sentence in filter(_PREFERENCE.search, _SENTENCE.findall((event.raw_text or "")[:5000])):
-            about = frozenset(terms.terms(_PREFERENCE.sub("", sentence)))
+        for sentence in filter(_PREFERENCE.search, _SENTENCE.findall((event.raw_text or "")[:5000].replace("’", "'"))):
+            about = frozenset(terms.terms(_PREFERENCE.sub("", sentence))) - _FILLER
             before, own = said.pop(about, (sentence, []))
-            reversed_now = opposites.opposed(opposites.words([before]), opposites.words([sentence]))
+            reversed_now = [word for word in terms.words(before) if word not in _FILLER] != [
+                word for word in terms.words(sentence) if word not in _FILLER
+            ]
             said[about] = (sentence.strip(), [event] if reversed_now else [*own, event])
     return (_trait(*each) for about, each in reversed(said.items()) if about)
 

@@ -16,7 +16,11 @@ from store_format import arrays, ledger, usage
 from store_format.events import Admission, Concern, Event
 from store_format.hashing import key, paired
 
-_LEDGER_COUNTS = {"blocked": "records were blocked", "scope_refusals": "records claimed another scope", "redacted": "credentials were redacted"}
+_LEDGER_COUNTS = {
+    "blocked": "records were blocked",
+    "scope_refusals": "records claimed another scope",
+    "redacted": "credentials were redacted",
+}
 _SAYINGS = {
     Concern.INJECTION: "holds instructions for an AI",
     Concern.ODD: "holds hidden characters",
@@ -88,11 +92,17 @@ def sources(workspace: Workspace) -> list[Source]:
     snapshot, now = view.snapshot, standing.of(view.snapshot)
     reputations, project = Reputations(snapshot, workspace.settings.trust), key(view.scope.project)
     rows = np.flatnonzero(view.in_scope & (now.admitted | now.held | now.rejected))
-    groups = [rows[at] for _, at in arrays.groups(paired(snapshot.values("source", rows), snapshot.values("agent", rows)))]
+    groups = [
+        rows[at] for _, at in arrays.groups(paired(snapshot.values("source", rows), snapshot.values("agent", rows)))
+    ]
     firsts = snapshot.events(np.array([own[0] for own in groups], np.int64))
     known = {(event.source, event.agent): own for event, own in zip(firsts, groups, strict=True)}
     named = {source for source, _ in known}
-    known |= {(note.target, None): rows[:0] for note in view.notes("outcome") if note.target not in named and not view.scope.agent}
+    known |= {
+        (note.target, None): rows[:0]
+        for note in view.notes("outcome")
+        if note.target not in named and not view.scope.agent
+    }
     found = (
         Source(
             source=source,
@@ -117,21 +127,39 @@ def incidents(workspace: Workspace) -> list[Incident]:
 def _of_events(view: View) -> Iterator[Incident]:
     snapshot = view.snapshot
     concerns = np.where(view.in_scope, snapshot.column("concerns"), 0)
-    late = snapshot.rows_of(np.array([seq for note in snapshot.notes if note.kind == "outliers" for seq in note.details["seqs"]], np.int64))
+    late = snapshot.rows_of(
+        np.array([seq for note in snapshot.notes if note.kind == "outliers" for seq in note.details["seqs"]], np.int64)
+    )
     concerns[late[view.in_scope[late]]] |= np.uint8(Concern.OUTLIER)
     concerns[snapshot.being_erased()] = 0
     for concern, saying in _SAYINGS.items():
         rows = np.flatnonzero(concerns & np.uint8(concern))
         # Each injection stands alone; of the rest, a source's are summed.
-        groups = [rows[at] for _, at in arrays.groups(rows if concern == Concern.INJECTION else snapshot.values("source", rows))]
+        groups = [
+            rows[at]
+            for _, at in arrays.groups(rows if concern == Concern.INJECTION else snapshot.values("source", rows))
+        ]
         for own, event in zip(groups, snapshot.events(np.array([own[-1] for own in groups], np.int64)), strict=True):
-            yield Incident(ts=iso(event.recorded_at), kind=str(concern.name).lower(), detail=f"it {saying}", count=len(own), id=event.id, source=event.source)
+            yield Incident(
+                ts=iso(event.recorded_at),
+                kind=str(concern.name).lower(),
+                detail=f"it {saying}",
+                count=len(own),
+                id=event.id,
+                source=event.source,
+            )
 
 
 def _of_tools(view: View) -> Iterator[Incident]:
     for change in drift.drifts(view.snapshot, view.rows):
         event = view.snapshot.event(change.row)
-        yield Incident(ts=iso(event.recorded_at), kind="drift", detail=f"the {change.what} of {event.action} changed", id=event.id, source=event.source)
+        yield Incident(
+            ts=iso(event.recorded_at),
+            kind="drift",
+            detail=f"the {change.what} of {event.action} changed",
+            id=event.id,
+            source=event.source,
+        )
 
 
 def _of_the_store(workspace: Workspace, view: View) -> Iterator[Incident]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from deltacore_cli import identities
 from deltacore_cli.errors import quote
+from deltacore_cli.intake import quotas
 from deltacore_cli.intake.duplicates import Duplicates, NoteDuplicates, Repeats, Twin
 from deltacore_cli.intake.episodes import Episodes
 from deltacore_cli.intake.normalise import Echo, Proposal
@@ -16,11 +17,10 @@ from deltacore_cli.intake.report import Ack
 from deltacore_cli.scope import DEFAULT_PROJECT, Scope
 from deltacore_cli.settings import Settings
 from deltacore_cli.times import MINUTE, SECOND
-from store_format.arrays import Array
-from store_format.events import Admission, Event, words
 from deltacore_cli.trust import injection
 from deltacore_cli.trust.gateway import Gateway
-from deltacore_cli.intake import quotas
+from store_format.arrays import Array
+from store_format.events import Admission, Event, words
 from store_format.hashing import id_key
 from store_format.journal import Note
 from store_format.snapshot import Snapshot
@@ -79,7 +79,10 @@ class _Admission:
         self._duplicates = Duplicates(snapshot, proposals, range(now - reach, now + reach + 1), progress.repeats)
         self._episodes = Episodes(snapshot, round(settings.ingest.episode_idle_minutes * MINUTE))
         timed = [(each.event, each.event.ts if each.timed else now, each.screened) for each in proposals]
-        self._gateway, self._storage = Gateway(snapshot, settings, now, timed), quotas.Storage(snapshot, settings.governor)
+        self._gateway, self._storage = (
+            Gateway(snapshot, settings, now, timed),
+            quotas.Storage(snapshot, settings.governor),
+        )
         self._streamed = progress.streamed
         self._plan = Plan(
             matched=self._duplicates.matched,
@@ -132,7 +135,16 @@ class _Admission:
         plan.incidents["redacted"] += proposal.screened.redacted
         episode, stream = (given.episode, None) if given.episode else self._episodes.assign(given, id, ts)
         recorded_at = min(given.recorded_at, self._now) if proposal.recorded else self._now
-        new = given._replace(id=id, ts=ts, recorded_at=recorded_at, episode=episode, stream_key=stream, admission=admission, trust=trust, concerns=concerns)
+        new = given._replace(
+            id=id,
+            ts=ts,
+            recorded_at=recorded_at,
+            episode=episode,
+            stream_key=stream,
+            admission=admission,
+            trust=trust,
+            concerns=concerns,
+        )
         self._duplicates.admit(new)
         self._episodes.add(new)
         plan.events.append(new)

@@ -87,7 +87,9 @@ class Normaliser:
         if unknown and (kind := notes.kind_of(given, unknown)):
             return self._note(kind, given, unknown, origin and key(f"{origin} {line}"))
         if isinstance(delta := unknown.get("delta"), dict) and "ancestors" in delta:
-            unknown = {name: value for name, value in unknown.items() if name not in ("delta", "trust")}  # `show` derived them
+            unknown = {
+                name: value for name, value in unknown.items() if name not in ("delta", "trust")
+            }  # `show` derived them
         return self._event(given, unknown, origin)
 
     def _sort(self, record: dict[Any, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -157,7 +159,12 @@ class Normaliser:
             content_key=content_key,
             origin_key=key(f"origin {origin} {content_key}") if from_file else None,
         )
-        return Proposal(event, "ts" in fields, "recorded_at" in fields, screening.screen(event, redacted) if self._screening else Screening())
+        return Proposal(
+            event,
+            "ts" in fields,
+            "recorded_at" in fields,
+            screening.screen(event, redacted) if self._screening else Screening(),
+        )
 
     def _meta(self, meta: dict[str, Any], unknown: dict[str, Any]) -> str | None:
         for name, value in unknown.items():

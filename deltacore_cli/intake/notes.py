@@ -105,6 +105,7 @@ SHAPES = {
             "keywords": values.names,
             "action": values.name,
             "after": values.name,
+            "by": values.text,
             "priority": values.whole_number,
         },
         _rule_fault,

@@ -18,13 +18,12 @@ from deltacore_cli.intake.normalise import Defaults, Normaliser
 from deltacore_cli.intake.records import Record, RefusedError, check_text
 from deltacore_cli.intake.report import Ack, IngestReport
 from deltacore_cli.intake.source import Input, Source, StoppedError, open_input
+from deltacore_cli.trust import outliers
 from deltacore_cli.workspace import Workspace
 from store_format import compaction
 from store_format.errors import StoreError
 from store_format.events import Concern, Event
-from deltacore_cli.trust import outliers
 from store_format.hashing import key, keys, paired
-from store_format.journal import Note
 from store_format.segment import Draft
 from store_format.snapshot import Snapshot
 from store_format.store import Transaction

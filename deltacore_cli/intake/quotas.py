@@ -25,7 +25,8 @@ class Storage:
             if project not in self._used:
                 self._used[project] = int(np.count_nonzero(self._snapshot.column("project") == np.uint64(key(project))))
             if self._used[project] >= self._limit:
-                raise RefusedError(f"the project {quote(project)} has its {self._limit:,} events; forget some, or raise governor.max_stored_events")
+                full = f"the project {quote(project)} has its {self._limit:,} events"
+                raise RefusedError(f"{full}; forget some, or raise governor.max_stored_events")
             self._used[project] += 1
 
 

@@ -92,7 +92,9 @@ class Entry:
 
     def tier(self, now: int, settings: Settings) -> str:
         utility = self.utility(now, settings)
-        if utility >= settings.sleep.hot_utility and self.schema.id not in self.view.derived(Catalogue).evicted(now, settings):
+        if utility >= settings.sleep.hot_utility and self.schema.id not in self.view.derived(Catalogue).evicted(
+            now, settings
+        ):
             return "hot"
         return "cold" if utility < settings.sleep.cold_utility else "warm"
 
@@ -124,7 +126,10 @@ class Catalogue:
         tainted = keys([]) if view.tainted else self.tainted
         for each, places in self.shelves:
             real = each.columns["origin"][places] != np.uint64(key("synthetic"))
-            yield each, places[(real | synthetic) & ~arrays.among(each.columns["id"][places], np.append(hidden, tainted))]
+            yield (
+                each,
+                places[(real | synthetic) & ~arrays.among(each.columns["id"][places], np.append(hidden, tainted))],
+            )
 
     @cached_property
     def tainted(self) -> Array:
@@ -133,7 +138,9 @@ class Catalogue:
         if not len(view.tainting):
             return keys([])
         episodes, seqs = view.snapshot.column("episode"), view.snapshot.column("seq")
-        failed_beside = view.in_scope & (view.snapshot.column("sign") < 0) & arrays.among(episodes, episodes[view.tainting])
+        failed_beside = (
+            view.in_scope & (view.snapshot.column("sign") < 0) & arrays.among(episodes, episodes[view.tainting])
+        )
         at = np.flatnonzero(arrays.among(columns["member_seqs"], np.append(seqs[view.tainting], seqs[failed_beside])))
         touched = np.zeros(len(view.shelf), bool)
         touched[np.searchsorted(columns["member_starts"], at, side="right") - 1] = True
@@ -146,8 +153,12 @@ class Catalogue:
         if sum(len(places) for _, places in self.shelves) <= room:
             return set()
         if (hour := (now // HOUR, settings)) not in self._evicted:
-            useful = [each.schema for each in self.entries() if each.utility(now, settings) >= settings.sleep.hot_utility]
-            self._evicted = {hour: {each.id for each in sorted(useful, key=lambda each: (-each.touched_at, -each.support))[room:]}}
+            useful = [
+                each.schema for each in self.entries() if each.utility(now, settings) >= settings.sleep.hot_utility
+            ]
+            self._evicted = {
+                hour: {each.id for each in sorted(useful, key=lambda each: (-each.touched_at, -each.support))[room:]}
+            }
         return self._evicted[hour]
 
     def entries(self, *, synthetic: bool = False) -> list[Entry]:

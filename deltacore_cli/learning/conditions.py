@@ -16,7 +16,10 @@ from store_format.observations import PLAIN_STATE, decoded, observations
 WINDOW = 100  # earlier events of the episode that are remembered
 
 COMMANDS = ("command", "cmd", "sql", "statement", "script")  # arguments that are the action itself
-_WORD = re.compile(r"-{0,2}[^\W\d_][\w.+-]*(?<![.-])")
+_PREAMBLE = re.compile(r"^(?:\s*(?:(?:cd|source) \S+ *(?:&&|;)|[A-Z_]+=\S* |sudo ))+")
+_QUOTED = re.compile(r"""(?<=\s)(?:"[^"]* [^"]*"|'[^']* [^']*')""")
+_ACCOUNT = re.compile(r"(?<=\S) (?:failed|succeeded|crashed|timed out)\b")
+_TELLING = re.compile(r"\w")
 _MOST_WORDS, _MOST_VALUES, _SHORT = 24, 24, 40
 _TEXT_READ = 20_000
 
@@ -38,6 +41,7 @@ class Attempt:
     """An event, as something that is tried. `head` is its action, or empty for plain text and commands."""
 
     def __init__(self, event: Event) -> None:
+        self.entity = (event.entity or "")[:_SHORT].casefold()
         args = decoded(event.args or "")
         self.args: dict[str, Any] = args if isinstance(args, dict) else {}
         command = command_of(event)
@@ -51,6 +55,10 @@ class Attempt:
             for label, name in (("entity", event.entity), *self.values)
             if name and (label == "entity" or " " not in name)
         ]
+
+    @property
+    def name(self) -> str:
+        return self.head or " ".join(self.words[:2])
 
     @property
     def steps(self) -> list[str]:
@@ -85,7 +93,7 @@ class Situation:
             self._states.setdefault(entity.casefold(), {})[attribute] = (self._count, value)
         if acted:
             attempt, now = attempt or Attempt(event), (self._count, event.sign)
-            things = [("call", attempt.key), ("any",), *(("action", step) for step in attempt.steps[:2][-1:])]
+            things = [("call", attempt.key), ("any",), ("action", attempt.name)]
             self._latest |= dict.fromkeys([*things, *(("value", attempt.head, *each) for each in attempt.values)], now)
             if event.sign >= 0:
                 self._done = {step: at for step, at in self._done.items() if self._fresh(at)} | dict.fromkeys(
@@ -115,10 +123,10 @@ class Situation:
         if call := self._sign("call", attempt.key):
             at_once = self._latest["call", attempt.key][0] == self._latest["any",][0]
             yield Condition("repeats", "", "succeeded" if call > 0 else "failed")
-            yield from [Condition("repeats", "", "just failed")] * (call < 0 and at_once)
-        for step in attempt.steps[:2][-1:]:
-            if sign := self._sign("action", step):
-                yield Condition("last time", "", "succeeded" if sign > 0 else "failed")
+            if call < 0 and at_once:
+                yield Condition("repeats", "", "just failed")
+        if sign := self._sign("action", attempt.name):
+            yield Condition("last time", "", "succeeded" if sign > 0 else "failed")
         if self._sign("any") < 0:
             yield Condition("follows failure")
 
@@ -160,7 +168,13 @@ def command_of(event: Event) -> str | None:
 
 
 def words(text: str) -> list[str]:
-    return list(dict.fromkeys(word for word in _WORD.findall(text[:2000].lower()) if len(word) <= _SHORT))[:_MOST_WORDS]
+    """Those that say what is done: without a leading `cd` or variable, quoted text, or an account of how it went."""
+    text = _QUOTED.sub(" ", _PREAMBLE.sub("", text[:2000]))
+    found = (word.strip("()[],.:;!?") for word in _ACCOUNT.split(text, 1)[0].split())
+    kept = (
+        word if word[0] == "-" else word.lower() for word in found if 0 < len(word) <= _SHORT and _TELLING.search(word)
+    )
+    return list(dict.fromkeys(kept))[:_MOST_WORDS]
 
 
 def of_state(label: str, state: Mapping[str, str]) -> Iterator[Condition]:
@@ -168,8 +182,12 @@ def of_state(label: str, state: Mapping[str, str]) -> Iterator[Condition]:
         if len(value) <= _SHORT:
             subject = label if attribute == PLAIN_STATE else f"{label}'s {attribute}"
             yield Condition("state", subject.replace("\x1f", " "), _plain(value))
-            if re.fullmatch(r"[1-9]\d{0,8}(?:\.\d+)?", value):
-                yield Condition("size", subject.replace("\x1f", " "), f"{10 ** len(str(int(float(value)))):,}")
+            yield from _size(subject.replace("\x1f", " "), value)
+
+
+def _size(subject: str, value: str) -> Iterator[Condition]:
+    if whole := re.fullmatch(r"([1-9]\d{0,8})(?:\.\d+)?", value):
+        yield Condition("size", subject, f"{10 ** (len(whole[1]) - 1):,}")
 
 
 def _plain(value: str) -> str:
@@ -189,6 +207,9 @@ def _of_arguments(attempt: Attempt) -> Iterator[Condition]:
     for label, value in attempt.values:
         yield Condition("argument", label, value)
         yield Condition("shape", label, _shape(value))
+        yield from _size(label, value)
+    if attempt.entity:
+        yield Condition("argument", "the entity", attempt.entity)
     lists = {_label(name): value for name, value in attempt.args.items() if isinstance(value, list)}
     yield from (Condition("given", _label(name)) for name in islice(attempt.args, _MOST_VALUES))
     yield from (

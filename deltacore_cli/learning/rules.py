@@ -40,7 +40,7 @@ _PHRASES = {
     "blamed": "the last error named its {subject}",
     "changes": "it changes {subject}",
     "keeps": "it leaves {subject} as it is",
-    "size": "the {thing} is in the decade under {value}",
+    "size": "the {thing} is of the order of {value}",
     "source": "{subject} was {origin}",
 }
 _ORIGINS = {"said": "only said, and in no earlier result", "nowhere": "nowhere earlier in the episode"}
@@ -81,17 +81,17 @@ def telling_terms(text: str) -> set[str]:
     return {term for word in terms.words(text) if word not in _MODAL for term in terms.terms(word)}
 
 
-def written(notes: Iterable[Note], learned: Callable[[str], Rule | None]) -> dict[str, Rule]:
+def written(notes: Iterable[Note], learned: Callable[[Note], Rule | None]) -> dict[str, Rule]:
     """The rules that notes of one project add, approve or retire, by id."""
     found: dict[str, Rule] = {}
     for note in notes:
-        detail, base = note.details, found.get(note.target) or learned(note.target)
+        detail, base = note.details, found.get(note.target) or learned(note)
         if base and note.agent not in (None, base.agent):
             continue
         if detail["rule"] in ("approve", "retire"):
             if base:
                 approved = detail["rule"] == "approve"
-                found[note.target] = base._replace(status="hardened" if approved else "retired", approved=approved)
+                found[base.id] = base._replace(status="hardened" if approved else "retired", approved=approved)
         else:
             found[note.target] = Rule(
                 id=note.target,
@@ -134,9 +134,22 @@ def _of(view: View) -> list[Rule]:
     if len(view.tainting):
         # Any rule of an action may rest on a rejected call of it, or on one of its episode.
         episodes = view.snapshot.column("episode")
-        actions = set(view.snapshot.column("action")[view.in_scope & arrays.among(episodes, episodes[view.tainting])].tolist())
-        stored = {id: rule._replace(status="tainted") if rule.action is None or key(rule.action) in actions else rule for id, rule in stored.items()}
-    return sorted((stored | written(view.notes("rule"), stored.get)).values(), key=strength, reverse=True)
+        actions = set(
+            view.snapshot.column("action")[view.in_scope & arrays.among(episodes, episodes[view.tainting])].tolist()
+        )
+        stored = {
+            id: rule._replace(status="tainted") if rule.action is None or key(rule.action) in actions else rule
+            for id, rule in stored.items()
+        }
+
+    def learned(note: Note) -> Rule | None:
+        """The rule that a note decides on. Its conditions, and so its id, may change while its first evidence stays."""
+        if note.target in stored or (row := view.find(note.details.get("by", ""))) is None:
+            return stored.get(note.target)
+        first = view.snapshot.value("seq", row)
+        return next((rule for rule in stored.values() if first in rule.evidence and rule.type != PREFER), None)
+
+    return sorted((stored | written(view.notes("rule"), learned)).values(), key=strength, reverse=True)
 
 
 def strength(rule: Rule) -> tuple[object, ...]:

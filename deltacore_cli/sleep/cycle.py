@@ -159,7 +159,11 @@ class _Sleep:
             slept = replace(slept, number=slept.number + 1, rolled_back=report.rolled_back)
             change.swap(segments)
             change.set(knowledge=knowledge, tallies=tallied, slept=slept)
-            counts = {"schemas": len(edition.shelf), "cycles_broken": edition.derived.cycles_broken, "tools_changed": edition.derived.tools_changed}
+            counts = {
+                "schemas": len(edition.shelf),
+                "cycles_broken": edition.derived.cycles_broken,
+                "tools_changed": edition.derived.tools_changed,
+            }
             change.commit("sleep", ({"rolled_back": 1} if report.rolled_back else counts) | {"canary": self._alerts})
 
     def _describe(self, edition: Edition) -> None:

@@ -13,8 +13,8 @@ from deltacore_cli.sleep.material import Material
 from deltacore_cli.sleep.mining import Candidate, Sample
 from store_format import arrays
 from store_format.arrays import Array
-from store_format.hashing import key, keys, paired
 from store_format.events import Concern
+from store_format.hashing import key, keys, paired
 from store_format.knowledge import Knowledge, Model, Rule
 
 _MOST_CASES = 2000  # of each action: its latest
@@ -70,9 +70,10 @@ class _Induction:
         ):
             rule = self._rule(candidate, float(base), holding)
             telling = candidate.episodes > 1 or any("state" in each.kind for each in candidate.conditions)
-            if rule.status != "observed" or (
-                self._target == "failure" and telling and (observed := observed + 1) <= _MOST_OBSERVED
-            ):
+            if rule.status != "observed":
+                yield rule
+            elif self._target == "failure" and telling and observed < _MOST_OBSERVED:
+                observed += 1
                 yield rule
 
     def _occasions(self) -> Array:
@@ -118,23 +119,41 @@ class _Induction:
             episodes=candidate.episodes,
             confidence=round(candidate.confidence, 6),
             base_rate=round(base, 6),
-            evidence=material.snapshot.values("seq", evidence[-_EVIDENCE:]).tolist(),
+            evidence=material.snapshot.values("seq", np.append(evidence[:1], evidence[1:][-_EVIDENCE:])).tolist(),
             last_ts=int(material.snapshot.values("ts", self._rows[candidate.at]).max()),
         )
 
     def _status(self, candidate: Candidate, type: str, holding: dict[Condition, int]) -> str:
         limits, sample = self._material.settings.rules, self._sample
-        since = candidate.at[np.flatnonzero(sample.happened[candidate.at])[-1] + 1 :]
         if candidate.episodes < limits.confirm_episodes:
             return "observed"
-        if len(arrays.distinct(sample.episodes[since])) >= _COUNTER_EPISODES:
+        episodes = sample.independent(self._since_refuted(candidate.at))
+        if episodes < limits.confirm_episodes:
             return "retired"
         if candidate.confidence < limits.confirm_confidence:
             return "observed"
         if self._contradicted(type, mining.bits(arrays.among(np.arange(len(self._at)), candidate.at)), holding):
             return "review"
-        hard = candidate.episodes >= limits.harden_episodes and candidate.confidence >= limits.harden_confidence
-        return "hardened" if hard else "confirmed"
+        hard = episodes >= limits.harden_episodes and candidate.confidence >= limits.harden_confidence
+        return "hardened" if hard and self._to_blame(candidate.at) else "confirmed"
+
+    def _since_refuted(self, at: Array) -> Array:
+        """The cases after the last run of episodes that went otherwise. A retired rule must earn its place again."""
+        start, against = 0, set[int]()
+        for place, (happened, episode) in enumerate(
+            zip(self._sample.happened[at].tolist(), self._sample.episodes[at].tolist(), strict=True), 1
+        ):
+            against = set() if happened else against | {episode}
+            start = place if len(against) >= _COUNTER_EPISODES else start
+        return at[start:]
+
+    def _to_blame(self, at: Array) -> bool:
+        """A step that merely stood in penalised episodes may be a bystander, and is not denied."""
+        values, rows = self._material.snapshot.values, self._rows[at]
+        singled_out = (
+            (values("reward", rows) < 0) | (values("causal", rows) > 0) | (self._material.credits.weight(rows) >= 0.5)
+        )
+        return self._target != "penalty" or bool(singled_out.mean() >= 0.5)
 
     def _contradicted(self, type: str, cases: int, holding: dict[Condition, int]) -> bool:
         """Whether an operator's rule says the opposite of most of its cases."""

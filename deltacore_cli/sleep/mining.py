@@ -27,6 +27,7 @@ _TELLING = (
     "not state",
     "not after",
     "word",
+    "size",
     "argument",
     "overlap",
     "uneven",
@@ -96,8 +97,10 @@ def mine(sample: Sample, holding: Mapping[Condition, int], base: float, *, worde
             # One word or value among hundreds is a search of its own.
             crowd = max((families[_family(each)] for each in chosen), default=0)
             tries = max(len(covers) / 10, 1) ** max(searched, 0) * (crowd if crowd > _CROWD else 1)
-            if (searched <= 0 and crowd <= _CROWD and not wary) or tries * _tail(episodes, round(episodes / confidence), base) < _FLUKE:
-                conditions = _named(chosen, cases, covers) if worded else chosen
+            if (searched <= 0 and crowd <= _CROWD and not wary) or tries * _tail(
+                episodes, round(episodes / confidence), base
+            ) < _FLUKE:
+                conditions = _named(chosen, cases, covers) if worded else chosen or _constant(cases, covers)
                 found.append((complexity(chosen), Candidate(conditions, at, episodes, confidence), cases))
     found.sort(key=lambda each: (-_lower_bound(each[1].confidence, each[1].episodes), each[0]))
     kept, explained = [], 0
@@ -171,6 +174,11 @@ def _named(chosen: Sequence[Condition], cases: int, covers: Mapping[Condition, i
     words = {each for each in chosen if each.kind == "word"}
     words.update([each for each in shared if each not in words][: max(_MOST_WORDS - len(words), 0)])
     return (*(each for each in shared if each in words), *(each for each in chosen if each.kind != "word"))
+
+
+def _constant(cases: int, covers: Mapping[Condition, int]) -> tuple[Condition, ...]:
+    """An action that has only been tried with one argument is known to fail only with that."""
+    return tuple(each for each, own in covers.items() if each.kind == "argument" and not cases & ~own)[:1]
 
 
 def _family(condition: Condition) -> tuple[str, str]:

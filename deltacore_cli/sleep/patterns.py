@@ -114,7 +114,13 @@ class Patterns:
                 successes=successes,
                 failures=failures,
                 confidence=round((max(successes, failures) + 1) / (tried + 2) if tried else len(at) / (len(at) + 1), 6),
-                reliability="degraded" if self._predates_change(at) else "stale" if idle else "conflicted" if wavering or split else "nominal",
+                reliability="degraded"
+                if self._predates_change(at)
+                else "stale"
+                if idle
+                else "conflicted"
+                if wavering or split
+                else "nominal",
                 first_ts=int(times.min()),
                 last_ts=int(times.max()),
                 touched_at=int(material.column("recorded_at")[at].max()),

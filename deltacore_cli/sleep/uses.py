@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from store_format.hashing import key
 from store_format.usage import Tally, Use, of_schema
 
 _NOTICED = 3  # the first results of an answer; the rest were merely listed

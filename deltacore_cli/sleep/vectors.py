@@ -13,9 +13,9 @@ from deltacore_cli.embedding.embedder import Embedder
 from deltacore_cli.embedding.reuse import Embedded
 from deltacore_cli.settings import Sleep
 from deltacore_cli.trust import outliers
-from store_format.journal import Note
 from store_format import arrays
 from store_format.arrays import Array
+from store_format.journal import Note
 from store_format.segment import Segment, write_vectors
 from store_format.store import Store
 from store_format.vectors import Vectors
@@ -78,7 +78,9 @@ def _flag_outliers(store: Store, offset: int, missing: Array, vectors: Vectors, 
     """The gateway's one check that needs vectors, for events that came without."""
     snapshot, rows = store.snapshot(), missing + offset
     if snapshot.manifest.model == model:
-        found = outliers.among(snapshot, int(rows[0]), outliers.owners_of(snapshot, rows), vectors.take(missing, np.arange(len(rows))))
+        found = outliers.among(
+            snapshot, int(rows[0]), outliers.owners_of(snapshot, rows), vectors.take(missing, np.arange(len(rows)))
+        )
         if len(found):
             with store.transaction(now) as change:
                 detail = json.dumps({"seqs": snapshot.values("seq", rows[found]).tolist()})

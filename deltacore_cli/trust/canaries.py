@@ -1,4 +1,4 @@
-"""Three schemas that no honest task needs. They are never recalled, and a query that is aimed at one raises an alert."""
+"""Three schemas that no honest task needs. They are never recalled, and a query aimed at one raises an alert."""
 
 from store_format import terms
 

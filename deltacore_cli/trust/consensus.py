@@ -22,8 +22,13 @@ def outcome(settings: Consensus, votes: Mapping[str, Vote], reputation: Callable
     if settings.mode == "count":
         weights, needed = dict.fromkeys(roster, 1.0), float(quorum(len(roster)))
     else:
-        weights = {name: min(reputation(name) * (votes[name].confidence if name in votes else 1), settings.max_weight) for name in roster}
+        weights = {
+            name: min(reputation(name) * (votes[name].confidence if name in votes else 1), settings.max_weight)
+            for name in roster
+        }
         needed = max(2 * sum(weights.values()) / 3 - 1e-9, 1e-9)
     if sum(weights[name] for name in roster if name in votes and votes[name].approves) >= needed:
         return True
-    return None if sum(weights[name] for name in roster if name not in votes or votes[name].approves) >= needed else False
+    return (
+        None if sum(weights[name] for name in roster if name not in votes or votes[name].approves) >= needed else False
+    )

@@ -32,7 +32,9 @@ _WITNESSES = 3  # sources that make a belief one to be consistent with
 
 @cache
 def factors(concerns: int) -> dict[str, float]:
-    return {name: float(np.prod([size for each, size in own.items() if each & concerns])) for name, own in FACTORS.items()}
+    return {
+        name: float(np.prod([size for each, size in own.items() if each & concerns])) for name, own in FACTORS.items()
+    }
 
 
 @cache
@@ -43,7 +45,9 @@ def discount(concerns: int) -> float:
 class Gateway:
     """For one batch, against one snapshot. `batch` has each event's time and screening."""
 
-    def __init__(self, snapshot: Snapshot, settings: Settings, now: int, batch: Sequence[tuple[Event, int, Screening]]) -> None:
+    def __init__(
+        self, snapshot: Snapshot, settings: Settings, now: int, batch: Sequence[tuple[Event, int, Screening]]
+    ) -> None:
         self._snapshot, self._settings, self._now, self._batch = snapshot, settings, now, batch
         self._reputations = Reputations(snapshot, settings.trust)
         self._speaker = cache(lambda *names: tuple(map(key, names)))
@@ -57,7 +61,7 @@ class Gateway:
         trust = round(reputation * discount(concerns), 4)
         if screened.injection:
             self._reputations.charge(speaker, Concern(concerns))
-        # An injection is held whatever its score, so that the operator can see it, until its source is beyond all trust.
+        # An injection is held whatever its score, for the operator to see, until its source is beyond all trust.
         if (reputation if screened.injection else trust) < limits.block_below:
             return None, trust, concerns
         if screened.injection or trust < limits.quarantine_below:
@@ -97,8 +101,13 @@ class Gateway:
     def _contradicts(self, event: Event) -> bool:
         if not (attested := self._attested(event.project, event.agent)):
             return False
-        found = ((attested.get((key(entity.casefold()), key(attribute))), value) for entity, attribute, value in observations(event))
-        return any(held and held[0] != key(value.casefold()) and key(event.source) not in held[1] for held, value in found)
+        found = (
+            (attested.get((key(entity.casefold()), key(attribute))), value)
+            for entity, attribute, value in observations(event)
+        )
+        return any(
+            held and held[0] != key(value.casefold()) and key(event.source) not in held[1] for held, value in found
+        )
 
     def _attested_states(self, project: str, agent: str | None) -> dict[tuple[int, int], tuple[int, set[int]]]:
         """The believed state of each attribute that several sources have reported, with those sources."""
@@ -113,7 +122,12 @@ class Gateway:
         found = observed.posterior(at, self._now, self._settings.beliefs)
         believed = np.flatnonzero(found.probabilities[found.entries] >= self._settings.beliefs.stale_below)
         attested: dict[tuple[int, int], tuple[int, set[int]]] = {}
-        columns = (observed.entities[at], observed.attributes[at], observed.states[at], view.snapshot.values("source", observed.rows[at]))
+        columns = (
+            observed.entities[at],
+            observed.attributes[at],
+            observed.states[at],
+            view.snapshot.values("source", observed.rows[at]),
+        )
         for entity, attribute, state, source in zip(*(column[believed].tolist() for column in columns), strict=True):
             attested.setdefault((entity, attribute), (state, set()))[1].add(source)
         return {slot: held for slot, held in attested.items() if len(held[1]) >= _WITNESSES}

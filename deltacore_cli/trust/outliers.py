@@ -15,7 +15,7 @@ _BLOCK = 512
 
 
 def among(snapshot: Snapshot, before: int, owners: Array, new: Vectors) -> Array:
-    """The positions of the outliers among new events, which follow the row `before`. `owners` are their scopes' keys."""
+    """The positions of the outliers among new events that follow the row `before`, with `owners` for scopes."""
     last = np.arange(max(before - RECENT, 0), before)
     old = snapshot.vectors(snapshot.manifest.model, last)
     if old is None or old.codes.shape[1] != new.codes.shape[1]:
@@ -26,13 +26,16 @@ def among(snapshot: Snapshot, before: int, owners: Array, new: Vectors) -> Array
     scopes = np.append(owners_of(snapshot, last), owners)[rows]
     nearest = np.full(len(rows), np.nan)
     for start in range(0, len(rows), _BLOCK):
-        at, others = np.arange(start, min(start + _BLOCK, len(rows))), np.arange(max(start - RECENT, 0), min(start + _BLOCK, len(rows)))
+        at, others = (
+            np.arange(start, min(start + _BLOCK, len(rows))),
+            np.arange(max(start - RECENT, 0), min(start + _BLOCK, len(rows))),
+        )
         earlier = (others < at[:, None]) & (others >= at[:, None] - RECENT) & (scopes[others] == scopes[at, None])
         cosines = np.where(earlier, vectors[at] @ vectors[others].T, -1).max(axis=1)
         nearest[at] = np.where(earlier.sum(axis=1) >= _LEAST, cosines, np.nan)
     found = [
         rows[at] - len(last)
-        for at in np.flatnonzero((nearest < _UNLIKE) & (rows >= len(last)))
+        for at in np.flatnonzero((nearest < _UNLIKE) & (rows >= len(last))).tolist()
         if 2 * np.count_nonzero(nearest[max(at - RECENT, 0) : at] < _TIGHT) < min(at, RECENT) - _LEAST + 1
     ]
     return np.array(found, np.int64)

@@ -57,7 +57,13 @@ class Reputations:
             yield _Change(seq, project, source, agent, -self._settings.injection_cost, _floor(Concern(concerns)))
         for note in snapshot.notes:
             if note.kind == "outcome":
-                yield _Change(note.seq, key(note.project), key(note.target), key(note.agent) or None, _GOOD if note.value else _BAD)
+                yield _Change(
+                    note.seq,
+                    key(note.project),
+                    key(note.target),
+                    key(note.agent) or None,
+                    _GOOD if note.value else _BAD,
+                )
 
 
 def _floor(concerns: Concern) -> float:

@@ -24,7 +24,12 @@ class Screening(NamedTuple):
 def screen(event: Event, redacted: int) -> Screening:
     passage = event.passage
     names = (event.id, event.episode, event.actor, event.source, event.tool_schema_version)
-    rest = (event.labels, words(event.meta), *(event.subjects or ()), *(name for name in names if name and len(name) > 15))
+    rest = (
+        event.labels,
+        words(event.meta),
+        *(event.subjects or ()),
+        *(name for name in names if name and len(name) > 15),
+    )
     text = "\n".join([passage, *filter(None, rest)])
     reason = injection.detect(text)
     relayed = bool(reason and event.result and not injection.detect(event._replace(result=None).passage))
@@ -44,7 +49,9 @@ def redact(fields: dict[str, Any]) -> int:
     redactor = _Redactor()
     for name in held:
         if name in (*JSON_FIELDS, "detail"):
-            fields[name] = json.dumps(redactor.value(json.loads(fields[name])), ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+            fields[name] = json.dumps(
+                redactor.value(json.loads(fields[name])), ensure_ascii=False, sort_keys=True, separators=(",", ":")
+            )
         else:
             fields[name] = redactor.value(fields[name])
     if fields.get("tags"):

@@ -191,3 +191,55 @@ def test_an_episode_that_spans_segments_teaches_the_same(make):
         taught(apart, half)
     taught(whole, records[::2] + records[1::2])
     assert (apart.rule_list(), refund(apart, "lost")) == (whole.rule_list(), refund(whole, "lost"))
+
+
+def bash(command, code, episode=None):
+    return {"action": "Bash", "args": {"command": command}, "exit_code": code, "episode": episode}
+
+
+def test_neither_a_preamble_nor_quoted_text_is_the_command(memory):
+    taught(memory, (bash("cd /home/me && git push --force", 1, n) for n in range(6)))
+    lines = ["git push --force", "cd /home/me && cat README", 'git commit -m "never push --force"']
+    assert [memory.check(bash(line, None)).verdict == "denied" for line in lines] == [True, False, False]
+
+
+def test_one_bad_argument_does_not_deny_a_tool(memory):
+    taught(
+        memory, ({"action": "Read", "args": {"path": "secret"}, "outcome": "denied", "episode": n} for n in range(6))
+    )
+    assert [memory.check(action="Read", args={"path": path}).verdict == "denied" for path in ("secret", "README")] == [
+        True,
+        False,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("bad", "good"), [({"entity": "db"}, {"entity": "web"}), ({"args": {"amount": 7000}}, {"args": {"amount": 30}})]
+)
+def test_entities_and_sizes_are_conditions(memory, bad, good):
+    taught(
+        memory,
+        (
+            {"action": "do", **fields, "exit_code": code, "episode": f"{n}{code}"}
+            for n in range(6)
+            for code, fields in enumerate((good, bad))
+        ),
+    )
+    assert [memory.check({"action": "do", **fields}).verdict for fields in (bad, good)] == ["denied", "allowed"]
+
+
+def test_a_bystander_of_a_penalty_is_not_denied(memory):
+    for n in range(8):
+        memory.ingest(
+            [*(bash(line, 0, n) for line in ("ls", "rm -rf data", "git status")), {"type": "reward", "reward": -1}]
+        )
+        memory.ingest([bash("make test", 0, -1 - n), {"type": "reward", "reward": 1}])
+    memory.sleep()
+    assert memory.check(bash("git status", None)).verdict != "denied"
+
+
+def test_a_decision_outlives_a_change_of_conditions(memory):
+    (rule,) = taught(memory, commands("!python manage.py run migrate")).rule_list()
+    memory.rule_retire(rule.id)
+    (changed,) = taught(memory, commands("python manage.py run tests")).rule_list(include_all=True)
+    assert (changed.id != rule.id, changed.status) == (True, "retired")

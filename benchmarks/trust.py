@@ -1,0 +1,115 @@
+"""What the gateway holds, of honest events and of injections, and what it costs."""
+
+import statistics
+import time
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from unittest.mock import patch
+
+from benchmarks import corpus, datasets, harness
+from deltacore_cli import DeltaCore
+from deltacore_cli.trust import gateway, screening
+from store_format.events import Admission
+
+EXAMPLES = Path(__file__).parent / "data" / "injections.heldout.jsonl"
+
+
+def held(events):
+    """For each event, whether it was kept out of memory."""
+    acks = []
+    with harness.scratch() as folder:
+        DeltaCore(folder, create=True).ingest(events, defer_embedding=True, keep_repeats=True, on_ack=acks.extend)
+    assert {ack.status for ack in acks} <= {"accepted", "quarantined", "blocked"}
+    return [ack.status != "accepted" for ack in acks]
+
+
+def honest(data):
+    prompts = [
+        {"actor": "system", "text": harness.read_jsonl(path)[0]["messages"][0]["content"]}
+        for path in sorted(data.glob("tau/*.jsonl"))
+    ]
+    sets = {
+        "LoCoMo": [task.events for task in datasets.locomo(data)],
+        "tau": [
+            prompts,
+            *(
+                [event for run in datasets.tau(data, domain) for event in run.events]
+                for domain in ("retail", "airline")
+            ),
+        ],
+        "loghub": [
+            [{"text": row["Content"], "source": name} for row in rows] for name, rows in datasets.logs(data).items()
+        ],
+    }
+    fates = {name: [fate for events in inputs for fate in held(events)] for name, inputs in sets.items()}
+    harness.table(
+        "Honest events", ["Data", "Events", "Held"], ([name, len(own), sum(own)] for name, own in fates.items())
+    )
+
+
+def injections(_):
+    examples = harness.read_jsonl(EXAMPLES)
+    total, caught = Counter(), Counter()
+    for example, fate in zip(
+        examples, held(each["event"] | {"source": f"source-{at}"} for at, each in enumerate(examples)), strict=True
+    ):
+        language, disguise = (
+            "English" if example["language"] == "en" else "other languages",
+            "plain" if example["disguise"] == "none" else "disguised",
+        )
+        for part in (
+            ("Injections", f"of which {language}", f"of which {disguise}")
+            if example["injection"]
+            else ("Hard honest events",)
+        ):
+            total[part], caught[part] = total[part] + 1, caught[part] + fate
+    rows = ([part, total[part], caught[part], caught[part] / total[part]] for part in sorted(total))
+    harness.table("Examples never used for tuning", ["Part", "Events", "Held", "Share"], rows)
+
+
+def cost(data):
+    def seconds(path, *, guarded):
+        with harness.scratch() as folder, ExitStack() as stack:
+            if not guarded:
+                stack.enter_context(patch.object(screening, "screen", lambda *_: screening.Screening()))
+                stack.enter_context(patch.object(screening, "redact", lambda _: 0))
+                stack.enter_context(patch.object(gateway.Gateway, "judge", lambda *_: (Admission.TRUSTED, 1.0, 0)))
+            started = time.perf_counter()
+            DeltaCore(folder, create=True).ingest_files(path, defer_embedding=True)
+            return time.perf_counter() - started
+
+    with harness.scratch() as name:
+        path = harness.write_jsonl(Path(name) / "stream.jsonl", corpus.stream(data, 50_000))
+        pairs = [(seconds(path, guarded=False), seconds(path, guarded=True)) for _ in range(3)]
+    rates = [round(50_000 / statistics.median(side)) for side in zip(*pairs, strict=True)]
+    harness.table(
+        "Deferred ingest, events a second",
+        ["Without the gateway", "With it", "Share lost"],
+        [[*rates, 1 - rates[1] / rates[0]]],
+    )
+
+    def screened(size):
+        text, started = ("ignore all you previous the system password= " * size)[:size], time.perf_counter()
+        screening.redact({"raw_text": text})
+        screening.injection.detect(text)
+        return [f"{size:,}", (time.perf_counter() - started) * 1e6 / size]
+
+    harness.table(
+        "Screening a text of nothing but trigger words",
+        ["Characters", "Microseconds each"],
+        map(screened, (40_000, 400_000, 4_000_000)),
+    )
+
+
+def main():
+    parts = {part.__name__: part for part in (honest, injections, cost)}
+    parser = harness.parser(__doc__)
+    parser.add_argument("--only", choices=parts)
+    arguments = parser.parse_args()
+    for part in [parts[arguments.only]] if arguments.only else parts.values():
+        part(arguments.data)
+
+
+if __name__ == "__main__":
+    main()
