@@ -22,6 +22,7 @@ from store_format.arrays import Array
 
 _RERANKER_WEIGHT = 0.5
 _RECENT_USES = 200
+_SUMMED_UP = 4
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,13 @@ def choose(inquiry: Inquiry, labelled: Array, ranked: events.Ranked) -> tuple[An
     found = found[: max(math.ceil(inquiry.settings.recall.schema_share * query.k), query.k - len(ranking.rows))]
     scores = np.append(ranking.scores, [each.score for each in found])
     of_events = int((np.argsort(-scores.round(6), kind="stable")[: query.k] < len(ranking.rows)).sum())
+    # A schema that sums up several of the events shown says more than one more of them would.
+    if (
+        found
+        and of_events == query.k > _SUMMED_UP
+        and arrays.among(ranking.rows, found[0].entry.rows).sum() >= _SUMMED_UP
+    ):
+        of_events -= 1
     return Answer(ranking.take(slice(of_events)), found[: query.k - of_events]), total
 
 

@@ -9,7 +9,7 @@ from store_format.hashing import paired
 from store_format.snapshot import Snapshot
 from store_format.vectors import Vectors
 
-_UNLIKE, _TIGHT = 0.15, 0.6  # cosines: of an outlier to its nearest, and of the usual event to its own
+_UNLIKE, _TIGHT = 0.25, 0.6  # cosines: of an outlier to its nearest, and of the usual event to its own
 _LEAST = 20
 _BLOCK = 512
 
