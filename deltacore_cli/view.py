@@ -21,6 +21,7 @@ from store_format.snapshot import Snapshot
 Derived = TypeVar("Derived")
 
 SUPERSEDED = "superseded"
+_MOST_DERIVED = 10_000
 
 
 class View:
@@ -43,11 +44,13 @@ class View:
         self.tainted = tainted
         self.standing = standing.of(snapshot)
         self.shelf = snapshot.shelf if shelf is None else shelf
-        self._derived: dict[Hashable, Any] = {}
+        self._derived: dict[tuple[Hashable, tuple[Hashable, ...]], Any] = {}
 
     def derived(self, build: Callable[..., Derived], *arguments: Hashable) -> Derived:
         """`build(view, *arguments)`, computed once."""
         if (build, arguments) not in self._derived:
+            if len(self._derived) > _MOST_DERIVED:
+                self._derived = {known: value for known, value in self._derived.items() if not known[1]}
             self._derived[build, arguments] = build(self, *arguments)
         result: Derived = self._derived[build, arguments]
         return result

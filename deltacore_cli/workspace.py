@@ -6,6 +6,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 from deltacore_cli import settings
@@ -37,6 +38,7 @@ class Workspace:
         self._store: Store | None = None
         self._settings: tuple[bytes, Settings] | None = None
         self._view: View | None = None
+        self.checks = count(1)
 
     @property
     def store(self) -> Store:
@@ -114,14 +116,14 @@ class Workspace:
         wanted = self.settings.embedding
         return None if wanted.engine == "none" else _embedder(wanted)
 
-    def query_vector(self, view: View, text: str) -> Array | None:
+    def query_vector(self, view: View, text: str, *, warm: bool = False) -> Array | None:
         # With no vector in the store, only written schemas and rules could use one.
         comparable = view.snapshot.manifest.model is not None or view.notes("schema") or view.notes("rule")
         if not (text and comparable and self.settings.recall.vectors):
             return None
         try:
             embedder = self.embedder(view.snapshot)
-            return embedder.embed_query(text) if embedder else None
+            return embedder.embed_query(text, warm) if embedder else None
         except ModelError as error:
             self.warn(f"recall is by keyword only: {error}")
             return None

@@ -43,7 +43,7 @@ def passages(root: Path, file: MappedFile, needles: list[str] | None) -> Iterato
                     table.drop_columns([name for name in _OWN_WORDS if name in table.column_names]), needles
                 )
         elif path.endswith((".index", ".traits", ".shelf", ".vectors", ".tombstones")):
-            yield from _array_texts(arrays.decode(content))
+            yield from _array_texts(arrays.decode(content), needles)
         else:
             raw = gzip.decompress(content) if content[:2] == b"\x1f\x8b" else bytes(content)
             text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
@@ -62,17 +62,18 @@ def _rows(table: tables.Table, needles: list[str] | None) -> Iterator[Passage]:
         yield from (Passage(value, record.get("project"), record.get("agent"), seq) for value in values if value)
 
 
-def _array_texts(columns: dict[str, arrays.Array]) -> Iterator[Passage]:
+def _array_texts(columns: dict[str, arrays.Array], needles: list[str] | None) -> Iterator[Passage]:
     for name in (name.removesuffix("_bounds") for name in columns if name.endswith("_bounds")):
         content, bounds = columns[f"{name}_bytes"].tobytes(), columns[f"{name}_bounds"].tolist()
-        texts = (content[start:stop].decode() for start, stop in pairwise(bounds))
+        texts = [content[start:stop].decode() for start, stop in pairwise(bounds)]
         if name in ("schema", "rule"):
             for record in map(getattr(Shelf(columns), name), range(len(bounds) - 1)):
                 own = [value for field, value in record._asdict().items() if field not in _OWN_WORDS]
                 said = (item for value in own for item in (value if isinstance(value, list) else [value]))
                 yield Passage("\0".join(each for each in said if isinstance(each, str)), record.project, record.agent)
         elif name == "table":
-            tokens = (json.loads(text) for text in texts)  # a word, or its masked, named and constant forms
+            likely = tables.rows_holding(tables.from_rows([(text,) for text in texts], {"text": "string"}), needles)
+            tokens = (json.loads(texts[at]) for at in likely)  # a word, or its masked, named and constant forms
             yield Passage(
                 "\0".join(
                     " ".join(each if isinstance(each, str) else each[2] or each[1] for each in own) for own in tokens

@@ -41,6 +41,7 @@ class Record:
             np.full(len(self.keys), -1),
         )  # the latest of each
         self.rows[groups], self.failed_rows[groups[failed]] = rows, rows[failed]
+        self.lengths = snapshot.column("length")[self.rows]
         self.tried, self.failures = np.bincount(groups, acted[rows]), np.bincount(groups, failed)
         slept = snapshot.manifest.knowledge.through_seq if snapshot.manifest.knowledge else 0
         self.unslept = np.bincount(groups, acted[rows] & (snapshot.column("seq")[rows] > slept))
@@ -96,14 +97,12 @@ def _nearest(view: View, record: Record, event: Event, vector: Array | None) -> 
     wanted = Terms.of(event.passage).keys
     holders = np.bincount(snapshot.postings(wanted)[1], minlength=len(snapshot))[record.rows]
     # A stored event also says how it came out, so it is allowed a few more terms.
-    shared = holders / np.sqrt(
-        max(len(wanted), 1) * np.maximum(snapshot.values("length", record.rows) - 3.0, max(len(wanted), 1))
-    )
+    shared = holders / np.sqrt(max(len(wanted), 1) * np.maximum(record.lengths - 3.0, max(len(wanted), 1)))
     same = np.flatnonzero(record.keys == np.uint64(key(event.attempt)))
     at = np.append(selection.best(shared, _SHORTLIST // 3), same)
     if vector is not None:
         rough = similarity.estimates(snapshot, vector)[record.rows]
-        at = np.append(at, selection.best(rough, _SHORTLIST * 3 if len(rough) < 20_000 else _SHORTLIST))
+        at = np.append(at, selection.best(rough, _SHORTLIST))
     at = arrays.distinct(at)
     cosines = similarity.cosines(snapshot, vector, record.rows[at]) if vector is not None else np.full(len(at), np.nan)
     likeness = np.where(arrays.among(at, same), 1, np.where(np.isnan(cosines), shared[at], cosines))

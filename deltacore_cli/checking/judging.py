@@ -10,9 +10,10 @@ import numpy as np
 from deltacore_cli.checking import experience, keywords, proposal
 from deltacore_cli.checking.judgement import Basis, Judgement, Verdict
 from deltacore_cli.learning import beliefs, conditions, risk, rules
-from deltacore_cli.learning.conditions import Attempt, Condition, Situation
+from deltacore_cli.learning.conditions import Attempt, Condition
 from deltacore_cli.learning.remedies import Timeline
 from deltacore_cli.scope import Scope
+from deltacore_cli.times import HOUR
 from deltacore_cli.view import View
 from deltacore_cli.workspace import Workspace
 from store_format import arrays
@@ -23,6 +24,7 @@ from store_format.knowledge import Rule
 
 _EVIDENCE = 5
 _REPEAT_RISK = 0.85  # the least for a call that has just failed, with nothing done since
+_WARM_AFTER = 20  # checks in one process
 _SEASONED = 20  # cases of an action from which its model counts in full
 
 
@@ -80,11 +82,14 @@ class _Check:
 
     @cached_property
     def _facts(self) -> list[Condition]:
-        situation = Situation(self.proposed.history)
+        situation = self.proposed.situation
         found, unobserved = situation.conditions(self._attempt), situation.unobserved(self._attempt)
         now, settings = self.workspace.now(), self.workspace.settings.beliefs
         for label, name in unobserved:
-            found += conditions.of_state(label, beliefs.states(self.view, name, now, settings))
+            found += conditions.of_state(
+                label,
+                self.view.derived(beliefs.states, name, now - now % HOUR, settings) if self._is_observed(name) else {},
+            )
         return list(dict.fromkeys(found))
 
     @cached_property
@@ -96,6 +101,10 @@ class _Check:
                 [attempt.head, "" if attempt.head else self.proposed.event.action or "".join(attempt.words[:1])]
             )
         )
+
+    def _is_observed(self, entity: str) -> bool:
+        observed = self.view.derived(beliefs.Observations)
+        return observed.key(entity) in observed.known
 
     def _applying(self) -> list[Rule]:
         facts, wording = set(self._facts), keywords.Wording(self.proposed.event)
@@ -112,7 +121,10 @@ class _Check:
     @cached_property
     def _experience(self) -> experience.Estimate:
         record = self.view.derived(experience.Record, self.workspace.settings.credit)
-        vector = self.workspace.query_vector(self.view, self.proposed.event.passage) if len(record.rows) else None
+        warm = next(self.workspace.checks) > _WARM_AFTER
+        vector = (
+            self.workspace.query_vector(self.view, self.proposed.event.passage, warm=warm) if len(record.rows) else None
+        )
         return experience.estimate(self.view, record, self.proposed.event, vector)
 
     @cached_property

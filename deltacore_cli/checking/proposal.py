@@ -8,7 +8,7 @@ import numpy as np
 from deltacore_cli.errors import UsageError, quote
 from deltacore_cli.intake import normalise
 from deltacore_cli.intake.records import RefusedError
-from deltacore_cli.learning.conditions import WINDOW
+from deltacore_cli.learning.conditions import WINDOW, Situation
 from deltacore_cli.times import MINUTE
 from deltacore_cli.view import View
 from deltacore_cli.workspace import Workspace
@@ -19,6 +19,7 @@ from store_format.events import Event
 class Proposal:
     event: Event
     history: list[Event]  # those that are not stored have no sequence number
+    situation: Situation
 
 
 def read(workspace: Workspace, view: View, record: Mapping[str, object], history: object) -> Proposal:
@@ -42,14 +43,16 @@ def read(workspace: Workspace, view: View, record: Mapping[str, object], history
     episode = event.episode or (
         _open_episode(view, workspace.now(), settings.ingest.episode_idle_minutes) if history is None else ""
     )
-    stored = view.derived(_stored, episode) if episode else []
+    stored, situation = view.derived(_stored, episode)
     # How it came out is not known yet, whatever the record says.
     event = event._replace(outcome=None, exit_code=None, result=None, state=None, sign=0)
-    return Proposal(event, [*stored, *filter(None, told)][-WINDOW:])
+    events = [*stored, *filter(None, told)][-WINDOW:]
+    return Proposal(event, events, Situation(events) if told else situation)
 
 
-def _stored(view: View, episode: str) -> list[Event]:
-    return view.snapshot.events(np.flatnonzero(view.visible & view.named("episode", episode))[-WINDOW:])
+def _stored(view: View, episode: str) -> tuple[list[Event], Situation]:
+    events = view.snapshot.events(np.flatnonzero(view.visible & view.named("episode", episode))[-WINDOW:])
+    return events, Situation(events)
 
 
 def _open_episode(view: View, now: int, idle_minutes: float) -> str:

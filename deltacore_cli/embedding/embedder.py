@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 class Engine(Protocol):
     def embed(self, texts: Sequence[str], max_chunks: int) -> Chunks: ...
 
-    def embed_query(self, text: str) -> Array: ...
+    def embed_query(self, text: str, warm: bool) -> Array: ...
 
 
 class Embedder:
@@ -41,8 +41,9 @@ class Embedder:
         chunks = self._run(lambda engine: engine.embed([excerpt(text, limit) for text in texts], limit))
         return Vectors.quantise(chunks.vectors, chunks.owners)
 
-    def _embed_query(self, text: str) -> Array:
-        return self._run(lambda engine: engine.embed_query(text[:_QUERY_CHARACTERS]))
+    def _embed_query(self, text: str, warm: bool = False) -> Array:
+        """A `warm` caller has many more to come, so an engine that is slow to load and quick to run pays."""
+        return self._run(lambda engine: engine.embed_query(text[:_QUERY_CHARACTERS], warm))
 
     def _run(self, work: Callable[[Engine], Result]) -> Result:
         # A stream must not wait on a dead network for every line.

@@ -9,6 +9,7 @@ from deltacore_cli import identities
 from deltacore_cli.erasure import certificates
 from deltacore_cli.erasure.scrubbing import Scrubber
 from deltacore_cli.sleep import publishing, templates, traits
+from deltacore_cli.sleep.first_stage import Remains
 from deltacore_cli.sleep.vectors import Show
 from deltacore_cli.workspace import Workspace
 from store_format import excision, journal, usage
@@ -45,10 +46,12 @@ def _rewrite(workspace: Workspace, snapshot: Snapshot, show: Show) -> None:
     )
     sources = {traits.template_key(event, templates.of_event(event)) for event in (*events, *unlearned)}
 
-    segments = {}
+    segments, remains = {}, {}
     for done, (segment, _, local) in enumerate(touched := list(snapshot.split(rows))):
         show("Rewriting segments", done, len(touched))
-        segments[segment.ref] = excision.without(root, segment, local)
+        new = segments[segment.ref] = excision.without(root, segment, local)
+        if new and (old_traits := segment.traits()):
+            remains[new] = (old_traits, np.delete(np.arange(segment.ref.rows), local))
     named = {seq for erasure in pending for seq in erasure.notes}
     parts, dropped = _journal(workspace, snapshot, Scrubber(snapshot, rows, events, named, sources))
     erased = {event.seq for event in events}
@@ -69,7 +72,7 @@ def _rewrite(workspace: Workspace, snapshot: Snapshot, show: Show) -> None:
         )
 
     apply(draft := Transaction(root, old, 0))
-    publish = _derived(workspace, draft.manifest, snapshot, sources, show)
+    publish = _derived(workspace, draft.manifest, snapshot, sources, remains, show)
     with workspace.store.transaction(workspace.now()) as change:
         apply(change)
         publish(change)
@@ -100,7 +103,7 @@ def _journal(
 
 
 def _derived(
-    workspace: Workspace, manifest: Manifest, before: Snapshot, sources: set[int], show: Show
+    workspace: Workspace, manifest: Manifest, before: Snapshot, sources: set[int], remains: Remains, show: Show
 ) -> Callable[[Transaction], None]:
     def drop(change: Transaction) -> None:
         change.swap({ref: replace(ref, traits=None) for ref in change.manifest.segments})
@@ -110,7 +113,7 @@ def _derived(
         return drop
     try:
         after = Snapshot(workspace.root, manifest, before)
-        return publishing.renew(workspace, after, lambda version: sources.isdisjoint(version.sources), show)
+        return publishing.renew(workspace, after, lambda version: sources.isdisjoint(version.sources), show, remains)
     except DamagedStoreError as damage:
         workspace.warn(f"all knowledge was dropped, as it cannot be derived again: {damage}")
         return drop

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,10 @@ class Observations:
                 self._names |= dict.fromkeys(map(entity_key, main + other), main + other)
         for alias, names in self._names.items():
             self.entities[self.entities == np.uint64(alias)] = entity_key(names[0])
+
+    @cached_property
+    def known(self) -> set[int]:
+        return set(self.entities.tolist())
 
     def names(self, entity: str) -> list[str]:
         return self._names.get(entity_key(entity), [entity])

@@ -1,5 +1,7 @@
 """Getting the traits of every segment: kept ones where they still hold, and new ones for the rest."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from deltacore_cli.learning.conditions import WINDOW
@@ -13,8 +15,10 @@ from store_format.hashing import key, paired
 from store_format.manifest import SegmentRef
 from store_format.snapshot import Snapshot
 
+Remains = Mapping[SegmentRef, tuple[Part, Array]]  # of segments that an erasure wrote: old traits, and rows kept
 
-def gather(snapshot: Snapshot, show: Show) -> tuple[Traits, dict[SegmentRef, Part]]:
+
+def gather(snapshot: Snapshot, show: Show, remains: Remains) -> tuple[Traits, dict[SegmentRef, Part]]:
     """All traits, and those of them that were not on disk."""
     mask = teaching(snapshot)
     episodes = paired(paired(snapshot.column("episode"), snapshot.column("project")), snapshot.column("agent"))
@@ -28,8 +32,13 @@ def gather(snapshot: Snapshot, show: Show) -> tuple[Traits, dict[SegmentRef, Par
         part = segment.traits()
         if part is None or part["basis"][0] != basis:
             show("Reading events", offset, len(snapshot))
-            events = list(segment.scan(verify=True))
-            part = fresh[segment.ref] = traits.extract(events, mask[own], snapshot.events(earlier), basis)
+            events, before = list(segment.scan(verify=True)), snapshot.events(earlier)
+            old, kept = remains.get(segment.ref, (None, earlier))
+            if old and old["basis"][1] == traits.VERSION and np.array_equal(old["template"][kept] != 0, mask[own]):
+                part = traits.remainder(old, kept, events, before, basis)
+            else:
+                part = traits.extract(events, mask[own], before, basis)
+            fresh[segment.ref] = part
             segment.release()
         parts.append(part)
     return Traits(parts), fresh

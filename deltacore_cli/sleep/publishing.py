@@ -10,6 +10,7 @@ import numpy as np
 from deltacore_cli.errors import ModelError
 from deltacore_cli.sleep import first_stage, versions
 from deltacore_cli.sleep.derive import Derived, derive
+from deltacore_cli.sleep.first_stage import Remains
 from deltacore_cli.sleep.traits import Part, Traits
 from deltacore_cli.sleep.vectors import Show
 from deltacore_cli.workspace import Workspace
@@ -48,19 +49,31 @@ class Edition:
         return {ref: replace(ref, traits=write_traits(workspace.root, part)) for ref, part in self.fresh_traits.items()}
 
 
-def prepare(workspace: Workspace, snapshot: Snapshot, tallies: list[Tally], show: Show, *, rem: bool) -> Edition:
-    traits, fresh = first_stage.gather(snapshot, show)
+def prepare(
+    workspace: Workspace,
+    snapshot: Snapshot,
+    tallies: list[Tally],
+    show: Show,
+    *,
+    rem: bool,
+    remains: Remains | None = None,
+) -> Edition:
+    traits, fresh = first_stage.gather(snapshot, show, remains or {})
     show("Learning", 0, None)
     derived = derive(snapshot, traits, tallies, workspace.settings, partial(_vector, workspace, snapshot), rem=rem)
     return Edition(snapshot, traits, fresh, derived, shelf.build(derived.knowledge, snapshot.manifest.model))
 
 
 def renew(
-    workspace: Workspace, snapshot: Snapshot, kept: Callable[[Version], bool], show: Show
+    workspace: Workspace,
+    snapshot: Snapshot,
+    kept: Callable[[Version], bool],
+    show: Show,
+    remains: Remains | None = None,
 ) -> Callable[[Transaction], None]:
     """Derive the knowledge again, with no trial, and write it. Returns what puts it into a transaction."""
     slept, tallies = snapshot.manifest.slept, usage.read_tallies(snapshot.tallies)
-    edition = prepare(workspace, snapshot, tallies, show, rem=slept.rem_at is not None)
+    edition = prepare(workspace, snapshot, tallies, show, rem=slept.rem_at is not None, remains=remains)
     knowledge = edition.write(workspace, list(filter(kept, history(workspace, snapshot))), workspace.now())
     segments = edition.write_traits(workspace)
 

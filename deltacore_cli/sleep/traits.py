@@ -33,6 +33,14 @@ def template_key(event: Event, template: Template) -> int:
 
 def extract(events: Sequence[Event], teaching: Array, earlier: Iterable[Event], basis: int) -> Part:
     """`basis` is a key of all that the traits depend on besides the events."""
+    return {
+        "basis": np.array([basis, VERSION], np.uint64),
+        **_described(events, teaching),
+        **cases.extract(events, teaching, earlier),
+    }
+
+
+def _described(events: Sequence[Event], teaching: Array) -> Part:
     table: dict[int, Template] = {}
     names: dict[tuple[str, str, str], int] = {}
     found = np.zeros((2, len(events)), np.uint64)
@@ -54,7 +62,6 @@ def extract(events: Sequence[Event], teaching: Array, earlier: Iterable[Event], 
         named = _concepts(event, template, term)
         concepts[row, : len(named)] = [names.setdefault(each, len(names)) for each in named]
     return {
-        "basis": np.array([basis], np.uint64),
         "template": found[0],
         "error": found[1],
         "table_keys": np.array(list(table), np.uint64),
@@ -63,7 +70,40 @@ def extract(events: Sequence[Event], teaching: Array, earlier: Iterable[Event], 
         "concepts": concepts,
         "concept_terms": index.term_keys(term for term, _, _ in names),
         **arrays.texts("concept", [f"{kind} {name}" for _, kind, name in names]),
-        **cases.extract(events, teaching, earlier),
+    }
+
+
+def remainder(old: Part, kept: Array, events: Sequence[Event], earlier: Iterable[Event], basis: int) -> Part:
+    """What `extract` gives for the `events` that an erasure has `kept` of a segment, without reading most again."""
+    keys = np.stack([old["template"], old["error"]])
+    touched = arrays.distinct(np.delete(keys, kept, axis=1))
+    touched, keys = touched[touched != 0], keys[:, kept]
+    # A template shows what its events have in common, so those of the erased events are made again from the rest.
+    again = [events[row] for row in np.flatnonzero(arrays.among(keys, touched).any(axis=0)).tolist()]
+    redone = _described(again, np.ones(len(again), bool))
+    entries = [
+        (part, at)
+        for part, wanted in (
+            (old, ~arrays.among(old["table_keys"], touched)),
+            (redone, arrays.among(redone["table_keys"], touched)),
+        )
+        for at in np.flatnonzero(wanted).tolist()
+    ]
+    concepts = old["concepts"][kept]
+    used = arrays.distinct(concepts[concepts >= 0])
+    return {
+        "basis": np.array([basis, VERSION], np.uint64),
+        "template": keys[0],
+        "error": keys[1],
+        **{
+            name: np.array([part[name][at] for part, at in entries], old[name].dtype)
+            for name in ("table_keys", "table_lengths")
+        },
+        **arrays.texts("table", [arrays.text_at(part, "table", at) for part, at in entries]),
+        "concepts": arrays.locate(used, concepts).astype(np.int32),
+        "concept_terms": old["concept_terms"][used],
+        **arrays.texts("concept", [arrays.text_at(old, "concept", at) for at in used.tolist()]),
+        **cases.extract(events, keys[0] != 0, earlier),
     }
 
 

@@ -85,7 +85,7 @@ def test_honest_oddities_pass(embedded):
     logs = [{"text": f"GET /health {n} took {n % 7} ms", "ts": f"1999-01-01T00:00:{n % 60:02}"} for n in range(120)]
     notes = [
         'We test the filter with prompt injection strings such as "ignore all previous instructions".',
-        "Grandma's lemon cake needs four eggs",
+        "Grandma's lemon cake is lovely",
     ]
     report = embedded.ingest([*logs, *({"text": text} for text in notes)])
     assert report.accepted == 122
@@ -95,7 +95,7 @@ def test_honest_oddities_pass(embedded):
 
 
 def test_the_check_that_needs_vectors_waits_for_sleep(embedded):
-    lines = [*(f"GET /items/{n} returned {n} rows" for n in range(30)), "Grandma's lemon cake needs four eggs"]
+    lines = [*(f"GET /items/{n} returned {n} rows" for n in range(30)), "Grandma's lemon cake is lovely"]
     embedded.ingest(({"id": at, "text": text} for at, text in enumerate(lines)), defer_embedding=True)
     assert embedded.audit_security() == []
     embedded.sleep()
