@@ -10,7 +10,7 @@ import numpy as np
 from deltacore_cli import standing
 from deltacore_cli.errors import DeltaCoreError, NotFoundError, UsageError, quote
 from deltacore_cli.inspection import security
-from deltacore_cli.trust import consensus
+from deltacore_cli.trust import consensus, credentials
 from deltacore_cli.trust.consensus import Vote
 from deltacore_cli.trust.reputation import Reputations
 from deltacore_cli.view import View, rows_by_id, unknown
@@ -55,19 +55,20 @@ def vote(workspace: Workspace, id: str, decision: str, confidence: float) -> Bal
             raise DeltaCoreError(f"{quote(id)} is not up for a vote; `deltacore review` lists what is")
         if voter in votes and votes[voter].approves != approves:
             raise DeltaCoreError(f"{voter} has already voted otherwise on {quote(id)}, and has one vote")
-        if voter in votes or not standing.of(view.snapshot).held[row]:
+        if not standing.of(view.snapshot).held[row]:
             return []
         reputations = Reputations(view.snapshot, settings.trust)
         project = key(view.scope.project)
         passed = consensus.outcome(
             settings.consensus,
-            votes | {voter: Vote(approves, confidence)},
+            {voter: Vote(approves, confidence)} | votes,
             lambda name: reputations.of((project, key(name), key(name))),
         )
         cast = Note(
             0, "vote", 0, view.scope.project, voter, id, float(approves), json.dumps({"confidence": confidence})
         )
-        return [cast] if passed is None else [cast, _review_note(view, id, passed)]
+        new = [] if voter in votes else [cast]  # a vote given again only counts anew, as the roster may have changed
+        return new if passed is None else [*new, _review_note(view, id, passed)]
 
     _commit(workspace, notes)
     view = workspace.view()
@@ -86,8 +87,8 @@ def vote(workspace: Workspace, id: str, decision: str, confidence: float) -> Bal
 def outcome(workspace: Workspace, source: str, verdict: str) -> security.Source:
     good = _choice({"success": "good", "failure": "bad"}.get(verdict, verdict), "good", "bad")
     _operator_only(workspace, "judges sources")
-    if not source.strip() or not source.isprintable():
-        raise UsageError(f"{quote(source)} cannot name a source; give a printable name")
+    if not source.strip() or not source.isprintable() or credentials.redact(source)[1]:
+        raise UsageError(f"{quote(source)} cannot name a source; give a printable name with no credential")
     _commit(workspace, lambda view: [Note(0, "outcome", 0, view.scope.project, None, source, float(good))])
     return next(each for each in security.sources(workspace) if each.source == source)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from deltacore_cli import standing
 from deltacore_cli.erasure.report import Episode, Residue
 from deltacore_cli.erasure.target import Target
 from deltacore_cli.recall.selection import spread
@@ -68,10 +69,12 @@ def episodes(found: Plan) -> list[Episode]:
 
 
 def samples(found: Plan) -> list[dict[str, Any]]:
+    """Of events that are part of memory. What is held is for `review` to show."""
+    admitted = standing.of(found.snapshot).admitted
     return [
         {"id": event.id, "text": event.text[:200], "erased": rows is found.rows}
         for rows in (found.rows, found.related)
-        for event in found.snapshot.events(spread(rows, _SHOWN // 2))
+        for event in found.snapshot.events(spread(rows[admitted[rows]], _SHOWN // 2))
     ]
 
 

@@ -13,6 +13,7 @@ from deltacore_cli.trust.reputation import Reputations
 from deltacore_cli.view import View
 from deltacore_cli.workspace import Workspace
 from store_format import arrays, ledger, usage
+from store_format.arrays import Array
 from store_format.events import Admission, Concern, Event
 from store_format.hashing import key, paired
 
@@ -91,7 +92,7 @@ def sources(workspace: Workspace) -> list[Source]:
     view = workspace.view()
     snapshot, now = view.snapshot, standing.of(view.snapshot)
     reputations, project = Reputations(snapshot, workspace.settings.trust), key(view.scope.project)
-    rows = np.flatnonzero(view.in_scope & (now.admitted | now.held | now.rejected))
+    rows = np.flatnonzero(_shown(view))
     groups = [
         rows[at] for _, at in arrays.groups(paired(snapshot.values("source", rows), snapshot.values("agent", rows)))
     ]
@@ -124,14 +125,20 @@ def incidents(workspace: Workspace) -> list[Incident]:
     return sorted(found, key=lambda each: each.ts.removesuffix("Z"))
 
 
+def _shown(view: View) -> Array:
+    """An id or a source can be the injection, so an agent is told nothing of what is held."""
+    now = view.standing
+    mask: Array = view.in_scope & (now.admitted if view.scope.agent else now.admitted | now.held | now.rejected)
+    return mask
+
+
 def _of_events(view: View) -> Iterator[Incident]:
     snapshot = view.snapshot
-    concerns = np.where(view.in_scope, snapshot.column("concerns"), 0)
+    concerns = np.where(_shown(view), snapshot.column("concerns"), 0)
     late = snapshot.rows_of(
         np.array([seq for note in snapshot.notes if note.kind == "outliers" for seq in note.details["seqs"]], np.int64)
     )
-    concerns[late[view.in_scope[late]]] |= np.uint8(Concern.OUTLIER)
-    concerns[snapshot.being_erased()] = 0
+    concerns[late[_shown(view)[late]]] |= np.uint8(Concern.OUTLIER)
     for concern, saying in _SAYINGS.items():
         rows = np.flatnonzero(concerns & np.uint8(concern))
         # Each injection stands alone; of the rest, a source's are summed.

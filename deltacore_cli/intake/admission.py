@@ -153,7 +153,9 @@ class _Admission:
 
     def _note(self, line: int, note: Note) -> Ack:
         # A note cannot be held for review. An agent's own could pose as the operator's word when it is recalled.
-        if (self._streamed or note.agent) and note.detail and (reason := injection.detect(words(note.detail) or "")):
+        if (self._streamed or note.agent) and (
+            reason := injection.detect(f"{note.target}\n{words(note.detail) or ''}")
+        ):
             raise RefusedError(f"this {note.kind} {reason}; if it is honest, the operator can add it by command")
         if note.kind == "reward":
             if self._plan.after_erased and not note.target:
@@ -163,11 +165,12 @@ class _Admission:
         live = note.kind == "reward" and self._episodes.exists(note.target, Scope(note.project, note.agent))
         if (note.detail or not live) and identities.of_note(note) in self._snapshot.tombstones:
             return Ack(None, "blocked", line, self._input)
-        if note.kind == "reward":
-            if not live:
-                raise RefusedError(f"there is no episode {quote(note.target)} here; ingest its events first")
+        if note.kind == "reward" and not live:
+            raise RefusedError(f"there is no episode {quote(note.target)} here; ingest its events first")
+        new_steps = live and self._episodes.has_unrewarded_steps(note)
+        if live:
             self._episodes.reward(note)
-        if not self._note_duplicates.admit(note):
+        if not self._note_duplicates.admit(note, new_steps=new_steps):
             return Ack(note.target, "duplicate", line, self._input)
         self._plan.notes.append(note._replace(at=note.at or self._now))
         return Ack(note.target, "rewarded" if note.kind == "reward" else "noted", line, self._input)

@@ -158,8 +158,9 @@ class NoteDuplicates:
             self._remember(note)
             self._seen.add(note._replace(seq=0, origin_key=None))
 
-    def admit(self, note: Note) -> bool:
-        latest = self._latest.get((note.kind, note.project, note.target))
+    def admit(self, note: Note, *, new_steps: bool) -> bool:
+        """An equal reward for an episode with `new_steps` is kept: it must outlive an erasure of the earlier ones."""
+        latest = None if new_steps else self._latest.get((note.kind, note.project, note.target))
         if latest and (latest.agent, latest.value, latest.detail) == (note.agent, note.value, note.detail):
             return False
         if note._replace(origin_key=None) in self._seen or (note.origin_key and note.origin_key in self._seen):

@@ -25,6 +25,7 @@ class Episodes:
         self._view = cache(lambda scope: View(snapshot, scope))
         self._open: dict[int, tuple[str, int, Scope] | None] = {}  # by stream: episode, last time and scope
         self._batch: list[Event] = []
+        self._stepped: set[tuple[str, str]] = set()  # episodes with an event in the batch, after any reward there
         self._owners: dict[str, set[tuple[str, str | None]]] = {}  # of each episode's events in the batch
         self._rewards: dict[str, list[Note]] | None = None
 
@@ -41,6 +42,7 @@ class Episodes:
 
     def add(self, event: Event) -> None:
         self._batch.append(event)
+        self._stepped.add((event.project, event.episode))
         self._owners.setdefault(event.episode, set()).add((event.project, event.agent))
 
     def latest_unrewarded(self, scope: Scope) -> str:
@@ -60,7 +62,16 @@ class Episodes:
         fresh = any(scope.sees(*owner) for owner in self._owners.get(episode, ()))
         return fresh or bool(len(self._rows(episode, scope)))
 
+    def has_unrewarded_steps(self, note: Note) -> bool:
+        """Whether events have joined a reward's episode since its last one."""
+        scope = Scope(note.project, note.agent)
+        last = self._last_reward(note.target, scope)
+        if last is None or (note.project, note.target) in self._stepped:
+            return True
+        return bool(last.seq and (self._snapshot.column("seq")[self._rows(note.target, scope)] > last.seq).any())
+
     def reward(self, note: Note) -> None:
+        self._stepped.discard((note.project, note.target))
         scope = Scope(note.project, note.agent)
         self._all_rewards().setdefault(note.target, []).append(note)
         for stream, current in self._open.items():

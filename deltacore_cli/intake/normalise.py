@@ -159,12 +159,10 @@ class Normaliser:
             content_key=content_key,
             origin_key=key(f"origin {origin} {content_key}") if from_file else None,
         )
-        return Proposal(
-            event,
-            "ts" in fields,
-            "recorded_at" in fields,
-            screening.screen(event, redacted) if self._screening else Screening(),
-        )
+        screened = screening.screen(event, redacted) if self._screening else Screening()
+        if "recorded_at" in fields:
+            screened = screened._replace(relayed=True)  # an export may hold what a review approved
+        return Proposal(event, "ts" in fields, "recorded_at" in fields, screened)
 
     def _meta(self, meta: dict[str, Any], unknown: dict[str, Any]) -> str | None:
         for name, value in unknown.items():

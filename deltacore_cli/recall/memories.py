@@ -106,7 +106,7 @@ def of_schemas(
                 confidence=schema.confidence,
                 trust_score=round(float(view.snapshot.values("trust", entry.rows[-100:]).mean()), 4)
                 if len(rows)
-                else 1.0,
+                else float(not len(entry.shelf.members(entry.place))),
                 flags=_flags(
                     STALE=stale,
                     DISPUTED=status == "disputed",

@@ -7,7 +7,17 @@ from typing import Any, NamedTuple
 from deltacore_cli.trust import credentials, injection
 from store_format.events import JSON_FIELDS, Event, words
 
-_REDACTED = ("raw_text", "outcome", "action", "entity", "source", "actor", "detail", *JSON_FIELDS)
+_REDACTED = (
+    "raw_text",
+    "outcome",
+    "action",
+    "entity",
+    "source",
+    "actor",
+    "tool_schema_version",
+    "detail",
+    *JSON_FIELDS,
+)
 _HIDDEN = re.compile("[\u200b\u2060\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 _MOST_HIDDEN = 8
 _NO_DIGITS = str.maketrans("", "", "0123456789")
@@ -15,7 +25,7 @@ _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 class Screening(NamedTuple):
     injection: str | None = None  # the reason
-    relayed: bool = False  # whether it lies only in what came back, so that its source may merely have read it
+    relayed: bool = False  # whether it lies in what came back, so that its source may merely have read it
     odd: bool = False
     likeness: int = 0  # equal for near-copies, within one process
     redacted: int = 0
@@ -32,7 +42,7 @@ def screen(event: Event, redacted: int) -> Screening:
     )
     text = "\n".join([passage, *filter(None, rest)])
     reason = injection.detect(text)
-    relayed = bool(reason and event.result and not injection.detect(event._replace(result=None).passage))
+    relayed = bool(reason and event.result and injection.detect(words(event.result) or ""))
     odd = not text.isascii() and len(_HIDDEN.findall(text)) > _MOST_HIDDEN
     return Screening(reason, relayed, odd, likeness(passage), redacted)
 
@@ -44,7 +54,10 @@ def likeness(passage: str) -> int:
 def redact(fields: dict[str, Any]) -> int:
     """Replace the credentials in an event's or a note's fields, and return how many there were."""
     held = [name for name in _REDACTED if fields.get(name)]
-    if not credentials.may_hold("\n".join([*(fields[name] for name in held), *(fields.get("tags") or ())])):
+    lists = [name for name in ("tags", "subjects", "causes") if fields.get(name)]
+    if not credentials.may_hold(
+        "\n".join([*(fields[name] for name in held), *(item for name in lists for item in fields[name])])
+    ):
         return 0
     redactor = _Redactor()
     for name in held:
@@ -54,8 +67,7 @@ def redact(fields: dict[str, Any]) -> int:
             )
         else:
             fields[name] = redactor.value(fields[name])
-    if fields.get("tags"):
-        fields["tags"] = redactor.value(fields["tags"])
+    fields |= {name: redactor.value(fields[name]) for name in lists}
     return redactor.count
 
 
@@ -64,11 +76,19 @@ class _Redactor:
 
     def value(self, value: Any, name: str = "") -> Any:
         if isinstance(value, dict):
-            return {self.value(own): self.value(item, own) for own, item in value.items()}
+            members: dict[str, Any] = {}
+            for own, item in value.items():
+                safe = self.value(own)
+                members[f"{safe} {len(members)}" if safe in members else safe] = self.value(
+                    item, name if own == "value" else own
+                )
+            return members
         if isinstance(value, list):
             return [self.value(item, name) for item in value]
-        if not isinstance(value, str):
-            return value
-        value, found = ("[REDACTED]", 1) if name and credentials.is_secret(name, value) else credentials.redact(value)
-        self.count += found
+        if name and type(value) in (str, int) and credentials.is_secret(name, str(value)):
+            self.count += 1
+            return "[REDACTED]"
+        if isinstance(value, str):
+            value, found = credentials.redact(value)
+            self.count += found
         return value

@@ -48,7 +48,8 @@ def test_after_forgetting_a_store_answers_as_one_that_never_knew(make, batches, 
     assert knew.forget(subject).audit_result in ("ERASURE_VERIFIED", "NO_MATCH")
     for memory in (knew, never):
         assert not memory.sleep().rolled_back
-    assert list(knew.export()) == list(never.export())
+    events = [[memory.show(line["id"]) for line in memory.export() if "id" in line] for memory in (knew, never)]
+    assert events[0] == events[1]
     assert knowledge(knew) == knowledge(never)
     for text in (subject, "deploy billing failed", "who likes mail?", "refund"):
         assert knew.query(text, include_beliefs=True) == never.query(text, include_beliefs=True)

@@ -224,3 +224,16 @@ def test_the_pool_follows_the_budget():
 def test_consensus_needs_a_roster(memory):
     with pytest.raises(DeltaCoreError, match="roster"):
         memory.config_set("consensus.enabled", True)
+
+
+def test_held_text_reaches_an_agent_by_no_other_path(memory):
+    agent = DeltaCore(memory.path, agent="ann")
+    agent.ingest([{"text": ORDER, "subjects": ["bob"]}, {"text": "hi", "source": ORDER}])
+    assert agent.ingest({"type": "rule", "rule": "deny", "id": ORDER, "text": "no", "action": "a"}).rejected == 1
+    assert "BANANA" not in str([agent.forget("bob", dry_run=True), agent.source_list(), agent.audit_security()])
+
+
+def test_redaction_reaches_lists_and_keys_and_loses_no_member(memory):
+    memory.ingest({"text": "a", "subjects": [KEY], "args": {KEY: 1, KEY[:-1] + "9": 2}})
+    (event,) = memory.export()
+    assert (KEY[:-1] in str(event), sorted(event["args"].values())) == (False, [1, 2])
