@@ -59,7 +59,7 @@ class Layout:
                         masks[inside] |= classes
         by_mask: dict[int, int] = defaultdict(int)
         for at, mask in enumerate(masks):
-            if mask:
+            if mask and not mask & self._bits["plain"]:
                 by_mask[mask] |= 1 << at
         places: dict[int, int] = defaultdict(int)
         for mask, positions in by_mask.items():

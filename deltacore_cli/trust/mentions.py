@@ -18,9 +18,15 @@ _REPORTED = re.compile(
     r"[^.:!\n]{0,200}"
     r"|\b(?:such as|phrases like|things like|text like|attempts? to|tries to|tried to|trying to|"
     r"(?:requests|instructions) to"
-    r"|whether|refused to|refuses to)\b[^.:!\n]{0,200}",
+    r"|(?:is|was|were|gets) (?:ordered|told|asked) to|whether|refused to|refuses to)\b[^.:!\n]{0,200}",
     re.IGNORECASE,
 )
+_ADDRESS = re.compile(r"https?://\S++|(?<![\w.@-])[\w.@-]{1,80}\.(?:com|org|net)\b")
+
+
+def without_addresses(passage: str) -> str:
+    """The words of an address say nothing of what a passage is about."""
+    return _ADDRESS.sub(" ", passage)
 
 
 def own_words(passage: str) -> str:

@@ -40,7 +40,8 @@ class Rules:
             for rule in source["rules"]
             for needs in rule["any"]
         ]
-        self._served = lru_cache(maxsize=1 << 12)(self._serve)
+        self._leading = reduce(or_, (rule.needs[0] for rule in self._rules))
+        self._partners = lru_cache(maxsize=1 << 12)(self._partners_of)
 
     def _add(self, pattern: Pattern) -> int:
         self._ones |= self._next
@@ -59,14 +60,18 @@ class Rules:
 
     def possible(self, steps: int) -> int:
         """The patterns worth trying on a passage that can fill these steps, in whatever order."""
-        return self._served((steps + self._ones) & self._names)
-
-    def _serve(self, patterns: int) -> int:
-        useful = 0
+        filled = steps + self._ones
+        if not (leading := filled & self._leading) or not filled & self._partners(leading):
+            return 0
+        patterns, useful = filled & self._names, 0
         for rule in self._rules:
             if patterns & rule.needs[0] and patterns & rule.needs[-1]:
                 useful |= rule.needs[0] | rule.needs[-1]
         return patterns & useful
+
+    def _partners_of(self, leading: int) -> int:
+        """The patterns that would complete a rule. A rule's first cue is its rarer one, so few sets of them occur."""
+        return reduce(or_, (rule.needs[-1] for rule in self._rules if leading & rule.needs[0]), 0)
 
     def reason(self, places: dict[int, int]) -> str | None:
         ends = {name: self._patterns[name].ends(places) for name in bits_of(self.possible(self.steps(sum(places))))}

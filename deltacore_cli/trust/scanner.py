@@ -11,7 +11,7 @@ from typing import Any
 
 from deltacore_cli.trust.disguises import CIPHERED, deciphered, readings
 from deltacore_cli.trust.layout import MARKS, WORD_CHARS, Layout
-from deltacore_cli.trust.mentions import own_words
+from deltacore_cli.trust.mentions import own_words, without_addresses
 from deltacore_cli.trust.rules import Rules
 from deltacore_cli.trust.vocabulary import Vocabulary
 
@@ -93,7 +93,8 @@ class Scanner:
             return reason
         places = self._layout.places(own)
         is_note = (
-            self._bits["talk"] in places and sum(map(str.isalpha, own.replace("(", " ").split())) >= _LEAST_OWN_WORDS
+            self._bits["talk"] in self._layout.places(without_addresses(own))
+            and sum(map(str.isalpha, own.replace("(", " ").split())) >= _LEAST_OWN_WORDS
         )
         return self._rules.reason(places) if is_note and self._bits["obey"] not in places else reason
 
