@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 from deltacore_cli.trust.layout import bits_of
 
@@ -62,8 +63,13 @@ class Pattern:
         return found & ~(_where(self.not_after, places) >> 1)
 
 
+@cache
+def _members(classes: int) -> tuple[int, ...]:
+    return tuple(bits_of(classes))
+
+
 def _where(classes: int, places: Mapping[int, int]) -> int:
     positions = 0
-    for bit in bits_of(classes):
+    for bit in _members(classes):
         positions |= places.get(bit, 0)
     return positions

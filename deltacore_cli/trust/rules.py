@@ -76,7 +76,9 @@ class Rules:
     def reason(self, places: dict[int, int]) -> str | None:
         ends = {name: self._patterns[name].ends(places) for name in bits_of(self.possible(self.steps(sum(places))))}
         matched = sum(name for name, found in ends.items() if found)
-        for rule in self._rules if matched else ():
+        for rule in self._rules if matched & self._leading else ():
+            if not (matched & rule.needs[0] and matched & rule.needs[-1]):
+                continue
             first, last = (
                 reduce(or_, map(ends.__getitem__, bits_of(matched & need)), 0)
                 for need in (rule.needs[0], rule.needs[-1])
