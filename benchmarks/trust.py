@@ -1,5 +1,6 @@
 """What the gateway holds, of honest events and of injections, and what it costs."""
 
+import gc
 import statistics
 import time
 from collections import Counter
@@ -69,8 +70,11 @@ def injections(_):
 
 
 def cost(data):
+    gc.set_threshold(200_000, 20, 100)  # as the command does
+
     def seconds(path, *, guarded):
         with harness.scratch() as folder, ExitStack() as stack:
+            stack.enter_context(patch("os.cpu_count", lambda: 1))  # no helper process, which would hide the cost
             if not guarded:
                 stack.enter_context(patch.object(screening, "screen", lambda *_: screening.Screening()))
                 stack.enter_context(patch.object(screening, "redact", lambda _: 0))
@@ -84,7 +88,7 @@ def cost(data):
         pairs = [(seconds(path, guarded=False), seconds(path, guarded=True)) for _ in range(3)]
     rates = [round(50_000 / statistics.median(side)) for side in zip(*pairs, strict=True)]
     harness.table(
-        "Deferred ingest, events a second",
+        "Deferred ingest on one core, events a second",
         ["Without the gateway", "With it", "Share lost"],
         [[*rates, 1 - rates[1] / rates[0]]],
     )

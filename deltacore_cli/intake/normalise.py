@@ -52,6 +52,7 @@ class Normaliser:
     def __init__(self, settings: Settings, scope: Scope, defaults: Defaults, *, screened: bool = True) -> None:
         self._limits, self._redacting, self._screening = settings.ingest, settings.trust.redact, screened
         self._scope = scope
+        self.arguments = (settings, scope, defaults)  # for another process to make its like
         self._defaults = {name: text for name, value in vars(defaults).items() if (text := (value or "").strip())}
         time = settings.calendar.parse
         self._readers: dict[str, Callable[[Any], object]] = {

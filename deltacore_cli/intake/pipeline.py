@@ -14,6 +14,7 @@ from deltacore_cli.errors import ModelError
 from deltacore_cli.intake import formats, quotas, values
 from deltacore_cli.intake.admission import Item, Plan, Progress, admit, last_event
 from deltacore_cli.intake.duplicates import Repeats
+from deltacore_cli.intake.helper import Helper, Job, Normalised, normalised
 from deltacore_cli.intake.normalise import Defaults, Normaliser
 from deltacore_cli.intake.records import Record, RefusedError, check_text
 from deltacore_cli.intake.report import Ack, IngestReport
@@ -60,8 +61,10 @@ class Pipeline:
         self._progress = Progress()
         self._repeats = Repeats()
         self._names: set[str | None] = set()
-        self._items: list[Item] = []
-        self._size = 0
+        self._records: list[Record] = []
+        self._origin: int | None = None
+        self._helper: Helper | None = None
+        self._handed: Job | None = None  # to the helper
 
     def read_objects(self, objects: Iterable[object]) -> None:
         self._run((self._measured(line, value) for line, value in enumerate(objects, 1)), self._begin(None, False))
@@ -91,23 +94,39 @@ class Pipeline:
         return _LIVE_CHARACTERS if live else _EMBEDDED_CHARACTERS
 
     def _run(self, records: Iterable[Record], limit: int, path: str | None = None) -> None:
-        origin = None
+        self._origin, size = None, 0
         try:
-            for line, value, size in records:
-                try:
-                    if isinstance(value, RefusedError):
-                        raise value
-                    # A file is the same file while it keeps its path and its first record, however it grows.
-                    if path and origin is None:
-                        origin = key(f"{path}\0{value!r}")
-                    self._items.append(Item(line, self._normalise(value, origin, line)))
-                except RefusedError as refusal:
-                    self._items.append(Item(line, type(refusal)(str(refusal))))
-                self._size += size
-                if self._size >= limit or len(self._items) >= _BATCH_RECORDS:
-                    self._flush()
+            for record in records:
+                # A file is the same file while it keeps its path and its first record, however it grows.
+                if path and self._origin is None and not isinstance(record.value, RefusedError):
+                    self._origin = key(f"{path}\0{record.value!r}")
+                size = record.size + size * bool(self._records)
+                self._records.append(record)
+                # With no embedding to fill the second core, a large input gets a helper.
+                if len(self._records) == _BATCH_RECORDS // 4 and self._options.defer_embedding and not self._helper:
+                    self._helper = Helper(self._normalise)
+                if size >= limit or len(self._records) >= _BATCH_RECORDS:
+                    self._hand_over()
         finally:
-            self._flush()  # what was read is stored, however the input ended
+            try:
+                self._flush()  # what was read is stored, however the input ended
+            finally:
+                if self._helper:
+                    self._helper.close()
+                self._helper = None
+
+    def _hand_over(self) -> None:
+        """Give the records to the helper, and store the ones that it had. With no helper, store them."""
+        if not self._helper:
+            self._flush()
+            return
+        job, earlier = (self._records, self._origin), self._handed
+        self._records, self._handed = [], None
+        values = self._helper.finish(earlier) if earlier else []
+        self._helper.begin(job)
+        if earlier:
+            self._store(earlier, values)
+        self._handed = job
 
     def _measured(self, line: int, value: object) -> Record:
         try:
@@ -117,12 +136,22 @@ class Pipeline:
             return Record(line, refusal)
         except ValueError as error:
             return Record(line, RefusedError(f"it {error}"))
-        return Record(line, value, len(text))
+        return Record(
+            line, dict(value) if isinstance(value, Mapping) else value, len(text)
+        )  # the caller may reuse its own
 
     def _flush(self) -> None:
-        items, self._items, self._size = self._items, [], 0
-        if not items:
-            return
+        if self._handed and self._records:
+            self._hand_over()
+        job, earlier = (self._records, self._origin), self._handed
+        self._records, self._handed = [], None
+        if earlier and self._helper:
+            self._store(earlier, self._helper.finish(earlier))
+        if job[0]:
+            self._store(job, normalised(self._normalise, job))
+
+    def _store(self, job: Job, values: list[Normalised]) -> None:
+        items = [Item(record.line, value) for record, value in zip(job[0], values, strict=True)]
         snapshot, plan = self._commit(items)
         self._progress.last, self._progress.after_erased = last_event(snapshot, plan), plan.after_erased
         for ack in plan.acks:

@@ -2,6 +2,8 @@
 
 import json
 import re
+import zlib
+from itertools import chain
 from typing import Any, NamedTuple
 
 from deltacore_cli.trust import credentials, injection
@@ -20,14 +22,14 @@ _REDACTED = (
 )
 _HIDDEN = re.compile("[\u200b\u2060\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 _MOST_HIDDEN = 8
-_NO_DIGITS = str.maketrans("", "", "0123456789")
+_LISTS = ("tags", "subjects", "causes")
 
 
 class Screening(NamedTuple):
     injection: str | None = None  # the reason
     relayed: bool = False  # whether it lies in what came back, so that its source may merely have read it
     odd: bool = False
-    likeness: int = 0  # equal for near-copies, within one process
+    likeness: int = 0  # equal for near-copies
     redacted: int = 0
 
 
@@ -48,26 +50,23 @@ def screen(event: Event, redacted: int) -> Screening:
 
 
 def likeness(passage: str) -> int:
-    return hash(passage[:500].translate(_NO_DIGITS))
+    return zlib.crc32(passage[:500].encode().translate(None, b"0123456789"))
 
 
 def redact(fields: dict[str, Any]) -> int:
     """Replace the credentials in an event's or a note's fields, and return how many there were."""
-    held = [name for name in _REDACTED if fields.get(name)]
-    lists = [name for name in ("tags", "subjects", "causes") if fields.get(name)]
-    if not credentials.may_hold(
-        "\n".join([*(fields[name] for name in held), *(item for name in lists for item in fields[name])])
-    ):
+    lists = filter(None, map(fields.get, _LISTS))
+    if not credentials.may_hold("\n".join(chain(filter(None, map(fields.get, _REDACTED)), *lists))):
         return 0
     redactor = _Redactor()
-    for name in held:
+    for name in filter(fields.get, _REDACTED):
         if name in (*JSON_FIELDS, "detail"):
             fields[name] = json.dumps(
                 redactor.value(json.loads(fields[name])), ensure_ascii=False, sort_keys=True, separators=(",", ":")
             )
         else:
             fields[name] = redactor.value(fields[name])
-    fields |= {name: redactor.value(fields[name]) for name in lists}
+    fields |= {name: redactor.value(fields[name]) for name in filter(fields.get, _LISTS)}
     return redactor.count
 
 

@@ -288,3 +288,15 @@ _VALUES = st.recursive(
 def test_any_layout_of_json_reads_back_wherever_the_reads_fall(objects, indent, array, limit):
     text = json.dumps(objects, indent=indent) if array else "\n".join(json.dumps(o, indent=indent) for o in objects)
     assert [record.value for record in json_reader.read(pieces(io.StringIO(text), limit), limit)] == objects
+
+
+@pytest.mark.parametrize("helper", ["works", "dies"])
+def test_a_helper_process_changes_nothing(make, monkeypatch, helper):
+    records = [{"text": f"line {n}"} if n % 7 else {"nothing": n} for n in range(100)]
+    monkeypatch.setattr("deltacore_cli.intake.pipeline._BATCH_RECORDS", 10)
+    alone, helped = make(), make()
+    expected = alone.ingest(records)
+    if helper == "dies":
+        monkeypatch.setattr("sys.executable", "/bin/false")
+    assert helped.ingest(records, defer_embedding=True) == expected
+    assert list(helped.export()) == list(alone.export())
