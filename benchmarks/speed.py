@@ -89,7 +89,7 @@ def deferred_ingest(data, folder):
     harness.table(
         "Deferred ingest, events a second",
         ["Events", "`json.loads` alone", "`ingest --defer-embedding`", "Peak MB"],
-        map(row, (50_000, 200_000, 800_000)),
+        map(row, (100_000, 400_000)),
     )
 
 

@@ -28,6 +28,9 @@ FACTORS = {
     "timing": {Concern.AHEAD: 0.7},
 }
 _WITNESSES = 3  # sources that make a belief one to be consistent with
+_WITNESSED_WITHIN = 20_000  # events; with fewer sources of states among these, no belief is looked at
+
+Attested = dict[tuple[int, int], tuple[int, set[int]]]  # by entity and attribute: the state, and its sources
 
 
 @cache
@@ -51,7 +54,7 @@ class Gateway:
         self._snapshot, self._settings, self._now, self._batch = snapshot, settings, now, batch
         self._reputations = Reputations(snapshot, settings.trust)
         self._speaker = cache(lambda *names: tuple(map(key, names)))
-        self._attested = cache(self._attested_states)
+        self._attested: dict[tuple[str, str | None], Attested] = {}
 
     def judge(self, event: Event, ts: int, screened: Screening) -> tuple[Admission | None, float, int]:
         """Its namespace, or None if it is blocked; its trust; and the concerns behind that."""
@@ -99,7 +102,9 @@ class Gateway:
         return copies
 
     def _contradicts(self, event: Event) -> bool:
-        if not (attested := self._attested(event.project, event.agent)):
+        if (scope := (event.project, event.agent)) not in self._attested:
+            self._attested[scope] = self._attested_states(*scope)
+        if not (attested := self._attested[scope]):
             return False
         found = (
             (attested.get((key(entity.casefold()), key(attribute))), value)
@@ -109,10 +114,11 @@ class Gateway:
             held and held[0] != key(value.casefold()) and key(event.source) not in held[1] for held, value in found
         )
 
-    def _attested_states(self, project: str, agent: str | None) -> dict[tuple[int, int], tuple[int, set[int]]]:
+    def _attested_states(self, project: str, agent: str | None) -> Attested:
         """The believed state of each attribute that several sources have reported, with those sources."""
-        table = self._snapshot.table("observed")
-        if len(set(self._snapshot.values("source", table["row"][-10_000:]).tolist())) < _WITNESSES:
+        ends = zip(self._snapshot.segments, self._snapshot.offsets[1:], strict=True)
+        recent = [segment.index.columns for segment, end in ends if end > len(self._snapshot) - _WITNESSED_WITHIN]
+        if len({source for each in recent for source in each["source"][each["observed.row"]].tolist()}) < _WITNESSES:
             return {}
         view = View(self._snapshot, Scope(project, agent))
         observed = view.derived(beliefs.Observations)
@@ -121,7 +127,7 @@ class Gateway:
         at = at[view.snapshot.values("agent", observed.rows[at]) == 0] if agent is None else at
         found = observed.posterior(at, self._now, self._settings.beliefs)
         believed = np.flatnonzero(found.probabilities[found.entries] >= self._settings.beliefs.stale_below)
-        attested: dict[tuple[int, int], tuple[int, set[int]]] = {}
+        attested: Attested = {}
         columns = (
             observed.entities[at],
             observed.attributes[at],
