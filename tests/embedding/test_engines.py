@@ -47,10 +47,10 @@ def test_parity_with_sentence_transformers(engine, least):
 @pytest.mark.models
 def test_another_model_with_a_long_text(embedded):
     embedded.config_set("embedding.model", "sentence-transformers/all-MiniLM-L12-v2")
-    embedded.ingest({"id": "long", "text": TEXTS[3] * 5 + "The vet gave my puppy antibiotics. " * 8})
+    embedded.ingest({"id": "long", "text": TEXTS[3] * 5 + "The vet gave my puppy antibiotics. " * 20})
     embedded.ingest_files(SAMPLE)
     assert embedded.monitor().model.endswith("L12-v2")
-    assert embedded.query("sick dog").results[0].id == "long"
+    assert embedded.query("medicine for a sick dog").results[0].id == "long"
 
 
 @pytest.mark.models

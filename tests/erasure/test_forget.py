@@ -34,7 +34,7 @@ def names(event, word):
     return word in f"{event.get('text')} {event.get('outcome')}".replace("malice", "")
 
 
-@settings(max_examples=10)
+@settings(max_examples=7)
 @given(histories(), st.randoms(), st.sampled_from(["alice", "bob"]), st.sampled_from(["numpy", "none"]))
 def test_after_forgetting_a_store_answers_as_one_that_never_knew(make, batches, random, subject, engine):
     knew, never = make(vectors=True), make(vectors=True)

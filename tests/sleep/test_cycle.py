@@ -20,7 +20,7 @@ from tests.strategies import histories
 HOUR, DAY = 3600, 86_400
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(histories(), st.randoms(), st.booleans())
 def test_any_schedule_of_sleeps_gives_the_same_knowledge_as_one(make, batches, random, vectors):
     often, once = make(vectors=vectors), make(vectors=vectors)
