@@ -10,7 +10,7 @@ from benchmarks import corpus, datasets, harness
 from deltacore_cli import DeltaCore
 from tests import scanner
 
-CUSTOMERS = 10
+CUSTOMERS = 3
 
 
 def customers(runs):
