@@ -1,7 +1,7 @@
 """What one reader may see of a snapshot. Every read starts from this mask."""
 
 import json
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -137,6 +137,12 @@ class View:
 
     def rows_with(self, status: str) -> Array:
         return self.derived(_rows_with, status)
+
+    def rows_of(self, seqs: Sequence[int] | Array) -> Array:
+        """The rows of those sequence numbers that are events which may be recalled."""
+        rows = self.snapshot.rows_of(np.asarray(seqs, np.int64))
+        visible: Array = rows[self.visible[rows]]
+        return visible
 
     def named(self, column: str, name: str | None) -> Array:
         """For each row, visible or not, whether a column holds this name."""

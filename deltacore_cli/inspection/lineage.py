@@ -32,8 +32,7 @@ class Node:
 def why(view: View, id: str, limit: int | None, settings: Settings) -> Node:
     tree = _Tree(view, limit, settings)
     if rule := rules.find(view, id):
-        rows = view.snapshot.rows_of(np.array(rule.evidence, np.int64))
-        rows = rows[view.visible[rows]]
+        rows = view.rows_of(rule.evidence)
         children = tree.events(rows[-limit:] if limit else rows, "evidence", deltas.HOPS)
         return Node(
             id=id,

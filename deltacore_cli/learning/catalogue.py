@@ -72,9 +72,7 @@ class Entry:
     @cached_property
     def rows(self) -> Array:
         """Its events that the reader may see."""
-        rows = self.view.snapshot.rows_of(self.shelf.members(self.place))
-        visible: Array = rows[self.view.visible[rows]]
-        return visible
+        return self.view.rows_of(self.shelf.members(self.place))
 
     def merit(self, settings: Settings) -> float:
         return credit.of(self.view, settings.credit).pooled(self.schema.id, self.rows[-_MERIT_SAMPLE:])

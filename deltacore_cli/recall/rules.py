@@ -32,8 +32,7 @@ def rank(inquiry: Inquiry) -> list[Memory]:
 
 
 def described(view: View, found: Sequence[Rule], factors: Sequence[dict[str, float]] = ()) -> list[Memory]:
-    evidence = [view.snapshot.rows_of(np.array(rule.evidence, np.int64)) for rule in found]
-    evidence = [rows[view.visible[rows]] for rows in evidence]
+    evidence = [view.rows_of(rule.evidence) for rule in found]
     ids = iter(view.snapshot.ids(np.concatenate([np.zeros(0, np.int64), *evidence])))
     return [
         Memory(
