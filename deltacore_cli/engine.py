@@ -44,7 +44,8 @@ class DeltaCore:
     """One store, seen from one scope. It holds no lock between calls, and sees other writers at once.
 
     `store` is found as the command finds it. `now` is a time, or a function that gives one. Warnings go to
-    `on_warning`, or else to Python's `warnings`.
+    `on_warning`, or else to Python's `warnings`. With `source`, every event has that source whatever it claims, and
+    `ingest` takes only events and rewards: give it when the events come from a model or over a wire.
     """
 
     def __init__(
@@ -53,11 +54,12 @@ class DeltaCore:
         *,
         project: str | None = None,
         agent: str | None = None,
+        source: str | None = None,
         now: Time | Callable[[], Time] | None = None,
         create: bool = False,
         on_warning: Callable[[str], None] | None = None,
     ) -> None:
-        scope = Scope(project, agent)
+        scope = Scope(project, agent, source)
         self.path, found = location.locate(store)
         if not found and not create:
             raise StoreError(f"there is no store at {self.path}; make one with `deltacore init`, or give --store")

@@ -7,6 +7,7 @@ from store_format.errors import DeltaCoreError, UsageError
 __all__ = [
     "DeltaCoreError",
     "DeltaCoreWarning",
+    "MissingExtraError",
     "ModelError",
     "NotFoundError",
     "UsageError",
@@ -21,6 +22,10 @@ class NotFoundError(DeltaCoreError, LookupError):
 
 class ModelError(DeltaCoreError):
     """A model cannot be fetched or loaded."""
+
+
+class MissingExtraError(DeltaCoreError, ImportError):
+    """An optional part is not installed."""
 
 
 class DeltaCoreWarning(UserWarning):

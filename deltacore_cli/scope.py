@@ -13,9 +13,10 @@ class Scope:
 
     given_project: str | None = None
     agent: str | None = None
+    source: str | None = None  # a front end's binding, which overrides what an event claims
 
     def __post_init__(self) -> None:
-        for kind, name in (("project", self.given_project), ("agent", self.agent)):
+        for kind, name in (("project", self.given_project), ("agent", self.agent), ("source", self.source)):
             # An empty name, as from an unset shell variable, must not widen the scope in silence.
             if name is not None and not is_name(name):
                 raise UsageError(f"{quote(name)} cannot name the {kind}; give a printable name, or leave it out")

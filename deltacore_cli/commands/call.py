@@ -52,13 +52,14 @@ class Call:
     json: bool = False
     quiet: bool = False
 
-    def open(self, *, create: bool = False) -> DeltaCore:
+    def open(self, *, create: bool = False, source: str | None = None) -> DeltaCore:
         from deltacore_cli.engine import DeltaCore
 
         memory = DeltaCore(
             self.store,
             project=self.project,
             agent=self.agent,
+            source=source,
             now=self.now,
             create=create,
             on_warning=lambda message: output.note(f"warning: {message}"),

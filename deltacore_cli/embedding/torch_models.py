@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from deltacore_cli import extras
 from deltacore_cli.embedding import models
 from deltacore_cli.embedding.chunks import Chunks, normalise, windows
 from deltacore_cli.errors import ModelError
@@ -49,9 +50,7 @@ def _load(kind: str, model: str) -> Any:
     try:
         import sentence_transformers
     except ImportError as error:
-        raise ModelError(
-            f"{model} needs sentence-transformers; run `pip install '.[models]'` in DeltaCore's source folder"
-        ) from error
+        raise ModelError(extras.advice("models", model)) from error
     load = getattr(sentence_transformers, kind)
     name = str(Path(model).expanduser()) if models.is_folder(model) else model
     try:

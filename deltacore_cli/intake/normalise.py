@@ -135,6 +135,9 @@ class Normaliser:
 
     def _event(self, given: dict[str, Any], unknown: dict[str, Any], origin: int | None) -> Proposal | Echo:
         fields = self._read(given)
+        if self._scope.source:
+            fields["source"] = self._scope.source
+            fields.pop("recorded_at", None)  # only an import may say when an event arrived
         if "raw_text" in fields:
             fields["raw_text"] = fence.strip(fields["raw_text"]) or None
             if not fields["raw_text"] and "action" not in fields:
@@ -179,6 +182,8 @@ class Normaliser:
 
     def _note(self, kind: str, given: dict[str, Any], unknown: dict[str, Any], origin: int | None) -> Note:
         """Its project and time are empty where the record gave none."""
+        if self._scope.source and kind != "reward":
+            raise RefusedError(f"a {kind} line cannot come in this way; the operator can add it by command")
         envelope = self._read({name: given.pop(name) for name in _ENVELOPE if name in given})
         if kind == "reward" and "episode" in envelope:
             given.setdefault("episode", envelope["episode"])

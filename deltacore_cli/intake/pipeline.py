@@ -57,7 +57,8 @@ class Pipeline:
         self._workspace = workspace
         self._options = options
         self._settings = workspace.settings
-        self._normalise = Normaliser(self._settings, workspace.scope, options.defaults)
+        scope = workspace.scope if options.streamed else replace(workspace.scope, source=None)
+        self._normalise = Normaliser(self._settings, scope, options.defaults)
         self._progress = Progress()
         self._repeats = Repeats()
         self._names: set[str | None] = set()

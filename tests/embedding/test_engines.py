@@ -70,7 +70,10 @@ def test_our_array_files_are_safetensors(sample):
 
 def test_rerank_without_the_extra_says_what_to_install(sample, shell, tmp_path):
     (tmp_path / "sentence_transformers.py").write_text("raise ImportError")
-    assert ".[models]" in shell(sample)("query", "deploy", "--rerank", env={"PYTHONPATH": str(tmp_path)}, code=1).err
+    assert (
+        "deltacore-cli[models]"
+        in shell(sample)("query", "deploy", "--rerank", env={"PYTHONPATH": str(tmp_path)}, code=1).err
+    )
 
 
 @given(st.integers(0, 5000), st.integers(8, 300), st.integers(2, 30))
