@@ -36,16 +36,15 @@ def _standing(snapshot: Snapshot) -> Standing:
     admission, knowledge = snapshot.column("admission"), snapshot.manifest.knowledge
     admitted, trusted = admission < Admission.QUARANTINED, admission == Admission.TRUSTED
     rejected, tainting = np.zeros((2, len(snapshot)), bool)
-    for note in snapshot.notes:
-        if note.kind in ("review", "withdrawal"):
-            rows, approved = _rows(snapshot, note), bool(note.value)
-            if knowledge and note.seq > knowledge.through_seq:
-                tainting[rows] = (
-                    ~np.bool_(approved)
-                    & (tainting[rows] | trusted[rows])
-                    & (snapshot.values("seq", rows) <= knowledge.through_seq)
-                )
-            admitted[rows], trusted[rows], rejected[rows] = approved, approved, not approved
+    for note in snapshot.notes_with("kind", "review", "withdrawal"):
+        rows, approved = _rows(snapshot, note), bool(note.value)
+        if knowledge and note.seq > knowledge.through_seq:
+            tainting[rows] = (
+                ~np.bool_(approved)
+                & (tainting[rows] | trusted[rows])
+                & (snapshot.values("seq", rows) <= knowledge.through_seq)
+            )
+        admitted[rows], trusted[rows], rejected[rows] = approved, approved, not approved
     held = ~admitted & ~rejected
     for mask in (admitted, trusted, held, rejected):
         mask[snapshot.being_erased()] = False
@@ -57,9 +56,8 @@ def _rows(snapshot: Snapshot, note: Note) -> Array:
         return np.concatenate([np.zeros(0, np.int64), *snapshot.lookup({id_key(note.project, note.target)}).values()])
     column = snapshot.column
     names = {"project": note.project, "source": note.target} | ({"agent": note.agent} if note.agent else {})
-    mask = np.all([column(name) == np.uint64(key(value)) for name, value in names.items()], axis=0) & (
-        column("seq") < note.seq
-    )
+    mask = np.all([snapshot.where(name, key(value)) for name, value in names.items()], axis=0)
+    mask &= column("seq") < note.seq
     if (since := note.details.get("since")) is not None:
         mask &= column("recorded_at" if note.details.get("by_arrival") else "ts") >= since
     return np.flatnonzero(mask)

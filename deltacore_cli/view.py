@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -65,14 +65,17 @@ class View:
     @cached_property
     def in_scope(self) -> Array:
         """For each row, whether it belongs to the reader, whatever its state."""
-        return self.owns(self.snapshot.column("project"), self.snapshot.column("agent"))
+        mask = self.named("project", self.scope.project)
+        if self.scope.agent is not None:
+            mask &= self.named("agent", self.scope.agent) | self.named("agent", None)
+        return mask
 
     @cached_property
     def kept(self) -> Array:
         """For each row, whether it may be shown by its id, or exported."""
-        mask: Array = self.in_scope & (
-            self.standing.admitted | (self.standing.rejected & self._once_admitted if self.tainted else False)
-        )
+        mask: Array = self.in_scope & self.standing.admitted
+        if self.tainted:
+            mask |= self.in_scope & self.standing.rejected & self._once_admitted
         if self.as_of is not None:
             mask &= self.snapshot.column("ts") <= self.as_of
         return mask
@@ -146,8 +149,7 @@ class View:
 
     def named(self, column: str, name: str | None) -> Array:
         """For each row, visible or not, whether a column holds this name."""
-        mask: Array = self.snapshot.column(column) == np.uint64(key(name))
-        return mask
+        return self.snapshot.where(column, key(name))
 
     def find(self, id: str) -> int | None:
         """The row of the event with this id."""
@@ -165,9 +167,8 @@ def unknown(id: str) -> NotFoundError:
 
 def unlearned(snapshot: Snapshot) -> Array:
     """The rows from which nothing may be derived, by an erasure of schemas only."""
-    notes = [note for note in snapshot.notes if note.kind == "unlearn"]
     rows = [np.zeros(0, np.int64)]
-    for note in notes:
+    for note in snapshot.notes_with("kind", "unlearn"):
         found = rows_by_id(snapshot, note.project, note.details["ids"])
         rows.append(found[snapshot.values("agent", found) == np.uint64(key(note.agent))])
     return np.concatenate(rows)
@@ -188,13 +189,9 @@ def rows_by_id(snapshot: Snapshot, project: str, ids: Iterable[str]) -> Array:
 
 
 def _notes(view: View, kind: str | None) -> list[Note]:
-    return [
-        note
-        for note in view.snapshot.notes
-        if kind in (None, note.kind)
-        and view.scope.sees(note.project, note.agent)
-        and (view.as_of is None or note.at <= view.as_of)
-    ]
+    notes = view.snapshot.notes_with("kind", kind) if kind else view.snapshot.notes
+    sees = cache(view.scope.sees)
+    return [note for note in notes if sees(note.project, note.agent) and (view.as_of is None or note.at <= view.as_of)]
 
 
 def _rows_with(view: View, status: str) -> Array:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import cache
-from itertools import count
 from pathlib import Path
 
 from deltacore_cli import settings
@@ -27,6 +26,8 @@ from store_format.store import Store
 _embedder = cache(Embedder)
 _reranker = cache(Reranker)
 
+_SMALL_STORE = 4096  # events
+
 
 class Workspace:
     def __init__(self, root: Path, scope: Scope, now: object, on_warning: Callable[[str], None] | None) -> None:
@@ -38,7 +39,7 @@ class Workspace:
         self._store: Store | None = None
         self._settings: tuple[bytes, Settings] | None = None
         self._view: View | None = None
-        self.checks = count(1)
+        self.warm = False  # whether more questions are to come, as they are after a first
 
     @property
     def store(self) -> Store:
@@ -116,13 +117,15 @@ class Workspace:
         wanted = self.settings.embedding
         return None if wanted.engine == "none" else _embedder(wanted)
 
-    def query_vector(self, view: View, text: str, *, warm: bool = False) -> Array | None:
+    def query_vector(self, view: View, text: str) -> Array | None:
         # With no vector in the store, only written schemas and rules could use one.
         comparable = view.snapshot.manifest.model is not None or view.notes("schema") or view.notes("rule")
         if not (text and comparable and self.settings.recall.vectors):
             return None
         try:
             embedder = self.embedder(view.snapshot)
+            # The engines differ in the third digit. A small store keeps to one, and so answers alike everywhere.
+            warm = self.warm and len(view.snapshot) > _SMALL_STORE
             return embedder.embed_query(text, warm) if embedder else None
         except ModelError as error:
             self.warn(f"recall is by keyword only: {error}")

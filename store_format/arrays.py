@@ -26,6 +26,7 @@ _TYPES = {
     "U64": "<u8",
 }
 _NAMES = {dtype: name for name, dtype in _TYPES.items()}
+_MANY = 10_000
 
 
 def encode(arrays: Mapping[str, Array]) -> bytes:
@@ -124,8 +125,14 @@ def numbered(values: Array) -> Array:
 
 def among(values: Array, wanted: Array) -> Array:
     """As `np.isin`, which would import `numpy.ma`."""
-    mask: Array = locate(np.sort(wanted), values) >= 0
-    return mask
+    if values.dtype == wanted.dtype == np.uint64 and values.size > _MANY > 4 * len(wanted):
+        # Keys are hashes, so a table of their low bits spares nearly every search.
+        likely = np.zeros(1 << 16, bool)
+        likely[wanted.astype(np.uint16)] = True
+        mask: Array = likely.take(values.astype(np.uint16))
+        mask[mask] = locate(np.sort(wanted), values[mask]) >= 0
+        return mask
+    return locate(np.sort(wanted), values) >= 0
 
 
 def distinct(values: Array) -> Array:

@@ -1,7 +1,9 @@
 """The journal: what is said about events after the fact. Like events, it is truth and not derived."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,3 +46,31 @@ def write(root: Path, notes: Sequence[Note]) -> JournalRef:
 def read(file: MappedFile, *, verify: bool = False) -> list[Note]:
     file.content(verify=verify)
     return tables.to_rows(tables.Reader(file).whole(), Note)
+
+
+class JournalPart:
+    """A journal file, open for reading. Most notes are rewards, and most readers want a few of the others."""
+
+    def __init__(self, root: Path, ref: JournalRef) -> None:
+        self.ref = ref
+        self.file = MappedFile(root, ref.file)
+        self._positions: dict[str, dict[object, list[int]]] = {}
+
+    @cached_property
+    def notes(self) -> list[Note]:
+        return tables.to_rows(self._table, Note)
+
+    def notes_with(self, field: str, value: object) -> list[Note]:
+        if field not in self._positions:
+            positions = defaultdict(list)
+            for at, held in enumerate(self._table[field].to_pylist()):
+                positions[held].append(at)
+            self._positions[field] = positions
+        wanted = self._positions[field].get(value, ())
+        if "notes" in vars(self) or len(wanted) > self.ref.rows // 16:
+            return [self.notes[at] for at in wanted]
+        return [Note(**tables.row_at(self._table, at)) for at in wanted]
+
+    @cached_property
+    def _table(self) -> tables.Table:
+        return tables.Reader(self.file).whole()

@@ -17,7 +17,6 @@ from store_format.manifest import SegmentRef, VectorsRef
 from store_format.vectors import StoredVectors, Vectors
 
 MAX_ROWS = 32_768
-_COMPRESSION = {"warm": 3, "cold": 12}
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Draft:
 
     def write(self, root: Path, tier: str = "warm") -> SegmentRef:
         seqs = self.index.columns["seq"]
-        content = tables.encode(self.table, compression_level=_COMPRESSION[tier])
+        content = tables.encode(self.table, tier)
         return SegmentRef(
             rows=len(seqs),
             first_seq=int(seqs[0]),
@@ -67,7 +66,7 @@ def write_traits(root: Path, traits: Mapping[str, arrays.Array]) -> FileRef:
 
 def move(root: Path, segment: "Segment", tier: str) -> SegmentRef:
     """Write a segment's events and vectors again, in another tier."""
-    content = tables.encode(segment.table(), compression_level=_COMPRESSION[tier])
+    content = tables.encode(segment.table(), tier)
     vectors = {side.model: segment.vectors(side.model, verify=True) for side in segment.ref.vectors}
     return replace(
         segment.ref,
@@ -119,15 +118,15 @@ class Segment:
                 raise DamagedStoreError(file.ref.path, "its header names the wrong arrays") from error
         return self._vectors[model]
 
-    def events(self, rows: Sequence[int]) -> Iterator[Event]:
-        """The events at sorted rows. Only their row groups are decoded."""
+    def events(self, rows: Sequence[int], fields: Sequence[str] | None = None) -> Iterator[Event]:
+        """The events at sorted rows. Only their row groups are decoded and, if `fields` are given, only those."""
         for number, group in groupby(rows, lambda row: row // tables.ROW_GROUP):
-            table = self._reader.group(number)
+            table = self._reader.group(number, fields)
             wanted = [row % tables.ROW_GROUP for row in group]
-            if len(wanted) > len(table) // 16:
+            if fields is None and len(wanted) > len(table) // 16:
                 yield from map(tables.to_rows(table, Event).__getitem__, wanted)
             else:
-                yield from (tables.to_rows(table.slice(row, 1), Event)[0] for row in wanted)
+                yield from (Event(**tables.row_at(table, row)) for row in wanted)
 
     def ids(self, rows: Sequence[int]) -> Iterator[str]:
         """As `events`, reading one column."""

@@ -1,7 +1,8 @@
 """The store as one manifest describes it. A snapshot never changes, and stays readable whatever writers do."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -9,30 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from store_format import arrays, files, index, journal
+from store_format import arrays, files, index
 from store_format.arrays import Array
 from store_format.errors import DamagedStoreError
 from store_format.events import Event
 from store_format.files import MappedFile
 from store_format.hashing import keys
-from store_format.journal import Note
-from store_format.manifest import JournalRef, Manifest
+from store_format.journal import JournalPart, Note
+from store_format.manifest import Manifest
 from store_format.segment import Segment, read_arrays
 from store_format.shelf import Shelf
 from store_format.tombstones import Tombstones
 from store_format.vectors import Vectors
 
 _BULK_LOOKUP = 1024
-
-
-class JournalPart:
-    def __init__(self, root: Path, ref: JournalRef) -> None:
-        self.ref = ref
-        self.file = MappedFile(root, ref.file)
-
-    @cached_property
-    def notes(self) -> list[Note]:
-        return journal.read(self.file)
+_OFTEN = 16  # picks from a column, after which it pays to have it in one piece
 
 
 class Snapshot:
@@ -52,6 +44,7 @@ class Snapshot:
         self._tombstones = files.mapped(root, manifest.tombstones)
         self.shelf_damage: DamagedStoreError | None = None
         self._columns: dict[str, Array] = {}
+        self._picked: Counter[str] = Counter()
         self._tables: dict[str, dict[str, Array]] = {}
 
     def __len__(self) -> int:
@@ -76,8 +69,17 @@ class Snapshot:
     @cached_property
     def notes(self) -> list[Note]:
         """All but those that are being erased."""
-        erased = {seq for erasure in self.manifest.pending for seq in erasure.notes}
-        return [note for part in self.journal for note in part.notes if note.seq not in erased]
+        return [note for part in self.journal for note in part.notes if note.seq not in self._erased_notes]
+
+    def notes_with(self, field: str, *values: object) -> list[Note]:
+        """Those of `notes` that have one of some values, without decoding the rest."""
+        found = [note for part in self.journal for value in values for note in part.notes_with(field, value)]
+        found = [note for note in found if note.seq not in self._erased_notes] if self._erased_notes else found
+        return sorted(found) if values[1:] else found
+
+    @cached_property
+    def _erased_notes(self) -> set[int]:
+        return {seq for erasure in self.manifest.pending for seq in erasure.notes}
 
     @cached_property
     def tombstones(self) -> Tombstones:
@@ -91,8 +93,7 @@ class Snapshot:
     def _tainted_projects(self) -> Array:
         """Those whose knowledge may hold what is being erased."""
         events = np.array([seq for erasure in self.manifest.pending for seq in erasure.events], np.int64)
-        notes = {seq for erasure in self.manifest.pending for seq in erasure.notes}
-        noted = keys(note.project for part in self.journal for note in part.notes if note.seq in notes)
+        noted = keys(note.project for part in self.journal for note in part.notes if note.seq in self._erased_notes)
         return np.append(noted, self.values("project", self.rows_of(events)).astype(np.uint64))
 
     def column(self, name: str) -> Array:
@@ -101,6 +102,11 @@ class Snapshot:
             parts = [segment.index.columns[name] for segment in self.segments]
             self._columns[name] = np.concatenate(parts) if parts else np.zeros(0, np.int64)
         return self._columns[name]
+
+    def where(self, name: str, wanted: int) -> Array:
+        """For each row, whether an index column holds this key."""
+        parts = (segment.index.columns[name] == np.uint64(wanted) for segment in self.segments)
+        return np.concatenate([np.zeros(0, bool), *parts])
 
     def table(self, name: str) -> dict[str, Array]:
         """A table of the indexes that has any number of entries for a row, in order of `row`."""
@@ -118,7 +124,11 @@ class Snapshot:
 
     def rows_of(self, seqs: Array) -> Array:
         """The rows of those sequence numbers that are events of this snapshot."""
-        rows = arrays.locate(self.column("seq"), seqs)
+        rows = np.full(len(seqs), -1)
+        numbers = np.searchsorted([ref.last_seq for ref in self.manifest.segments[:-1]], seqs)
+        for number, at in arrays.groups(numbers) if self.segments else ():
+            local = arrays.locate(self.segments[number].index.columns["seq"], seqs[at])
+            rows[at] = np.where(local < 0, -1, local + self.offsets[number])
         present: Array = rows[rows >= 0]
         return present
 
@@ -134,7 +144,8 @@ class Snapshot:
 
     def values(self, name: str, rows: Array) -> Array:
         """An index column at some rows, without reading the rest of it."""
-        if name in self._columns or not self.segments:
+        self._picked[name] += 1
+        if name in self._columns or self._picked[name] > _OFTEN or len(rows) > len(self) // 16 or not self.segments:
             chosen: Array = self.column(name)[rows]
             return chosen
         values = np.empty(len(rows), self.segments[0].index.columns[name].dtype)
@@ -145,10 +156,11 @@ class Snapshot:
     def event(self, row: int) -> Event:
         return self.events(np.array([row]))[0]
 
-    def events(self, rows: Array) -> list[Event]:
+    def events(self, rows: Array, fields: Sequence[str] | None = None) -> list[Event]:
+        """With `fields`, the others are not read, and have their defaults."""
         found: dict[int, Event] = {}
         for segment, at, local in self.split(rows):
-            found.update(zip(at.tolist(), segment.events(local.tolist()), strict=True))
+            found.update(zip(at.tolist(), segment.events(local.tolist(), fields), strict=True))
         return [found[at] for at in range(len(rows))]
 
     def vectors(self, model: str | None, rows: Array) -> Vectors | None:

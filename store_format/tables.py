@@ -13,6 +13,12 @@ from store_format.files import MappedFile
 
 ROW_GROUP = 1024
 
+# A query decodes a row group for each result, which LZ4 does in under half the time.
+_COMPRESSION: dict[str, dict[str, Any]] = {
+    "warm": {"compression": "lz4"},
+    "cold": {"compression": "zstd", "compression_level": 12},
+}
+
 Table: TypeAlias = Any  # pyarrow.Table
 Row = TypeVar("Row")
 
@@ -38,6 +44,14 @@ def to_rows(table: Table, row: Callable[..., Row]) -> list[Row]:
         for column in table.columns
     ]
     return [row(*values) for values in zip(*columns, strict=True)]
+
+
+def row_at(table: Table, at: int) -> dict[str, Any]:
+    """One row by column name. For a few, this is far quicker than `to_rows`."""
+    import pyarrow as pa
+
+    cells = zip(table.column_names, (column[at] for column in table.columns), strict=True)
+    return {name: cell.value if isinstance(cell, pa.TimestampScalar) else cell.as_py() for name, cell in cells}
 
 
 def with_column(table: Table, name: str, values: Sequence[Any]) -> Table:
@@ -75,7 +89,7 @@ def rows_holding(table: Table, needles: Sequence[str] | None) -> Array:
     return np.flatnonzero(found)
 
 
-def encode(table: Table, *, compression_level: int = 3) -> bytes:
+def encode(table: Table, tier: str = "warm") -> bytes:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -84,8 +98,7 @@ def encode(table: Table, *, compression_level: int = 3) -> bytes:
         table,
         sink,
         row_group_size=ROW_GROUP,
-        compression="zstd",
-        compression_level=compression_level,
+        **_COMPRESSION[tier],
         use_dictionary=False,
         write_statistics=False,  # they would put the least and greatest strings in the footer, in the clear
         write_page_checksum=True,

@@ -29,7 +29,7 @@ class Vectors:
     def combine(cls, parts: Sequence["Vectors"]) -> "Vectors":
         """One set from several whose rows share a numbering and do not overlap."""
         rows = np.concatenate([part.rows for part in parts])
-        order = np.argsort(rows, kind="stable")
+        order = slice(None) if (rows[1:] >= rows[:-1]).all() else np.argsort(rows, kind="stable")
         return cls(
             np.concatenate([part.codes for part in parts])[order],
             np.concatenate([part.scales for part in parts])[order],
@@ -47,7 +47,8 @@ class Vectors:
         rows = rows.astype(np.int32)
         starts, stops = np.searchsorted(self.rows, rows), np.searchsorted(self.rows, rows, side="right")
         chunks = arrays.spans(starts, stops)
-        return Vectors(self.codes[chunks], self.scales[chunks], np.repeat(renumbered, stops - starts).astype(np.int32))
+        owners = np.repeat(renumbered, stops - starts).astype(np.int32)
+        return Vectors(self.codes.take(chunks, axis=0), self.scales[chunks], owners)
 
     def shifted(self, offset: int) -> "Vectors":
         return Vectors(self.codes, self.scales, self.rows + np.int32(offset))

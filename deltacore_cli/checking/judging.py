@@ -24,15 +24,17 @@ from store_format.knowledge import Rule
 
 _EVIDENCE = 5
 _REPEAT_RISK = 0.85  # the least for a call that has just failed, with nothing done since
-_WARM_AFTER = 20  # checks in one process
 _SEASONED = 20  # cases of an action from which its model counts in full
 
 
 def check(workspace: Workspace, record: Mapping[str, object], history: object) -> Judgement:
-    view = workspace.view()
+    reader = workspace
     if workspace.scope.agent is None and isinstance(agent := record.get("agent"), str):
-        return check(workspace.within(Scope(workspace.scope.given_project, agent)), record, history)
-    return _Check(workspace, view, proposal.read(workspace, view, record, history)).judgement()
+        reader = workspace.within(Scope(workspace.scope.given_project, agent))
+    view = reader.view()
+    judgement = _Check(reader, view, proposal.read(reader, view, record, history)).judgement()
+    workspace.warm = True
+    return judgement
 
 
 @dataclass(frozen=True)
@@ -121,10 +123,7 @@ class _Check:
     @cached_property
     def _experience(self) -> experience.Estimate:
         record = self.view.derived(experience.Record, self.workspace.settings.credit)
-        warm = next(self.workspace.checks) > _WARM_AFTER
-        vector = (
-            self.workspace.query_vector(self.view, self.proposed.event.passage, warm=warm) if len(record.rows) else None
-        )
+        vector = self.workspace.query_vector(self.view, self.proposed.event.passage) if len(record.rows) else None
         return experience.estimate(self.view, record, self.proposed.event, vector)
 
     @cached_property

@@ -120,11 +120,8 @@ def _review_note(view: View, id: str, approved: bool) -> Note:
 
 
 def _votes(view: View, id: str) -> dict[str, Vote]:
-    cast = (
-        note
-        for note in view.snapshot.notes
-        if (note.kind, note.project, note.target) == ("vote", view.scope.project, id)
-    )
+    about = view.snapshot.notes_with("target", id)
+    cast = (note for note in about if note.kind == "vote" and note.project == view.scope.project)
     return {note.agent or "": Vote(bool(note.value), note.details["confidence"]) for note in cast}
 
 

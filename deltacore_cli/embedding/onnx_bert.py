@@ -26,6 +26,8 @@ class OnnxBert:
         self._inputs = [given.name for given in self._session.get_inputs()]
 
     def pooled(self, sequences: Sequence[Sequence[int]]) -> Array:
+        if len(sequences) == 1:
+            return self._run(sequences)
         order = sorted(range(len(sequences)), key=lambda at: -len(sequences[at]))
         with ThreadPoolExecutor(_cores()) as pool:
             vectors = np.concatenate(list(pool.map(self._run, _batches([sequences[at] for at in order]))))

@@ -11,11 +11,7 @@ from deltacore_cli.view import View
 
 
 def export(view: View, *, all_projects: bool) -> Iterator[Document]:
-    notes = (
-        (note for note in view.snapshot.notes if note.kind in documents.NOTE_TARGETS)
-        if all_projects
-        else view.own_notes()
-    )
+    notes = view.snapshot.notes_with("kind", *documents.NOTE_TARGETS) if all_projects else view.own_notes()
     ordered = heapq.merge(_events(view, all_projects), ((note.seq, documents.from_note(note)) for note in notes))
     return (document for _, document in ordered)
 

@@ -135,9 +135,8 @@ def _shown(view: View) -> Array:
 def _of_events(view: View) -> Iterator[Incident]:
     snapshot = view.snapshot
     concerns = np.where(_shown(view), snapshot.column("concerns"), 0)
-    late = snapshot.rows_of(
-        np.array([seq for note in snapshot.notes if note.kind == "outliers" for seq in note.details["seqs"]], np.int64)
-    )
+    flagged = [seq for note in snapshot.notes_with("kind", "outliers") for seq in note.details["seqs"]]
+    late = snapshot.rows_of(np.array(flagged, np.int64))
     concerns[late[_shown(view)[late]]] |= np.uint8(Concern.OUTLIER)
     for concern, saying in _SAYINGS.items():
         rows = np.flatnonzero(concerns & np.uint8(concern))

@@ -86,7 +86,9 @@ def _stored(name: str) -> Maker:
     def make(workspace: Workspace, view: View) -> tables.Table:
         file, scope = view.snapshot.database, view.scope
         table = database.read(workspace.root, file, [name])[name] if file else tables.from_rows([], TABLES[name])
-        table = sql.where_in(table, "project", [] if view.snapshot.manifest.pending else [scope.project])
+        # Until they are derived again, these may hold what is being erased, or was withdrawn.
+        outdated = view.snapshot.manifest.pending or len(view.tainting)
+        table = sql.where_in(table, "project", [] if outdated else [scope.project])
         return table if scope.agent is None else sql.where_in(table, "agent", [None, scope.agent])
 
     return make

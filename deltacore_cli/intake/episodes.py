@@ -1,6 +1,7 @@
 """Episodes at intake: opening one for events that name none, and finding the one that a reward is for."""
 
 from functools import cache
+from itertools import chain
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from deltacore_cli.view import View
 from store_format import arrays
 from store_format.arrays import Array
 from store_format.events import Event
-from store_format.hashing import key
+from store_format.hashing import key, keys
 from store_format.journal import Note
 from store_format.snapshot import Snapshot
 
@@ -27,7 +28,7 @@ class Episodes:
         self._batch: list[Event] = []
         self._stepped: set[tuple[str, str]] = set()  # episodes with an event in the batch, after any reward there
         self._owners: dict[str, set[tuple[str, str | None]]] = {}  # of each episode's events in the batch
-        self._rewards: dict[str, list[Note]] | None = None
+        self._rewards: dict[str, list[Note]] = {}  # by episode, once asked for
 
     def assign(self, event: Event, id: str, ts: int) -> tuple[str, int]:
         """The episode of an event that names none, and the key of its stream."""
@@ -50,8 +51,8 @@ class Episodes:
             if scope.sees(event.project, event.agent) and not self._last_reward(event.episode, scope):
                 return event.episode
         view = self._view(scope)
-        names = self._all_rewards()
-        rewarded = np.array([key(name) for name in names if self._last_reward(name, scope)], np.uint64)
+        notes = chain(view.notes("reward"), *self._rewards.values())
+        rewarded = keys(note.target for note in notes if scope.sees(note.project, note.agent))
         rows = view.rows[~arrays.among(self._snapshot.column("episode")[view.rows], rewarded)]
         if not len(rows):
             raise RefusedError("there is no unrewarded episode here; name the episode")
@@ -73,7 +74,7 @@ class Episodes:
     def reward(self, note: Note) -> None:
         self._stepped.discard((note.project, note.target))
         scope = Scope(note.project, note.agent)
-        self._all_rewards().setdefault(note.target, []).append(note)
+        self._rewards_of(note.target).append(note)
         for stream, current in self._open.items():
             if current and current[0] == note.target and scope.sees(current[2].project, current[2].agent):
                 self._open[stream] = None
@@ -91,13 +92,11 @@ class Episodes:
         return None if self._last_reward(last.episode, scope) else (last.episode, last.ts, scope)
 
     def _last_reward(self, episode: str, scope: Scope) -> Note | None:
-        notes = self._all_rewards().get(episode, ())
+        notes = self._rewards_of(episode)
         return next((note for note in reversed(notes) if scope.sees(note.project, note.agent)), None)
 
-    def _all_rewards(self) -> dict[str, list[Note]]:
-        if self._rewards is None:
-            self._rewards = {}
-            for note in self._snapshot.notes:
-                if note.kind == "reward":
-                    self._rewards.setdefault(note.target, []).append(note)
-        return self._rewards
+    def _rewards_of(self, episode: str) -> list[Note]:
+        if episode not in self._rewards:
+            about = self._snapshot.notes_with("target", episode)
+            self._rewards[episode] = [note for note in about if note.kind == "reward"]
+        return self._rewards[episode]

@@ -1,14 +1,14 @@
 """The schemas that a reader sees: the last sleep's, with what has been written since laid over them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from deltacore_cli.learning import credit
 from deltacore_cli.learning.wording import joined, worded
-from deltacore_cli.settings import Settings
+from deltacore_cli.settings import Credit, Settings
 from deltacore_cli.times import HOUR
 from deltacore_cli.view import SUPERSEDED, View
 from store_format import arrays, shelf
@@ -64,6 +64,7 @@ class Entry:
     view: View
     shelf: Shelf
     place: int
+    _verdicts: dict[Credit, tuple[float, int]] = field(default_factory=dict, compare=False)
 
     @cached_property
     def schema(self) -> Schema:
@@ -74,8 +75,18 @@ class Entry:
         """Its events that the reader may see."""
         return self.view.rows_of(self.shelf.members(self.place))
 
+    @cached_property
+    def latest(self) -> Array:
+        """The last of `rows`: as many as it takes to judge it."""
+        members = self.shelf.members(self.place)
+        rows = self.view.rows_of(members[-_MERIT_SAMPLE:])
+        return rows if len(rows) == min(len(members), _MERIT_SAMPLE) else self.rows[-_MERIT_SAMPLE:]
+
+    def holds(self, rows: Array) -> Array:
+        return arrays.among(self.view.snapshot.values("seq", rows), self.shelf.members(self.place))
+
     def merit(self, settings: Settings) -> float:
-        return credit.of(self.view, settings.credit).pooled(self.schema.id, self.rows[-_MERIT_SAMPLE:])
+        return self._judged(settings.credit)[0]
 
     def utility(self, now: int, settings: Settings) -> float:
         """From 0 to 1: it grows with support, use and reward, and a learned one fades while it has none."""
@@ -85,7 +96,7 @@ class Entry:
         value = min(max(earned + 0.4 * self.merit(settings), 0), 1)
         if given is not None:
             return value
-        rewarded = credit.of(self.view, settings.credit).time(self.rows[-_MERIT_SAMPLE:]).max(initial=0)
+        rewarded = self._judged(settings.credit)[1]
         return float(credit.faded(value, max(schema.touched_at, rewarded), now, settings.credit.fade_per_hour))
 
     def tier(self, now: int, settings: Settings) -> str:
@@ -96,6 +107,14 @@ class Entry:
             return "hot"
         return "cold" if utility < settings.sleep.cold_utility else "warm"
 
+    def _judged(self, settings: Credit) -> tuple[float, int]:
+        """Its merit, and when it was last rewarded."""
+        if settings not in self._verdicts:
+            credits = credit.of(self.view, settings)
+            merit, rewarded = credits.pooled(self.schema.id, self.latest), credits.time(self.latest).max(initial=0)
+            self._verdicts[settings] = merit, int(rewarded)
+        return self._verdicts[settings]
+
 
 class Catalogue:
     def __init__(self, view: View) -> None:
@@ -105,6 +124,7 @@ class Catalogue:
         if view.as_of is not None:
             owned &= columns["last_ts"] <= view.as_of
         self._owned = owned
+        self._entries: dict[int, Entry] = {}
         self._evicted: dict[tuple[int, Settings], set[str]] = {}
         published = view.snapshot.manifest.knowledge
         since = published.through_seq if published and len(view.shelf) and view.as_of is None else 0
@@ -160,13 +180,18 @@ class Catalogue:
         return self._evicted[hour]
 
     def entries(self, *, synthetic: bool = False) -> list[Entry]:
-        return [Entry(self._view, each, int(at)) for each, places in self.places(synthetic=synthetic) for at in places]
+        return [self.entry(each, int(at)) for each, places in self.places(synthetic=synthetic) for at in places]
+
+    def entry(self, shelf: Shelf, place: int) -> Entry:
+        """A published schema has one, which keeps what it has worked out."""
+        made = Entry(self._view, shelf, place)
+        return self._entries.setdefault(place, made) if shelf is self._view.shelf else made
 
     def find(self, id: str) -> Entry | None:
         """A schema by its id, whatever its status."""
         for each, places in self.shelves:
             for place in places[each.columns["id"][places] == np.uint64(key(id))]:
-                return Entry(self._view, each, int(place))
+                return self.entry(each, int(place))
         return None
 
     def _stored(self, id: str) -> int | None:

@@ -42,7 +42,7 @@ class Causes:
 
 def _walk(tails: Array, heads: Array, start: int, hops: int) -> Iterator[Array]:
     seen = frontier = np.array([start])
-    for _ in range(hops):
+    for _ in range(hops if len(tails) else 0):
         reached = arrays.distinct(heads[arrays.among(tails, frontier)])
         if not len(frontier := reached[~arrays.among(reached, seen)]):
             return

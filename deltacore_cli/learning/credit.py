@@ -50,8 +50,8 @@ class Credits:
         return float(np.nansum(merits) / max(np.count_nonzero(~np.isnan(merits)), 1))
 
     def _at(self, values: Array, rows: Array, absent: float) -> Array:
-        found: Array = np.append(values, absent)[arrays.locate(self.rows, rows)]
-        return found
+        at = arrays.locate(self.rows, rows)
+        return np.where(at >= 0, values[at], absent) if len(values) else np.full(len(rows), absent)
 
 
 def of(view: View, settings: Credit) -> Credits:

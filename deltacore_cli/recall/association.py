@@ -25,7 +25,7 @@ Tie = tuple[Array, float, int]  # rows, the share that they gain, and the positi
 
 
 def associate(inquiry: Inquiry, ranking: Ranking, allowed: Array, matches: Array) -> Ranking:
-    if not (weight := inquiry.weight("causal")) or not len(sure := np.flatnonzero(arrays.among(ranking.rows, matches))):
+    if not (weight := inquiry.weight("causal")) or not len(sure := np.flatnonzero(matches[ranking.rows])):
         return ranking
     scores, share = ranking.scores, min(weight * _REACH, _MOST_SHARE)
     seeds = sure[selection.best(scores[sure], _SEEDS)].tolist()

@@ -15,7 +15,7 @@ _LENT = ("neighbours", "episode", "causal")
 @dataclass(frozen=True)
 class Ranked:
     ranking: Ranking  # best first, with no two saying the same
-    matches: Array  # the sorted rows that surely match
+    matches: Array  # for each row, whether it surely matches
     best: float = -np.inf  # the highest relevance among them
 
 
@@ -24,7 +24,7 @@ def rank(inquiry: Inquiry, allowed: Array) -> Ranked:
     if not query.text or not allowed.any():
         return _latest(inquiry, allowed)
     found = inquiry.relevance.candidates(allowed, query.k)
-    matches = np.flatnonzero(allowed) if query.by_label else found.matches
+    matches = allowed if query.by_label else found.matches
     ranking = Ranking(found.rows, found.factors).take(found.related | query.by_label)
     best = ranking.scores.max(initial=-np.inf)
     ranking = association.associate(inquiry, ranking, allowed, matches)
@@ -43,7 +43,6 @@ def rank(inquiry: Inquiry, allowed: Array) -> Ranked:
 
 
 def _latest(inquiry: Inquiry, allowed: Array) -> Ranked:
-    matches, k = np.flatnonzero(allowed), inquiry.query.k
     times, passages = inquiry.view.snapshot.column("ts"), inquiry.view.snapshot.column("passage")
-    rows = matches[selection.best_varied(times[matches], passages[matches], k, k)]
-    return Ranked(Ranking(selection.one_each(rows[np.lexsort((-rows, -times[rows]))], passages), {}), matches)
+    rows = selection.best_varied(times, np.flatnonzero(allowed), passages, inquiry.query.k, inquiry.query.k)
+    return Ranked(Ranking(selection.one_each(rows[np.lexsort((-rows, -times[rows]))], passages), {}), allowed)

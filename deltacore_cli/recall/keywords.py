@@ -38,19 +38,34 @@ class Keywords:
         holders = np.bincount(which[seen], minlength=len(wanted.keys))
         self._wanted = wanted
         self._rarity = np.log1p((len(view.rows) - holders + 0.5) / (holders + 0.5))
-        self._mean_length = max(float(lengths.mean(where=view.visible)), 1) if len(view.rows) else _BRIEF
+        self._mean_length = view.derived(_mean_length)
+        rows, parts = rows[seen], self._parts((which[seen], rows[seen], counts[seen]), lengths)
         # For every row: zero if it is hidden, or holds no term of the query.
-        self.scores = self.score((which[seen], rows[seen], counts[seen]), lengths)
+        self.scores = np.bincount(rows, parts, len(lengths))
+        self.mean = float(parts.sum()) / max(len(view.rows), 1)
+        squares = float((parts * self.scores[rows]).sum()) / max(len(view.rows), 1)
+        self.spread = max(squares - self.mean**2, 0) ** 0.5
 
     def score(self, postings: tuple[Array, Array, Array], lengths: Array) -> Array:
         """Any texts, by the statistics of the events, so that schemas and events compare."""
+        return np.bincount(postings[1], self._parts(postings, lengths), len(lengths))
+
+    def _parts(self, postings: tuple[Array, Array, Array], lengths: Array) -> Array:
+        """What each posting adds to the score of its text."""
         (which, rows, counts), rarity = postings, self._rarity
         covered = np.bincount(rows, rarity[which], len(lengths))[rows] / max(rarity.sum(), 1e-9)
-        relative = np.minimum(lengths[rows] / self._mean_length, _LONGEST)
+        lengths = lengths[rows]
+        relative = np.minimum(lengths / self._mean_length, _LONGEST)
         damping = _SATURATION * (1 - _LENGTH_NORMALISATION + _LENGTH_NORMALISATION * relative)
         weights = rarity[which] * counts * (_SATURATION + 1) / (counts + damping)
-        certainty = np.where(self._wanted.identifiers[which], 1, np.maximum(brevity(lengths[rows]), covered))
-        return np.bincount(rows, weights * certainty * (0.5 + covered), len(lengths))
+        certainty = np.where(self._wanted.identifiers[which], 1, np.maximum(brevity(lengths), covered))
+        parts: Array = weights * certainty * (0.5 + covered)
+        return parts
+
+
+def _mean_length(view: View) -> float:
+    total = (view.snapshot.column("length") * view.visible).sum()
+    return max(float(total) / len(view.rows), 1) if len(view.rows) else _BRIEF
 
 
 def brevity(lengths: Array) -> Array:

@@ -16,6 +16,7 @@ from deltacore_cli.recall.ranking import Ranking
 from deltacore_cli.settings import Settings
 from deltacore_cli.times import iso
 from deltacore_cli.view import View
+from store_format import arrays
 from store_format.arrays import Array
 from store_format.hashing import key
 
@@ -23,6 +24,8 @@ OBSERVE_AGAIN = "this may no longer hold; observe it again"
 
 _LATEST_EVENTS = 3  # of a schema, unless all are asked for
 _COPIES_TRIED = 20
+_STEP = ("id", "raw_text", "action", "args", "outcome")
+_SHOWN = (*_STEP, "ts", "result", "episode", "entity", "actor", "agent", "source", "confidence", "trust", "causes")
 
 
 def of_events(inquiry: Inquiry, ranking: Ranking, counts: Array) -> list[Memory]:
@@ -31,7 +34,7 @@ def of_events(inquiry: Inquiry, ranking: Ranking, counts: Array) -> list[Memory]
     utilities = credit.utility(view.snapshot, inquiry.credits, rows, now, settings.credit)
     resolutions = _resolutions(view, rows, inquiry.credits)
     memories = []
-    for at, (row, event) in enumerate(zip(rows.tolist(), view.snapshot.events(rows), strict=True)):
+    for at, (row, event) in enumerate(zip(rows.tolist(), view.snapshot.events(rows, _SHOWN), strict=True)):
         stale, status = bool(held[at] < settings.beliefs.stale_below), view.status(event.id)
         memories.append(
             Memory(
@@ -76,7 +79,7 @@ def of_schemas(
     if not found:
         return []
     view = found[0][0].view
-    shown = [entry.rows if all_events else entry.rows[-_LATEST_EVENTS:] for entry, _ in found]
+    shown = [entry.rows if all_events else entry.latest[-_LATEST_EVENTS:] for entry, _ in found]
     ids = iter(view.snapshot.ids(np.concatenate(shown)))
     memories = []
     for (entry, factors), rows in zip(found, shown, strict=True):
@@ -104,7 +107,7 @@ def of_schemas(
                 ts=iso(schema.last_ts),
                 **_scored(factors),
                 confidence=schema.confidence,
-                trust_score=round(float(view.snapshot.values("trust", entry.rows[-100:]).mean()), 4)
+                trust_score=round(float(view.snapshot.values("trust", entry.latest[-100:]).mean()), 4)
                 if len(rows)
                 else float(not len(entry.shelf.members(entry.place))),
                 flags=_flags(
@@ -185,20 +188,23 @@ def _flags(**raised: object) -> list[str]:
 def _resolutions(view: View, rows: Array, credits: credit.Credits) -> dict[int, list[dict[str, Any]]]:
     """For each failure, the steps that resolved it or, if none did or they were judged badly, an equal failure."""
     snapshot, passages = view.snapshot, view.snapshot.column("passage")
-    copies = {}
-    for row in rows[snapshot.values("sign", rows) < 0].tolist():
-        equal = np.flatnonzero(view.visible & (passages == passages[row]) & (snapshot.column("sign") < 0))
-        copies[row] = [row, *equal[::-1][:_COPIES_TRIED].tolist()]
-    if not copies:
+    if not len(failures := rows[snapshot.values("sign", rows) < 0]):
         return {}
+    equal = np.flatnonzero(view.visible & (snapshot.column("sign") < 0))[::-1]
+    equal = equal[arrays.among(passages[equal], passages[failures])]
+    copies = {row: [row, *equal[passages[equal] == passages[row]][:_COPIES_TRIED]] for row in failures.tolist()}
     timeline = Timeline.about(snapshot, view.visible, np.concatenate(list(copies.values())))
 
     def best(failures: list[int]) -> Array:
-        found = list(filter(len, map(timeline.resolution, failures)))
-        return next((steps for steps in found if not credits.merit(steps)[-1] < 0), found[0] if found else rows[:0])
+        first = rows[:0]
+        for steps in filter(len, map(timeline.resolution, failures)):
+            if not credits.merit(steps)[-1] < 0:
+                return steps
+            first = first if len(first) else steps
+        return first
 
     steps = {row: best(failures) for row, failures in copies.items()}
-    events = iter(snapshot.events(np.concatenate(list(steps.values()))))
+    events = iter(snapshot.events(np.concatenate(list(steps.values())), _STEP))
     return {
         row: [
             {"id": step.id, "text": step.text, "action": step.action, "outcome": step.outcome}

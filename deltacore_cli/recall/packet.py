@@ -1,7 +1,7 @@
 """What a query returns."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from deltacore_cli import fence
@@ -39,7 +39,7 @@ class Memory:
     belief: dict[str, Any] | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None or name not in _PARTS}
+        return {name: value for name, value in vars(self).items() if value is not None or name not in _PARTS}
 
 
 _PARTS = ("advice", "delta", "schema", "rule", "belief")

@@ -11,6 +11,7 @@ from deltacore_cli.settings import Recall
 from deltacore_cli.view import View
 from store_format import arrays
 from store_format.arrays import Array
+from store_format.vectors import Vectors
 
 _EXACT_ROWS = 4096  # up to here, every event gets an exact look
 _SHORTLIST_PER_CANDIDATE = 12
@@ -56,17 +57,17 @@ class Candidates:
     rows: Array  # sorted
     factors: dict[str, Array]  # they add up to the score
     related: Array  # for each of `rows`, whether it is near enough to be shown
-    matches: Array  # the rows that surely match, candidates or not
+    matches: Array  # for each row of the store, whether it surely matches
 
 
 class Relevance:
     def __init__(self, view: View, cue: Cue, settings: Recall) -> None:
         self._view, self._cue, self._settings = view, cue, settings
         self.bm25 = Keywords(view, cue.terms)
-        self._keywords = self.bm25.scores * bool(settings.keywords)
-        seen = self._keywords[view.rows] if len(view.rows) else np.zeros(1)
-        self._keyword_scale = Scale(seen.mean(), max(seen.std(), _LEAST_KEYWORD_SPREAD))
-        sample = self._cosines(selection.spread(view.rows, _SAMPLE))
+        self._keywords = self.bm25.scores if settings.keywords else np.zeros(len(view.snapshot))
+        mean, spread = (self.bm25.mean, self.bm25.spread) if settings.keywords else (0, 0)
+        self._keyword_scale = Scale(mean, max(spread, _LEAST_KEYWORD_SPREAD))
+        sample = similarity.nearest(None if cue.vector is None else view.derived(_sample), cue.vector, _SAMPLE)
         self._cosine_scale = _cosine_scale(sample[~np.isnan(sample)])
 
     def candidates(self, allowed: Array, wanted: int) -> Candidates:
@@ -104,7 +105,7 @@ class Relevance:
             | ((factors["neighbours"] > 0) & turns.are_turns(view, rows))
             | (factors["date"] >= max(settings.cues * _DATE, 1e-9))
         )
-        return Candidates(rows, factors, matching[rows] | (related & matching.any()), np.flatnonzero(matching))
+        return Candidates(rows, factors, matching[rows] | (related & matching.any()), matching)
 
     def alone(self, rows: Array) -> dict[str, Array]:
         """The factors of any rows, without their surroundings."""
@@ -120,20 +121,20 @@ class Relevance:
         }
 
     def _shortlist(self, allowed: Array, wanted: int) -> Array:
-        rows = np.flatnonzero(allowed)
+        rows = self._view.rows if np.count_nonzero(allowed) == len(self._view.rows) else np.flatnonzero(allowed)
         if len(rows) <= _EXACT_ROWS:
             return rows
         snapshot, count = self._view.snapshot, _SHORTLIST_PER_CANDIDATE * wanted
         passages = snapshot.column("passage")
         rough = self._keywords
-        hits = rows[self._keywords[rows] > 0]
-        found = [similarity.shortlist(rough, hits, passages, count // 3, wanted)]
+        hits = np.flatnonzero(allowed & (self._keywords > 0))
+        found = [selection.best_varied(rough, hits, passages, count // 3, wanted)]
         if self._cue.vector is not None:
             rough = similarity.estimates(snapshot, self._cue.vector)
-        found.append(similarity.shortlist(rough, rows, passages, count, wanted))
+        found.append(selection.best_varied(rough, rows, passages, count, wanted))
         if self._cue.periods:
             dated = np.flatnonzero(allowed & dates.within(snapshot.column("ts"), self._cue.periods))
-            found.append(similarity.shortlist(rough, dated, passages, count // 3, wanted))
+            found.append(selection.best_varied(rough, dated, passages, count // 3, wanted))
         return arrays.distinct(np.concatenate(found))
 
     def _cosines(self, rows: Array) -> Array:
@@ -143,6 +144,10 @@ class Relevance:
 
     def _direct(self, rows: Array, cosines: Array) -> dict[str, Array]:
         return self.factors(cosines, self._keywords[rows])
+
+
+def _sample(view: View) -> Vectors | None:
+    return view.snapshot.vectors(view.snapshot.manifest.model, selection.spread(view.rows, _SAMPLE))
 
 
 def _cosine_scale(sample: Array) -> Scale:

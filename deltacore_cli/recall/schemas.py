@@ -56,10 +56,8 @@ def matching(inquiry: Inquiry, shelf: Shelf, places: Array) -> Iterator[Found]:
         cosines, bm25 = _likeness(inquiry, inquiry.relevance, inquiry.cue, shelf, places)
         matches = (cosines >= inquiry.settings.recall.min_similarity) | (bm25 > 0)
         ranking = Ranking(places, inquiry.relevance.factors(cosines, bm25)).take(matches)
-    return (
-        Found(Entry(inquiry.view, shelf, place), ranking.factors_at(at))
-        for at, place in enumerate(ranking.rows.tolist())
-    )
+    entry = inquiry.view.derived(Catalogue).entry
+    return (Found(entry(shelf, place), ranking.factors_at(at)) for at, place in enumerate(ranking.rows.tolist()))
 
 
 def _likeness(inquiry: Inquiry, relevance: Relevance, cue: Cue, shelf: Shelf, places: Array) -> tuple[Array, Array]:

@@ -63,6 +63,7 @@ def search(workspace: Workspace, query: Query, *, noted: bool = True) -> Packet:
     recalled = _recalled(view, answer) if query.text else []
     elapsed = round((time.perf_counter() - started) * 1e6)
     if noted:
+        workspace.warm = True
         usage.record(workspace.root, use._replace(microseconds=elapsed, seqs=recalled))
     return Packet(
         query=query.text,
@@ -83,11 +84,7 @@ def choose(inquiry: Inquiry, labelled: Array, ranked: events.Ranked) -> tuple[An
     scores = np.append(ranking.scores, [each.score for each in found])
     of_events = int((np.argsort(-scores.round(6), kind="stable")[: query.k] < len(ranking.rows)).sum())
     # A schema that sums up several of the events shown says more than one more of them would.
-    if (
-        found
-        and of_events == query.k > _SUMMED_UP
-        and arrays.among(ranking.rows, found[0].entry.rows).sum() >= _SUMMED_UP
-    ):
+    if found and of_events == query.k > _SUMMED_UP and found[0].entry.holds(ranking.rows).sum() >= _SUMMED_UP:
         of_events -= 1
     return Answer(ranking.take(slice(of_events)), found[: query.k - of_events]), total
 
@@ -158,11 +155,7 @@ def _tally(view: View, rows: Array, matches: Array, allowed: Array) -> tuple[Arr
     """How many events each result stands for, and how many match in all."""
     passages = view.snapshot.column("passage")
     shown = passages[rows]
-    # A table of 16 bits of each key spares a search for every row of the store.
-    likely = np.zeros(1 << 16, bool)
-    likely[shown.astype(np.uint16)] = True
-    rows = np.flatnonzero(allowed & likely[passages.astype(np.uint16)])
+    rows = np.flatnonzero(allowed & arrays.among(passages, shown))
     order = np.argsort(shown)
-    at = arrays.locate(shown[order], passages[rows])
-    unlisted = arrays.locate(matches, rows[at >= 0]) < 0
-    return np.bincount(order[at[at >= 0]], minlength=len(shown)), len(matches) + int(unlisted.sum())
+    counts = np.bincount(order[np.searchsorted(shown[order], passages[rows])], minlength=len(shown))
+    return counts, int(np.count_nonzero(matches) + np.count_nonzero(~matches[rows]))

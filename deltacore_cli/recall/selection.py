@@ -15,11 +15,13 @@ def best(scores: Array, count: int) -> Array:
     return np.concatenate([above, np.flatnonzero(scores == least)[len(above) - count :]])
 
 
-def best_varied(scores: Array, passages: Array, count: int, distinct: int) -> Array:
-    """The best `count` positions, and more if that is what it takes to hold `distinct` different passages."""
-    first = chosen = best(scores, count)
-    while len(chosen) < len(scores) and len(arrays.distinct(passages[chosen])) < distinct:
-        chosen = best(scores, 8 * len(chosen))
+def best_varied(scores: Array, rows: Array, passages: Array, count: int, distinct: int) -> Array:
+    """The best `count` of the sorted rows, and more if that is what it takes to hold `distinct` different passages."""
+    own = scores if len(rows) == len(scores) else scores[rows]
+    first: Array = rows[best(own, count)]
+    chosen = first
+    while len(chosen) < len(rows) and len(arrays.distinct(passages[chosen])) < distinct:
+        chosen = rows[best(own, 8 * len(chosen))]
     if chosen is first:
         return first
     leaders = one_each(chosen[np.lexsort((-chosen, -scores[chosen]))], passages)

@@ -2,22 +2,25 @@
 
 import numpy as np
 
-from deltacore_cli.recall import selection
-from store_format import arrays
 from store_format.arrays import Array
 from store_format.snapshot import Snapshot
+from store_format.vectors import Vectors
 
 _BLOCK = 4096
 
 
 def cosines(snapshot: Snapshot, query: Array, rows: Array) -> Array:
     """For each row, the cosine of its nearest chunk; NaN if it has no vector."""
-    found = np.full(len(rows), np.nan)
-    for segment, at, local in snapshot.split(rows):
-        if (stored := segment.vectors(snapshot.manifest.model)) is not None:
-            for start in range(0, len(at), _BLOCK):
-                block = stored.take(local[start : start + _BLOCK], at[start : start + _BLOCK])
-                np.fmax.at(found, block.rows, block.cosines(query))
+    blocks = (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK))
+    found = (nearest(snapshot.vectors(snapshot.manifest.model, block), query, len(block)) for block in blocks)
+    return np.concatenate([np.zeros(0), *found])
+
+
+def nearest(vectors: Vectors | None, query: Array | None, count: int) -> Array:
+    """As `cosines`, for the vectors of `count` rows."""
+    found = np.full(count, np.nan)
+    if vectors and query is not None:
+        np.fmax.at(found, vectors.rows, vectors.cosines(query).astype(np.float64))
     return found
 
 
@@ -30,12 +33,5 @@ def estimates(snapshot: Snapshot, query: Array) -> Array:
             if len(chunks) == segment.ref.rows == segment.ref.embedded(snapshot.manifest.model):
                 part[:] = chunks
             else:
-                starts = arrays.run_starts(stored.rows)
-                part[stored.rows[starts]] = np.maximum.reduceat(chunks, starts)
+                np.maximum.at(part, stored.rows, chunks)
     return rough
-
-
-def shortlist(rough: Array, rows: Array, passages: Array, count: int, distinct: int) -> Array:
-    """Those of `rows` that are worth an exact look."""
-    chosen: Array = rows[selection.best_varied(rough[rows], passages[rows], count, distinct)]
-    return chosen

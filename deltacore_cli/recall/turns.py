@@ -42,11 +42,15 @@ def substance(view: View, rows: Array) -> Array:
 
     Against one length for all, an assistant's essays would always beat the user's few words.
     """
-    sample = selection.spread(view.rows, _SAMPLE)
-    sampled = view.snapshot.values("actor", sample)
-    actors = arrays.distinct(sampled)
-    groups = np.searchsorted(actors, sampled)
-    usual = np.bincount(groups, view.snapshot.values("length", sample)) / np.bincount(groups)
+    actors, usual = view.derived(_usual_lengths)
     at = arrays.locate(actors, view.snapshot.values("actor", rows))
     ratios = (view.snapshot.values("length", rows) + 1) / (usual[at] + 1)
     return np.where((at >= 0) & are_turns(view, rows), np.log(ratios.clip(0.3, 1.5)), 0)
+
+
+def _usual_lengths(view: View) -> tuple[Array, Array]:
+    """The sorted actors of a sample, and the mean length of each one's events."""
+    sample = selection.spread(view.rows, _SAMPLE)
+    sampled = view.snapshot.values("actor", sample)
+    groups = arrays.numbered(sampled)
+    return arrays.distinct(sampled), np.bincount(groups, view.snapshot.values("length", sample)) / np.bincount(groups)
