@@ -1,68 +1,162 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from deltacore_cli.commands import output
-from deltacore_cli.commands.call import Call, command
+from deltacore_cli.commands.call import Call, command, flag, option
+from deltacore_cli.errors import UsageError
 
 if TYPE_CHECKING:
+    from rich.table import Table
+
+    from deltacore_cli.engine import DeltaCore
     from deltacore_cli.inspection.monitor import Status
+
+_INTERVAL = 2.0
+_SHORTEST, _LONGEST = 0.1, 86_400
 
 
 @command
-def monitor(call: Call) -> None:
+def monitor(
+    call: Call,
+    watch: Annotated[bool, flag("--watch", "Refresh until Ctrl-C; in a pipe, a line each time.")] = False,
+    interval: Annotated[float | None, option("The wait between refreshes; 2 if absent.", "SECONDS")] = None,
+    prometheus: Annotated[bool, flag("--prometheus", "Print metrics in Prometheus's text format.")] = False,
+    html: Annotated[
+        Path | None, option("Write a page for a browser; - for standard output.", "FILE", readable=False)
+    ] = None,
+) -> None:
     """Show what the store holds, and how it is doing.
+
+    The page of --html holds stored text, and `forget` does not reach it. With --watch it is written again at each
+    refresh.
 
     \b
     Example:
       deltacore monitor --json | jq .events_total
+      deltacore monitor --watch --interval 5
+      deltacore monitor --html memory.html
     """
-    status = call.open().monitor()
-    call.answer(status.to_dict(), lambda: _draw(status))
+    piped = html == Path("-")
+    outputs = {"--prometheus": prometheus, "--html -": piped, "--json": call.json, "--watch": watch, "--html": html}
+    given = [name for name, value in outputs.items() if value and not (piped and name == "--html")]
+    if (prometheus or piped) and given[1:]:
+        raise UsageError(f"{given[0]} does not go with {given[1]}; leave one out")
+    if interval is not None and not (watch and _SHORTEST <= interval <= _LONGEST):
+        raise UsageError(f"--interval goes with --watch, and takes {_SHORTEST} to {_LONGEST:,} seconds")
+
+    memory = call.open()
+    read = memory.monitor if html is None else lambda: _write_page(memory, html)
+    if watch:
+        _watch(call, _every(interval or _INTERVAL, read))
+        return
+    status = read()
+    if prometheus:
+        from deltacore_cli.serving.prometheus import render
+
+        sys.stdout.buffer.write(render(status).encode())
+    elif html is None:
+        call.answer(status.to_dict(), lambda: output.fields([*_fields(status), *_warnings(status)]))
+    elif not piped:
+        call.report(status.to_dict(), f"Wrote {html}. It holds stored text, and `forget` does not reach it.")
 
 
-def _draw(status: Status) -> None:
+def _write_page(memory: DeltaCore, path: Path) -> Status:
+    from deltacore_cli.serving.page import document
+
+    overview = memory.overview()
+    if path == Path("-"):
+        sys.stdout.buffer.write(document.render(overview).encode())
+    elif path.resolve().is_relative_to(memory.path.resolve()):
+        raise UsageError(f"{path} lies inside the store; give --html a file outside it")
+    else:
+        document.save(document.render(overview), path)
+    return overview.status
+
+
+def _every(seconds: float, read: Callable[[], Status]) -> Iterator[Status]:
+    while True:
+        yield read()
+        time.sleep(seconds)
+
+
+def _watch(call: Call, statuses: Iterator[Status]) -> None:
+    if call.json:
+        for status in statuses:
+            output.emit([status.to_dict()])
+    elif sys.stdout.isatty() and (console := output.console()).is_interactive:
+        from rich.live import Live
+
+        with Live(console=console, auto_refresh=False, transient=True, redirect_stderr=sys.stderr.isatty()) as live:
+            console.show_cursor()  # so that no signal can leave the terminal without one
+            for status in statuses:
+                live.update(_frame(status), refresh=True)
+    else:
+        for status in statuses:
+            output.say(_line(status))
+
+
+def _frame(status: Status) -> Table:
+    """Warnings come first, since a short terminal cuts off the end."""
+    from rich.table import Column, Table
+
+    frame = Table.grid(Column(style="bold", no_wrap=True), Column(overflow="fold"), padding=(0, 3))
+    clock = output.cell(f"{status.ts[:19].replace('T', ' ')} UTC; Ctrl-C to stop", "dim")
+    for name, value in [("watching", clock), *_warnings(status), *_fields(status)]:
+        if value is not None:
+            frame.add_row(name, output.cell(value))
+    return frame
+
+
+def _line(status: Status) -> str:
+    figures = {
+        "events": status.events_total,
+        "schemas": status.schemas_total,
+        "rules": status.rules_total,
+        "held": status.quarantined,
+        "unslept": status.unslept_events,
+        "warnings": len(status.warnings),
+    }
+    return " ".join([f"{status.ts[:19]}Z", *(f"{name}={value}" for name, value in figures.items())])
+
+
+def _fields(status: Status) -> list[tuple[str, object]]:
     from rich.filesize import decimal
 
+    count = output.count
     sizes = ", ".join(f"{name} {decimal(size)}" for name, size in status.bytes.items())
     span = [output.minute(ts) for ts in (status.oldest_event, status.newest_event) if ts]
     latency = f"median {status.retrieval_p50_ms} ms, 95th percentile {status.retrieval_p95_ms} ms"
     doubts = f"{status.stale_beliefs:,} stale, {status.contradicted_beliefs:,} contradicted"
-    output.fields(
-        [
-            ("store", f"{status.store} (format {status.format})"),
-            ("scope", f"project {status.project}" + (f", agent {status.agent}" if status.agent else "")),
-            ("events", f"{status.events_total:,} in {output.count(status.episodes_total, 'episode')}"),
-            ("span", " to ".join(span) + " UTC" if span else None),
-            ("rewards", f"for {output.count(status.rewarded_episodes, 'episode')}"),
-            (
-                "knowledge",
-                f"{output.count(status.schemas_total, 'schema')}, {output.count(status.concepts_total, 'concept')}",
-            ),
-            ("rules", f"{status.rules_total:,} in force, {status.rules_in_review:,} in review"),
-            (
-                "beliefs",
-                f"{status.beliefs_total:,} ({doubts})",
-            ),
-            *(
-                (f"{tier} tier", ", ".join(output.count(n, kind[:-1]) for kind, n in held.items() if n) or "empty")
-                for tier, held in status.tiers.items()
-            ),
-            ("last sleep", f"{_when(status.last_sleep)}; {output.count(status.unslept_events, 'event')} since"),
-            (
-                "next sleep",
-                f"due {_when(status.next_sleep)}; REM {_when(status.next_rem)}" if status.next_sleep else None,
-            ),
-            ("drift", None if status.drift is None else f"{status.drift:.2f}"),
-            ("model", status.model or "none in use yet"),
-            (
-                "disk",
-                f"{decimal(sum(status.bytes.values()))} in {output.count(status.segments, 'segment')}: {sizes}",
-            ),
-            ("queries", latency if status.queries else "none yet"),
-            *(("warning", output.cell(warning, "yellow")) for warning in status.warnings),
-        ]
-    )
+    episodes = f"{count(status.episodes_total, 'episode')} ({status.rewarded_episodes:,} rewarded)"
+    unembedded = f"; {count(status.unembedded, 'event')} without a vector" if status.unembedded else ""
+    tiers = {tier: [count(n, kind[:-1]) for kind, n in held.items() if n] for tier, held in status.tiers.items()}
+    return [
+        ("store", f"{status.store} (format {status.format})"),
+        ("scope", f"project {status.project}" + (f", agent {status.agent}" if status.agent else "")),
+        ("events", f"{status.events_total:,} in {episodes}"),
+        ("held", f"{count(status.quarantined, 'event')} for review" if status.quarantined else "none"),
+        ("span", " to ".join(span) + " UTC" if span else None),
+        ("knowledge", f"{count(status.schemas_total, 'schema')}, {count(status.concepts_total, 'concept')}"),
+        ("rules", f"{status.rules_total:,} in force, {status.rules_in_review:,} in review"),
+        ("beliefs", f"{status.beliefs_total:,} ({doubts})"),
+        *((f"{tier} tier", ", ".join(held) or "empty") for tier, held in tiers.items()),
+        ("last sleep", f"{_when(status.last_sleep)}; {count(status.unslept_events, 'event')} since"),
+        ("last REM", _when(status.last_rem) if status.last_sleep else None),
+        ("next sleep", f"due {_when(status.next_sleep)}; REM {_when(status.next_rem)}" if status.next_sleep else None),
+        ("drift", None if status.drift is None else f"{status.drift:.2f}"),
+        ("model", status.model + unembedded if status.model else "none in use yet"),
+        ("disk", f"{decimal(sum(status.bytes.values()))} in {count(status.segments, 'segment')}: {sizes}"),
+        ("queries", f"{latency}, of the last {status.queries:,}" if status.queries else "none yet"),
+    ]
+
+
+def _warnings(status: Status) -> list[tuple[str, object]]:
+    return [("warning", output.cell(warning, "yellow")) for warning in status.warnings]
 
 
 def _when(ts: str | None) -> str:

@@ -21,6 +21,7 @@ _RECENT_QUERIES = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class Status:
+    ts: str  # when it was taken
     store: str
     format: int
     project: str
@@ -71,6 +72,7 @@ def status(workspace: Workspace) -> Status:
     plan, schemas = schedule.schedule(snapshot, settings, now), view.derived(Catalogue).entries()
     total, stale, contradicted = beliefs.census(view, now, settings.beliefs)
     return Status(
+        ts=iso(now),
         store=str(workspace.root),
         format=manifest.format,
         project=view.scope.project,
@@ -120,7 +122,7 @@ def _tiers(view: View, schemas: Counter[str]) -> dict[str, dict[str, int]]:
 def _warnings(workspace: Workspace, view: View, plan: schedule.Schedule, unembedded: int) -> Iterator[str]:
     snapshot, settings, now = view.snapshot, workspace.settings, workspace.now()
     if held := int((view.in_scope & view.standing.held).sum()):
-        yield f"{held:,} events are held; `deltacore review` lists them"
+        yield f"{_events_are(held)} held; `deltacore review` lists them"
     if len(view.tainting):
         yield "some knowledge rests on rejected events, and is hidden until the next sleep"
     if not view.scope.given and any(use.canary for use in usage.read(workspace.root, _RECENT_QUERIES)):
@@ -130,7 +132,7 @@ def _warnings(workspace: Workspace, view: View, plan: schedule.Schedule, unembed
     if schedule.model_changed(snapshot, settings):
         yield f"the stored vectors are from {snapshot.manifest.model}; `deltacore sleep` migrates them"
     if unembedded and settings.embedding.engine != "none":
-        yield f"{unembedded:,} events are found by keyword only; `deltacore sleep` embeds them"
+        yield f"{_events_are(unembedded)} found by keyword only; `deltacore sleep` embeds them"
     if snapshot.manifest.slept.rolled_back:
         yield "the last sleep hurt recall, and was rolled back; `deltacore sleep --dry-run --phase all` says more"
     waiting = snapshot.column("recorded_at")[
@@ -145,6 +147,10 @@ def _warnings(workspace: Workspace, view: View, plan: schedule.Schedule, unembed
         yield "a learned rule contradicts a written one; `deltacore rule list` shows it, to approve or retire"
     if broken := len(deltas.causes(view).broken):
         yield f"{broken:,} links in `causes` made cycles, and are ignored; `deltacore show` names an event's"
+
+
+def _events_are(number: int) -> str:
+    return "1 event is" if number == 1 else f"{number:,} events are"
 
 
 def _embedded(view: View) -> Array:

@@ -1,0 +1,24 @@
+"""Stored values as people read them, on a terminal or a page."""
+
+import re
+
+# Controls, and the characters that reorder or break a line.
+ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    return ACTIVE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def brief(text: str, limit: int = 300) -> str:
+    """One line, cut to a length."""
+    text = " ".join(text[: 4 * limit].split())
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def minute(ts: str) -> str:
+    return ts[:16].replace("T", " ")

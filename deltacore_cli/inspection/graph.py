@@ -1,0 +1,82 @@
+"""As much of a reader's graph of concepts as one picture can hold."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from deltacore_cli.inspection.history import with_database
+from deltacore_cli.view import View
+from deltacore_cli.workspace import Workspace
+from store_format import database, sql, tables
+from store_format.knowledge import Concept
+
+MOST_PATHWAYS = 8
+MOST_CONCEPTS = 56
+
+
+@dataclass(frozen=True, kw_only=True)
+class Node:
+    name: str
+    kind: str  # entity, action or term
+    agent: str | None
+    uses: int
+    pathway: int  # counted from zero, the most used first
+
+
+@dataclass(frozen=True)
+class Edge:
+    source: int  # places among the nodes
+    target: int
+    strength: float
+
+
+@dataclass(frozen=True)
+class Graph:
+    nodes: list[Node]  # pathway by pathway
+    edges: list[Edge]
+
+
+def graph(workspace: Workspace) -> Graph:
+    pathways = _main_pathways(with_database(workspace, lambda view: _concepts(workspace, view)))
+    shown = [(number, each) for number, pathway in enumerate(pathways) for each in pathway]
+    places = {(each.agent, each.term): place for place, (_, each) in enumerate(shown)}
+    strengths = {
+        (min(place, other), max(place, other)): strength
+        for place, (_, each) in enumerate(shown)
+        for term, strength in zip(each.neighbours, each.strengths, strict=True)
+        if (other := places.get((each.agent, term), place)) != place
+    }
+    return Graph(
+        [Node(name=each.name, kind=each.kind, agent=each.agent, uses=each.uses, pathway=n) for n, each in shown],
+        [Edge(*ends, strength) for ends, strength in sorted(strengths.items())],
+    )
+
+
+def _concepts(workspace: Workspace, view: View) -> list[Concept]:
+    file = view.snapshot.database
+    # Any name may be a word of an event that has since been rejected, or is being erased.
+    if file is None or len(view.tainting) or view.snapshot.manifest.pending:
+        return []
+    table = sql.where_in(database.read(workspace.root, file, ["concepts"])["concepts"], "project", [view.scope.project])
+    return [each for each in tables.to_rows(table, Concept) if view.scope.sees(each.project, each.agent)]
+
+
+def _main_pathways(concepts: list[Concept]) -> list[list[Concept]]:
+    """The most used pathways, which share the room equally as far as each can fill its part."""
+    groups = defaultdict(list)
+    for each in sorted(concepts, key=lambda each: (-each.uses, each.name)):
+        groups[each.agent, each.pathway].append(each)
+    ranked = sorted(groups.values(), key=lambda group: (len(group) == 1, -sum(each.uses for each in group)))
+    main = ranked[:MOST_PATHWAYS]
+    share = max(n for n in range(MOST_CONCEPTS + 1) if sum(min(len(group), n) for group in main) <= MOST_CONCEPTS)
+    return [_core(group, share) for group in main]
+
+
+def _core(pathway: list[Concept], size: int) -> list[Concept]:
+    """Its most used concept, and then always the most used that is linked to one already taken."""
+    core: list[Concept] = []
+    rest = list(pathway)
+    while rest and len(core) < size:
+        taken, reached = {each.term for each in core}, {term for each in core for term in each.neighbours}
+        linked = (at for at, each in enumerate(rest) if each.term in reached or taken.intersection(each.neighbours))
+        core.append(rest.pop(next(linked, 0)))
+    return core

@@ -1,0 +1,61 @@
+"""A reader's events over time, counted in equal periods."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from deltacore_cli.times import DAY, HOUR, MINUTE, SECOND, iso
+from deltacore_cli.view import View
+from store_format.arrays import Array
+
+_MOST_PERIODS = 60
+_FEWEST_PERIODS = 12
+_STEPS = (MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, DAY, 3 * DAY, 7 * DAY, 30 * DAY, 90 * DAY)
+_YEAR = 365 * DAY
+
+
+@dataclass(frozen=True, kw_only=True)
+class Period:
+    start: str
+    events: int
+    successes: int
+    failures: int
+    total: int  # of all events up to its end
+
+
+@dataclass(frozen=True, kw_only=True)
+class Growth:
+    periods: list[Period]
+    period_seconds: int
+    strays: int  # events dated so far from the rest that no period has them
+
+
+def growth(view: View) -> Growth | None:
+    """By the time at which events happened, so that an import keeps its history."""
+    if not len(view.rows):
+        return None
+    times, signs = (view.snapshot.column(name)[view.rows] for name in ("ts", "sign"))
+    first, last = _span(times)
+    least = (last - first) // (_MOST_PERIODS - 1) + 1
+    step = next((step for step in _STEPS if step >= least), (least // _YEAR + 1) * _YEAR)
+    length = max(last // step - first // step + 1, _FEWEST_PERIODS)
+    start = (last // step + 1 - length) * step
+    places = (times - start) // step
+    inside = (places >= 0) & (places < length)
+    events, successes, failures = (
+        np.bincount(places[inside & kind], minlength=length).tolist() for kind in (True, signs > 0, signs < 0)
+    )
+    totals = ((places < 0).sum() + np.cumsum(events)).tolist()
+    periods = [
+        Period(start=iso(start + n * step), events=events[n], successes=successes[n], failures=failures[n], total=total)
+        for n, total in enumerate(totals)
+    ]
+    return Growth(periods=periods, period_seconds=step // SECOND, strays=len(times) - sum(events))
+
+
+def _span(times: Array) -> tuple[int, int]:
+    """The first time and the last, but for strays: one event of 1970 must not squeeze the rest into one period."""
+    low, high = np.quantile(times, [0.02, 0.98], method="nearest")
+    reach = max(high - low, _YEAR)
+    near = times[(times >= low - reach) & (times <= high + reach)]
+    return int(near.min()), int(near.max())

@@ -1,0 +1,104 @@
+"""What the page of `monitor --html` shows. Its size is bounded, whatever the store's."""
+
+import heapq
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from deltacore_cli.inspection.graph import Graph, graph
+from deltacore_cli.inspection.growth import Growth, growth
+from deltacore_cli.inspection.monitor import Status, status
+from deltacore_cli.inspection.security import Incident, incidents
+from deltacore_cli.learning import rules
+from deltacore_cli.learning.catalogue import Catalogue
+from deltacore_cli.workspace import Workspace
+
+MOST_ROWS = 10  # of each list
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopSchema:
+    id: str
+    agent: str | None
+    form: str
+    origin: str
+    pattern: str
+    decision: str | None
+    error: str | None
+    support: int
+    successes: int
+    failures: int
+    tier: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopRule:
+    id: str
+    agent: str | None
+    type: str
+    origin: str
+    status: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overview:
+    status: Status
+    growth: Growth | None
+    schemas: list[TopSchema]  # written ones first, then the best supported
+    rules: list[TopRule]  # those in review first, then the strongest
+    graph: Graph
+    incidents: list[Incident]  # the latest first
+    incidents_total: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def overview(workspace: Workspace) -> Overview:
+    noticed = incidents(workspace)
+    return Overview(
+        status=status(workspace),
+        growth=growth(workspace.view()),
+        schemas=_schemas(workspace),
+        rules=_rules(workspace),
+        graph=graph(workspace),
+        incidents=noticed[::-1][:MOST_ROWS],
+        incidents_total=len(noticed),
+    )
+
+
+def _schemas(workspace: Workspace) -> list[TopSchema]:
+    entries = workspace.view().derived(Catalogue).entries()
+    top = heapq.nlargest(MOST_ROWS, entries, key=lambda each: (each.schema.origin == "operator", each.schema.support))
+    return [
+        TopSchema(
+            id=schema.id,
+            agent=schema.agent,
+            form=schema.form,
+            origin=schema.origin,
+            pattern=schema.pattern,
+            decision=schema.decision,
+            error=schema.error,
+            support=schema.support,
+            successes=schema.successes,
+            failures=schema.failures,
+            tier=entry.tier(workspace.now(), workspace.settings),
+        )
+        for entry in top
+        for schema in [entry.schema]
+    ]
+
+
+def _rules(workspace: Workspace) -> list[TopRule]:
+    listed = [rule for rule in rules.of(workspace.view()) if rule.status in (*rules.IN_FORCE, "review")]
+    return [
+        TopRule(
+            id=rule.id,
+            agent=rule.agent,
+            type=rule.type,
+            origin=rule.origin,
+            status=rule.status,
+            text=rule.text,
+        )
+        for rule in sorted(listed, key=lambda rule: rule.status != "review")[:MOST_ROWS]
+    ]

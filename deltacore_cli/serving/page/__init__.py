@@ -1,0 +1,1 @@
+"""An overview as one HTML file, which runs no script and asks the network for nothing."""
