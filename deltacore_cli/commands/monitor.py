@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from deltacore_cli.engine import DeltaCore
     from deltacore_cli.inspection.monitor import Status
 
+_STDOUT = Path("-")
 _INTERVAL = 2.0
 _SHORTEST, _LONGEST = 0.1, 86_400
 
@@ -41,11 +43,10 @@ def monitor(
       deltacore monitor --watch --interval 5
       deltacore monitor --html memory.html
     """
-    piped = html == Path("-")
-    outputs = {"--prometheus": prometheus, "--html -": piped, "--json": call.json, "--watch": watch, "--html": html}
-    given = [name for name, value in outputs.items() if value and not (piped and name == "--html")]
-    if (prometheus or piped) and given[1:]:
-        raise UsageError(f"{given[0]} does not go with {given[1]}; leave one out")
+    if prometheus and (call.json or watch or html):
+        raise UsageError("--prometheus does not go with --json, --watch or --html; leave one out")
+    if html == _STDOUT and (call.json or watch):
+        raise UsageError("--html - does not go with --json or --watch; give it a file")
     if interval is not None and not (watch and _SHORTEST <= interval <= _LONGEST):
         raise UsageError(f"--interval goes with --watch, and takes {_SHORTEST} to {_LONGEST:,} seconds")
 
@@ -61,7 +62,7 @@ def monitor(
         sys.stdout.buffer.write(render(status).encode())
     elif html is None:
         call.answer(status.to_dict(), lambda: output.fields([*_fields(status), *_warnings(status)]))
-    elif not piped:
+    elif html != _STDOUT:
         call.report(status.to_dict(), f"Wrote {html}. It holds stored text, and `forget` does not reach it.")
 
 
@@ -69,7 +70,7 @@ def _write_page(memory: DeltaCore, path: Path) -> Status:
     from deltacore_cli.serving.page import document
 
     overview = memory.overview()
-    if path == Path("-"):
+    if path == _STDOUT:
         sys.stdout.buffer.write(document.render(overview).encode())
     elif path.resolve().is_relative_to(memory.path.resolve()):
         raise UsageError(f"{path} lies inside the store; give --html a file outside it")
@@ -91,8 +92,9 @@ def _watch(call: Call, statuses: Iterator[Status]) -> None:
     elif sys.stdout.isatty() and (console := output.console()).is_interactive:
         from rich.live import Live
 
-        with Live(console=console, auto_refresh=False, transient=True, redirect_stderr=sys.stderr.isatty()) as live:
-            console.show_cursor()  # so that no signal can leave the terminal without one
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # to give the screen back first
+        with Live(console=console, screen=True, auto_refresh=False, redirect_stderr=False) as live:
+            console.show_cursor()  # or Ctrl-Z would leave the shell without one
             for status in statuses:
                 live.update(_frame(status), refresh=True)
     else:

@@ -30,12 +30,12 @@ class Growth:
     strays: int  # events dated so far from the rest that no period has them
 
 
-def growth(view: View) -> Growth | None:
+def growth(view: View, now: int) -> Growth | None:
     """By the time at which events happened, so that an import keeps its history."""
     if not len(view.rows):
         return None
     times, signs = (view.snapshot.column(name)[view.rows] for name in ("ts", "sign"))
-    first, last = _span(times)
+    first, last = _span(times, now)
     least = (last - first) // (_MOST_PERIODS - 1) + 1
     step = next((step for step in _STEPS if step >= least), (least // _YEAR + 1) * _YEAR)
     length = max(last // step - first // step + 1, _FEWEST_PERIODS)
@@ -53,9 +53,9 @@ def growth(view: View) -> Growth | None:
     return Growth(periods=periods, period_seconds=step // SECOND, strays=len(times) - sum(events))
 
 
-def _span(times: Array) -> tuple[int, int]:
+def _span(times: Array, now: int) -> tuple[int, int]:
     """The first time and the last, but for strays: one event of 1970 must not squeeze the rest into one period."""
     low, high = np.quantile(times, [0.02, 0.98], method="nearest")
     reach = max(high - low, _YEAR)
-    near = times[(times >= low - reach) & (times <= high + reach)]
+    near = times[(times >= low - reach) & (times <= max(high + reach, now))]  # what is recent is never a stray
     return int(near.min()), int(near.max())

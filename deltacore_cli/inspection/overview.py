@@ -58,7 +58,7 @@ def overview(workspace: Workspace) -> Overview:
     noticed = incidents(workspace)
     return Overview(
         status=status(workspace),
-        growth=growth(workspace.view()),
+        growth=growth(workspace.view(), workspace.now()),
         schemas=_schemas(workspace),
         rules=_rules(workspace),
         graph=graph(workspace),

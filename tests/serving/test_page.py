@@ -197,3 +197,8 @@ def test_a_stray_date_does_not_flatten_growth(memory, clock):
     page = Page(memory.overview())
     assert (page.overview.growth.period_seconds, page.overview.growth.periods[-1].total) == (3600, 51)
     assert "Not drawn: 1 event" in page.section("growth")
+
+
+def test_a_new_event_after_an_old_import_is_drawn(memory):
+    memory.ingest([*({"text": f"step {n}", "ts": "2020-01-01"} for n in range(50)), {"text": "today"}])
+    assert memory.overview().growth.periods[-1].events == 1

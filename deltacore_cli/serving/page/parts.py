@@ -34,7 +34,7 @@ def stored(text: str) -> Markup:
 
 
 def details(*facts: str | None) -> Markup:
-    return tag("p.note.details", ([tag("bdi", brief(each, _NAME)), " "] for each in facts if each))
+    return tag("p.note.details", ([tag("span", tag("bdi", brief(each, _NAME))), " "] for each in facts if each))
 
 
 def legend(keys: Mapping[str, str]) -> Markup:

@@ -107,7 +107,8 @@ def _schema(schema: TopSchema) -> Content:
         tag(
             "div.main",
             parts.stored(schema.pattern),
-            schema.error and tag("p.error", tag("span.note", "fails with "), tag("bdi", brief(schema.error, 120))),
+            schema.error
+            and tag("p.error", tag("span.note", "commonest failure: "), tag("bdi", brief(schema.error, 120))),
             decision and tag("p.remedy", tag("span.note", "what works: "), tag("bdi", brief(decision, 200))),
             parts.details(schema.tier, kind, *record, _owner(schema.agent), schema.id),
         ),
