@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from deltacore_cli.inspection.history import SchemaVersion
     from deltacore_cli.inspection.lineage import Node
     from deltacore_cli.inspection.monitor import Status
+    from deltacore_cli.inspection.overview import Overview
     from deltacore_cli.inspection.profile import Profile
     from deltacore_cli.inspection.security import Incident, Source
     from deltacore_cli.intake.report import Ack, IngestReport
@@ -378,6 +379,12 @@ class DeltaCore:
         from deltacore_cli.inspection.monitor import status
 
         return status(self._workspace)
+
+    def overview(self) -> Overview:
+        """The status, with growth, the top schemas and rules, the main concepts and the latest security events."""
+        from deltacore_cli.inspection.overview import overview
+
+        return overview(self._workspace)
 
     def audit_why(self, id: str, *, limit: int | None = None) -> Node:
         """The tree from a schema down to its latest `limit` events, or from an event back to its causes."""

@@ -3,34 +3,26 @@
 from __future__ import annotations
 
 import json
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
+
+from deltacore_cli.display import ACTIVE, inert
+from deltacore_cli.display import brief as brief
+from deltacore_cli.display import count as count
+from deltacore_cli.display import minute as minute
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
     from rich.text import Text
 
-# Controls, and the characters that reorder or break a line.
-_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _PIPE_WIDTH = 160
-
-
-def inert(text: str) -> str:
-    return _ACTIVE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
-
-
-def brief(text: str, limit: int = 300) -> str:
-    """One line, cut to a length."""
-    text = " ".join(text[: 4 * limit].split())
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def emit(documents: Iterable[object]) -> None:
     """Write a line of JSON for each document, in UTF-8 whatever the locale."""
     for document in documents:
-        line = _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(document, ensure_ascii=False))
+        line = ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(document, ensure_ascii=False))
         sys.stdout.buffer.write(line.encode() + b"\n")
     sys.stdout.buffer.flush()
 
@@ -47,14 +39,6 @@ def note(text: str) -> None:
 
 def complain(text: str) -> None:
     note(f"error: {text}")
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def minute(ts: str) -> str:
-    return ts[:16].replace("T", " ")
 
 
 def cell(value: object, style: str = "") -> Text:
