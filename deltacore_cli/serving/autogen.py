@@ -1,0 +1,176 @@
+"""An AutoGen memory over a DeltaCore store."""
+# ruff: noqa: E402
+
+from deltacore_cli.extras import require
+
+require("autogen", "DeltaCoreMemory")
+
+import asyncio
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from html import escape
+from threading import Lock
+from typing import Any, Self, TypeVar
+
+from autogen_core import CancellationToken, Component
+from autogen_core.memory import Memory, MemoryContent, MemoryMimeType, MemoryQueryResult, UpdateContextResult
+from autogen_core.model_context import ChatCompletionContext
+from autogen_core.models import LLMMessage, UserMessage
+from pydantic import BaseModel
+
+from deltacore_cli import fence
+from deltacore_cli.engine import DeltaCore
+from deltacore_cli.erasure.report import INCOMPLETE
+from deltacore_cli.errors import DeltaCoreError, NotFoundError, UsageError, quote
+from deltacore_cli.intake import values
+from deltacore_cli.recall import packet
+from deltacore_cli.serving.keeping import keep
+from store_format.events import words
+
+__all__ = ["DeltaCoreMemory"]
+
+_SOURCE = "autogen"
+_SPEAKER = "deltacore"  # of the messages that carry memories
+
+Result = TypeVar("Result")
+
+
+class _Config(BaseModel):
+    store: str
+    project: str | None = None
+    agent: str
+    k: int
+    budget: int
+
+
+class DeltaCoreMemory(Memory, Component[_Config]):
+    """One agent's memory. Before each turn it adds the best `k` memories to the context, within `budget` tokens.
+
+    `store` is found as the command finds it, and made if there is none.
+    """
+
+    component_config_schema = _Config
+
+    def __init__(
+        self,
+        store: str | os.PathLike[str] | None = None,
+        *,
+        project: str | None = None,
+        agent: str = _SOURCE,
+        k: int = 5,
+        budget: int = 1000,
+    ) -> None:
+        if not agent:
+            raise UsageError("a memory belongs to one agent; name it, or leave `agent` out")
+        if min(k, budget) < 1:
+            raise UsageError("k and budget must be whole numbers from 1 up")
+        self._memory = DeltaCore(store, project=project, agent=agent, source=_SOURCE, create=True)
+        self._config = _Config(store=str(self._memory.path), project=project, agent=agent, k=k, budget=budget)
+        self._lock = Lock()
+
+    async def add(self, content: MemoryContent, cancellation_token: CancellationToken | None = None) -> None:
+        """Raises DeltaCoreError if the gateway holds or refuses it."""
+        text = _text(content)
+        meta = content.model_dump(exclude={"content"} if content.content == text else None, exclude_none=True)
+        await self._run(lambda: keep(self._memory, [{"text": text, "meta": meta}]), cancellation_token)
+
+    async def query(
+        self, query: str | MemoryContent = "", cancellation_token: CancellationToken | None = None, **kwargs: Any
+    ) -> MemoryQueryResult:
+        """Takes the options of `DeltaCore.query`."""
+        text = query if isinstance(query, str) else _text(query)
+        kwargs.setdefault("k", self._config.k)
+        return await self._run(lambda: self._described(self._memory.query(text, **kwargs).results), cancellation_token)
+
+    async def update_context(self, model_context: ChatCompletionContext) -> UpdateContextResult:
+        messages = await model_context.get_messages()
+        block, memories = await self._run(lambda: self._recall(messages))
+        if block:
+            # Not a system message: what was stored must not speak with the developer's authority.
+            await model_context.add_message(UserMessage(content=block, source=_SPEAKER))
+        return UpdateContextResult(memories=memories)
+
+    async def clear(self) -> None:
+        """Erase what was added for this agent. What is shared, is held for review, or came in another way stays."""
+        await self._run(self._erase)
+
+    async def close(self) -> None:
+        """Every write is durable when it returns, and no lock is held between calls."""
+
+    def _recall(self, messages: Sequence[LLMMessage]) -> tuple[str, MemoryQueryResult]:
+        said = [_said(message) for message in messages if isinstance(message, UserMessage)]
+        cue = next(filter(None, (fence.strip(text).strip() for text in reversed(said))), None)
+        if cue is None:
+            return "", self._described([])
+        found, context = self._memory.query(cue, k=self._config.k), "\n".join(said)
+        new = [memory for memory in found.results if not _holds(context, memory)]
+        block = replace(found, results=new).to_prompt(self._config.budget)
+        return block, self._described([memory for memory in new if _holds(block, memory)])
+
+    def _described(self, memories: Sequence[packet.Memory]) -> MemoryQueryResult:
+        results = []
+        for memory in memories:
+            with suppress(NotFoundError):  # it has been erased since
+                added = self._memory.show(memory.id).get("meta", {}) if memory.source == _SOURCE else {}
+                facts = {"id": memory.id, "score": memory.score, "deltacore": memory.to_dict()}
+                results.append(
+                    MemoryContent(
+                        content=added.get("content", memory.text),
+                        mime_type=_mime_type(added.get("mime_type", MemoryMimeType.TEXT.value)),
+                        metadata=facts | added.get("metadata", {}),
+                    )
+                )
+        return MemoryQueryResult(results=results)
+
+    def _erase(self) -> None:
+        owner = (_SOURCE, self._config.agent)
+        ids = [event["id"] for event in self._memory.export() if (event.get("source"), event.get("agent")) == owner]
+        if ids and self._memory.forget(id=ids, scope="full").audit_result == INCOMPLETE:
+            raise DeltaCoreError(
+                "some files could not be read, so the erasure is incomplete; run `deltacore audit check`"
+            )
+
+    async def _run(self, work: Callable[[], Result], token: CancellationToken | None = None) -> Result:
+        """Off the event loop, and one at a time."""
+
+        def alone() -> Result:
+            with self._lock:
+                return work()
+
+        task = asyncio.ensure_future(asyncio.to_thread(alone))
+        if token:
+            token.link_future(task)
+        return await task
+
+    def _to_config(self) -> _Config:
+        return self._config
+
+    @classmethod
+    def _from_config(cls, config: _Config) -> Self:
+        return cls(**config.model_dump())
+
+
+def _text(content: MemoryContent) -> str:
+    if isinstance(content.content, str):
+        return content.content
+    if not isinstance(content.content, dict):
+        raise UsageError(f"a memory is text or a dictionary, not {quote(content.content)}; describe it in words")
+    try:
+        return words(values.encode(content.content)) or ""
+    except ValueError as error:
+        raise UsageError(f"the content {error}; give text, numbers, lists and dictionaries") from None
+
+
+def _said(message: UserMessage) -> str:
+    parts = [message.content] if isinstance(message.content, str) else message.content
+    return "\n".join(part for part in parts if isinstance(part, str))
+
+
+def _holds(text: str, memory: packet.Memory) -> bool:
+    return f'deltacore-id="{escape(memory.id)}"' in text
+
+
+def _mime_type(name: str) -> MemoryMimeType | str:
+    return next((each for each in MemoryMimeType if each.value == name), name)

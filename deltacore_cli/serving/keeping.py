@@ -1,0 +1,31 @@
+"""Storing events for a framework whose writes return nothing, so that any other fate must be raised or warned of."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+from uuid import uuid4
+
+from deltacore_cli.engine import DeltaCore
+from deltacore_cli.errors import DeltaCoreError, DeltaCoreWarning, UsageError
+from deltacore_cli.intake.report import Ack
+
+
+def keep(memory: DeltaCore, events: Sequence[Mapping[str, Any]]) -> None:
+    """Store all that the gateway admits, and then raise if it did not admit them all."""
+    acks: list[Ack] = []
+    # Under a new id, a value that is written again is neither a duplicate nor the replay of an erased one.
+    report = memory.ingest([{**event, "id": uuid4().hex} for event in events], on_ack=acks.extend)
+    if report.redacted:
+        where = acks[0].id if len(acks) == 1 else f"the events {acks[0].id} to {acks[-1].id}"
+        message = f"a credential in {where} was redacted, and will be read back so; see the setting trust.redact"
+        warnings.warn(message, DeltaCoreWarning, stacklevel=2)
+    if lost := [ack for ack in acks if ack.status not in ("accepted", "duplicate")]:
+        raise _error(lost[0], "the value" if len(acks) == 1 else f"value {lost[0].line} of the batch")
+
+
+def _error(ack: Ack, which: str) -> DeltaCoreError:
+    if ack.status == "rejected":
+        return UsageError(f"{which} was not stored: {ack.error}")
+    if ack.status == "quarantined":
+        return DeltaCoreError(f"{which} is held as {ack.id}, and unseen until it is approved; see `deltacore review`")
+    return DeltaCoreError(f"{which} was not stored, as its source is no longer trusted; see `deltacore source list`")

@@ -1,0 +1,9 @@
+"""A LangGraph store over a DeltaCore store."""
+
+from deltacore_cli.extras import require
+
+require("langgraph", "DeltaCoreStore")
+
+from deltacore_cli.serving.langgraph.store import DeltaCoreStore  # noqa: E402
+
+__all__ = ["DeltaCoreStore"]
