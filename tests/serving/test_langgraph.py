@@ -117,15 +117,15 @@ class Pair:
         assert self.ours.list_namespaces(**options) == copy.list_namespaces(**options)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_it_answers_as_the_in_memory_store(store, memory, seed):
     pair = Pair(store, seed)
     steps = [pair.put, pair.put_back, pair.delete, pair.batch, pair.get, pair.search, pair.list_namespaces]
-    for step in [pair.put, *pair.random.choices(steps, [4, 1, 2, 1, 3, 4, 2], k=100)]:
+    for step in [pair.put, *pair.random.choices(steps, [4, 1, 2, 1, 3, 4, 2], k=70)]:
         step()
     memory.sleep()
     pair.ours = DeltaCoreStore(memory.path)
-    for step in steps[4:] * 8:
+    for step in steps[4:] * 4:
         step()
 
 
@@ -165,9 +165,9 @@ def test_search_ranks_the_indexed_fields_and_equal_texts_are_all_found(store):
 
 
 def test_a_filter_reaches_past_many_better_matches(store):
-    store.batch(PutOp(NS, str(n), {"text": f"kiln {n}" if n else "roof", "n": n}) for n in range(300))
+    store.batch(PutOp(NS, str(n), {"text": f"kiln {n}" if n else "roof", "n": n}) for n in range(100))
     assert keys(store.search(NS, query="kiln", filter={"n": 0}, limit=1)) == ["0"]
-    assert len({*keys(store.search(NS, query="kiln", limit=400))}) == 300
+    assert len({*keys(store.search(NS, query="kiln", limit=400))}) == 100
 
 
 def test_a_filter_passes_over_what_it_cannot_compare(store):

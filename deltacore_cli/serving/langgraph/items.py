@@ -26,7 +26,6 @@ from store_format.events import plain, words
 SOURCE = "langgraph"
 
 _INDEXED = "langgraph-indexed"
-_LOOKED_UP = 100  # results; beyond so many, reading the whole namespace is quicker than a look-up for each
 _MOST_ASKED = 1 << 24  # a limit may be as large as sys.maxsize, and k may not
 
 Namespace = tuple[str, ...]
@@ -64,50 +63,49 @@ class Items:
         return self._name("item", *namespace, key)
 
     def get(self, namespace: Namespace, key: str) -> Version | None:
-        return next(iter(self._current(self.episode(namespace, key))), None)
+        episode = self.episode(namespace, key)
+        return self._current([episode]).get(episode)
 
     def under(self, prefix: Namespace) -> list[Version]:
         """In the order of their creation."""
-        return sorted(self._current(self._name("under", *prefix)), key=lambda version: version.created_at)
+        return sorted(self._current([self._name("under", *prefix)]).values(), key=lambda version: version.created_at)
 
     def ranked(self, prefix: Namespace, query: str, wanted: int) -> Iterator[tuple[Version, float | None]]:
         """Best first, and last, with no score, those that were not indexed."""
-
-        @cache
-        def by_text() -> dict[str, list[Version]]:
-            groups: dict[str, list[Version]] = {}
-            for version in self.under(prefix):
-                groups.setdefault(version.text, []).append(version)
-            return groups
-
-        shown = set()
+        everything, shown = cache(lambda: self.under(prefix)), set()
         tags = [self._name("under", *prefix), _INDEXED]
-        for rank, memory in enumerate(recalled(self._memory, query, wanted, kind="event", tag=tags, router="semantic")):
-            text = plain(memory.text)
+        for results in recalled(self._memory, query, wanted, kind="event", tag=tags, router="semantic"):
+            scores = {plain(memory.text): memory.score for memory in results}
             # Recall shows equal texts once, and here each is an item of its own.
-            alone = memory.count == 1 and rank < _LOOKED_UP
-            for version in self._current(memory.episode or "") if alone else by_text().get(text, ()):
-                if version.text == text and version.episode not in shown:
-                    shown.add(version.episode)
-                    yield version, memory.score
-        yield from ((version, None) for version in self.under(prefix) if version.episode not in shown)
+            if any(memory.count > 1 for memory in results):
+                versions = everything()
+            else:
+                versions = list(self._current([memory.episode or "" for memory in results]).values())
+            ranks = {text: rank for rank, text in enumerate(scores)}
+            found = (version for version in versions if version.text in ranks and version.episode not in shown)
+            for version in sorted(found, key=lambda version: ranks[version.text]):
+                shown.add(version.episode)
+                yield version, scores[version.text]
+        yield from ((version, None) for version in everything() if version.episode not in shown)
 
     def write(self, puts: Sequence[PutOp]) -> None:
-        """No two of them may be for the same item."""
-        events = [self._event(put) for put in puts if put.value is not None]
+        """An item's last put holds."""
+        last = {self.episode(put.namespace, put.key): put for put in puts}
+        earlier = self._current(list(last))
+        events = [self._event(put, earlier.get(episode)) for episode, put in last.items() if put.value is not None]
         try:
             keep(self._memory, events)
         finally:
-            for put in puts:
-                # Read afresh, as another process may have written too. Oldest first, so a crash bares no old value.
-                versions = self._versions(self.episode(put.namespace, put.key))
-                for version in versions if put.value is None else versions[:-1]:
+            # Read afresh, as another process may have written too. Oldest first, so a crash bares no old value.
+            versions = self._versions(list(last))
+            newest = {version.episode: version for version in versions}
+            for version in versions:
+                if version is not newest[version.episode] or last[version.episode].value is None:
                     self._memory.validate(version.id, "superseded")
 
-    def _event(self, put: PutOp) -> dict[str, Any]:
+    def _event(self, put: PutOp, earlier: Version | None) -> dict[str, Any]:
         value, path, now = dict(put.value or {}), [*put.namespace, put.key], datetime.now(UTC)
-        text, earlier = _indexed_text(value, put.index), self.get(put.namespace, put.key)
-        episode = self.episode(put.namespace, put.key)
+        text, episode = _indexed_text(value, put.index), self.episode(put.namespace, put.key)
         prefixes = (self._name("under", *put.namespace[:depth]) for depth in range(len(put.namespace) + 1))
         return {
             "text": text or json.dumps(path, ensure_ascii=False),
@@ -117,28 +115,26 @@ class Items:
             "meta": {"path": path, "value": value, "created_at": earlier.created_at if earlier else now},
         }
 
-    def _current(self, tag: str) -> list[Version]:
-        return list({version.episode: version for version in self._versions(tag)}.values())
+    def _current(self, tags: Sequence[str]) -> dict[str, Version]:
+        return {version.episode: version for version in self._versions(tags)}
 
-    def _versions(self, tag: str) -> list[Version]:
+    def _versions(self, tags: Sequence[str]) -> list[Version]:
         """Any writer can use a tag, but one that is bound to another source or agent cannot pose as this one."""
-        owner = (SOURCE, self._agent)
-        return [
-            Version.of(event) for event in self._memory.tagged(tag) if (event["source"], event.get("agent")) == owner
-        ]
+        events, owner = self._memory.tagged(tags), (SOURCE, self._agent)
+        return [Version.of(event) for event in events if (event["source"], event.get("agent")) == owner]
 
     def _name(self, kind: str, *path: str) -> str:
         """A hash, as tags and episodes are trimmed and screened, and a key may be any text."""
         return f"{SOURCE}-{kind}-{blake2b(json.dumps([self._agent, *path]).encode(), digest_size=12).hexdigest()}"
 
 
-def recalled(memory: DeltaCore, query: str | None, wanted: int, **options: Any) -> Iterator[Memory]:
-    """Every result in turn. It asks for more than are `wanted` only if the caller reads on."""
+def recalled(memory: DeltaCore, query: str | None, wanted: int, **options: Any) -> Iterator[list[Memory]]:
+    """The best `wanted` results, and if the caller reads on, ever more of the rest."""
     seen: set[str] = set()
     k = min(max(wanted, 1), _MOST_ASKED)
     while True:
         results = memory.query(query, k=k, **options).results
-        yield from (result for result in results if result.id not in seen)
+        yield [result for result in results if result.id not in seen]
         if len(results) < k:
             return
         seen.update(result.id for result in results)

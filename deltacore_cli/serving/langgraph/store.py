@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from threading import Lock
 
 from langgraph.store.base import (
@@ -44,11 +44,11 @@ class DeltaCoreStore(BaseStore):
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """As in LangGraph's own stores, reads do not see the puts of their batch, and an item's last put holds."""
         ops = list(ops)
-        puts = {(op.namespace, op.key): _checked(op) for op in ops if isinstance(op, PutOp)}
+        puts = [_checked(op) for op in ops if isinstance(op, PutOp)]
         with self._lock:
             results = list(map(self._read, ops))
             if puts:
-                self._items.write(list(puts.values()))
+                self._items.write(puts)
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
@@ -76,7 +76,7 @@ class DeltaCoreStore(BaseStore):
     def _search(self, op: SearchOp) -> Iterator[SearchItem]:
         prefix, wanted = tuple(op.namespace_prefix), op.offset + op.limit
         if prefix == RECALL:
-            for memory in recalled(self._memory, op.query, wanted):
+            for memory in chain.from_iterable(recalled(self._memory, op.query, wanted)):
                 time = datetime.fromisoformat(memory.ts)
                 yield SearchItem(RECALL, memory.id, memory.to_dict(), time, time, memory.score if op.query else None)
         elif op.query and op.query.strip():
