@@ -374,6 +374,12 @@ class DeltaCore:
             raise UsageError("all projects cannot be exported from within a scope; leave out the project and agent")
         return export(self._workspace.view(), all_projects=all_projects)
 
+    def tagged(self, tags: str | Sequence[str]) -> Iterator[dict[str, Any]]:
+        """The events that may be recalled and have any of the tags, in order of arrival, as `export` gives them."""
+        from deltacore_cli.inspection.tagged import tagged
+
+        return tagged(self._workspace.view(), set(_listed(tags)))
+
     def monitor(self) -> Status:
         from deltacore_cli.inspection.monitor import status
 

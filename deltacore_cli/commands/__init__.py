@@ -17,6 +17,7 @@ SECTIONS = {
     "Main commands": ("ingest", "query", "reward", "sleep", "forget", "audit", "monitor"),
     "What it has learned": ("check", "rule", "schema", "belief", "profile", "validate", "show", "sql"),
     "Trust": ("review", "source", "vote"),
+    "Agents": ("plugin",),
     "The store": ("init", "export", "backup", "config"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
