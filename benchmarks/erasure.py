@@ -4,7 +4,6 @@ import json
 import shutil
 import subprocess
 import time
-from pathlib import Path
 
 from benchmarks import corpus, datasets, harness
 from deltacore_cli import DeltaCore
@@ -29,7 +28,7 @@ def customers(runs):
     return found
 
 
-def leftovers(data, folder):
+def leftovers(data, folder, _):
     runs = datasets.tau(data, "retail")
     memory = DeltaCore(folder / "retail", create=True)
     for run in runs:
@@ -90,12 +89,7 @@ def cost(data, folder, keep):
 
 
 def main():
-    parser = harness.parser(__doc__)
-    parser.add_argument("--keep", type=Path, help="a folder in which to keep the large store between runs")
-    arguments = parser.parse_args()
-    with harness.scratch() as name:
-        leftovers(arguments.data, Path(name))
-        cost(arguments.data, Path(name), arguments.keep or Path(name))
+    harness.run_parts(__doc__, leftovers, cost)
 
 
 if __name__ == "__main__":

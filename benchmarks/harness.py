@@ -34,12 +34,28 @@ class Cost:
     seconds: float
     megabytes: float
 
+    @classmethod
+    def of(cls, runs):
+        """The median time and the greatest peak memory."""
+        return cls(statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs))
+
 
 def parser(description, *, data=True):
     parsing = argparse.ArgumentParser(description=description)
     if data:
         parsing.add_argument("data", type=Path, help="the folder that holds locomo/, loghub/ and tau/")
     return parsing
+
+
+def run_parts(description, *parts):
+    """Call each part, or the one asked for, with the data, a scratch folder, and one for stores that are slow to make."""
+    parsing, named = parser(description), {part.__name__: part for part in parts}
+    parsing.add_argument("--keep", type=Path, help="a folder in which to keep large stores between runs")
+    parsing.add_argument("--only", choices=named)
+    arguments = parsing.parse_args()
+    with scratch() as name:
+        for part in [named[arguments.only]] if arguments.only else parts:
+            part(arguments.data, Path(name), arguments.keep or Path(name))
 
 
 def scratch():
@@ -51,10 +67,20 @@ def in_days(days):
 
 
 def measure(*command, runs=1):
-    """The median wall time and the greatest peak memory of a command, as a new process."""
+    """What a command costs as a new process."""
     launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
-    costs = [json.loads(subprocess.run(launch, stdout=subprocess.PIPE, check=True).stdout) for _ in range(runs)]
-    return Cost(statistics.median(cost[0] for cost in costs), max(cost[1] for cost in costs))
+    outputs = (subprocess.run(launch, stdout=subprocess.PIPE, check=True).stdout for _ in range(runs))
+    return Cost.of([Cost(*json.loads(output)) for output in outputs])
+
+
+def timed(function, *arguments):
+    started = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - started
+
+
+def median_ms(function, questions):
+    return f"{1000 * statistics.median(timed(function, question) for question in questions):.1f}"
 
 
 def with_intervals(figures, units, draws=1000):

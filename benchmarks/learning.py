@@ -1,15 +1,11 @@
-"""Rewards, beliefs, completion, and what a sleep costs."""
+"""Rewards, beliefs, and completion."""
 
 import json
-import shutil
-from itertools import islice
-from pathlib import Path
 from statistics import mean
 
 import numpy as np
 
-from benchmarks import corpus, datasets, harness, scenarios
-from benchmarks.harness import COMMAND, measure
+from benchmarks import datasets, harness, scenarios
 from deltacore_cli import DeltaCore
 from deltacore_cli.embedding.embedder import Embedder
 from deltacore_cli.learning import completion
@@ -69,27 +65,8 @@ def hopfield(data, *_):
     harness.table(f"Finding one of {len(patterns)} patterns", ["Cue", "Cosine", "Completion", "With beta 4"], rows)
 
 
-def cost(data, folder, keep):
-    memory = DeltaCore(shutil.copytree(corpus.store(data, keep, 100_000).path, folder / "sleeper"))
-    sleep = (COMMAND, "sleep", "--quiet", "--store", memory.path)
-    costs = {"The first, over 100,000 events": measure(*sleep)}
-    memory.ingest(islice(corpus.records(data, seed=1), 1010))
-    costs["After 1,000 more"] = measure(*sleep)
-    costs["`--if-due`, with none due"] = measure(*sleep, "--if-due", runs=5)
-    first = next(iter(costs.values())).seconds
-    rows = ([name, each.seconds, each.seconds / first, round(each.megabytes)] for name, each in costs.items())
-    harness.table("Sleep", ["Sleep", "Seconds", "Share of the first", "Peak MB"], rows)
-
-
 def main():
-    parts = {part.__name__: part for part in (rewards, beliefs, hopfield, cost)}
-    parser = harness.parser(__doc__)
-    parser.add_argument("--keep", type=Path, help="a folder in which to keep the large store between runs")
-    parser.add_argument("--only", choices=parts)
-    arguments = parser.parse_args()
-    with harness.scratch() as name:
-        for part in [parts[arguments.only]] if arguments.only else parts.values():
-            part(arguments.data, Path(name), arguments.keep or Path(name))
+    harness.run_parts(__doc__, rewards, beliefs, hopfield)
 
 
 if __name__ == "__main__":

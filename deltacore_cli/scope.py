@@ -29,6 +29,11 @@ class Scope:
     def given(self) -> bool:
         return self.given_project is not None or self.agent is not None
 
+    @property
+    def unbound(self) -> "Scope":
+        """For a command's own notes, which a bound source does not limit."""
+        return Scope(self.given_project, self.agent)
+
     def sees(self, project: str, agent: str | None) -> bool:
         return project == self.project and (self.agent is None or agent in (None, self.agent))
 

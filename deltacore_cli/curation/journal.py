@@ -11,7 +11,7 @@ from deltacore_cli.workspace import Workspace
 
 def check(workspace: Workspace, record: Mapping[str, object]) -> None:
     try:
-        Normaliser(workspace.settings, workspace.scope, Defaults())(record)
+        Normaliser(workspace.settings, workspace.scope.unbound, Defaults())(record)
     except RefusedError as refusal:
         raise UsageError(str(refusal)) from None
 

@@ -164,8 +164,9 @@ class Normaliser:
             origin_key=key(f"origin {origin} {content_key}") if from_file else None,
         )
         screened = screening.screen(event, redacted) if self._screening else Screening()
-        if "recorded_at" in fields:
-            screened = screened._replace(relayed=True)  # an export may hold what a review approved
+        # An export may hold what a review approved, and a front end speaks for all of its users.
+        if "recorded_at" in fields or self._scope.source:
+            screened = screened._replace(relayed=True)
         return Proposal(event, "ts" in fields, "recorded_at" in fields, screened)
 
     def _meta(self, meta: dict[str, Any], unknown: dict[str, Any]) -> str | None:

@@ -57,7 +57,7 @@ class Pipeline:
         self._workspace = workspace
         self._options = options
         self._settings = workspace.settings
-        scope = workspace.scope if options.streamed else replace(workspace.scope, source=None)
+        scope = workspace.scope if options.streamed else workspace.scope.unbound
         self._normalise = Normaliser(self._settings, scope, options.defaults)
         self._progress = Progress()
         self._repeats = Repeats()

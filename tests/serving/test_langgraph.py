@@ -240,10 +240,17 @@ def test_a_held_value_raises_and_takes_effect_once_approved(store, memory):
 
 
 def test_a_source_that_has_lost_its_reputation_loses_nothing_in_silence(store, memory):
-    for says in ("is held", "is held", "is held", "no longer trusted"):
+    for says in ("is held", "no longer trusted"):
+        for _ in range(3 if says == "is held" else 1):
+            memory.source_outcome("langgraph", "bad")
         with pytest.raises(DeltaCoreError, match=says):
-            store.put(NS, "k", {"text": INJECTION})
-    memory.config_set("trust.injection_cost", 0)
+            store.put(NS, "k", {"text": "harmless"})
+
+
+def test_one_hostile_user_does_not_stop_the_store(store):
+    for n in range(4):
+        with pytest.raises(DeltaCoreError, match="is held"):
+            store.put(NS, f"k{n}", {"text": INJECTION})
     store.put(NS, "k", {"text": "harmless"})
     assert store.get(NS, "k").value == {"text": "harmless"}
 

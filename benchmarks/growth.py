@@ -1,0 +1,133 @@
+"""Every command at 10,000, 100,000 and 1,000,000 events, and a store that was fed one event at a time."""
+
+import json
+import shutil
+from itertools import count
+
+from benchmarks import composed, corpus, datasets, fidelity, harness
+from benchmarks.harness import COMMAND, Cost, measure
+from deltacore_cli import DeltaCore
+
+SIZES = (10_000, 100_000, 1_000_000)
+QUESTION = "When did Caroline go to the support group?"
+
+_LOOKUPS = {
+    "belief": ["service-7"],
+    "show": ["marker"],
+    "validate": ["marker", "validated"],
+    "profile": ["Melanie"],
+    "schema list": [],
+    "rule list": [],
+    "review": [],
+    "source list": [],
+    "monitor": [],
+    "audit security": [],
+    "config get": [],
+}
+
+
+def built(data, keep, size):
+    """A store with composed vectors, and the exact answers in it. One that is already in `keep` is used again."""
+    path, answers = keep / f"composed-{size}", keep / f"composed-{size}.json"
+    if not answers.exists():
+        shutil.rmtree(path, ignore_errors=True)
+        memory = DeltaCore(path, create=True)
+        memory.config_set("sleep.reembed_share", 0)  # or sleep would find that they are not the model's
+        memory.ingest(corpus.stream(data, size), defer_embedding=True)
+        answers.write_text(json.dumps(fidelity.exact(data, composed.attach(path))))
+    return path, json.loads(answers.read_text())
+
+
+def costs(paths, arguments, runs=1):
+    """For each store. They take turns, so that a change in the machine's speed falls on all alike."""
+    turns = [
+        [measure(COMMAND, *(arguments() if callable(arguments) else arguments), "--store", path) for path in paths]
+        for _ in range(runs)
+    ]
+    return [Cost.of(own) for own in zip(*turns, strict=True)]
+
+
+def row(name, found):
+    first, last = found[0].seconds, found[-1].seconds
+    seconds = (f"{each.seconds:.2f}" for each in found)
+    return [name, *seconds, f"{last / first:.2f}", f"{1000 * (last - first):,.0f}", f"{found[-1].megabytes:,.0f}"]
+
+
+def commands(data, folder, paths):
+    numbers = count()
+
+    def ingesting(records, *options):
+        return ["ingest", harness.write_jsonl(folder / "new.jsonl", records), "--quiet", *options]
+
+    yield row("`query`", costs(paths, ["query", QUESTION], 15))
+    yield row("`query`, about failures", costs(paths, ["query", "why did deploy service-7 fail?"], 5))
+    yield row("`query`, filters only", costs(paths, ["query", "--entity", "service-7", "--outcome", "failure"], 3))
+    yield row("`check`", costs(paths, ["check", "restart service-7 in region 3"], 5))
+    yield row("`ingest`, one event", costs(paths, lambda: ingesting([{"text": f"note {next(numbers)}"}]), 15))
+    yield row("`reward`", costs(paths, lambda: ["reward", next(numbers), "--episode", "e0-4"], 3))
+    costs(paths, ingesting([{"id": "marker", "text": "a marker"}]))
+    for name, arguments in _LOOKUPS.items():
+        yield row(f"`{name}`", costs(paths, [*name.split(), *arguments], 3))
+    costs(paths, ingesting(corpus.stream(data, 1000, seed=1)))
+    yield row("`sleep`, after 1,000 more", costs(paths, ["sleep"]))
+    yield row("`sleep --if-due`, with none due", costs(paths, ["sleep", "--if-due"], 3))
+    yield row("`sql`, a count by action", costs(paths, ["sql", "SELECT action, count(*) FROM events GROUP BY ALL"]))
+    yield row("`audit check`", costs(paths, ["audit", "check"]))
+    yield row("`export`", costs(paths, ["export"]))
+    yield row("`backup`", costs(paths, lambda: ["backup", folder / f"backup-{next(numbers)}"]))
+    yield row("`forget`, 4.5% of the events", costs(paths, ["forget", "Caroline", "--yes", "--quiet"]))
+
+
+def asked(data):
+    return [question for question, _ in datasets.locomo(data)[0].questions]
+
+
+def qualities(data, path, size, truth):
+    memory = DeltaCore(path)
+    text = sum(len(record.get("text", "").encode()) for record in corpus.stream(data, size))
+    disk = sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
+    calls = [record | {"episode": "e0-4"} for record in corpus.stream(data, 500, seed=2) if "action" in record]
+    shares = fidelity.shares(data, memory, truth)
+    return {
+        "Warm `query`, median ms": harness.median_ms(memory.query, [f"{text} " for text in asked(data)]),
+        "Warm `check`, median ms": harness.median_ms(memory.check, calls),
+        **{f"Share of the exact top ten, for {kind}": share for kind, share in shares.items()},
+        "Bytes on disk for an event, beyond its text": round((disk - text) / size),
+    }
+
+
+def growth(data, folder, keep):
+    stores = {size: built(data, keep, size) for size in SIZES}
+    paths = [shutil.copytree(path, folder / path.name) for path, _ in stores.values()]
+    sizes, first_sleep = [f"{size:,}" for size in SIZES], row("`sleep`, the first", costs(paths, ["sleep"]))
+    found = [qualities(data, path, size, stores[size][1]) for size, path in zip(SIZES, paths, strict=True)]
+    harness.table("After a sleep", ["Events", *sizes], ([name, *(each[name] for each in found)] for name in found[0]))
+    headers = ["Seconds, as a new process", *sizes, "Last over first", "Added ms", "Peak MB of the last"]
+    harness.table("Growth", headers, (each for rows in ([first_sleep], commands(data, folder, paths)) for each in rows))
+
+
+def dripped(data, folder, _):
+    records = list(corpus.stream(data, 5000))
+    stores = {name: DeltaCore(folder / name, create=True) for name in ("In bulk", "One at a time")}
+    stores["In bulk"].ingest(records)
+    for record in records:
+        stores["One at a time"].ingest(record)
+    cold = costs([memory.path for memory in stores.values()], ["query", QUESTION], 15)
+    rows = (
+        [
+            name,
+            memory.monitor().segments,
+            cost.seconds,
+            harness.median_ms(memory.query, [f"{name}: {each}" for each in asked(data)]),
+        ]
+        for (name, memory), cost in zip(stores.items(), cold, strict=True)
+    )
+    harness.table("5,000 events, with no sleep", ["Fed", "Segments", "`query`, seconds", "Warm `query`, ms"], rows)
+
+
+def main():
+    harness.run_parts(__doc__, growth, dripped)
+
+
+if __name__ == "__main__":
+    main()
