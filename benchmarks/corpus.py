@@ -18,6 +18,7 @@ def records(data, seed=0):
     rng = random.Random(seed)
     turns = [event for task in datasets.locomo(data) for event in task.events]
     sentences = [part for turn in turns for part in re.split(r"(?<=[.!?]) ", turn["raw_text"].partition(": ")[2])]
+    sentences = [part if part.endswith((".", "!", "?")) else f"{part}." for part in sentences]
     systems = list(datasets.logs(data).items())
 
     def chat():

@@ -11,6 +11,7 @@ from deltacore_cli import DeltaCore
 SIZES = (10_000, 100_000, 1_000_000)
 QUESTION = "When did Caroline go to the support group?"
 
+_PADDINGS = count(1)
 _LOOKUPS = {
     "belief": ["service-7"],
     "show": ["marker"],
@@ -79,17 +80,19 @@ def commands(data, folder, paths):
 
 
 def asked(data):
-    return [question for question, _ in datasets.locomo(data)[0].questions]
+    """Each call pads them anew, or a process would remember their vectors from the last store."""
+    padding = " " * next(_PADDINGS)
+    return [question + padding for question, _ in datasets.locomo(data)[0].questions]
 
 
 def qualities(data, path, size, truth):
     memory = DeltaCore(path)
     text = sum(len(record.get("text", "").encode()) for record in corpus.stream(data, size))
     disk = sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
-    calls = [record | {"episode": "e0-4"} for record in corpus.stream(data, 500, seed=2) if "action" in record]
+    calls = [record | {"episode": "e0-4"} for record in corpus.stream(data, 500, seed=size) if "action" in record]
     shares = fidelity.shares(data, memory, truth)
     return {
-        "Warm `query`, median ms": harness.median_ms(memory.query, [f"{text} " for text in asked(data)]),
+        "Warm `query`, median ms": harness.median_ms(memory.query, asked(data)),
         "Warm `check`, median ms": harness.median_ms(memory.check, calls),
         **{f"Share of the exact top ten, for {kind}": share for kind, share in shares.items()},
         "Bytes on disk for an event, beyond its text": round((disk - text) / size),
@@ -118,7 +121,7 @@ def dripped(data, folder, _):
             name,
             memory.monitor().segments,
             cost.seconds,
-            harness.median_ms(memory.query, [f"{name}: {each}" for each in asked(data)]),
+            harness.median_ms(memory.query, asked(data)),
         ]
         for (name, memory), cost in zip(stores.items(), cold, strict=True)
     )

@@ -48,7 +48,7 @@ def parser(description, *, data=True):
 
 
 def run_parts(description, *parts):
-    """Call each part, or the one asked for, with the data, a scratch folder, and one for stores that are slow to make."""
+    """Call each part, or the one asked for, with the data, a scratch folder, and one to keep large stores in."""
     parsing, named = parser(description), {part.__name__: part for part in parts}
     parsing.add_argument("--keep", type=Path, help="a folder in which to keep large stores between runs")
     parsing.add_argument("--only", choices=named)

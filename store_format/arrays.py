@@ -89,21 +89,22 @@ def spans(starts: Array, stops: Array) -> Array:
 
 def run_starts(*columns: Array) -> Array:
     """Where each run begins that is equal in every column."""
-    return np.flatnonzero(_changes(columns))
+    return np.flatnonzero(changes(*columns))
 
 
 def run_numbers(*columns: Array) -> Array:
     """For each position, the number of its run."""
-    numbers: Array = np.cumsum(_changes(columns)) - 1
+    numbers: Array = np.cumsum(changes(*columns)) - 1
     return numbers
 
 
 def run_ends(*columns: Array) -> Array:
     """The last position of each run."""
-    return np.flatnonzero(np.roll(_changes(columns), -1))
+    return np.flatnonzero(np.roll(changes(*columns), -1))
 
 
-def _changes(columns: Sequence[Array]) -> Array:
+def changes(*columns: Array) -> Array:
+    """For each position, whether a run begins there."""
     first = np.zeros(len(columns[0]), bool)
     first[:1] = True
     for values in columns:

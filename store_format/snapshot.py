@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -105,8 +105,12 @@ class Snapshot:
 
     def where(self, name: str, wanted: int) -> Array:
         """For each row, whether an index column holds this key."""
-        parts = (segment.index.columns[name] == np.uint64(wanted) for segment in self.segments)
-        return np.concatenate([np.zeros(0, bool), *parts])
+        return self.test(name, lambda values: values == np.uint64(wanted))
+
+    def test(self, name: str, passes: Callable[[Array], Array]) -> Array:
+        """For each row, whether its value passes. To put a large column together would take longer than the test."""
+        parts = [self._columns[name]] if name in self._columns else [each.index.columns[name] for each in self.segments]
+        return np.concatenate([np.zeros(0, bool), *map(passes, parts)])
 
     def table(self, name: str) -> dict[str, Array]:
         """A table of the indexes that has any number of entries for a row, in order of `row`."""
@@ -145,11 +149,11 @@ class Snapshot:
     def values(self, name: str, rows: Array) -> Array:
         """An index column at some rows, without reading the rest of it."""
         self._picked[name] += 1
-        if name in self._columns or self._picked[name] > _OFTEN or len(rows) > len(self) // 16 or not self.segments:
+        if name in self._columns or self._picked[name] > _OFTEN or not self.segments:
             chosen: Array = self.column(name)[rows]
             return chosen
         values = np.empty(len(rows), self.segments[0].index.columns[name].dtype)
-        for segment, at, local in self.split(rows):
+        for segment, at, local in self._split(rows):
             values[at] = segment.index.columns[name][local]
         return values
 
@@ -193,8 +197,13 @@ class Snapshot:
 
     def split(self, rows: Array) -> Iterator[tuple[Segment, Array, Array]]:
         """For each segment that holds any of `rows`: their positions in `rows`, and their rows within it."""
-        order = np.argsort(rows, kind="stable")
-        bounds = np.searchsorted(rows[order], self.offsets)
-        for number in np.flatnonzero(np.diff(bounds)):
-            at = order[bounds[number] : bounds[number + 1]]
-            yield self.segments[number], at, rows[at] - self.offsets[number]
+        for segment, at, local in self._split(rows):
+            yield segment, np.arange(at.start, at.stop) if isinstance(at, slice) else at, local
+
+    def _split(self, rows: Array) -> Iterator[tuple[Segment, Array | slice, Array]]:
+        order = None if (rows[1:] >= rows[:-1]).all() else np.argsort(rows, kind="stable")
+        ordered = rows if order is None else rows[order]
+        bounds = pairwise(np.searchsorted(ordered, self.offsets).tolist())
+        for segment, offset, (start, stop) in zip(self.segments, self.offsets, bounds, strict=False):
+            if start < stop:
+                yield segment, slice(start, stop) if order is None else order[start:stop], ordered[start:stop] - offset

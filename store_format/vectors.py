@@ -84,8 +84,7 @@ class StoredVectors(Vectors):
         differing = np.zeros(len(self.rows), np.uint16)
         for stored, word in zip(self.signs, _sign_words(query[None])[0], strict=True):
             differing += np.bitwise_count(stored ^ word)
-        cosines = np.cos(np.linspace(0, np.pi, len(query) + 1, dtype=np.float32))
-        estimates: Array = query @ self.centre + self.radii * cosines.take(differing, mode="clip")
+        estimates: Array = query @ self.centre + self.radii * np.cos(differing * np.float32(np.pi / len(query)))
         return estimates
 
 

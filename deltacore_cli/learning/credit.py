@@ -59,16 +59,16 @@ def of(view: View, settings: Credit) -> Credits:
 
 
 def _of(view: View, settings: Credit) -> Credits:
-    return assign(view.snapshot, np.flatnonzero(view.kept), view.notes("reward"), settings)
+    rows = view.rows if np.count_nonzero(view.kept) == len(view.rows) else np.flatnonzero(view.kept)
+    return assign(view.snapshot, rows, view.notes("reward"), settings)
 
 
 def assign(snapshot: Snapshot, rows: Array, rewards: Sequence[Note], settings: Credit) -> Credits:
     """The credits of one project's sorted rows."""
-    covering = _covering(snapshot, rows, rewards)
-    steps, covering = rows[covering >= 0], covering[covering >= 0]
+    steps, covering = _covered(snapshot, rows, rewards)
     order = np.lexsort((steps, snapshot.values("ts", steps), covering))
     steps, covering = steps[order], covering[order]
-    notes = [rewards[at] for at in covering[arrays.run_starts(covering)]]
+    notes = [rewards[at] for at in covering[arrays.run_starts(covering)].tolist()]
     episodes = arrays.run_numbers(covering)
     details = [note.details for note in notes]
 
@@ -85,20 +85,22 @@ def assign(snapshot: Snapshot, rows: Array, rewards: Sequence[Note], settings: C
     heaviest = np.zeros(len(notes))
     np.maximum.at(heaviest, episodes, weight)
 
-    own = rows[~np.isnan(snapshot.values("reward", rows))]
+    own = np.flatnonzero(snapshot.test("reward", np.isfinite))
+    own = own[arrays.locate(rows, own) >= 0]
     evidence = [
         (steps, verdicts[episodes] * weight / heaviest[episodes], times[episodes]),
         (own, judged(snapshot.values("reward", own)), np.zeros(len(own), np.int64)),
     ]
     used: dict[str, list[float]] = {}
-    for note, detail, verdict in zip(notes, details, verdicts, strict=True):
+    for note, detail, verdict in zip(notes, details, verdicts.tolist(), strict=True):
         for id in detail.get("memory", ()):
-            used.setdefault(id, []).append(float(verdict))
+            used.setdefault(id, []).append(verdict)
             found = rows_by_id(snapshot, note.project, [id])
             evidence.append((found, np.full(len(found), verdict), np.full(len(found), note.at)))
 
     touched, merits, at = map(np.concatenate, zip(*evidence, strict=True))
-    distinct, place = arrays.distinct(touched), arrays.numbered(touched)
+    distinct = arrays.distinct(touched)
+    place = np.searchsorted(distinct, touched)
     shares, latest = np.full(len(distinct), np.nan), np.zeros(len(distinct), np.int64)
     shares[place[: len(steps)]] = values[episodes] * weight
     np.maximum.at(latest, place, at)
@@ -136,12 +138,15 @@ def utility(snapshot: Snapshot, credits: Credits, rows: Array, now: int, setting
     return faded(0.5 + 0.5 * np.nan_to_num(credits.merit(rows)), since, now, settings.fade_per_hour)
 
 
-def _covering(snapshot: Snapshot, rows: Array, rewards: Sequence[Note]) -> Array:
-    """For each row, the position of the latest reward of its episode whose giver could see it, or -1."""
+def _covered(snapshot: Snapshot, rows: Array, rewards: Sequence[Note]) -> tuple[Array, Array]:
+    """The rows that have a reward, and the position of that: the latest of their episode whose giver saw them."""
     if not rewards:
-        return np.full(len(rows), -1)
+        return rows[:0], rows[:0]
     targets, givers = keys(note.target for note in rewards), keys(note.agent for note in rewards)
-    episodes, agents = snapshot.values("episode", rows), snapshot.values("agent", rows)
+    # The steps of an episode mostly lie together, so each run of them is looked up once.
+    starts = np.flatnonzero(snapshot.test("episode", arrays.changes) | snapshot.test("agent", arrays.changes))
+    bounds = arrays.distinct(np.searchsorted(rows, np.append(starts, len(snapshot))))
+    episodes, agents = (snapshot.values(name, rows[bounds[:-1]]) for name in ("episode", "agent"))
 
     def latest(known: Array, wanted: Array) -> Array:
         order = np.argsort(known, kind="stable")
@@ -154,4 +159,5 @@ def _covering(snapshot: Snapshot, rows: Array, rewards: Sequence[Note]) -> Array
     by_giver = paired(targets, givers)
     episodes, agents = episodes[private], agents[private]
     covering[private] = np.maximum(latest(by_giver, episodes), latest(by_giver, paired(episodes, agents)))
-    return covering
+    starts, stops, covering = (each[covering >= 0] for each in (bounds[:-1], bounds[1:], covering))
+    return rows[arrays.spans(starts, stops)], np.repeat(covering, stops - starts)

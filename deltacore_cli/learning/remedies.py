@@ -1,6 +1,6 @@
 """What fixed a failure."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -26,9 +26,9 @@ class Timeline:
     @classmethod
     def about(cls, snapshot: Snapshot, visible: Array, failures: Array) -> "Timeline":
         """Only as much as it takes to resolve these failures."""
-        entities = snapshot.values("entity", failures)
-        near = arrays.among(snapshot.column("episode"), snapshot.values("episode", failures))
-        near |= arrays.among(snapshot.column("entity"), entities[entities != 0])
+        near = snapshot.test("episode", partial(arrays.among, wanted=snapshot.values("episode", failures)))
+        if (entities := snapshot.values("entity", failures)).any():
+            near |= snapshot.test("entity", partial(arrays.among, wanted=entities[entities != 0]))
         return cls(snapshot, np.flatnonzero(visible & near))
 
     def resolution(self, row: int, kinds: Array | None = None) -> Array:

@@ -39,10 +39,12 @@ def rank(inquiry: Inquiry, allowed: Array) -> Ranked:
         )
     ranking = routers.route(inquiry, ranking, near)
     order = np.lexsort((-ranking.rows, -snapshot.values("ts", ranking.rows), -near.round(9), -ranking.scores.round(9)))
-    return Ranked(ranking.take(selection.one_each(order, snapshot.values("passage", ranking.rows))), matches, best)
+    return Ranked(ranking.take(order[selection.one_each(snapshot, ranking.rows[order])]), matches, best)
 
 
 def _latest(inquiry: Inquiry, allowed: Array) -> Ranked:
-    times, passages = inquiry.view.snapshot.column("ts"), inquiry.view.snapshot.column("passage")
-    rows = selection.best_varied(times, np.flatnonzero(allowed), passages, inquiry.query.k, inquiry.query.k)
-    return Ranked(Ranking(selection.one_each(rows[np.lexsort((-rows, -times[rows]))], passages), {}), allowed)
+    snapshot, k = inquiry.view.snapshot, inquiry.query.k
+    times = snapshot.column("ts")
+    rows = selection.best_varied(snapshot, times, np.flatnonzero(allowed), k, k)
+    rows = rows[np.lexsort((-rows, -times[rows]))]
+    return Ranked(Ranking(rows[selection.one_each(snapshot, rows)], {}), allowed)

@@ -16,7 +16,6 @@ from deltacore_cli.recall.ranking import Ranking
 from deltacore_cli.settings import Settings
 from deltacore_cli.times import iso
 from deltacore_cli.view import View
-from store_format import arrays
 from store_format.arrays import Array
 from store_format.hashing import key
 
@@ -187,12 +186,15 @@ def _flags(**raised: object) -> list[str]:
 
 def _resolutions(view: View, rows: Array, credits: credit.Credits) -> dict[int, list[dict[str, Any]]]:
     """For each failure, the steps that resolved it or, if none did or they were judged badly, an equal failure."""
-    snapshot, passages = view.snapshot, view.snapshot.column("passage")
+    snapshot = view.snapshot
     if not len(failures := rows[snapshot.values("sign", rows) < 0]):
         return {}
-    equal = np.flatnonzero(view.visible & (snapshot.column("sign") < 0))[::-1]
-    equal = equal[arrays.among(passages[equal], passages[failures])]
-    copies = {row: [row, *equal[passages[equal] == passages[row]][:_COPIES_TRIED]] for row in failures.tolist()}
+    failed = np.flatnonzero(view.visible & (snapshot.column("sign") < 0))
+    passages = snapshot.values("passage", failed)
+    copies = {
+        row: [row, *failed[passages == passage][::-1][:_COPIES_TRIED]]
+        for row, passage in zip(failures.tolist(), snapshot.values("passage", failures), strict=True)
+    }
     timeline = Timeline.about(snapshot, view.visible, np.concatenate(list(copies.values())))
 
     def best(failures: list[int]) -> Array:

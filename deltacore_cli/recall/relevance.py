@@ -1,6 +1,7 @@
 """How well events answer a text: vectors and keywords, standardised and summed, then cues and surroundings."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -125,16 +126,15 @@ class Relevance:
         if len(rows) <= _EXACT_ROWS:
             return rows
         snapshot, count = self._view.snapshot, _SHORTLIST_PER_CANDIDATE * wanted
-        passages = snapshot.column("passage")
         rough = self._keywords
         hits = np.flatnonzero(allowed & (self._keywords > 0))
-        found = [selection.best_varied(rough, hits, passages, count // 3, wanted)]
+        found = [selection.best_varied(snapshot, rough, hits, count // 3, wanted)]
         if self._cue.vector is not None:
             rough = similarity.estimates(snapshot, self._cue.vector)
-        found.append(selection.best_varied(rough, rows, passages, count, wanted))
+        found.append(selection.best_varied(snapshot, rough, rows, count, wanted))
         if self._cue.periods:
-            dated = np.flatnonzero(allowed & dates.within(snapshot.column("ts"), self._cue.periods))
-            found.append(selection.best_varied(rough, dated, passages, count // 3, wanted))
+            dated = np.flatnonzero(allowed & snapshot.test("ts", partial(dates.within, named=self._cue.periods)))
+            found.append(selection.best_varied(snapshot, rough, dated, count // 3, wanted))
         return arrays.distinct(np.concatenate(found))
 
     def _cosines(self, rows: Array) -> Array:

@@ -153,9 +153,9 @@ def _recalled(view: View, answer: Answer) -> list[int]:
 
 def _tally(view: View, rows: Array, matches: Array, allowed: Array) -> tuple[Array, int]:
     """How many events each result stands for, and how many match in all."""
-    passages = view.snapshot.column("passage")
-    shown = passages[rows]
-    rows = np.flatnonzero(allowed & arrays.among(passages, shown))
+    shown = view.snapshot.values("passage", rows)
+    rows = np.flatnonzero(allowed & view.snapshot.test("passage", partial(arrays.among, wanted=shown)))
     order = np.argsort(shown)
-    counts = np.bincount(order[np.searchsorted(shown[order], passages[rows])], minlength=len(shown))
+    at = np.searchsorted(shown[order], view.snapshot.values("passage", rows))
+    counts = np.bincount(order[at], minlength=len(shown))
     return counts, int(np.count_nonzero(matches) + np.count_nonzero(~matches[rows]))

@@ -4,35 +4,42 @@ import numpy as np
 
 from store_format import arrays
 from store_format.arrays import Array
+from store_format.snapshot import Snapshot
+
+_SAMPLED = 32  # scores for each one wanted
 
 
 def best(scores: Array, count: int) -> Array:
     """The positions of the highest scores, in no order. Among equals the later win, so the choice is stable."""
     if count >= len(scores):
         return np.arange(len(scores))
-    least = np.partition(scores, -count)[-count]
-    above = np.flatnonzero(scores > least)
-    return np.concatenate([above, np.flatnonzero(scores == least)[len(above) - count :]])
+    # The best of a sample set a bar that enough others pass, and that most do not.
+    sample = scores[:: max(len(scores) // (_SAMPLED * count), 1)]
+    passing = np.flatnonzero(scores >= np.partition(sample, -count)[-count])
+    own = scores[passing]
+    least = np.partition(own, -count)[-count]
+    above = passing[own > least]
+    return np.concatenate([above, passing[own == least][len(above) - count :]])
 
 
-def best_varied(scores: Array, rows: Array, passages: Array, count: int, distinct: int) -> Array:
+def best_varied(snapshot: Snapshot, scores: Array, rows: Array, count: int, distinct: int) -> Array:
     """The best `count` of the sorted rows, and more if that is what it takes to hold `distinct` different passages."""
     own = scores if len(rows) == len(scores) else scores[rows]
     first: Array = rows[best(own, count)]
     chosen = first
-    while len(chosen) < len(rows) and len(arrays.distinct(passages[chosen])) < distinct:
+    while len(chosen) < len(rows) and len(arrays.distinct(snapshot.values("passage", chosen))) < distinct:
         chosen = rows[best(own, 8 * len(chosen))]
     if chosen is first:
         return first
-    leaders = one_each(chosen[np.lexsort((-chosen, -scores[chosen]))], passages)
-    return arrays.distinct(np.concatenate([first, leaders[:count]]))
+    ranked = chosen[np.lexsort((-chosen, -scores[chosen]))]
+    return arrays.distinct(np.concatenate([first, ranked[one_each(snapshot, ranked)[:count]]]))
 
 
-def one_each(ranked: Array, passages: Array) -> Array:
-    """The first of the ranked positions for each passage, still in rank order."""
-    order = np.argsort(passages[ranked], kind="stable")
-    leaders: Array = ranked[np.sort(order[arrays.run_starts(passages[ranked][order])])]
-    return leaders
+def one_each(snapshot: Snapshot, rows: Array) -> Array:
+    """The position of the first row with each passage, in order."""
+    passages = snapshot.values("passage", rows)
+    order = np.argsort(passages, kind="stable")
+    return np.sort(order[arrays.run_starts(passages[order])])
 
 
 def spread(rows: Array, count: int) -> Array:

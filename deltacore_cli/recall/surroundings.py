@@ -17,17 +17,19 @@ _REACH = 64  # events of other episodes that may come between two neighbours
 
 def neighbours(view: View, rows: Array) -> dict[int, Array]:
     """For each distance in steps, the row that far from each of `rows` in its episode, or -1."""
-    positions = np.searchsorted(view.rows, rows)[:, None]
-    episodes, agents = view.snapshot.column("episode"), view.snapshot.column("agent")
+    at = np.searchsorted(view.rows, rows)[:, None] + np.arange(-_REACH, _REACH + 1)
+    others = view.rows[at.clip(0, len(view.rows) - 1)]
+    same = (at >= 0) & (at < len(view.rows))
+    for name in ("episode", "agent"):
+        values = view.snapshot.values(name, others.ravel()).reshape(others.shape)
+        same &= values == values[:, _REACH, None]
     found = {}
     for direction in (1, -1):
-        at = positions + direction * np.arange(1, _REACH + 1)
-        others = view.rows[at.clip(0, len(view.rows) - 1)]
-        same = (episodes[others] == episodes[rows, None]) & (agents[others] == agents[rows, None])
-        steps = np.cumsum(same & (at >= 0) & (at < len(view.rows)), axis=1)
+        side = _REACH + direction * np.arange(1, _REACH + 1)
+        passed = np.cumsum(same[:, side], axis=1)
         for step in (1, 2):
-            nearest = others[np.arange(len(rows)), (steps == step).argmax(axis=1)]
-            found[direction * step] = np.where(steps[:, -1] >= step, nearest, -1)
+            nearest = others[np.arange(len(rows)), side[(passed == step).argmax(axis=1)]]
+            found[direction * step] = np.where(passed[:, -1] >= step, nearest, -1)
     return found
 
 
