@@ -1,0 +1,1 @@
+"""The HTTP server. Only `tokens` can be imported without the extra `serve`."""

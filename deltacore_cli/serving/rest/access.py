@@ -1,0 +1,77 @@
+"""Who a request comes from, and what that caller may do."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from starlette.requests import Request
+
+from deltacore_cli.scope import Scope
+from deltacore_cli.serving.rest import peers
+from deltacore_cli.serving.rest.replies import RefusalError
+from deltacore_cli.serving.rest.tokens import digest, is_within
+from store_format import tokens
+from store_format.tokens import ROLES, Token
+
+_CHALLENGE = {"WWW-Authenticate": "Bearer"}
+_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-real-ip", "via")
+
+
+@dataclass(frozen=True)
+class Caller:
+    id: str
+    role: str
+    scope: Scope
+
+    @classmethod
+    def of(cls, token: Token) -> "Caller":
+        return cls(token.id, token.role, Scope(token.project, token.agent, token.name))
+
+    @classmethod
+    def local(cls, scope: Scope) -> "Caller":
+        return cls("local", "writer", replace(scope, source="rest"))
+
+    def require(self, role: str) -> None:
+        if ROLES.index(self.role) < ROLES.index(role):
+            raise RefusalError(
+                403, f"this takes the role {role}, not {self.role}; run `deltacore token add NAME --role {role}`"
+            )
+
+
+class Keyring:
+    """It reads the tokens at every request, so a change holds at once.
+
+    On loopback, a store that never had a token lets the server's own user in without one.
+    """
+
+    def __init__(self, root: Path, scope: Scope, address: peers.Address, *, loopback: bool) -> None:
+        self._root, self._scope = root, scope
+        self._content: bytes | None = None
+        self._tokens: dict[str, Token] = {}
+        self._refresh()
+        self.open = loopback and self._content is None
+        self.knows_users = peers.owner(address, (address[0], 0)) == os.geteuid()
+
+    def caller(self, request: Request) -> Caller:
+        self._refresh()
+        self.open &= self._content is None  # losing the file does not open the door again
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        if not scheme and self.open and self._is_own_user(request):
+            return Caller.local(self._scope)
+        if scheme.lower() != "bearer":
+            raise RefusalError(401, "send `Authorization: Bearer TOKEN`; `deltacore token add` makes one", _CHALLENGE)
+        if not (token := self._tokens.get(digest(secret.strip()))):
+            raise RefusalError(401, "the token is unknown or revoked; `deltacore token add` makes one", _CHALLENGE)
+        if not is_within(token, self._scope):
+            raise RefusalError(403, "the token is for another scope than this server's; use one of its own")
+        return Caller.of(token)
+
+    def _refresh(self) -> None:
+        if (content := tokens.read(self._root)) != self._content:
+            self._tokens = {token.sha256: token for token in tokens.parse(content)}
+            self._content = content
+
+    def _is_own_user(self, request: Request) -> bool:
+        if any(name in request.headers for name in _PROXY_HEADERS) or not request.client:
+            return False
+        return not self.knows_users or peers.owner(request.client, request.scope["server"]) == os.geteuid()

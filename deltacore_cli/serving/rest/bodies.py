@@ -1,0 +1,156 @@
+"""What requests hold: the long options of each command. The facade checks the values further, and has the defaults."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictFloat, StrictInt, model_validator
+
+from deltacore_cli.erasure.report import RESULTS
+from deltacore_cli.errors import nearest, quote
+from deltacore_cli.recall.query import KINDS, ROUTERS
+
+Names = str | list[str]
+Time = str | StrictFloat
+Count = Annotated[StrictInt, Field(ge=1, le=1_000_000)]
+Share = Annotated[StrictFloat, Field(ge=0, le=1)]
+Amount = Annotated[StrictFloat, Field(ge=0)]
+
+
+def _choices(names: Iterable[str], *, repeatable: bool = False) -> Any:
+    """A field whose choices are shown in the documentation, and enforced by the facade."""
+    one = {"type": "string", "enum": [*names]}
+    forms: Any = [one, *([{"type": "array", "items": one}] * repeatable), {"type": "null"}]
+    return Field(default=None, json_schema_extra={"anyOf": forms})
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _by_long_name(cls, given: object) -> object:
+        """As in a batch, `as-of` is `as_of`, and null is absent."""
+        if not isinstance(given, Mapping):
+            raise ValueError("the body must be a JSON object")
+        named = {name.replace("-", "_"): value for name, value in given.items() if value is not None}
+        for name in named:
+            if name in ("project", "agent", "store", "now"):
+                raise ValueError(f"a request cannot choose the {name}; the token and the server do, so leave it out")
+            if name not in cls.model_fields:
+                raise ValueError(f"unknown option {quote(name)}; did you mean {nearest(name[:99], cls.model_fields)}?")
+        return named
+
+    def given(self, *without: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.model_fields_set if name not in without}
+
+
+class IngestOptions(Options):
+    defer_embedding: bool = Field(default=False, description="Index by keyword now, and leave vectors to sleep.")
+    keep_repeats: bool = Field(default=False, description="Count equal events of one body.")
+    ack: bool = Field(default=False, description="Answer with each event's id and status too.")
+    episode: str | None = Field(default=None, description="For events that name none; so too `entity` and `actor`.")
+    entity: str | None = None
+    actor: str | None = None
+    source: str | None = Field(default=None, description="Overridden by the token's name.")
+
+
+class Ingest(IngestOptions):
+    events: list[Any]
+
+
+class Reward(Options):
+    value: StrictFloat = Field(description="Higher is better.")
+    episode: str | None = Field(default=None, description="If absent, the latest without a reward.")
+    decay: Amount | None = None
+    causal: Names | None = Field(default=None, description="The steps that were necessary.")
+    memory: Names | None = Field(default=None, description="The recalled memories that the task used.")
+
+
+class Query(Options):
+    text: str | None = Field(default=None, description="If absent, list the newest.")
+    k: Count = 10
+    kind: Names | None = _choices(KINDS, repeatable=True)
+    entity: str | None = None
+    action: str | None = None
+    episode: str | None = None
+    since: Time | None = Field(default=None, description="A time, or an age such as `7d`.")
+    until: Time | None = None
+    as_of: Time | None = None
+    outcome: Literal["success", "failure"] | None = None
+    tag: Names | None = None
+    from_agent: Names | None = None
+    min_confidence: Share | None = None
+    min_utility: Share | None = None
+    exclude_stale: StrictBool = False
+    router: Names | None = _choices(ROUTERS, repeatable=True)
+    context: str | None = Field(default=None, description="What is going on; memories of other contexts are damped.")
+    include_superseded: StrictBool = False
+    include_tainted: StrictBool = False
+    include_synthetic: StrictBool = False
+    include_deltas: StrictBool = False
+    include_beliefs: StrictBool = False
+    max_cost_ms: Amount | None = None
+    sort: Literal["score", "time"] = "score"
+    rerank: StrictBool = False
+    explain: StrictBool = Field(default=False, description="Changes nothing: the answer always has the factors.")
+    format: Literal["json", "prompt"] = Field(
+        default="json", description="`prompt` adds a block for a model's context."
+    )
+    budget: Count | None = Field(default=None, description="The most tokens that the block may take.")
+
+
+class Check(Options):
+    text: str | None = Field(default=None, description="What is about to be done. Give this, or `action`.")
+    action: str | None = None
+    args: dict[str, Any] | None = None
+    entity: str | None = None
+    episode: str | None = None
+    history: list[dict[str, Any]] | None = Field(
+        default=None, description="The episode's events that are not ingested yet."
+    )
+
+
+class Sleep(Options):
+    if_due: StrictBool = False
+    dry_run: StrictBool = False
+
+
+class Compose(Options):
+    ids: list[str] = Field(min_length=2, description="The schemas, in order.")
+    form: Literal["sequence", "parallel", "conditional"] = "sequence"
+
+
+class Forget(Options):
+    subject: str | None = Field(default=None, description="A name, matched as whole words in any field.")
+    alias: Names | None = None
+    id: Names | None = None
+    episode: Names | None = None
+    whole_episodes: StrictBool = False
+    scope: str | None = _choices(RESULTS)
+    requester: str | None = None
+    dry_run: StrictBool = Field(default=False, description="Answer with the plan, and change nothing.")
+    yes: StrictBool = Field(default=False, description="Needed unless it is a dry run.")
+
+
+class Review(Options):
+    decision: Literal["approve", "reject"]
+
+
+class Belief(Options):
+    as_of: str | None = None
+    history: bool = False
+
+
+class Verify(Options):
+    alias: list[str] = Field(default=[], description="Other names for the subject.")
+
+
+def complaint(error: Mapping[str, Any]) -> str:
+    """One of pydantic's errors as a line. Its place may start with the part of the request."""
+    if error["type"] == "json_invalid":
+        return f"the body is not valid JSON at character {error['loc'][-1]}; correct it"
+    if error["type"] == "value_error":
+        return str(error["msg"]).removeprefix("Value error, ")
+    name = next((part for part in error["loc"] if part not in ("body", "query", "path")), "the body")
+    cause = "it is required" if error["type"] == "missing" else error["msg"].replace("Input", "it", 1)
+    return f"{name}: {cause[:1].lower()}{cause[1:]} (see /docs)"

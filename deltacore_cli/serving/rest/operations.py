@@ -1,0 +1,120 @@
+"""What each route does with the facade. These run in a thread or a worker, never in the server's loop."""
+
+import io
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from pydantic import ValidationError
+
+from deltacore_cli.engine import DeltaCore
+from deltacore_cli.errors import NotFoundError, UsageError, quote
+from deltacore_cli.intake import json_reader
+from deltacore_cli.intake.report import Ack
+from deltacore_cli.serving import prometheus
+from deltacore_cli.serving.rest import bodies, withholding
+from deltacore_cli.serving.rest.replies import Reply
+
+Operation = Callable[[DeltaCore], Reply]
+
+_OF_A_SCHEMA = ("id", "kind", "text", "ts", "action", "agent", "confidence", "utility", "status", "flags", "provenance")
+
+
+def ingest(body: bytes, options: bodies.IngestOptions, memory: DeltaCore, *, lines: bool) -> Reply:
+    wrapped = None if lines else _wrapped(body, options)
+    options, acks = wrapped or options, list[Ack]()
+    given: dict[str, Any] = options.given("ack", "events") | {"on_ack": acks.extend if options.ack else None}
+    report = memory.ingest(wrapped.events, **given) if wrapped else memory.ingest_files(io.BytesIO(body), **given)
+    document: dict[str, Any] = {**report.to_dict(), "refusals": [each.to_dict() for each in report.refusals]}
+    if options.ack:
+        document["acks"] = [each.to_dict() for each in acks]
+    if report.rejected and report.rejected == sum(report.to_dict().values()):
+        first = report.refusals[0]
+        return Reply.of({"error": f"nothing was stored; record {first.line}: {first.error}", **document}, 422)
+    return Reply.of(document)
+
+
+def _wrapped(body: bytes, options: bodies.IngestOptions) -> bodies.Ingest | None:
+    """`{"events": [...]}` with options beside it. Any other body is read as the command reads a file."""
+    document = None
+    with suppress(ValueError, RecursionError):  # the reader then says what is wrong, and where
+        document = json_reader.loads(body.decode("utf-8-sig"))
+    if not isinstance(document, dict) or "events" not in document or document.keys() & {"text", "raw_text", "action"}:
+        return None
+    try:
+        return bodies.Ingest.model_validate(options.given() | document)
+    except ValidationError as error:
+        raise UsageError(bodies.complaint(error.errors()[0])) from None
+
+
+def reward(body: bodies.Reward, memory: DeltaCore) -> Reply:
+    return Reply.of(memory.reward(**body.given()).to_dict())
+
+
+def query(body: bodies.Query, memory: DeltaCore) -> Reply:
+    if body.budget and body.format != "prompt":
+        raise UsageError('budget limits the prompt block; add "format": "prompt"')
+    packet = memory.query(**body.given("explain", "format", "budget"))
+    return Reply.of(packet.to_dict() | ({"prompt": packet.to_prompt(body.budget)} if body.format == "prompt" else {}))
+
+
+def check(body: bodies.Check, memory: DeltaCore) -> Reply:
+    return Reply.of(memory.check(**body.given()).to_dict())
+
+
+def belief(entity: str, options: bodies.Belief, memory: DeltaCore) -> Reply:
+    return Reply.of(memory.belief(entity, **options.given()).to_dict())
+
+
+def schema(id: str, memory: DeltaCore) -> Reply:
+    with suppress(NotFoundError):
+        if (document := memory.show(id)).get("kind") == "schema":
+            return Reply.of(document)
+    raise NotFoundError(f'no schema has the id {quote(id)} here; a query with "kind": "schema" finds them')
+
+
+def compose(body: bodies.Compose, memory: DeltaCore) -> Reply:
+    made = memory.schema_compose(**body.given())
+    return Reply.of({name: getattr(made, name) for name in _OF_A_SCHEMA} | (made.schema or {}))
+
+
+def review(id: str, body: bodies.Review, memory: DeltaCore) -> Reply:
+    return Reply.of(memory.review(id, body.decision))
+
+
+def incidents(memory: DeltaCore) -> Reply:
+    return Reply.of([each.to_dict() for each in memory.audit_security()])
+
+
+def sleep(phase: str, body: bodies.Sleep, memory: DeltaCore, *, scoped: bool) -> Reply:
+    report = memory.sleep(phase=phase, **body.given())
+    reply = Reply.of((withholding.sleep(report) if scoped else report).to_dict())
+    return replace(reply, note=f"warning: the old knowledge was kept: {report.reason}") if report.rolled_back else reply
+
+
+def forget(body: bodies.Forget, memory: DeltaCore) -> Reply:
+    report = memory.forget(**body.given("yes"))
+    return Reply.of((withholding.erasure(report) if report.scoped else report).to_dict())
+
+
+def verify(subject: str, options: bodies.Verify, memory: DeltaCore) -> Reply:
+    findings = memory.audit_erasure(subject, alias=options.alias)
+    return Reply.of((withholding.findings(findings) if findings.scoped else findings).to_dict())
+
+
+def monitor(memory: DeltaCore, *, scoped: bool) -> Reply:
+    status = memory.monitor()
+    return Reply.of((withholding.status(status) if scoped else status).to_dict())
+
+
+def metrics(memory: DeltaCore, *, scoped: bool) -> Reply:
+    status = memory.monitor()
+    text = prometheus.render(withholding.status(status) if scoped else status)
+    return Reply(200, text.encode(), prometheus.CONTENT_TYPE)
+
+
+def warm(memory: DeltaCore) -> Reply:
+    """Load the model and the indexes. It asks for what is never counted as recalled."""
+    memory.query("warming up", kind=["rule", "belief"])
+    return Reply.of({})

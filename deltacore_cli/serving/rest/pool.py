@@ -1,0 +1,62 @@
+"""Running operations on DeltaCore objects, which are kept for their caches and used by one thread at a time."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Lock
+
+from deltacore_cli.engine import DeltaCore
+from deltacore_cli.errors import DeltaCoreError, NotFoundError, UsageError
+from deltacore_cli.scope import Scope
+from deltacore_cli.serving.rest import replies
+from deltacore_cli.serving.rest.operations import Operation
+from deltacore_cli.serving.rest.replies import Reply
+from store_format.errors import StoreError
+
+_MOST_IDLE = 32  # each holds the store's files open
+
+
+class Pool:
+    def __init__(self, root: Path, now: str | None, warn: Callable[[str], None]) -> None:
+        self._root, self._now, self._warn = root, now, warn
+        self._idle: list[tuple[Scope, DeltaCore]] = []  # the latest used last
+        self._lock = Lock()
+
+    def perform(self, scope: Scope, operation: Operation) -> Reply:
+        try:
+            with self._borrowed(scope) as memory:
+                return operation(memory)
+        except UsageError as error:
+            return Reply.error(422, str(error))
+        except NotFoundError as error:
+            return Reply.error(404, str(error))
+        except DeltaCoreError as error:
+            # An error that names the store's directory is the operator's to mend, as one in the settings is.
+            broken = isinstance(error, StoreError) or str(self._root) in str(error)
+            return replies.unavailable(error) if broken else Reply.error(409, str(error))
+        except Exception as error:  # noqa: BLE001 - one request's fault must not end a worker
+            return replies.fault(error)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._idle.clear()
+
+    @contextmanager
+    def _borrowed(self, scope: Scope) -> Iterator[DeltaCore]:
+        with self._lock:
+            places = [at for at, (own, _) in enumerate(self._idle) if own == scope]
+            memory = self._idle.pop(places[-1])[1] if places else None
+        memory = memory or DeltaCore(
+            self._root,
+            project=scope.given_project,
+            agent=scope.agent,
+            source=scope.source,
+            now=self._now,
+            on_warning=self._warn,
+        )
+        try:
+            yield memory
+        finally:
+            with self._lock:
+                self._idle.append((scope, memory))
+                del self._idle[:-_MOST_IDLE]

@@ -1,0 +1,142 @@
+"""The server's life: bind, warm up, serve, sleep when due, and stop."""
+
+import asyncio
+import gc
+import os
+import resource
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from ipaddress import ip_address
+from pathlib import Path
+
+import uvicorn
+
+from deltacore_cli.errors import DeltaCoreError, UsageError, quote
+from deltacore_cli.scope import Scope
+from deltacore_cli.serving.rest import app, bodies, guard, operations, tokens
+from deltacore_cli.serving.rest.access import Caller, Keyring
+from deltacore_cli.serving.rest.lanes import Lane, Lanes
+from deltacore_cli.serving.rest.rates import Rates
+
+_CHORE_SECONDS = 60
+_GRACE_SECONDS = 10
+_KEEP_ALIVE_SECONDS = 75  # longer than clients wait, so that they are the ones to close
+_WARMED = 4  # of the newest tokens
+_OPEN_FILES = 65_536
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    root: Path
+    scope: Scope
+    now: str | None
+    host: str
+    port: int
+    max_body_bytes: int
+    rate_limit: int
+    sleep: bool
+    log: Callable[[str], None]
+
+
+class Server:
+    """Making one takes the port."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        family, address = _resolve(options.host, options.port)
+        self.loopback = ip_address(address[0]).is_loopback
+        self._tokens = tokens.listed(options.root, options.scope)
+        if not (self.loopback or self._tokens):
+            raise UsageError(f"other machines can reach {options.host}, so it takes a token; run `deltacore token add`")
+        self._listener = _listen(family, address)
+        host, port = self._listener.getsockname()[:2]
+        self.url = f"http://[{host}]:{port}" if family == socket.AF_INET6 else f"http://{host}:{port}"
+        self.keyring = Keyring(options.root, options.scope, (host, port), loopback=self.loopback)
+        self._lanes = Lanes(options.root, options.now, options.log)
+
+    def run(self, on_ready: Callable[[], None]) -> None:
+        """Until SIGTERM or Ctrl-C, and then until the requests in hand are answered."""
+        _allow_open_files()
+        asyncio.run(self._serve(on_ready))
+
+    async def _serve(self, on_ready: Callable[[], None]) -> None:
+        options = self._options
+        served, rates = app.build(self._lanes, options.log), Rates(options.rate_limit)
+        served.add_middleware(guard.Guard, self.keyring, rates, options.max_body_bytes, self.loopback, options.log)
+        config = uvicorn.Config(
+            served,
+            lifespan="off",
+            ws="none",
+            access_log=False,  # a path can name the subject of an erasure
+            log_level="critical",
+            log_config=None,
+            proxy_headers=False,
+            server_header=False,
+            headers=[*guard.HEADERS.items()],
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
+        http = uvicorn.Server(config)
+        # uvicorn raises the signal again when it has stopped, which would end the process before its workers.
+        signal.signal(signal.SIGTERM, lambda *_: setattr(http, "should_exit", True))
+        await self._warm_up()
+        chores = asyncio.create_task(self._do_chores())
+        try:
+            on_ready()
+            await http.serve([self._listener])
+        finally:
+            chores.cancel()
+            await asyncio.wait([chores])
+            await self._lanes.retire_workers()
+
+    async def _warm_up(self) -> None:
+        for caller in [*map(Caller.of, self._tokens[-_WARMED:])] or [Caller.local(self._options.scope)]:
+            await self._perform(Lane.READ, caller.scope, operations.warm)
+        gc.freeze()  # what is loaded by now stays, and a collection need not walk it
+
+    async def _do_chores(self) -> None:
+        sleep = partial(operations.sleep, "auto", bodies.Sleep(if_due=True), scoped=False)
+        while True:
+            if self._options.sleep:
+                await self._perform(Lane.SLEEP, Scope(), sleep)
+            await self._lanes.retire_workers()
+            await asyncio.sleep(_CHORE_SECONDS)
+
+    async def _perform(self, lane: Lane, scope: Scope, operation: operations.Operation) -> None:
+        if note := (await self._lanes.perform(lane, scope, operation)).note:
+            self._options.log(note)
+
+
+def _resolve(host: str, port: int) -> tuple[socket.AddressFamily, tuple[str, int]]:
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise UsageError(f"{quote(host)} is no address; give one of this machine's, such as 127.0.0.1") from None
+    family, *_, address = min(found, key=lambda each: each[0] != socket.AF_INET)
+    return family, (str(address[0]), port)
+
+
+def _listen(family: socket.AddressFamily, address: tuple[str, int]) -> socket.socket:
+    try:
+        listener = socket.create_server(address, family=family)
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise DeltaCoreError(
+            f"cannot listen on {address[0]}, port {address[1]}: {cause}; give another --port or --host"
+        ) from None
+    # Connections inherit this. Without it, an answer's body waits 40 ms for the client to acknowledge its head.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _allow_open_files() -> None:
+    """The store makes room for one reader's files, and a server has many readers."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    if 0 <= soft < wanted:
+        with suppress(ValueError, OSError):  # macOS has a lower ceiling than it admits
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
