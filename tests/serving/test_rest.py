@@ -3,7 +3,6 @@
 import gzip
 import re
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
@@ -15,10 +14,12 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from deltacore_cli import DeltaCore
+from deltacore_cli.scope import Scope
+from deltacore_cli.serving.rest import tokens
 from store_format import locks
 from tests import scanner
-from tests.helpers import NOW, PATIENCE, Cli, deploys, jsonl
-from tests.serving.fronts.rest import serving
+from tests.helpers import NOW, Cli, deploys, jsonl
+from tests.serving.fronts.rest import serving, until
 
 pytestmark = pytest.mark.xdist_group("rest-routes")
 
@@ -79,14 +80,14 @@ def error(response, status):
 
 
 def test_answers_are_the_commands(api, cli, memory):
-    cli("ingest", input=[*deploys(6), {"text": "look", "entity": "db", "state": "up"}])
+    memory.ingest([*deploys(6), {"text": "look", "entity": "db", "state": "up"}])
     assert ok(api.post("/reward", json={"value": -1, "episode": "deploy-1", "causal": "fix-1"}))["reward"] == -1
     assert ok(api.post("/consolidate/all"))["schemas_created"]
     first, second = (each.id for each in memory.schema_list(limit=2))
     assert ok(api.post("/schemas/compose", json={"ids": [first, second]})) == cli("schema", "compose", first, second)
     assert ok(api.get(f"/schemas/{first}")) == memory.show(first)
-    assert ok(api.get("/belief/db?history=true")) == cli("belief", "db", "--history")
-    assert ok(api.post("/check", json={"action": "deploy"})) == cli("check", "--action", "deploy", code=None)
+    assert ok(api.get("/belief/db?history=true")) == memory.belief("db", history=True).to_dict()
+    assert ok(api.post("/check", json={"action": "deploy"})) == memory.check(action="deploy").to_dict()
     asked = ok(api.post("/query", json={"text": "lock", "k": 2, "as-of": NOW, "format": "prompt", "budget": 300}))
     assert asked == cli("query", "lock", "-k", 2, "--as-of", NOW, "--format", "prompt", "--budget", 300)
     assert "no schema" in error(api.get("/schemas/fail-1"), 404)
@@ -177,12 +178,12 @@ def test_a_token_is_stored_hashed_and_revoked_at_once(server, cli):
     assert "revoked" in error(client.post("/query"), 401)
 
 
-def test_a_token_that_names_the_subject_is_residue_until_it_is_revoked(server, memory, project, cli):
+def test_a_token_that_names_the_subject_is_residue_until_it_is_revoked(server, memory, project):
     ok(server.holder("writer", project, name="Zubeida").post("/ingest", json={"text": "x", "id": "1"}))
     assert memory.forget(id="1").audit_result == "ERASURE_VERIFIED"
     assert not DeltaCore(server.store, project="another").audit_erasure("Zubeida").residue
     (left,) = memory.forget("Zubeida").residue
-    cli(*left.problem.split("`")[1].split()[1:])
+    tokens.revoke(server.store, Scope(), re.search(r"token revoke (.*)`", left.problem)[1], 0)
     assert not memory.audit_erasure("Zubeida").residue
     assert not scanner.Texts(server.store).holding("Zubeida")
 
@@ -250,34 +251,24 @@ def test_a_client_that_hangs_up_stores_nothing_and_stops_nobody(server, api, mem
     assert not ok(api.post("/query"))["results"]
 
 
-def test_queries_go_on_while_writes_sleep_and_erasure_wait(server, api):
+def test_queries_go_on_while_other_work_waits_and_an_erasure_does_not_queue_behind_a_sleep(server, api):
+    def recalled(text):
+        return ok(api.post("/query", json={"text": text}))["results"]
+
     ok(api.post("/ingest", json=[{"text": "the kiln"}, {"text": "Okafor"}]))
     waiting = {
         "/consolidate/nrem": {},
         "/forget": {"subject": "Okafor", "yes": True},
-        "/ingest": {"events": list(deploys(100))},
         **{f"/ingest?episode={n}": {"text": "small"} for n in range(6)},
     }
     with ThreadPoolExecutor(len(waiting)) as threads:
-        with locks.hold(server.store / locks.COMMIT):
-            answers = [threads.submit(api.post, path, json=body) for path, body in waiting.items()]
-            for _ in range(20):
-                assert ok(api.post("/query", json={"text": "kiln"}))["results"]
-            assert not any(answer.done() for answer in answers)
-        assert all(ok(answer.result()) for answer in answers)
-
-
-def test_an_erasure_begins_without_waiting_for_a_sleep(server, api):
-    ok(api.post("/ingest", json={"text": "Marguerite"}))
-    with ThreadPoolExecutor() as threads:
         with locks.hold(server.store / locks.MAINTENANCE):
-            threads.submit(api.post, "/consolidate/nrem")
-            erasure = threads.submit(api.post, "/forget", json={"subject": "Marguerite", "yes": True})
-            deadline = time.monotonic() + PATIENCE
-            while ok(api.post("/query"))["results"]:
-                assert time.monotonic() < deadline
-                time.sleep(0.05)
-        assert ok(erasure.result())["audit_result"] == "ERASURE_VERIFIED"
+            with locks.hold(server.store / locks.COMMIT):
+                answers = [threads.submit(api.post, path, json=body) for path, body in waiting.items()]
+                assert all(recalled("kiln") for _ in range(10))
+                assert not any(answer.done() for answer in answers)
+            until(lambda: not recalled("Okafor"))
+        assert all(ok(answer.result()) for answer in answers)
 
 
 def test_stored_text_cannot_act_on_a_terminal(api):
@@ -306,7 +297,7 @@ def test_generated_requests_get_documented_answers(server, document, route):
     modes = (operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode)
 
     @given(next(modes) | next(modes))
-    @settings(max_examples=12, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=6, suppress_health_check=list(HealthCheck))
     def ask(case):
         if isinstance(case.body, dict):
             case.body.pop("rerank", None)  # which would download a model

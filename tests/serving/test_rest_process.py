@@ -6,32 +6,26 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
 from starlette.requests import Request
 
+from deltacore_cli import DeltaCoreError
 from deltacore_cli.scope import Scope
 from deltacore_cli.serving.rest import peers, tokens
 from deltacore_cli.serving.rest.access import Keyring
 from deltacore_cli.serving.rest.pool import Pool
 from deltacore_cli.serving.rest.rates import Rates
 from deltacore_cli.serving.rest.replies import RefusalError
+from deltacore_cli.serving.rest.server import Options, Server
 from store_format import locks
 from tests.helpers import COMMAND, PATIENCE, ROOT, deploys
-from tests.serving.fronts.rest import serving
+from tests.serving.fronts.rest import serving, until
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells of other processes")
-
-
-def until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
 
 
 def workers(server):
@@ -39,17 +33,17 @@ def workers(server):
     return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
-def test_the_example_runs_and_the_door_stays_shut_afterwards(embedded):
+def test_the_example_runs_and_the_door_stays_shut_afterwards(memory):
     example = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "rest.md").read_text(), re.DOTALL)[1]
-    with serving(embedded.path) as server:
+    with serving(memory.path) as server:
         assert server.anonymous.post("/forget", json={"subject": "Ann Lee", "yes": True}).status_code == 403
         assert server.anonymous.post("/query", headers={"X-Forwarded-For": "192.0.2.1"}).status_code == 401
         path = os.pathsep.join([str(Path(COMMAND).parent), os.environ["PATH"]])
-        env = os.environ | {"URL": server.url, "DELTACORE_STORE": str(embedded.path), "PATH": path, "no_proxy": "*"}
+        env = os.environ | {"URL": server.url, "DELTACORE_STORE": str(memory.path), "PATH": path, "no_proxy": "*"}
         out = subprocess.check_output(["sh", "-ec", example], env=env, text=True, timeout=PATIENCE)
         assert all(part in out for part in ('"accepted": 1', '"source": "rest"', "ERASURE_VERIFIED"))
         assert server.anonymous.post("/query").status_code == 401
-        (embedded.path / "tokens.json").unlink()
+        (memory.path / "tokens.json").unlink()
         assert server.anonymous.post("/query").status_code == 401
         assert "Ann" not in server.stop()
         assert server.process.returncode == 0
@@ -85,7 +79,8 @@ def test_a_killed_worker_costs_one_request_and_a_stop_lets_the_last_finish(memor
             cut = threads.submit(api.post, "/consolidate/nrem")
             os.kill(*until(lambda: workers(server)), signal.SIGKILL)
             assert cut.result().status_code == 503
-            last = threads.submit(api.post, "/consolidate/nrem")
+        with locks.hold(memory.path / locks.COMMIT):
+            last = threads.submit(api.post, "/ingest", json={"text": "long " * 10_000})
             (worker,) = until(lambda: workers(server))
             server.process.terminate()
         assert last.result().status_code == 200
@@ -93,10 +88,13 @@ def test_a_killed_worker_costs_one_request_and_a_stop_lets_the_last_finish(memor
         assert not Path(f"/proc/{worker}").exists()
 
 
-def test_it_says_why_it_cannot_start(cli):
-    assert "token add" in cli("serve", "--host", "0.0.0.0", code=2).err  # it is refused before it is bound
+def test_it_says_why_it_cannot_start(memory):
+    limits = {"max_body_bytes": 1, "rate_limit": 1}
+    options = partial(Options, root=memory.path, scope=Scope(), now=None, sleep=False, log=print, **limits)
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert "--port" in cli("serve", "--port", taken.getsockname()[1], code=1).err
+        for host, says in (("0.0.0.0", "token add"), ("127.0.0.1", "--port")):
+            with pytest.raises(DeltaCoreError, match=says):
+                Server(options(host=host, port=taken.getsockname()[1]))
 
 
 @linux

@@ -1,10 +1,8 @@
 """Where operations run. Each lane has its own queue, so that work of one kind never waits for another's."""
 
 import asyncio
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from enum import Enum, auto
-from pathlib import Path
 
 from deltacore_cli.scope import Scope
 from deltacore_cli.serving.rest.operations import Operation
@@ -27,9 +25,8 @@ _THREADS = {Lane.READ: 4, Lane.WRITE: 2, Lane.REPORT: 1}  # any other lane has a
 
 
 class Lanes:
-    def __init__(self, root: Path, now: str | None, log: Callable[[str], None]) -> None:
-        self._root, self._now = root, now
-        self._pool = Pool(root, now, lambda message: log(f"warning: {message}"))
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
         self._threads = {lane: ThreadPoolExecutor(count) for lane, count in _THREADS.items()}
         self._turns = {lane: asyncio.Lock() for lane in Lane if lane not in _THREADS}
         self._idle: list[Worker] = []
@@ -50,14 +47,11 @@ class Lanes:
 
     async def _in_a_worker(self, scope: Scope, operation: Operation) -> Reply:
         self._idle = [worker for worker in self._idle if worker.alive]
-        worker = self._idle.pop() if self._idle else await Worker.start(self._root, self._now)
         try:
+            worker = self._idle.pop() if self._idle else await Worker.start(self._pool.root, self._pool.now)
             reply = await worker.perform(scope, operation)
-        except EOFError:
-            note = "error: a worker was killed, perhaps for lack of memory; the store is safe"
+        except (EOFError, OSError):
+            note = "error: a worker was killed or could not start, perhaps for lack of memory; the store is safe"
             return Reply.error(503, "the work was cut short; send the request again", note=note)
-        except asyncio.CancelledError:
-            await worker.stop()
-            raise
         self._idle.append(worker)
         return reply

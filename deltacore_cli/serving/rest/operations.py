@@ -112,9 +112,3 @@ def metrics(memory: DeltaCore, *, scoped: bool) -> Reply:
     status = memory.monitor()
     text = prometheus.render(withholding.status(status) if scoped else status)
     return Reply(200, text.encode(), prometheus.CONTENT_TYPE)
-
-
-def warm(memory: DeltaCore) -> Reply:
-    """Load the model and the indexes. It asks for what is never counted as recalled."""
-    memory.query("warming up", kind=["rule", "belief"])
-    return Reply.of({})

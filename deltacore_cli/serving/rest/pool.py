@@ -18,7 +18,7 @@ _MOST_IDLE = 32  # each holds the store's files open
 
 class Pool:
     def __init__(self, root: Path, now: str | None, warn: Callable[[str], None]) -> None:
-        self._root, self._now, self._warn = root, now, warn
+        self.root, self.now, self._warn = root, now, warn
         self._idle: list[tuple[Scope, DeltaCore]] = []  # the latest used last
         self._lock = Lock()
 
@@ -32,10 +32,16 @@ class Pool:
             return Reply.error(404, str(error))
         except DeltaCoreError as error:
             # An error that names the store's directory is the operator's to mend, as one in the settings is.
-            broken = isinstance(error, StoreError) or str(self._root) in str(error)
+            broken = isinstance(error, StoreError) or str(self.root) in str(error)
             return replies.unavailable(error) if broken else Reply.error(409, str(error))
         except Exception as error:  # noqa: BLE001 - one request's fault must not end a worker
             return replies.fault(error)
+
+    def warm(self, scope: Scope) -> None:
+        """Load the model and the indexes, by asking for what is never counted as recalled."""
+        with self._borrowed(scope) as memory:
+            for text in ("warming up", "warmed up"):  # a first query may go to an engine that is quicker to load
+                memory.query(text, kind=["rule", "belief"])
 
     def clear(self) -> None:
         with self._lock:
@@ -47,11 +53,11 @@ class Pool:
             places = [at for at, (own, _) in enumerate(self._idle) if own == scope]
             memory = self._idle.pop(places[-1])[1] if places else None
         memory = memory or DeltaCore(
-            self._root,
+            self.root,
             project=scope.given_project,
             agent=scope.agent,
             source=scope.source,
-            now=self._now,
+            now=self.now,
             on_warning=self._warn,
         )
         try:

@@ -152,7 +152,9 @@ async def monitor(call: Reader) -> Response:
     return await call.run(Lane.REPORT, partial(operations.monitor, scoped=call.scope.given))
 
 
-@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {"schema": {"type": "string"}}}}})
+@router.get(
+    "/metrics", response_class=Response, responses={200: {"content": {"text/plain": {"schema": {"type": "string"}}}}}
+)
 async def metrics(call: Reader) -> Response:
     """The same figures, for Prometheus."""
     return await call.run(Lane.REPORT, partial(operations.metrics, scoped=call.scope.given))

@@ -20,6 +20,7 @@ from deltacore_cli.scope import Scope
 from deltacore_cli.serving.rest import app, bodies, guard, operations, tokens
 from deltacore_cli.serving.rest.access import Caller, Keyring
 from deltacore_cli.serving.rest.lanes import Lane, Lanes
+from deltacore_cli.serving.rest.pool import Pool
 from deltacore_cli.serving.rest.rates import Rates
 
 _CHORE_SECONDS = 60
@@ -56,11 +57,14 @@ class Server:
         host, port = self._listener.getsockname()[:2]
         self.url = f"http://[{host}]:{port}" if family == socket.AF_INET6 else f"http://{host}:{port}"
         self.keyring = Keyring(options.root, options.scope, (host, port), loopback=self.loopback)
-        self._lanes = Lanes(options.root, options.now, options.log)
+        self._pool = Pool(options.root, options.now, lambda message: options.log(f"warning: {message}"))
+        self._lanes = Lanes(self._pool)
 
     def run(self, on_ready: Callable[[], None]) -> None:
         """Until SIGTERM or Ctrl-C, and then until the requests in hand are answered."""
         _allow_open_files()
+        for caller in [*map(Caller.of, self._tokens[-_WARMED:])] or [Caller.local(self._options.scope)]:
+            self._pool.warm(caller.scope)
         asyncio.run(self._serve(on_ready))
 
     async def _serve(self, on_ready: Callable[[], None]) -> None:
@@ -83,7 +87,7 @@ class Server:
         http = uvicorn.Server(config)
         # uvicorn raises the signal again when it has stopped, which would end the process before its workers.
         signal.signal(signal.SIGTERM, lambda *_: setattr(http, "should_exit", True))
-        await self._warm_up()
+        gc.freeze()  # what is loaded by now stays, and a collection need not walk it
         chores = asyncio.create_task(self._do_chores())
         try:
             on_ready()
@@ -93,22 +97,13 @@ class Server:
             await asyncio.wait([chores])
             await self._lanes.retire_workers()
 
-    async def _warm_up(self) -> None:
-        for caller in [*map(Caller.of, self._tokens[-_WARMED:])] or [Caller.local(self._options.scope)]:
-            await self._perform(Lane.READ, caller.scope, operations.warm)
-        gc.freeze()  # what is loaded by now stays, and a collection need not walk it
-
     async def _do_chores(self) -> None:
         sleep = partial(operations.sleep, "auto", bodies.Sleep(if_due=True), scoped=False)
         while True:
-            if self._options.sleep:
-                await self._perform(Lane.SLEEP, Scope(), sleep)
+            if self._options.sleep and (note := (await self._lanes.perform(Lane.SLEEP, Scope(), sleep)).note):
+                self._options.log(note)
             await self._lanes.retire_workers()
             await asyncio.sleep(_CHORE_SECONDS)
-
-    async def _perform(self, lane: Lane, scope: Scope, operation: operations.Operation) -> None:
-        if note := (await self._lanes.perform(lane, scope, operation)).note:
-            self._options.log(note)
 
 
 def _resolve(host: str, port: int) -> tuple[socket.AddressFamily, tuple[str, int]]:

@@ -12,6 +12,7 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from deltacore_cli.scope import Scope
 from deltacore_cli.serving.rest.operations import Operation
@@ -25,6 +26,8 @@ _NICENESS = 5
 class Worker:
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         self._process = process
+        self._input = cast(asyncio.StreamWriter, process.stdin)
+        self._output = cast(asyncio.StreamReader, process.stdout)
 
     @classmethod
     async def start(cls, root: Path, now: str | None) -> "Worker":
@@ -44,10 +47,13 @@ class Worker:
 
     async def perform(self, scope: Scope, operation: Operation) -> Reply:
         """Raises EOFError if the process has ended."""
-        assert self._process.stdin and self._process.stdout  # noqa: PT018
-        self._process.stdin.write(pickle.dumps((scope, operation)))
-        (size,) = _LENGTH.unpack(await self._process.stdout.readexactly(_LENGTH.size))
-        reply: Reply = pickle.loads(await self._process.stdout.readexactly(size))
+        self._input.write(pickle.dumps((scope, operation)))
+        try:
+            (size,) = _LENGTH.unpack(await self._output.readexactly(_LENGTH.size))
+            reply: Reply = pickle.loads(await self._output.readexactly(size))
+        except asyncio.CancelledError:
+            await self.stop()
+            raise
         return reply
 
     async def stop(self) -> None:

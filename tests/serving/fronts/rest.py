@@ -1,5 +1,6 @@
 import json
 import select
+import time
 from contextlib import contextmanager
 
 import httpx
@@ -40,6 +41,14 @@ def serving(store, *options):
             yield Server(store, process)
         finally:
             process.terminate()
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
 
 
 class Front:
