@@ -16,7 +16,7 @@ from deltacore_cli.recall.query import Query
 from deltacore_cli.scope import Scope
 from deltacore_cli.settings import Settings
 from deltacore_cli.workspace import Workspace
-from store_format import contents, files, ledger, locks, manifest, settings_file, usage
+from store_format import contents, files, ledger, locks, manifest, settings_file, tokens, usage
 from store_format.errors import DamagedStoreError
 from store_format.files import MappedFile
 from store_format.segment import Segment
@@ -92,6 +92,8 @@ class _Search:
                 return
             if path == settings_file.NAME:
                 yield from self._in_settings()
+            elif path == tokens.NAME:
+                yield from self._in_tokens()
             elif matcher and matcher.found_in(path) and path != ".gitignore":
                 yield Residue(str(Path(path).with_name("*")), "a file's name holds the subject; remove it")
             elif path.endswith((".index", ".vectors")) or (not matcher and path != ".gitignore"):
@@ -112,6 +114,20 @@ class _Search:
         theirs = (line if "#" in line else line.partition("=")[2] for line in lines if line not in ours)
         if self._target.matcher and any(map(self._target.matcher.found_in, theirs)):
             yield Residue(settings_file.NAME, "it names the subject; edit it by hand")
+
+    def _in_tokens(self) -> Iterator[Residue]:
+        target = self._target
+        try:
+            for token in tokens.parse(tokens.read(self._workspace.root)):
+                names = "\0".join(filter(None, (token.name, token.project, token.agent)))
+                if (
+                    target.matcher
+                    and target.matcher.found_in(names)
+                    and target.covers(token.project or "", token.agent)
+                ):
+                    yield Residue(tokens.NAME, f"a token names the subject; run `deltacore token revoke {token.id}`")
+        except DamagedStoreError as damage:
+            yield Residue(tokens.NAME, f"it cannot be read ({damage.cause}); remove it")
 
     def in_recall(self) -> Iterator[Residue]:
         target, snapshot = self._target, self._snapshot
