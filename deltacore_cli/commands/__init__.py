@@ -17,7 +17,7 @@ SECTIONS = {
     "Main commands": ("ingest", "query", "reward", "sleep", "forget", "audit", "monitor"),
     "What it has learned": ("check", "rule", "schema", "belief", "profile", "validate", "show", "sql"),
     "Trust": ("review", "source", "vote"),
-    "Agents": ("plugin",),
+    "Where agents run": ("serve", "token", "plugin"),
     "The store": ("init", "export", "backup", "config"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)

@@ -1,9 +1,10 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from deltacore_cli.commands import output
 from deltacore_cli.commands.call import Call, argument, command, flag, group, option
+from deltacore_cli.recall.packet import listed_schema
 
 if TYPE_CHECKING:
     from deltacore_cli.recall.packet import Memory
@@ -41,7 +42,7 @@ def list_all(
     most = limit or (None if call.json else _SHOWN + 1)
     found = call.open().schema_list(limit=most, include_synthetic=include_synthetic, include_deltas=include_deltas)
     if call.json:
-        output.emit(map(_document, found))
+        output.emit(map(listed_schema, found))
     elif not found:
         output.say("There are no schemas yet; `deltacore sleep` learns them from events that recur.")
     else:
@@ -120,12 +121,7 @@ def compose(
 
 
 def _report(call: Call, memory: Memory) -> None:
-    call.report(_document(memory), f"{memory.id}: {output.brief(memory.text)}")
-
-
-def _document(memory: Memory) -> dict[str, Any]:
-    common = ("id", "kind", "text", "ts", "action", "agent", "confidence", "utility", "status", "flags", "provenance")
-    return {name: getattr(memory, name) for name in common} | (memory.schema or {})
+    call.report(listed_schema(memory), f"{memory.id}: {output.brief(memory.text)}")
 
 
 def _standing(memory: Memory) -> str:

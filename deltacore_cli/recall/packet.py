@@ -45,6 +45,12 @@ class Memory:
 _PARTS = ("advice", "delta", "schema", "rule", "belief")
 
 
+def listed_schema(memory: Memory) -> dict[str, Any]:
+    """Outside a packet a schema has no score, and its particulars lie beside the rest."""
+    common = ("id", "kind", "text", "ts", "action", "agent", "confidence", "utility", "status", "flags", "provenance")
+    return {name: getattr(memory, name) for name in common} | (memory.schema or {})
+
+
 @dataclass(frozen=True, kw_only=True)
 class Packet:
     query: str | None

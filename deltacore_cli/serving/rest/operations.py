@@ -12,13 +12,12 @@ from deltacore_cli.engine import DeltaCore
 from deltacore_cli.errors import NotFoundError, UsageError, quote
 from deltacore_cli.intake import json_reader
 from deltacore_cli.intake.report import Ack
+from deltacore_cli.recall.packet import listed_schema
 from deltacore_cli.serving import prometheus
 from deltacore_cli.serving.rest import bodies, withholding
 from deltacore_cli.serving.rest.replies import Reply
 
 Operation = Callable[[DeltaCore], Reply]
-
-_OF_A_SCHEMA = ("id", "kind", "text", "ts", "action", "agent", "confidence", "utility", "status", "flags", "provenance")
 
 
 def ingest(body: bytes, options: bodies.IngestOptions, memory: DeltaCore, *, lines: bool) -> Reply:
@@ -75,8 +74,7 @@ def schema(id: str, memory: DeltaCore) -> Reply:
 
 
 def compose(body: bodies.Compose, memory: DeltaCore) -> Reply:
-    made = memory.schema_compose(**body.given())
-    return Reply.of({name: getattr(made, name) for name in _OF_A_SCHEMA} | (made.schema or {}))
+    return Reply.of(listed_schema(memory.schema_compose(**body.given())))
 
 
 def review(id: str, body: bodies.Review, memory: DeltaCore) -> Reply:
