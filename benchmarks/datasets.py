@@ -14,6 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.harness import read_jsonl
+from deltacore_cli.intake import formats
+from deltacore_cli.intake.records import Transcribed
+from deltacore_cli.intake.source import Source
 
 
 @dataclass(frozen=True)
@@ -91,36 +94,16 @@ class Run:
 
 
 def tau(data, domain):
-    runs = read_jsonl(data / "tau" / f"{domain}.jsonl")
-    return [
-        Run(
-            run["task_id"],
-            f"run-{at}",
-            [step | {"episode": f"run-{at}", "id": f"run-{at}-{n}"} for n, step in enumerate(_steps(run["messages"]))],
-            run["reward"],
-        )
-        for at, run in enumerate(runs)
-    ]
-
-
-def _steps(messages):
-    steps, unanswered = [], {}
-    for message in messages:
-        if message["role"] == "tool":
-            result = message["content"] or ""
-            unanswered.pop(message["tool_call_id"]).update(
-                result=result, outcome="failed" if result.startswith("Error") else "ok"
-            )
-        elif message["role"] != "system":
-            if (message.get("content") or "").strip():
-                steps.append({"actor": message["role"], "text": message["content"]})
-            for call in message.get("tool_calls") or ():
-                unanswered[call["id"]] = {
-                    "action": call["function"]["name"],
-                    "args": json.loads(call["function"]["arguments"]),
-                }
-                steps.append(unanswered[call["id"]])
-    return steps
+    """As `ingest` reads the file, less the system prompt."""
+    runs, events = [], []
+    with (data / "tau" / f"{domain}.jsonl").open("rb") as file:
+        for _, value, _ in formats.read(Source(file, lambda: None, None), domain, "openai", None, 4 << 20):
+            if not isinstance(value, Transcribed):
+                runs.append(Run(events[0]["meta"]["task_id"], value["episode"], events, value["reward"]))
+                events = []
+            elif not value.prompt:
+                events.append(value.event)
+    return runs
 
 
 def text_of(event):

@@ -19,8 +19,16 @@ _SAME_CAUSE, _CAUSES_KEPT = 100, 10_000
 @command
 def ingest(
     call: Call,
-    files: Annotated[list[str] | None, argument("Files, gzipped or not; - or none for stdin.", "[FILE]...")] = None,
-    format: Annotated[str, option("auto, jsonl, json, csv, tsv or text (an event a line).", "FORMAT")] = "auto",
+    files: Annotated[
+        list[str] | None, argument("Files, gzipped or not, or folders; - or none for stdin.", "[FILE]...")
+    ] = None,
+    format: Annotated[
+        str,
+        option(
+            "auto, jsonl, json, csv, tsv, text (an event a line), openai, anthropic, claude-code, codex, otel, atif.",
+            "FORMAT",
+        ),
+    ] = "auto",
     encoding: Annotated[str | None, option("For input that is not UTF-8 or UTF-16, e.g. cp1252.", "NAME")] = None,
     defer_embedding: Annotated[
         bool, flag("--defer-embedding", "Store and index by keyword now; leave vectors to `sleep`.")
@@ -28,22 +36,28 @@ def ingest(
     ack: Annotated[bool, flag("--ack", "Print each event's id and status as JSON once it is durable.")] = False,
     keep_repeats: Annotated[
         bool | None,
-        option("Count equal lines of one input; the default for text.", None, "--keep-repeats/--no-keep-repeats"),
+        option(
+            "Count equal lines of one input; the default for text and transcripts.",
+            None,
+            "--keep-repeats/--no-keep-repeats",
+        ),
     ] = None,
     episode: Annotated[str | None, option("The episode of events that name none.", "ID")] = None,
     source: Annotated[str | None, option("The source of events that name none.", "NAME")] = None,
     entity: Annotated[str | None, option("The entity of events that name none.", "NAME")] = None,
     actor: Annotated[str | None, option("The actor of events that name none.", "NAME")] = None,
 ) -> int:
-    """Store events from files or a pipe.
+    """Store events or transcripts from files, folders or a pipe.
 
-    An event is a JSON object with `text` or `action`. A line that cannot be stored is reported by number, the
-    rest are kept, and the exit code is 3. A pipe that stays open is committed as lines arrive, and at SIGTERM
-    or Ctrl-C. The store is made if there is none.
+    An event is a JSON object with `text` or `action`. OpenAI and Anthropic messages, Claude Code and Codex
+    sessions, OpenTelemetry spans and ATIF are recognised too, and reading one again adds only what is new. A line
+    that cannot be stored is reported by number, the rest are kept, and the exit code is 3. A pipe that stays open
+    is committed as lines arrive, and at SIGTERM or Ctrl-C. The store is made if there is none.
 
     \b
     Example:
       deltacore ingest events.jsonl
+      deltacore ingest ~/.claude/projects
       tail -F app.log | deltacore ingest --format text --source app
     """
     if not files and sys.stdin.isatty():

@@ -67,9 +67,11 @@ class Duplicates:
         self._repeats = repeats
         wanted = {
             wanted_key
-            for event, *_ in proposals
+            for each in proposals
             for wanted_key in (
-                (id_key(event.project, event.id),) if event.id else (event.content_key, event.origin_key)
+                (id_key(each.event.project, each.event.id), each.former_key)
+                if each.event.id
+                else (each.event.content_key, each.event.origin_key)
             )
             if wanted_key
         }
@@ -114,8 +116,13 @@ class Duplicates:
         elif self._stored and (rows := self._stored.get(id_key(event.project, event.id))) is not None:
             digest, ts, episode = (int(self._snapshot.value(name, rows[0])) for name in ("digest", "ts", "episode"))
             twin, held = Twin(row=int(rows[0])), (digest, ts, episode)
+        elif proposal.former_key and (rows := self._stored.get(proposal.former_key)) is not None:
+            return Twin(row=int(rows[0]))
         else:
             return None
+        # A step of a transcript is known by its id alone: a hook or another export tells of it in other words.
+        if proposal.transcribed:
+            return twin
         # A time or episode that is left out now agrees with whichever the event was given then.
         sent = (
             event.digest,

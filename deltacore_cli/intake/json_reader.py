@@ -4,30 +4,38 @@ A line that is one whole object takes the fast path. Anything else goes through 
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from typing import Any, NoReturn
 
 from deltacore_cli.errors import quote
 from deltacore_cli.intake.json_scanner import Scanner
 from deltacore_cli.intake.names import canonical
-from deltacore_cli.intake.records import Piece, Record, RefusedError, check_text
+from deltacore_cli.intake.records import Mark, Piece, Record, RefusedError, check_text
 
 _WRAPPERS = frozenset({"events", "data", "items", "records", "rows"})
 _INHERITED = ("project", "agent", "episode", "source")
 
 
-def read(pieces: Iterable[Piece], limit: int) -> Iterator[Record]:
-    scanner = Scanner(_parse, limit)
+Test = Callable[[object], bool]
+
+
+def read(pieces: Iterable[Piece], limit: int, is_transcript: Test | None = None) -> Iterator[Record]:
+    """With `is_transcript`, those are left unwrapped and may come in parts, and there are marks between records."""
+    scanner = Scanner(partial(_parse, is_transcript=is_transcript), limit, is_transcript)
     for piece in pieces:
         if not scanner.open and piece.starts and piece.ends and piece.text.startswith("{"):
-            record = _parse(piece.line, piece.text, limit)
+            record = _parse(piece.line, piece.text, limit, is_transcript)
             if isinstance(record.value, dict):
-                yield from _unwrapped(record)
+                yield from _unwrapped(record, is_transcript)
                 continue
         for record in scanner.scan(piece):
-            yield from _unwrapped(record)
+            yield from _unwrapped(record, is_transcript)
+        if is_transcript and not piece.text:
+            yield Record(piece.line, Mark.PAUSE)
     for record in scanner.finish():
-        yield from _unwrapped(record)
+        yield from _unwrapped(record, is_transcript)
 
 
 def loads(text: str) -> Any:
@@ -51,10 +59,21 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(parse_constant=_no_constant, object_pairs_hook=_no_repeats, strict=False)
 
 
-def _parse(line: int, text: str, limit: int) -> Record:
+def _loads_record(text: str, is_transcript: Test | None) -> Any:
+    try:
+        return loads(text)
+    except RefusedError:
+        # One NaN among a transcript's metrics must not cost all of its steps.
+        with suppress(ValueError):
+            if is_transcript and is_transcript(value := json.loads(text, parse_constant=lambda _: None, strict=False)):
+                return value
+        raise
+
+
+def _parse(line: int, text: str, limit: int, is_transcript: Test | None = None) -> Record:
     try:
         check_text(text, limit)
-        return Record(line, loads(text), len(text))
+        return Record(line, _loads_record(text, is_transcript), len(text))
     except RefusedError as refusal:
         return Record(line, refusal.with_traceback(None))
     except json.JSONDecodeError as error:
@@ -67,13 +86,15 @@ def _parse(line: int, text: str, limit: int) -> Record:
     return Record(line, RefusedError(cause))
 
 
-def _unwrapped(record: Record) -> Iterable[Record]:
+def _unwrapped(record: Record, is_transcript: Test | None) -> Iterable[Record]:
     """The events of `{"events": [...]}`, or else the record."""
     outer = record.value
     if not isinstance(outer, dict) or "text" in outer or "raw_text" in outer or "action" in outer:
         return (record,)
     lists = [value for name, value in outer.items() if isinstance(value, list) and name.lower() in _WRAPPERS]
     if len(lists) != 1 or any(canonical(name) in ("raw_text", "action", "reward") for name in outer):
+        return (record,)
+    if is_transcript and is_transcript(outer):
         return (record,)
     shared = {name: value for name, value in outer.items() if canonical(name) in _INHERITED}
     return (Record(record.line, _inherit(item, shared), record.size // len(lists[0])) for item in lists[0])

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 
-from deltacore_cli.intake.records import HOLD_TICKS, Piece, Record, RefusedError, too_large
+from deltacore_cli.intake.json_parts import divide
+from deltacore_cli.intake.records import HOLD_TICKS, Mark, Part, Piece, Record, RefusedError, too_large
 
 _STRUCTURE = re.compile(r'["{}\[\]]')
 _STRING_BODY = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)
 _BETWEEN = re.compile(r"(?:[\s,]++|(?:`{3,}|~{3,})\w*+)*+")  # Markdown's code fences too
-_ARRAY_OPENING = re.compile(r"\[\s*(?:[{\]#]|//|$)")
+_ARRAY_OPENING = re.compile(r"\[\s*(?:[{\]#]|//|\[\s*\{|$)")
 _SCALAR = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"|[^,\]{"]++)++')
 _OBJECT = ord("{")
 _NOT_AN_OBJECT = "it is not a JSON object; for plain lines give --format text"
@@ -68,8 +69,14 @@ class _Open:
 
 
 class Scanner:
-    def __init__(self, parse: Callable[[int, str, int], Record], limit: int) -> None:
+    def __init__(
+        self,
+        parse: Callable[[int, str, int], Record],
+        limit: int,
+        is_transcript: Callable[[object], bool] | None = None,
+    ) -> None:
         self.open: _Open | None = None
+        self._is_transcript = is_transcript
         self._parse = parse
         self._limit = limit
         self._array_line = 0  # where the enclosing array opened, if there is one
@@ -91,7 +98,10 @@ class Scanner:
                 at = yield from self._between(piece, at)
                 continue
             start, at = at, record.follow(text, at, in_array=bool(self._array_line))
-            self._keep(record, text[start:at])
+            if record.size <= self._limit < record.size + at - start:
+                yield from self._keep_divided(record, text[start:at])
+            else:
+                self._keep(record, text[start:at])
             if not record.brackets:
                 self.open = None
                 yield self._judge(record, "".join(record.parts))
@@ -145,6 +155,8 @@ class Scanner:
             self._keep(self.open, text[at])
         elif _ARRAY_OPENING.match(text, at):
             self._array_line = piece.line
+            if self._is_transcript:
+                yield Record(piece.line, Mark.LIST)
         elif text[at] == "]" and self._array_line:
             self._array_line = 0
         elif text.startswith(("//", "#"), at):
@@ -162,6 +174,18 @@ class Scanner:
             record.parts.clear()
         else:
             record.parts.append(text)
+
+    def _keep_divided(self, record: _Open, text: str) -> Iterator[Record]:
+        """Keep text that takes a record over the limit. A transcript makes room by giving up what it has so far."""
+        if self._is_transcript and (divided := divide("".join(record.parts) + text)):
+            whole, rest = divided
+            # It must make enough room to keep the time linear.
+            if record.size + len(text) - len(rest) > self._limit // 8:
+                part = self._parse(record.line, whole, 4 * len(whole))
+                if self._is_transcript(part.value):
+                    yield part._replace(value=Part(part.value))
+                    record.parts, record.size, text = [], 0, rest
+        self._keep(record, text)
 
     def _judge(self, record: _Open, text: str) -> Record:
         if record.size > self._limit:

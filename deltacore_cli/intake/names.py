@@ -1,9 +1,10 @@
 """The names of an event's fields, however they are spelled."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 
-from deltacore_cli.documents import EVENT_FIELDS
+from deltacore_cli.documents import EVENT_FIELDS, NOTE_TARGETS
 
 # In order of precedence. Where a record has two names for one field, the later is kept in `meta`.
 _ALIASES = {
@@ -35,3 +36,15 @@ def layout(keys: tuple[str, ...]) -> tuple[tuple[str, str | None], ...]:
     """Each key of a record with its field, best claim first. Records of one input mostly share their keys."""
     ranked = sorted(keys, key=lambda key: (_PRECEDENCE.get(_squeezed(key), len(_FIELDS)), key not in EVENT_FIELDS))
     return tuple((key, canonical(key)) for key in ranked)
+
+
+def of_event(record: Mapping[str, object]) -> bool:
+    """Whether a record has the text or action of an event. In a transcript such a key holds an object, if anything."""
+    return any(
+        field in ("raw_text", "action") and record[key] is not None and not isinstance(record[key], dict)
+        for key, field in layout(tuple(record))
+    )
+
+
+def of_event_or_note(record: Mapping[str, object]) -> bool:
+    return of_event(record) or str(record.get("type")).strip().lower() in NOTE_TARGETS

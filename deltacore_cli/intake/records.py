@@ -1,7 +1,8 @@
 """What every format's reader yields."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from enum import Enum, auto
+from typing import Any, NamedTuple
 
 TICK_SECONDS = 0.1
 HOLD_TICKS = 5  # how long a record that does not end may hold up whole ones on a live pipe
@@ -15,10 +16,35 @@ class ScopeError(RefusedError):
     """It claims another scope than the one that the call is bound to."""
 
 
+class TooLargeError(RefusedError):
+    """It is over the limit, and was not read."""
+
+
 class Record(NamedTuple):
     line: int
     value: object  # a RefusedError, if the line could not be read
     size: int = 0
+
+
+class Transcribed(NamedTuple):
+    """The value of a record that was made from a step of a transcript. No JSON can pose as one."""
+
+    event: dict[str, Any]
+    prompt: bool = False  # a system prompt, which gives orders by right
+    as_read: dict[str, Any] | None = None  # its line, if a shorter input would have stored that as a plain event
+
+
+class Part(NamedTuple):
+    """The value of a record that is a large document with some of its elements. The next record goes on with it."""
+
+    value: object
+
+
+class Mark(Enum):
+    """Values that only the reader of transcripts is sent."""
+
+    PAUSE = auto()  # a live pipe has been waited on
+    LIST = auto()  # an array opens
 
 
 class Piece(NamedTuple):
@@ -31,6 +57,10 @@ class Piece(NamedTuple):
     text: str
     starts: bool
     ends: bool
+
+
+def as_read(value: object) -> object:
+    return value.as_read or value if isinstance(value, Transcribed) else value
 
 
 def pieces(chunks: Iterable[str], limit: int) -> Iterator[Piece]:
@@ -72,4 +102,4 @@ def check_text(text: str, limit: int) -> None:
 
 
 def too_large(limit: int) -> RefusedError:
-    return RefusedError(f"it is larger than {limit:,} bytes; split it, or raise ingest.max_line_bytes")
+    return TooLargeError(f"it is larger than {limit:,} bytes; split it, or raise ingest.max_line_bytes")

@@ -1,0 +1,95 @@
+"""Names for episodes and events that come out the same each time that a conversation is read, from any file."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from deltacore_cli.intake.transcripts.steps import Heading, fingerprint
+from deltacore_cli.scope import Scope
+from store_format.hashing import id_key, key
+from store_format.snapshot import Snapshot
+
+_RANDOM_ID = 20  # characters; a shorter id, such as `call_0`, may be used again for something else
+
+
+class Names:
+    """For one input."""
+
+    def __init__(self, scope: Scope, snapshot: Callable[[], Snapshot] | None, *, keep_repeats: bool) -> None:
+        self.keep_repeats = keep_repeats
+        self._scope, self._snapshot = scope, snapshot
+        self._openings = Counter[str]()
+        self._whole: dict[str, str] = {}
+        self._short_ids: set[str] = set()
+        self._prompts: set[tuple[str, str]] = set()
+
+    def is_new_prompt(self, heading: Heading, text: str) -> bool:
+        before = len(self._prompts)
+        self._prompts.add((self._project(heading), self.prompt(heading, text)))
+        return len(self._prompts) > before
+
+    def prompt(self, heading: Heading, text: str) -> str:
+        return f"system-{fingerprint(self._agent(heading), text.strip())}"
+
+    def stem(self, heading: Heading) -> str:
+        """What the ids of a named conversation's events begin with."""
+        return fingerprint(self._agent(heading), heading.episode, heading.thread, dict(heading.labels))[:12]
+
+    def episode(self, heading: Heading, opening: str, marks: Mapping[str, str]) -> str:
+        """The name of a conversation that has none, given the mark of the step at each of its places.
+
+        It depends on how the conversation opens, so it stays as that grows. Runs of one task open alike:
+        in one input they are counted, and a run from another input is told by the first step that differs.
+        """
+        seed = fingerprint(self.stem(heading), opening)
+        whole = "" if self.keep_repeats else fingerprint(seed, dict(marks))
+        if whole in self._whole:
+            return self._whole[whole]
+        self._openings[seed] += 1
+        name = f"chat-{fingerprint(seed, self._openings[seed])[:12]}"
+        while fork := self._fork(self._project(heading), name, marks):
+            name = f"chat-{fingerprint(name, fork)[:12]}"
+        if whole:
+            self._whole[whole] = name
+        return name
+
+    def is_free(self, id: str, heading: Heading, episode: str) -> bool:
+        """Whether an id that the transcript gives stands for this step, and for no other."""
+        if len(id) >= _RANDOM_ID:
+            return True
+        if not id.strip() or id in self._short_ids:
+            return False
+        self._short_ids.add(id)
+        if not self._snapshot:
+            return True
+        snapshot, wanted = self._snapshot(), id_key(self._project(heading), id)
+        rows = snapshot.lookup({wanted}).get(wanted)
+        return rows is None or int(snapshot.value("episode", rows[0])) == key(episode)
+
+    def _fork(self, project: str, episode: str, marks: Mapping[str, str]) -> str | None:
+        """The first of the steps whose place in the stored episode holds another."""
+        if not self._snapshot:
+            return None
+        snapshot = self._snapshot()
+        wanted = {id_key(project, event_id(episode, place, mark)) for place, mark in marks.items()}
+        if len(snapshot.lookup(wanted)) == len(wanted):
+            return None
+        rows = np.flatnonzero(snapshot.column("episode") == np.uint64(key(episode)))
+        ids = (event.id for event in snapshot.events(rows[: 2 * len(marks)]) if event.project == project)
+        stored = dict(id.removeprefix(f"{episode}-").partition("-")[::2] for id in ids)
+        for place, mark in marks.items():
+            # The mark of a call begins the mark of that call with its result.
+            if not (mark.startswith(other := stored.get(place, "")) or other.startswith(mark)):
+                return f"{place} {mark}"
+        return None
+
+    def _project(self, heading: Heading) -> str:
+        return heading.scope.get("project", "").strip() or self._scope.project
+
+    def _agent(self, heading: Heading) -> str | None:
+        return heading.scope.get("agent") or self._scope.agent
+
+
+def event_id(stem: str, place: str, mark: str) -> str:
+    return f"{stem}-{place}-{mark}"
