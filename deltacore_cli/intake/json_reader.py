@@ -65,7 +65,7 @@ def _loads_record(text: str, is_transcript: Test | None) -> Any:
     except RefusedError:
         # One NaN among a transcript's metrics must not cost all of its steps.
         with suppress(ValueError):
-            if is_transcript and is_transcript(value := json.loads(text, parse_constant=lambda _: None, strict=False)):
+            if is_transcript and is_transcript(value := json.loads(text, strict=False)):
                 return value
         raise
 

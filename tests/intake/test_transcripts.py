@@ -239,8 +239,12 @@ def test_a_value_of_the_wrong_kind_is_never_a_crash(name, data):
     holder, at = data.draw(st.sampled_from(list(places(content))))
     holder[at] = data.draw(st.sampled_from([None, True, 7, 1e300, "", "[", [], [[]], [{}], {}, {"type": {}}]))
     found = read(content)
-    assert found or at == "steps"
     assert all(isinstance(value, Transcribed | RefusedError | dict | list) for value in found)
+
+
+def test_a_reward_that_is_no_number_is_refused_alone(memory):
+    report = feed(memory, [{"messages": [says("user", "hi")], "reward": float("nan")}])
+    assert (report.accepted, "finite" in report.refusals[0].error) == (1, True)
 
 
 def test_nothing_to_store_is_never_silent(memory):

@@ -43,7 +43,7 @@ class Atif(Format):
             yield from self.read(helper | {"session_id": helper.get("session_id") or session})
         yield Heading(session or thread, thread)
         for number, step in enumerate(listed(value.get("steps")), 1):
-            if not (role := _ROLES.get(string(members(step).get("source")).lower())):
+            if not (role := _ROLES.get(string(members(step).get("source")).strip().lower())):
                 yield RefusedError(f"its step {number} is not from system, user or agent: {quote(step)}")
             else:
                 # A continued trajectory opens with copies of steps that the earlier one holds.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from deltacore_cli.intake.transcripts.steps import Heading, fingerprint
+from deltacore_cli.intake.transcripts.steps import Heading, fingerprint, string
 from deltacore_cli.scope import Scope
 from store_format.hashing import id_key, key
 from store_format.snapshot import Snapshot
@@ -34,7 +34,8 @@ class Names:
 
     def stem(self, heading: Heading) -> str:
         """What the ids of a named conversation's events begin with."""
-        return fingerprint(self._agent(heading), heading.episode, heading.thread, dict(heading.labels))[:12]
+        labels = {name: string(label) for name, label in heading.labels.items()}
+        return fingerprint(self._agent(heading), heading.episode, heading.thread, labels)[:12]
 
     def episode(self, heading: Heading, opening: str, marks: Mapping[str, str]) -> str:
         """The name of a conversation that has none, given the mark of the step at each of its places.

@@ -58,7 +58,7 @@ def read(pieces: Iterable[Piece], limit: int, name: str, format: str, context: C
 def _is_surely_plain(value: Json) -> bool:
     if type(value.get("text") or value.get("raw_text") or value.get("action")) is str:
         return True
-    return "content" in value and "role" not in value and "type" not in value
+    return type(value.get("content")) is str and value.keys().isdisjoint(("type", "tool_calls", "function_call"))
 
 
 class _Reading:
@@ -70,8 +70,8 @@ class _Reading:
         self._undecided_size = self._line = 0
         self._in_parts = False
         self.plain = False  # whether nothing is held back, or under way
-        names = Names(context.scope, context.snapshot, keep_repeats=context.keep_repeats)
-        self.assembly = Assembly(names, (context.episode or "").strip())
+        naming = Names(context.scope, context.snapshot, keep_repeats=context.keep_repeats)
+        self.assembly = Assembly(naming, (context.episode or "").strip())
 
     @property
     def is_unknown(self) -> bool:

@@ -60,7 +60,8 @@ def shown(content: object) -> object:
     if isinstance(blocks, list) and blocks:
         kinds = [string(members(block).get("type")) or members(block).keys() == {"text"} for block in blocks]
         if all(kind is True or kind in _TEXTS or kind in _MEDIA for kind in kinds):
-            return "\n".join(string(block.get("text")) for block in blocks if "text" in block) or f"[{kinds[0]}]"
+            text = "\n".join(string(block.get("text")) for block in blocks if "text" in block)
+            return text or " ".join(f"[{kind}]" for kind in kinds if kind in _MEDIA)
     return content
 
 

@@ -115,7 +115,7 @@ def _error(span: Json, attributes: Json, events: list[tuple[str, Json]]) -> str 
     status = members(span.get("status"))
     code = first(status, "code", "status_code") or span.get("status_code") or attributes.get("otel.status_code")
     flagged = attributes.get("error") not in (None, False, "false") or attributes.get("error.type")
-    if not (flagged or code == 2 or string(code).upper().endswith("ERROR")):
+    if not (flagged or string(code) == "2" or string(code).upper().endswith("ERROR")):
         return None
     raised = next((fields for name, fields in events if name == "exception"), {})
     causes = (

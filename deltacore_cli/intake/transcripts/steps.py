@@ -105,6 +105,8 @@ def objects(value: object) -> list[Json]:
 
 def string(value: object) -> str:
     """Text, or a whole number as text. Anything else counts as absent."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     return value if isinstance(value, str) else str(value) if type(value) is int else ""
 
 
