@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from deltacore_cli import fence
 from deltacore_cli.documents import EVENT_FIELDS
 from deltacore_cli.errors import quote
 from deltacore_cli.intake import names, notes, outcomes, values
-from deltacore_cli.intake.records import RefusedError, ScopeError
+from deltacore_cli.intake.records import RefusedError, ScopeError, Transcribed
 from deltacore_cli.scope import Scope, is_name
 from deltacore_cli.settings import Settings
 from deltacore_cli.trust import screening
@@ -30,6 +31,8 @@ class Proposal(NamedTuple):
     timed: bool
     recorded: bool  # whether it carries `recorded_at`, as an exported event does
     screened: Screening = Screening()
+    transcribed: bool = False
+    former_key: int | None = None  # finds its line, if that was stored as a plain event before its file grew
 
 
 class Echo(NamedTuple):
@@ -75,6 +78,8 @@ class Normaliser:
     def __call__(self, record: object, origin: int | None = None, line: int = 0) -> Proposal | Note | Echo:
         """Raises RefusedError. `origin` is the key of the file that the record was read from."""
         if not isinstance(record, dict):
+            if isinstance(record, Transcribed):
+                return self._transcribed(record, origin)
             if not isinstance(record, Mapping):
                 raise RefusedError(f"it is not an object, but {quote(record)}")
             record = dict(record)
@@ -92,6 +97,17 @@ class Normaliser:
                 name: value for name, value in unknown.items() if name not in ("delta", "trust")
             }  # `show` derived them
         return self._event(given, unknown, origin)
+
+    def _transcribed(self, record: Transcribed, origin: int | None) -> Proposal | Note | Echo:
+        if not isinstance(found := self(record.event), Proposal):
+            return found
+        screened, former_key = found.screened, None
+        if record.prompt and screened.injection and not self._scope.source:
+            screened = screening.screen(found.event._replace(raw_text=None), screened.redacted)
+        with suppress(RefusedError):
+            if record.as_read and isinstance(plain := self(record.as_read, origin), Proposal):
+                former_key = plain.event.content_key if plain.timed or plain.event.id else plain.event.origin_key
+        return found._replace(screened=screened, transcribed=True, former_key=former_key)
 
     def _sort(self, record: dict[Any, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The values of known fields, and the rest. Null and blank values count as absent."""

@@ -16,9 +16,10 @@ from deltacore_cli.intake.admission import Item, Plan, Progress, admit, last_eve
 from deltacore_cli.intake.duplicates import Repeats
 from deltacore_cli.intake.helper import Helper, Job, Normalised, normalised
 from deltacore_cli.intake.normalise import Defaults, Normaliser
-from deltacore_cli.intake.records import Record, RefusedError, check_text
+from deltacore_cli.intake.records import Record, RefusedError, as_read, check_text
 from deltacore_cli.intake.report import Ack, IngestReport
 from deltacore_cli.intake.source import Input, Source, StoppedError, open_input
+from deltacore_cli.intake.transcripts.context import Context
 from deltacore_cli.trust import outliers
 from deltacore_cli.workspace import Workspace
 from store_format import compaction
@@ -72,13 +73,17 @@ class Pipeline:
 
     def read_files(self, inputs: Sequence[Input], format: str, encoding: str | None) -> None:
         formats.check(inputs, format, encoding)
-        for given in inputs:
+        for given in formats.files(inputs, format, encoding, self._workspace.warn):
             with open_input(given) as (file, name, path):
                 self._read_file(file, name, path, format, encoding)
 
     def _read_file(self, file: BinaryIO, name: str, path: str | None, format: str, encoding: str | None) -> None:
         source = Source(file, self._flush, self._options.stop)
-        records = formats.read(source, name, format, encoding, self._settings.ingest.max_line_bytes)
+        workspace, keep = self._workspace, self._options.keep_repeats is not False
+        context = Context(
+            workspace.scope, self._options.defaults.episode, keep, workspace.store.snapshot, workspace.warn
+        )
+        records = formats.read(source, name, format, encoding, self._settings.ingest.max_line_bytes, context)
         limit = self._begin(name, format == "text", live=source.live)
         with suppress(StoppedError):
             self._run(records, limit, os.path.realpath(path) if path and source.rereadable else None)
@@ -100,7 +105,7 @@ class Pipeline:
             for record in records:
                 # A file is the same file while it keeps its path and its first record, however it grows.
                 if path and self._origin is None and not isinstance(record.value, RefusedError):
-                    self._origin = key(f"{path}\0{record.value!r}")
+                    self._origin = key(f"{path}\0{as_read(record.value)!r}")
                 size = record.size + size * bool(self._records)
                 self._records.append(record)
                 # With no embedding to fill the second core, a large input gets a helper.
