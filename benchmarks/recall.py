@@ -33,7 +33,6 @@ def main():
         "Everyday chats, no `actor`": datasets.assistant_chat("everyday", actors=False),
         "Project chat": datasets.assistant_chat("project"),
         "Project chat, no `actor`": datasets.assistant_chat("project", actors=False),
-        "Log identifiers": datasets.log_identifiers(arguments.data),
     }
     harness.table(
         "Recall@10",

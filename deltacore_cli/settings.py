@@ -42,6 +42,7 @@ class Ingest:
 class Embedding:
     model: str = DEFAULT_MODEL
     engine: str = _choice("auto", "onnx", "numpy", "sentence-transformers", "none")
+    share_templates: bool = True
     max_chunks: int = _number(64, 2, 100_000)
 
 

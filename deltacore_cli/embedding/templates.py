@@ -1,0 +1,30 @@
+"""Log lines that differ only in their numbers share a vector. Keywords tell them apart, and better than it could.
+
+The vector is of the masked line, and never of one member, whose numbers would outlive its erasure in the others.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from store_format.events import Event
+
+_LEAST_LINES = 8
+_LONGEST_LINE = 2000
+_NUMBER = re.compile(r"(?<![0-9a-zA-Z])[a-fA-F]*\d[0-9a-fA-F]*(?![0-9a-zA-Z])|\d+")
+_SERIES = re.compile(r"(?<![a-zA-Z])-?0(?:[-.:,]? ?0)*")  # an address, a date, a list
+
+
+def masked(event: Event) -> str:
+    """Its passage, without the numbers if it may be a line of a log: nobody said it, and nothing was done."""
+    passage = event.passage
+    if event.actor or event.action or len(passage) > _LONGEST_LINE:
+        return passage
+    return _SERIES.sub("0", _NUMBER.sub("0", passage))
+
+
+def shared(events: Sequence[Event]) -> dict[str, str]:
+    """The passages that are common enough among these events to be embedded as their template, with that."""
+    templates = {event.passage: masked(event) for event in events}
+    lines = Counter(templates.values())
+    return {passage: template for passage, template in templates.items() if lines[template] >= _LEAST_LINES}
