@@ -1,0 +1,95 @@
+"""What is said back to Claude Code. Most of the time that is nothing, and it is never `allow`."""
+
+import json
+from dataclasses import dataclass, replace
+
+from deltacore_cli import fence
+from deltacore_cli.engine import DeltaCore
+from deltacore_cli.serving import briefs
+from deltacore_cli.serving.hook import recording, relevance
+from deltacore_cli.serving.hook.request import BEFORE, FAILED, PROMPT, Request
+from store_format.events import words
+
+_CANDIDATES, _SHOWN = 30, 5
+_ROOM = 400  # characters of each memory
+_BUDGET = 2000  # tokens
+_MOST_CONTEXT = 10_000  # characters; Claude Code takes no more
+_CHECKED = 200_000  # characters of arguments; far more than is stored, so that a rule finds its keyword in a script
+
+
+@dataclass(frozen=True)
+class Reply:
+    context: str  # for the model
+    decision: str | None = None
+    reason: str | None = None  # of "deny" for the model, and of "ask" for the user
+
+    def to_dict(self, event: str) -> dict[str, object]:
+        fields = {
+            "hookEventName": event,
+            "permissionDecision": self.decision,
+            "permissionDecisionReason": self.reason,
+            "additionalContext": _within_limit(self.context),
+        }
+        return {"hookSpecificOutput": {name: value for name, value in fields.items() if value}}
+
+
+def reply(memory: DeltaCore, request: Request) -> Reply | None:
+    if request.event == PROMPT:
+        return _recall(memory, request)
+    if request.event == BEFORE:
+        return _check(memory, request)
+    return _remedy(memory, request) if request.event == FAILED and not request.interrupted else None
+
+
+def _recall(memory: DeltaCore, request: Request) -> Reply | None:
+    prompt = recording.bounded(request.prompt, recording.TEXT)
+    if not relevance.telling(prompt):
+        return None
+    packet = memory.query(prompt, k=_CANDIDATES)
+    # What this session alone has seen is in the model's context already.
+    earlier = (each for each in packet.results if each.count > 1 or not each.episode or each.episode != request.session)
+    shown = [briefs.shortened(each, _ROOM) for each in earlier if relevance.bears_on(each, prompt)][:_SHOWN]
+    return Reply(block) if (block := replace(packet, results=shown).to_prompt(_BUDGET)) else None
+
+
+def _check(memory: DeltaCore, request: Request) -> Reply | None:
+    if request.calls_our_server and not request.tool.endswith("__forget"):
+        return None  # to ask about a forbidden thing, or to remember it, is not to do it
+    call = {"action": request.tool, "args": recording.bounded(request.input, _CHECKED), "episode": request.session}
+    judgement = memory.check(call)
+    if judgement.verdict == "allowed":
+        return None
+    context = f"DeltaCore checked this {request.tool} call. {briefs.verdict(judgement)}"
+    if judgement.basis != "rule":
+        return Reply(context)  # trying again after a fix is everyday work, and no reason to interrupt the user
+    rule, reason = judgement.rules[0], briefs.reason(judgement)
+    if rule["origin"] == "operator":
+        if judgement.verdict == "denied":
+            return Reply("", "deny", _within_limit(context))
+        return Reply(context, "ask", f"DeltaCore: {reason}")
+    # A learned rule may be wrong, and only a call that is let through can show that. So it never denies.
+    if request.unattended:
+        return Reply(context)
+    return Reply(context, "ask", f"DeltaCore: {reason}. To stop this warning: deltacore rule retire {rule['id']}")
+
+
+def _remedy(memory: DeltaCore, request: Request) -> Reply | None:
+    error = recording.bounded(request.error, recording.RESULT)
+    call = words(json.dumps(recording.bounded(request.input, recording.ARGUMENTS))) or ""
+    failures = memory.query(f"{error}\n{call}", k=_CANDIDATES, kind="event", action=request.tool, outcome="failure")
+    for failure in failures.results:
+        if relevance.was_mended(failure) and relevance.is_same_failure(failure, call, error):
+            failed = fence.line(
+                failure.id, briefs.excerpt(failure.text, _ROOM), {"kind": "failure", "time": failure.ts}
+            )
+            block = briefs.block([failed, *briefs.step_lines(failure.resolved_by, "then")])
+            return Reply(f"DeltaCore has seen this failure before, and these steps led to the next success.\n{block}")
+    return None
+
+
+def _within_limit(context: str) -> str:
+    """Whole lines are dropped from before the last, so that the fence still closes."""
+    *lines, last = context.split("\n")
+    while lines and len("\n".join([*lines, last]).encode("utf-16-le")) > 2 * _MOST_CONTEXT:  # as JavaScript counts
+        lines.pop()
+    return "\n".join([*lines, last])

@@ -1,0 +1,103 @@
+"""The structured content of each MCP tool. Fields have the names that the commands give them under --json."""
+
+from typing import Any
+
+from mcp.types import CallToolResult, TextContent
+from pydantic import BaseModel, ConfigDict
+
+from deltacore_cli.checking.judgement import Verdict
+from deltacore_cli.serving.briefs import NOTICE, SIGNATURE
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, from_attributes=True)
+
+
+class Answer(Record):
+    notice: str = ""
+
+    def saying(self, text: str) -> CallToolResult:
+        """Some clients show the model the text and others only the structure, so each is complete by itself."""
+        content = self.model_dump(mode="json", exclude_none=True) | {"notice": self.notice or SIGNATURE + text}
+        return CallToolResult(content=[TextContent(text=text)], structured_content=content)
+
+
+class Quoting(Answer):
+    notice: str = NOTICE
+
+
+class Step(Record):
+    id: str
+    text: str
+
+
+class Remembered(Answer):
+    status: str
+    id: str | None = None
+    episode: str | None = None
+
+
+class Found(Step):
+    kind: str
+    ts: str
+    score: float
+    count: int
+    trust_score: float
+    flags: list[str]
+    resolved_by: list[Step]
+    source: str | None = None
+    actor: str | None = None
+    episode: str | None = None
+    entity: str | None = None
+    outcome: str | None = None
+    result: str | None = None
+    advice: str | None = None
+
+
+class Recalled(Quoting):
+    total_matches: int
+    results: list[Found]
+
+
+class Checked(Quoting):
+    verdict: Verdict
+    reason: str
+    risk: float
+    value: float
+    rules: list[Step]
+    evidence: list[str]
+    instead: list[Step]
+
+
+class Rewarded(Answer):
+    episode: str
+    reward: float
+    memories: list[str]
+    replaced: float | None = None
+
+
+class Validated(Answer):
+    id: str
+    status: str
+    previous: str
+    by: str | None = None
+
+
+class Believed(Quoting):
+    entity: str
+    state: Any = None
+    distribution: dict[str, Any]
+    confidence: float
+    stale: bool
+    observed_at: str
+    flags: list[str]
+
+
+class Forgotten(Quoting):
+    audit_result: str
+    events_matched: int
+    events_erased: int
+    notes_matched: int
+    related_events_kept: int
+    samples: list[Step]
+    certificate_id: str | None = None
