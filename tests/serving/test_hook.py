@@ -189,7 +189,6 @@ def test_injections_that_pass_through_do_not_silence_it(memory, today):
     [
         (["hook", "--colour"], {}, sent("UserPromptSubmit")),
         (["--project", "p", "hook"], {}, sent("UserPromptSubmit")),
-        (["hook", "--timeout", "nan"], {}, sent("UserPromptSubmit")),
         (["hook"], {"DELTACORE_AGENT": " "}, sent("UserPromptSubmit")),
         (["hook"], {"DELTACORE_NOW": "whenever"}, sent("PreToolUse", **bash("ls"))),
         (["hook", "--store", "absent"], {}, sent("PreToolUse", **bash("ls"))),

@@ -32,7 +32,7 @@ def bears_on(memory: Memory, prompt: str) -> bool:
     shared = len(said & asked)
     by_words = shared >= max(min(2, len(asked)), _LEAST_SHARE * min(len(said), len(asked)))
     if memory.similarity is None:
-        return by_words and (shared > 2 or len(said) <= _BRIEF * shared)
+        return by_words and len(said) <= _BRIEF * shared
     return memory.similarity >= (_RELATED if by_words else _ALIKE)
 
 
