@@ -17,6 +17,7 @@ SECTIONS = {
     "Main commands": ("ingest", "query", "reward", "sleep", "forget", "audit", "monitor"),
     "What it has learned": ("check", "rule", "schema", "belief", "profile", "validate", "show", "sql"),
     "Trust": ("review", "source", "vote"),
+    "For agents": ("mcp", "hook"),
     "The store": ("init", "export", "backup", "config"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
@@ -68,7 +69,12 @@ def build(names: Sequence[str] = COMMANDS) -> typer.Typer:
 
 def run(arguments: list[str]) -> int:
     """Run a command line, and return its exit code."""
-    arguments = arguments or ["--help"]
+    code = _run(arguments or ["--help"])
+    # To Claude Code, a hook's exit code 2 means "block the user".
+    return 1 if code == 2 and next((word for word in arguments if word in COMMANDS), None) == "hook" else code
+
+
+def _run(arguments: list[str]) -> int:
     app = build(arguments[:1] if arguments[0] in COMMANDS else COMMANDS)
     try:
         code = typer.main.get_command(app).main(arguments, "deltacore", standalone_mode=False)

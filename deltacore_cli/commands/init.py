@@ -29,7 +29,7 @@ def init(
         priors.load(domain)  # before a store is made for nothing
     memory = replace(call, store=directory or call.store or ".").open(create=True)
     memory.monitor()  # an existing store must open
-    cron = f"*/10 * * * * {shlex.join([*_program(), 'sleep', '--if-due', '--quiet', '--store', str(memory.path)])}"
+    cron = f"*/10 * * * * {shlex.join([*program(), 'sleep', '--if-due', '--quiet', '--store', str(memory.path)])}"
     cron = cron.replace("%", r"\%")
     found = "" if memory.created else f"There is already a store at {memory.path}\n"
     added = [] if domain is None else memory.add_priors(domain)
@@ -40,6 +40,6 @@ def init(
     )
 
 
-def _program() -> list[str]:
+def program() -> list[str]:
     path = shutil.which(sys.argv[0]) if Path(sys.argv[0]).name == "deltacore" else None
     return [str(Path(path).absolute())] if path else [sys.executable, "-m", "deltacore_cli"]

@@ -10,6 +10,7 @@ import numpy as np
 from deltacore_cli.learning import beliefs, credit, deltas
 from deltacore_cli.learning.catalogue import Catalogue, Entry
 from deltacore_cli.learning.remedies import Timeline
+from deltacore_cli.recall import similarity
 from deltacore_cli.recall.inquiry import Inquiry
 from deltacore_cli.recall.packet import Memory
 from deltacore_cli.recall.ranking import Ranking
@@ -30,6 +31,8 @@ def of_events(inquiry: Inquiry, ranking: Ranking, counts: Array) -> list[Memory]
     held, contradicted = beliefs.standing(view, rows, now, settings.beliefs)
     utilities = credit.utility(view.snapshot, inquiry.credits, rows, now, settings.credit)
     resolutions = _resolutions(view, rows, inquiry.credits)
+    vector = inquiry.cue.vector
+    cosines = np.full(len(rows), np.nan) if vector is None else similarity.cosines(view.snapshot, vector, rows)
     memories = []
     for at, (row, event) in enumerate(zip(rows.tolist(), view.snapshot.events(rows), strict=True)):
         stale, status = bool(held[at] < settings.beliefs.stale_below), view.status(event.id)
@@ -40,6 +43,7 @@ def of_events(inquiry: Inquiry, ranking: Ranking, counts: Array) -> list[Memory]
                 text=event.text,
                 ts=iso(event.ts),
                 **_scored(ranking.factors_at(at)),
+                similarity=None if np.isnan(cosines[at]) else round(float(cosines[at]), 4),
                 count=int(counts[at]),
                 confidence=1.0 if event.confidence is None else event.confidence,
                 belief_confidence=None if np.isnan(held[at]) else round(float(held[at]), 6),

@@ -15,6 +15,7 @@ class Memory:
     ts: str
     score: float = 0.0
     factors: dict[str, float] = field(default_factory=dict)  # they add up to the score
+    similarity: float | None = None  # an event's cosine with the query; unlike a score, it compares across answers
     count: int = 1  # of matching events that say the same
     confidence: float = 1.0
     belief_confidence: float | None = None
@@ -42,7 +43,7 @@ class Memory:
         return {name: value for name, value in asdict(self).items() if value is not None or name not in _PARTS}
 
 
-_PARTS = ("advice", "delta", "schema", "rule", "belief")
+_PARTS = ("similarity", "advice", "delta", "schema", "rule", "belief")
 
 
 @dataclass(frozen=True, kw_only=True)
