@@ -1,4 +1,4 @@
-"""All that a user's program can depend on, a line for each. `python -m tests.surface` adds what is new to the record."""
+"""All that a program can depend on, a line for each. `python -m tests.surface` adds what is new to the record."""
 
 import inspect
 from dataclasses import fields, is_dataclass
