@@ -41,7 +41,7 @@ def hook(
 
     if (asked := request.read(sys.stdin.buffer)) is None:
         return
-    memory = call.open()
+    memory = call.open(source="claude-code")
     try:
         if reply := replies.reply(memory, asked):
             output.emit([reply.to_dict(asked.event)])

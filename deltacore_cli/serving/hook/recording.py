@@ -27,8 +27,8 @@ _OUR_COMMAND = re.compile(r"""(?:^|[\s;&|(/'"])deltacore(?:_cli)?['"]? +[a-z]"""
 def record(memory: DeltaCore, request: Request) -> None:
     if (event := _event(request)) is None:
         return
-    # Vectors are left to sleep: loading the model would add to the cost of every call.
-    report = memory.ingest(event | {"episode": request.session}, defer_embedding=True)
+    # A prompt has loaded the model already. For a call it would be a cost, so its vector is left to sleep.
+    report = memory.ingest(event | {"episode": request.session}, defer_embedding=request.event != PROMPT)
     if report.refusals:
         raise DeltaCoreError(f"the event was not stored: {report.refusals[0].error}")
 

@@ -5,7 +5,7 @@ from tests.helpers import PATIENCE, Cli
 
 
 class Front:
-    source = "local"
+    source = "claude-code"
 
     def __init__(self, cli, scope):
         self.cli, self.scope = cli, scope
