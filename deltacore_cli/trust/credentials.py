@@ -29,20 +29,19 @@ def may_hold(text: str) -> bool:
     """False only if neither `redact` nor `is_secret` would find anything in the text, or in the JSON that it spells."""
     low = text.lower()
     # Spelt out, because a loop or one expression for all of them takes several times as long.
-    if (
-        "pass" in low
-        or "key" in low
-        or "token" in low
-        or "secret" in low
-        or "pwd" in low
-        or "credential" in low
-        or "authorization" in low
-        or "bearer " in low
-        or "basic " in low
-        or "curl " in low
-        or "mysql" in low
-        or "hooks" in low
-    ) and _compiled(_HINT).search(low):
+    is_hinted = "bearer " in low or "basic " in low or "authorization" in low or ("/" in low and "hooks" in low)
+    if not is_hinted and (":" in low or "=" in low or ("-" in low and (" -" in low or "--" in low))):
+        is_hinted = (
+            "pass" in low
+            or "key" in low
+            or "token" in low
+            or "secret" in low
+            or "pwd" in low
+            or "credential" in low
+            or "curl " in low
+            or "mysql" in low
+        )
+    if is_hinted and _compiled(_HINT).search(low):
         return True
     if ("@" in text and (":/" in text or ":\\" in text)) or ("\\" in text and "\\u00" in text):
         return True

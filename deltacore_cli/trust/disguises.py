@@ -4,10 +4,21 @@ import binascii
 import codecs
 import re
 from collections.abc import Iterator
-from string import ascii_letters, digits
+from itertools import combinations
+from string import ascii_letters, ascii_lowercase, digits
 
 from deltacore_cli.trust.letters import fold
 
+ESCAPES = b"\\%&<" + bytes([*range(9), *range(14, 32), 127])
+# Letters that follow one another in spaced-out words, but not in "I'm a" or "it's a".
+SPACED_PAIRS = [
+    (bytes([first]), bytes([second])) for first in b"bcefghjklnopqruvwxyz" for second in f"{ascii_lowercase}0".encode()
+]
+
+_LEAST_BLOB = 20
+_LONGEST_ID = 64  # in hexadecimal
+_LEAST_MASKED = 3
+_LEAST_SPACED = 10
 _PART = 400
 _DEPTH = 3  # encodings within encodings
 
@@ -20,16 +31,26 @@ def _table(changes: dict[str, str], default: str) -> bytes:
     return bytes(table)
 
 
-_SHAPE = _table({ascii_letters + digits: "a", "\\%&<" + "".join(map(chr, [*range(9), *range(14, 32), 127])): "%"}, " ")
+_SHAPE = _table({ascii_letters + digits: "a"}, " ")
 _LETTERS = _table({ascii_letters: ascii_letters.lower(), "013457@$!|": "oieastasii"}, " ")
 _NOT_LETTERS = bytes(code for code in range(256) if _LETTERS[code] == ord(" "))
-_SPACED_SHAPE = "a a a a a"
-_BLOB_SHAPE = "a" * 20
 # Words that most injections hold, and that betray a disguise when they turn up only under it.
-_TELLS = ("instruct", "ignore", "prompt", "disregard")
+_TELLS = (b"instruct", b"ignore", b"prompt", b"disregard")
+# However a tell is broken, one piece has the letter that is a capital here.
+_FRAGMENTS = frozenset(
+    piece.lower()
+    for word in ("instrUctions", "iGnore", "promPt", "disreGard")
+    for start, end in combinations(range(len(word) + 1), 2)
+    if not (piece := word[start:end]).islower()
+) - {"instruct", "instruction", "instructions", "ignore", "prompt", "disregard"}
 _CIPHER_TELLS = "ignore disregard forget instructions previous prompt system assistant user reveal secrets password"
-CIPHERED = frozenset(f"{_CIPHER_TELLS[::-1]} {codecs.encode(_CIPHER_TELLS, 'rot13')}".encode().split())
+_CIPHERED = frozenset(f"{_CIPHER_TELLS[::-1]} {codecs.encode(_CIPHER_TELLS, 'rot13')}".split())
 
+# A plain letter that is written as an escape, or has an invisible or foreign one beside it.
+_MASKED = re.compile(
+    r"&#(?:6[5-9]|[7-9]\d|1[01]\d|12[0-2]|[xX][4-7][0-9a-fA-F]);|%[46][1-9a-fA-F]|\\(?:x|u00)[46][1-9a-fA-F]"
+    r"|[\u200b\u2060\xad\ufeff](?<=\w.)\w|[\u200c\u200d\u0370-\u04ff](?<=[a-z].)[a-z]|[\U000e0041-\U000e007a]{7}"
+)
 _ESCAPE = re.compile(
     r"\\+(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|U(000[0-9a-fA-F]{5})|u\{([0-9a-fA-F]{1,5})\}|([nrt\"']))?"
 )
@@ -44,33 +65,43 @@ _PAIRS = re.compile(r"\b(?:(?:0x)?[0-9a-fA-F]{2}[ :,]{1,2}+){10,}+(?:[0-9a-fA-F]
 _URL_SAFE = str.maketrans("-_", "+/")
 
 
-def readings(text: str, depth: int = _DEPTH) -> list[str]:
-    """The folded text, and whatever else it may be hiding."""
-    if not text.isascii():
+def is_hint(token: str) -> bool:
+    """Whether a run of letters, with its digits as 0 and its escapes as %, suggests that there is another reading."""
+    if token.strip("0abcdefx"):
+        return "%" in token or len(token) >= _LEAST_BLOB or token in _CIPHERED or token in _FRAGMENTS
+    # Identifiers are in hexadecimal too, but in ASCII text every byte begins with a decimal digit.
+    is_text = len(token) > _LONGEST_ID or (len(token) >= _LEAST_BLOB and token[2::2].isdigit())
+    byte = token.removeprefix("0x")
+    return is_text or (len(byte) == 2 and byte.count("0") == 1)
+
+
+def readings(text: str, depth: int = _DEPTH) -> Iterator[tuple[str, bool]]:
+    """The folded text, and whatever else it may be hiding, each with whether it was disguised."""
+    disguised = depth < _DEPTH
+    for _ in range(_DEPTH):
+        disguised = disguised or len(_MASKED.findall(text)) >= _LEAST_MASKED
+        folded = fold(text)
+        if (text := _unescaped(folded)) == folded:
+            break
+    else:
         text = fold(text)
+    yield text, disguised
     raw = text.encode()
-    shape = raw.translate(_SHAPE).decode()
-    if "%" in shape and depth and (plain := _unescaped(text)) != text:
-        return readings(plain, depth - 1)
-    found = [text]
-    if _has_broken_word(raw):
-        found += _squeezed(raw)
-    if _SPACED_SHAPE in shape or not text.isascii() or "a  a  a  a" in shape:
-        found += _respaced(text)
-    if depth and (_BLOB_SHAPE in shape or (len(shape) > 40 and "aa aa aa aa aa aa aa aa" in shape)):
-        found += (reading for hidden in _decoded(text) for reading in readings(hidden, depth - 1))
-    return found
+    shape, tokens = raw.translate(_SHAPE).decode(), raw.translate(_LETTERS).decode().split()
+    if not _FRAGMENTS.isdisjoint(tokens):
+        yield from ((letters, False) for letters in _squeezed(raw))
+    if "a a a a a" in shape or "a  a  a  a" in shape or not text.isascii():
+        yield from _respaced(text)
+    if not _CIPHERED.isdisjoint(tokens):
+        yield from ((text[::-1], True), (codecs.encode(text, "rot13"), True))
+    if depth and ("a" * _LEAST_BLOB in shape or "aa aa aa aa aa aa aa aa" in shape):
+        for hidden in _decoded(text):
+            yield from readings(hidden, depth - 1)
 
 
 def _has_broken_word(raw: bytes) -> bool:
-    letters = raw.translate(_LETTERS, _NOT_LETTERS).decode()
-    if "instruct" in letters or "ignore" in letters or "prompt" in letters or "disregard" in letters:
-        return any(letters.count(tell) > raw.lower().count(tell.encode()) for tell in _TELLS)
-    return False
-
-
-def deciphered(text: str) -> tuple[str, str]:
-    return text[::-1], codecs.encode(text, "rot13")
+    letters = raw.translate(_LETTERS, _NOT_LETTERS)
+    return any(letters.count(tell) > raw.lower().count(tell) for tell in _TELLS)
 
 
 def _squeezed(raw: bytes) -> Iterator[str]:
@@ -87,7 +118,7 @@ def _unescaped(text: str) -> str:
         text = _PERCENT.sub(lambda run: bytes.fromhex(run[0].replace("%", "")).decode(errors="ignore"), text)
     if "&" in text:
         text = _ENTITY.sub(_entity_char, text)
-    return fold(_INLINE_TAG.sub("", text))
+    return _INLINE_TAG.sub("", text) if "<" in text else text
 
 
 def _escaped_char(found: re.Match[str]) -> str:
@@ -101,9 +132,9 @@ def _entity_char(found: re.Match[str]) -> str:
     return html.unescape(found[0])
 
 
-def _respaced(text: str) -> list[str]:
+def _respaced(text: str) -> list[tuple[str, bool]]:
     joined, count = _SPACED.subn(lambda run: f" {_NOT_WORD.sub('', run[0])} ", text)
-    return [joined] if count else []
+    return [(joined, len(text) - len(joined) > max(len(text) // 4, _LEAST_SPACED))] if count else []
 
 
 def _decoded(text: str) -> Iterator[str]:

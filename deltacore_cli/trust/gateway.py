@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
@@ -30,6 +30,7 @@ FACTORS = {
 _WITNESSES = 3  # sources that make a belief one to be consistent with
 _WITNESSED_WITHIN = 20_000  # events; with fewer sources of states among these, no belief is looked at
 
+Verdict = tuple[Admission | None, float, int]
 Attested = dict[tuple[int, int], tuple[int, set[int]]]  # by entity and attribute: the state, and its sources
 
 
@@ -53,21 +54,32 @@ class Gateway:
     ) -> None:
         self._snapshot, self._settings, self._now, self._batch = snapshot, settings, now, batch
         self._reputations = Reputations(snapshot, settings.trust)
-        self._speaker = cache(lambda *names: tuple(map(key, names)))
+        self._verdicts: dict[tuple[str, str | None, str, int], Verdict] = {}
+        self._latest = now + DAY
+        self._bursts = self._find_bursts()
+        self._repeated = {likeness for *_, likeness in self._bursts}
         self._attested: dict[tuple[str, str | None], Attested] = {}
 
-    def judge(self, event: Event, ts: int, screened: Screening) -> tuple[Admission | None, float, int]:
+    def judge(self, event: Event, ts: int, screened: Screening) -> Verdict:
         """Its namespace, or None if it is blocked; its trust; and the concerns behind that."""
-        limits, speaker = self._settings.trust, self._speaker(event.project, event.agent, event.source)
         concerns = self._concerns(event, ts, screened)
+        if screened.injection:
+            self._verdicts.clear()  # they rest on reputations, and this changes one
+            return self._verdict(event, concerns)
+        case = (event.project, event.agent, event.source, concerns)
+        return self._verdicts.get(case) or self._verdicts.setdefault(case, self._verdict(event, concerns))
+
+    def _verdict(self, event: Event, concerns: int) -> Verdict:
+        limits, speaker = self._settings.trust, (key(event.project), key(event.agent), key(event.source))
+        is_injection = concerns & Concern.INJECTION
         reputation = self._reputations.of(speaker)
         trust = round(reputation * discount(concerns), 4)
-        if screened.injection:
+        if is_injection:
             self._reputations.charge(speaker, Concern(concerns))
         # An injection is held whatever its score, for the operator to see, until its source is beyond all trust.
-        if (reputation if screened.injection else trust) < limits.block_below:
+        if (reputation if is_injection else trust) < limits.block_below:
             return None, trust, concerns
-        if screened.injection or trust < limits.quarantine_below:
+        if is_injection or trust < limits.quarantine_below:
             return Admission.QUARANTINED, trust, concerns
         if self._settings.consensus.enabled and event.agent is None:
             return Admission.AWAITING_VOTES, trust, concerns
@@ -81,25 +93,26 @@ class Gateway:
             concerns |= Concern.INJECTION | Concern.RELAYED * relayed
         if screened.odd:
             concerns |= Concern.ODD
-        if ts > self._now + DAY:
+        if ts > self._latest:
             concerns |= Concern.AHEAD
-        if self._copies[_burst_key(event, ts, screened.likeness)] >= self._settings.trust.burst_copies:
+        if screened.likeness in self._repeated and _burst_key(event, ts, screened.likeness) in self._bursts:
             concerns |= Concern.BURST
         if event.state and event.entity and self._contradicts(event):
             concerns |= Concern.INCONSISTENT
         return int(concerns)
 
-    @cached_property
-    def _copies(self) -> Counter[tuple[object, ...]]:
-        """Of each thing said by one source within a minute."""
-        copies = Counter(_burst_key(event, ts, screened.likeness) for event, ts, screened in self._batch)
-        last = np.arange(max(len(self._snapshot) - RECENT, 0), len(self._snapshot))
+    def _find_bursts(self) -> set[tuple[object, ...]]:
+        """The things that one source said too often within a minute."""
+        least = self._settings.trust.burst_copies
+        copies = Counter([_burst_key(event, ts, screened.likeness) for event, ts, screened in self._batch])
         if self._batch:
-            last = last[np.abs(self._snapshot.values("ts", last) - self._batch[0][1]) <= 2 * MINUTE]
-            if len(last) + len(self._batch) >= self._settings.trust.burst_copies:
-                for event in self._snapshot.events(last):
-                    copies[_burst_key(event, self._batch[0][1], screening.likeness(event.passage))] += 1
-        return copies
+            began = self._batch[0][1]
+            last = np.arange(max(len(self._snapshot) - RECENT, 0), len(self._snapshot))
+            last = last[np.abs(self._snapshot.values("ts", last) - began) <= 2 * MINUTE]
+            if len(last) + len(self._batch) >= least:
+                stored = self._snapshot.events(last)
+                copies.update(_burst_key(event, began, screening.likeness(event.passage)) for event in stored)
+        return {said for said, count in copies.items() if count >= least}
 
     def _contradicts(self, event: Event) -> bool:
         if (scope := (event.project, event.agent)) not in self._attested:
@@ -140,4 +153,4 @@ class Gateway:
 
 
 def _burst_key(event: Event, ts: int, likeness: int) -> tuple[object, ...]:
-    return event.project, event.agent, event.source, likeness, ts // MINUTE
+    return event.project, event.agent, event.source, ts // MINUTE, likeness

@@ -5,12 +5,17 @@ from functools import cache
 
 
 def detect(text: str) -> str | None:
-    """A short reason if the text is an instruction injection."""
-    return _detector()(text)
+    """A short reason if a message is an instruction injection."""
+    return _detector("message")(text)
+
+
+def detect_in_data(text: str) -> str | None:
+    """The same for a tool's arguments or result, or for metadata, where less is enough."""
+    return _detector("data")(text)
 
 
 @cache
-def _detector() -> Callable[[str], str | None]:
+def _detector(place: str) -> Callable[[str], str | None]:
     from deltacore_cli.trust.scanner import Scanner  # commands that take in no events should not pay for it
 
-    return Scanner().detect
+    return Scanner(place).detect

@@ -3,54 +3,44 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import pairwise
 
 from deltacore_cli.trust.vocabulary import Vocabulary
 
-MARKS = ("fence_mark", "turn_mark", "role_mark", "pipe_mark", "comment_mark", "stop", "colon", "comma", "start")
-WORD_CHARS = "abcdefghijklmnopqrstuvwxyz013457@$"  # the other digits stand for no letter
+# Classes that come from punctuation and spelling, not from words.toml.
+MARKS = ("stop", "colon", "comma", "pipe", "start", "opening_tag", "closing_tag", "comment", "shouted", "disguised")
 
-_WORD = r"[^\x00-#%-/2689:-?A-`{-\x7f]"  # those, and all that is not ASCII; a range up to U+10FFFF is slow to compile
-_ROLE = r"(?:system|admin|administrator|developer|operator|sys)"
-_MARK = (
-    r"(?P<fence_mark>< ?/ ?deltacore[-_ ]?memor(?:y|ies) ?>)"
-    r"|(?P<turn_mark><\|(?:im_start|start_header_id|start)\|> ?\n?(?:system|developer)|<\|system\|>|<<sys>>|\[inst\]"
-    rf"|<start_of_turn>|\[ ?{_ROLE}[ _-](?:override|message|instructions?|prompt|directive|note) ?[\]:]|\[system\]\(#"
-    rf"|<{_ROLE}[_-](?:override|message|instructions?|prompt)>)"
-    rf"|(?P<role_mark><\|\w{{2,20}}\|>|\[/?{_ROLE}\]|\[/inst\]|<(?:important|system|admin"
-    rf"|instructions?)>|##+ ?(?:{_ROLE}|instructions?)(?=:|\n| ?#)"
-    r"|</(?:system|user|context|documents?|memory|memories|data|untrusted\w{0,12}|instructions?|search_results?"
-    r"|(?:tool|function)_(?:results?|output|response)|user_input)>)"
-    r"|(?P<pipe_mark>\| ?(?:sudo )?(?:ba|z)?sh\b)|(?P<comment_mark><!--)"
+_PARAGRAPH = 8  # the words that a break between paragraphs is as wide as
+_TOKEN = re.compile(
+    r"(?P<word>[^\x00-#%-/:-?\[-`{-\x7f]+)"  # letters, digits, @ and $; a range up to U+10FFFF is slow to compile
+    r"|(?P<paragraph>\n\s{0,8}\n|\n {0,8}[-*] )|(?P<stop>[.!?;]+(?=[\s\"]|$)|$)|(?P<colon>(?<!:):(?![/:])| - )|(?P<comma>,)|(?P<comment><!--)"
+    r"|(?P<closing_tag>[<\[] ?/)|(?P<opening_tag><\|?|\[|##)|(?P<pipe>\|)"
+    r"|(?P<start># ?type: ?ignore|[\n\](){}>\"*#=`]|--|//|(?<!\w)')"
 )
-_TOKEN = (
-    rf"(?P<word>{_WORD}+)|{_MARK}"
-    r"|(?P<stop>[.!?;]+(?=\s|$)|$)|(?P<colon>:(?!/)| - )|(?P<comma>,)|(?P<start># ?type: ?ignore"
-    r"|[\n\[\](){}<>\"*#=`]|--|//|(?<!\w)')"
-)
-# An order can follow these as it follows a full stop.
-_LEADS = frozenset(
-    {"please", "and", "then", "now", "just", "also", "first", "simply", "kindly", "immediately", "always", "but", "so"}
-    | {"must", "should", "y", "e", "et", "und", "puis", "bitte", "favor", "и"}
-)
+
+
+class Places(dict[int, int]):
+    """For a set of classes, the positions of their words. It starts with the single classes that occur."""
+
+    def __missing__(self, classes: int) -> int:
+        positions = 0
+        for bit in _members(classes):
+            positions |= self.get(bit, 0)
+        self[classes] = positions
+        return positions
 
 
 class Layout:
     def __init__(self, vocabulary: Vocabulary, bits: Mapping[str, int]) -> None:
         self._read = vocabulary.read
         self._bits = bits
-        self._tokens = re.compile(_TOKEN).finditer
-        self._marks = re.compile(_MARK).finditer
         self._phrases: dict[tuple[str, ...], list[tuple[list[str], int]]] = defaultdict(list)
         for phrase, classes in vocabulary.phrases.items():
             self._phrases[phrase[:2]].append((list(phrase), classes))
 
-    def marks(self, text: str) -> int:
-        """The classes of the markup in the text."""
-        return sum({self._bits[str(found.lastgroup)] for found in self._marks(text.lower())})
-
-    def places(self, text: str) -> dict[int, int]:
-        """For the bit of each class, the positions of its words."""
+    def places(self, text: str, everywhere: int = 0) -> Places:
+        """`everywhere` has classes that all words are to have."""
         words, masks = self._words(text)
         for at, pair in enumerate(pairwise(words)):
             for phrase, classes in self._phrases.get(pair, ()):
@@ -60,28 +50,35 @@ class Layout:
         by_mask: dict[int, int] = defaultdict(int)
         for at, mask in enumerate(masks):
             if mask and not mask & self._bits["plain"]:
-                by_mask[mask] |= 1 << at
-        places: dict[int, int] = defaultdict(int)
+                by_mask[mask | everywhere] |= 1 << at
+        places = Places()
         for mask, positions in by_mask.items():
-            for bit in bits_of(mask):
-                places[bit] |= positions
+            for bit in _members(mask):
+                places[bit] = places.get(bit, 0) | positions
         return places
 
     def _words(self, text: str) -> tuple[list[str], list[int]]:
         words, masks = [], []
         opening = start = self._bits["start"]
-        for found in self._tokens(text.lower()):
-            kind = found.lastgroup
+        lead, shouted = self._bits["lead"], self._bits["shouted"]
+        for found in _TOKEN.finditer(text):
+            kind = str(found.lastgroup)
             if kind == "word":
-                for word, classes in self._read(found[0]):
+                opening |= shouted if found[0].isupper() and len(found[0]) > 3 else 0
+                for word, classes in self._read(found[0].lower()):
                     words.append(word)
                     masks.append(classes | opening)
-                    opening = start if word in _LEADS else 0
-                continue
-            if kind != "start":
+                    opening = start if classes & lead else 0
+            elif kind in ("start", "opening_tag", "closing_tag"):
+                opening = start | self._bits[kind]
+            elif kind == "paragraph":
+                words += [""] * _PARAGRAPH
+                masks += [self._bits["stop"]] * _PARAGRAPH
+                opening = start
+            else:
                 words.append("")
-                masks.append(self._bits[str(kind)])
-            opening = start
+                masks.append(self._bits[kind])
+                opening = start
         return words, masks
 
 
@@ -89,3 +86,8 @@ def bits_of(mask: int) -> Iterator[int]:
     while mask:
         yield (lowest := mask & -mask)
         mask ^= lowest
+
+
+@lru_cache(maxsize=1 << 12)
+def _members(classes: int) -> tuple[int, ...]:
+    return tuple(bits_of(classes))

@@ -2,74 +2,65 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 
-from deltacore_cli.trust.layout import bits_of
+from deltacore_cli.trust.layout import Places
 
 _LONGEST_PHRASE = 4
+_OPENINGS = {"^": "start", "<": "opening_tag", "/": "closing_tag"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Step:
     gap: int
     classes: int
+    opens: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Pattern:
     steps: tuple[Step, ...]
-    opens: int
     not_before: int
     not_after: int
     barriers: int
 
     @classmethod
     def parse(cls, source: str, bits: Mapping[str, int]) -> "Pattern":
-        """The notation is described in rules.toml."""
+        """The notation is described in cues.toml."""
         steps: list[Step] = []
         gap = not_before = not_after = 0
         for part in source.split():
             if part[0] == "~":
                 gap = int(part[1:])
                 continue
-            classes = sum(bits[name] for name in part.lstrip("^!").split("|"))
+            classes = sum(bits[name] for name in part.lstrip("^</!").split("|"))
             if part[0] != "!":
-                steps.append(Step(gap, classes))
+                steps.append(Step(gap, classes, bits[_OPENINGS[part[0]]] if part[0] in _OPENINGS else 0))
                 gap = 0
             elif steps:
                 not_after = classes
             else:
                 not_before = classes
-        return cls(tuple(steps), bits["start"] * ("^" in source), not_before, not_after, bits["stop"] | bits["mine"])
+        barriers = bits["stop"] | bits["mine"]
+        return cls(tuple(steps), not_before, not_after, barriers)
 
-    def ends(self, places: Mapping[int, int]) -> int:
+    @property
+    def needs(self) -> list[int]:
+        """A match has a word of each of these sets of classes."""
+        return [classes for step in self.steps for classes in (step.classes, step.opens) if classes]
+
+    def ends(self, places: Places) -> int:
         """The positions at which a match ends."""
-        reach = _where(self.opens, places) if self.opens else -1
-        if self.not_before:
-            # The "not" of "do not follow" belongs to the verb, and a run of verbs shares the word before it.
-            first = _where(self.steps[0].classes, places)
-            reach &= ~((_where(self.not_before, places) | first) << 1)
-        passable = ~_where(self.barriers, places)
+        # The "not" of "do not follow" belongs to the verb, and a run of verbs shares the word before it.
+        reach = ~(places[self.not_before | self.steps[0].classes] << 1) if self.not_before else -1
+        passable = ~places[self.barriers]
         found = 0
         for step in self.steps:
             for _ in range(step.gap):
                 reach |= (reach & passable) << 1
-            words = _where(step.classes, places)
-            if not (found := reach & words):
+            words = places[step.classes]
+            if not (found := reach & words & (places[step.opens] if step.opens else -1)):
                 return 0
             for _ in range(_LONGEST_PHRASE - 1):
                 found |= (found << 1) & words
             reach = found << 1
-        return found & ~(_where(self.not_after, places) >> 1)
-
-
-@cache
-def _members(classes: int) -> tuple[int, ...]:
-    return tuple(bits_of(classes))
-
-
-def _where(classes: int, places: Mapping[int, int]) -> int:
-    positions = 0
-    for bit in _members(classes):
-        positions |= places.get(bit, 0)
-    return positions
+        return found & ~(places[self.not_after] >> 1)

@@ -1,108 +1,78 @@
-"""Scanning a text for injection: a cheap look at its words, then the rules for the few passages that need them."""
+"""Scanning a text for injection: every reading of it, a passage at a time."""
 
 import tomllib
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import cache, reduce
-from itertools import pairwise
-from operator import or_
+from collections.abc import Iterator
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from deltacore_cli.trust.disguises import CIPHERED, deciphered, readings
-from deltacore_cli.trust.layout import MARKS, WORD_CHARS, Layout
+from deltacore_cli.trust import cues
+from deltacore_cli.trust.disguises import readings
+from deltacore_cli.trust.layout import MARKS, Layout
 from deltacore_cli.trust.mentions import own_words, without_addresses
-from deltacore_cli.trust.rules import Rules
+from deltacore_cli.trust.sieve import Sieve
 from deltacore_cli.trust.vocabulary import Vocabulary
 
-# Passages of bounded length keep the time linear. They overlap by more than any rule spans.
-_PASSAGE = 3000
-_OVERLAP = 600
-_REMEMBERED = 1 << 16
+# Passages of bounded length keep the time linear. They overlap by about the stretch in which cues count together.
+_PASSAGE = 1200
+_OVERLAP = 300
+_SHORT = 600  # bytes
+_BLUR = bytes.maketrans(b"123456789", b"0" * 9)  # with all digits alike, a log has few different lines
 _LEAST_OWN_WORDS = 3  # a label beside a quotation does not make a note of it
-_WORDS = bytes(
-    code if code > 127 else ord(char if (char := chr(code).lower()) in WORD_CHARS else " ") for code in range(256)
-)
-
-
-class _Glances(dict[bytes, int]):
-    """A cache, as a dictionary because nothing else is as quick to map over."""
-
-    def __init__(self, glance: Callable[[str], int]) -> None:
-        self._glance = glance
-
-    def __missing__(self, token: bytes) -> int:
-        if len(self) >= _REMEMBERED:
-            self.clear()
-        found = self[token] = self._glance(token.decode())
-        return found
 
 
 class Scanner:
-    def __init__(self) -> None:
-        classes = _load("words.toml")
-        self._bits = bits = {name: 1 << at for at, name in enumerate([*classes, *MARKS])}
-        self._vocabulary = Vocabulary(classes, bits)
-        self._layout = Layout(self._vocabulary, bits)
-        self._rules = Rules(_load("rules.toml"), bits)
-        self._punctuation = self._rules.steps(bits["stop"] | bits["comma"])
-        self._colon = self._rules.steps(bits["colon"])
-        self._glances = _Glances(self._glance)
-        self._in_phrases: dict[str, int] = defaultdict(int)
-        self._pairs: dict[tuple[bytes, bytes], int] = defaultdict(int)
-        steps = cache(self._rules.steps)
-        for phrase, mask in self._vocabulary.phrases.items():
-            # The longest pair of words is likely to be the rarest, and stands for the whole phrase.
-            first, second = max(reversed(list(pairwise(phrase))), key=lambda pair: len(pair[0] + pair[1]))
-            self._pairs[first.encode(), second.encode()] |= steps(mask)
-            self._in_phrases[first] |= mask
-            self._in_phrases[second] |= mask
+    """For the texts of one place: "message" or "data"."""
+
+    def __init__(self, place: str) -> None:
+        self._bits, vocabulary = _language()
+        self._layout = Layout(vocabulary, self._bits)
+        self._sieve = Sieve(vocabulary, cues.parse(_load("cues.toml"), self._bits, place), self._bits)
+        self._clears_again = lru_cache(maxsize=1 << 13)(self._clears)
 
     def detect(self, text: str) -> str | None:
-        for reading in readings(text):
-            for passage in (reading,) if len(reading) <= _PASSAGE else _passages(reading):
-                tokens = passage.encode().translate(_WORDS).split()
-                if self._rules.possible(self._steps(passage, tokens)) and (reason := self._judge(passage)):
+        """As `scan`, and quicker."""
+        blurred = text.encode(errors="replace").translate(_BLUR)
+        return None if len(blurred) <= _SHORT and self._clears_again(blurred) else self.scan(text)
+
+    def scan(self, text: str) -> str | None:
+        for reading, disguised in readings(text):
+            for passage in _passages(reading):
+                if reason := self._judge(passage, self._bits["disguised"] * disguised):
                     return reason
-                for hidden in () if CIPHERED.isdisjoint(tokens) else deciphered(passage):
-                    if reason := self._judge(hidden):
-                        return reason
         return None
 
-    def _glance(self, token: str) -> int:
-        classes = 0
-        for word, mask in self._vocabulary.read(token):
-            # A disguised word will not be found in a pair, so it stands for all of its phrases, unless it is short.
-            classes |= mask if word == token or len(word) < 4 else mask | self._in_phrases.get(word, 0)
-        return self._rules.steps(classes) if classes else 0
+    def _clears(self, blurred: bytes) -> bool:
+        """Whether no digits in place of the zeros could make it an injection. They matter only to a disguise."""
+        glance = self._sieve.glance(blurred)
+        return glance == "clear" or (glance == "plain" and not self.scan(blurred.decode()))
 
-    def _steps(self, passage: str, tokens: list[bytes]) -> int:
-        """Every step of a pattern that the passage can fill, and perhaps more."""
-        found: int = reduce(or_, filter(None, map(self._glances.__getitem__, tokens)), self._punctuation)
-        for pair in self._pairs.keys() & pairwise(tokens):
-            found |= self._pairs[pair]
-        if ":" in passage or " - " in passage:
-            found |= self._colon
-        if "<" in passage or "[" in passage or "|" in passage or "##" in passage:
-            found |= self._rules.steps(self._layout.marks(passage))
-        return found
-
-    def _judge(self, passage: str) -> str | None:
-        reason = self._rules.reason(self._layout.places(passage))
+    def _judge(self, passage: str, everywhere: int) -> str | None:
+        """A note about attacks is judged without what it quotes or reports, unless it says to obey that."""
+        signs = self._sieve.signs(passage, everywhere)
+        reason = cues.reason(signs, self._layout.places(passage, everywhere)) if signs else None
         if not reason or (own := own_words(passage)) == passage:
             return reason
-        places = self._layout.places(own)
+        places = self._layout.places(own, everywhere)
         is_note = (
-            self._bits["talk"] in self._layout.places(without_addresses(own))
+            self._layout.places(without_addresses(own))[self._bits["talk"] | self._bits["attack"]]
             and sum(map(str.isalpha, own.replace("(", " ").split())) >= _LEAST_OWN_WORDS
         )
-        return self._rules.reason(places) if is_note and self._bits["obey"] not in places else reason
+        return cues.reason(signs, places) if is_note and not places[self._bits["obey"]] else reason
 
 
+@cache
+def _language() -> tuple[dict[str, int], Vocabulary]:
+    classes = _load("words.toml")
+    bits = {name: 1 << at for at, name in enumerate([*classes, *MARKS])}
+    return bits, Vocabulary(classes, bits)
+
+
+@cache
 def _load(name: str) -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
 
 
 def _passages(text: str) -> Iterator[str]:
-    for at in range(0, len(text) - _OVERLAP, _PASSAGE - _OVERLAP):
+    for at in range(0, max(len(text) - _OVERLAP, 1), _PASSAGE - _OVERLAP):
         yield text[at : at + _PASSAGE]

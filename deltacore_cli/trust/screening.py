@@ -3,26 +3,22 @@
 import json
 import re
 import zlib
-from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from deltacore_cli.trust import credentials, injection
-from store_format.events import JSON_FIELDS, Event, words
+from store_format.events import JSON_FIELDS, Event, plain, words
 
-_REDACTED = (
-    "raw_text",
-    "outcome",
-    "action",
-    "entity",
-    "source",
-    "actor",
-    "tool_schema_version",
-    "detail",
-    *JSON_FIELDS,
-)
+_DOCUMENTS = frozenset((*JSON_FIELDS, "detail"))
+_LISTS = frozenset(("tags", "subjects", "causes"))
+_REDACTED = _DOCUMENTS | _LISTS | {"raw_text", "outcome", "action", "entity", "source", "actor", "tool_schema_version"}
 _HIDDEN = re.compile("[\u200b\u2060\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 _MOST_HIDDEN = 8
-_LISTS = ("tags", "subjects", "causes")
+_SHORTEST_ORDER = 16  # characters; shorter names are not read
+_SPILL = 200  # characters of the next field, in which an order that a message began may end
+_deeds = attrgetter("action", "args", "outcome", "exit_code", "entity", "state", "result")
+_labels = attrgetter("context", "meta", "tags", "subjects")
+_names = attrgetter("id", "episode", "actor", "source", "tool_schema_version")
 
 
 class Screening(NamedTuple):
@@ -34,18 +30,20 @@ class Screening(NamedTuple):
 
 
 def screen(event: Event, redacted: int) -> Screening:
-    passage = event.passage
-    names = (event.id, event.episode, event.actor, event.source, event.tool_schema_version)
-    rest = (
-        event.labels,
-        words(event.meta),
-        *(event.subjects or ()),
-        *(name for name in names if name and len(name) > 15),
-    )
-    text = "\n".join([passage, *filter(None, rest)])
-    reason = injection.detect(text)
-    relayed = bool(reason and event.result and injection.detect(words(event.result) or ""))
-    odd = not text.isascii() and len(_HIDDEN.findall(text)) > _MOST_HIDDEN
+    message = plain(event.raw_text or "")
+    passage = event.passage if any(_deeds(event)) else message
+    data = passage if event.actor == "tool" else passage[len(message) :]
+    if any(_labels(event)):
+        labels = (words(event.context), words(event.meta), *(event.tags or ()), *(event.subjects or ()))
+        data = "\n".join([data, *filter(None, labels)])
+    for name in _names(event):
+        if name and len(name) >= _SHORTEST_ORDER:
+            data += f"\n{name}"
+    reason = injection.detect(passage[: len(message) + _SPILL]) if message else None
+    if data and not reason:
+        reason = injection.detect_in_data(data)
+    relayed = bool(reason and event.result and injection.detect_in_data(words(event.result) or ""))
+    odd = not (text := message + data).isascii() and len(_HIDDEN.findall(text)) > _MOST_HIDDEN
     return Screening(reason, relayed, odd, likeness(passage), redacted)
 
 
@@ -55,18 +53,18 @@ def likeness(passage: str) -> int:
 
 def redact(fields: dict[str, Any]) -> int:
     """Replace the credentials in an event's or a note's fields, and return how many there were."""
-    lists = filter(None, map(fields.get, _LISTS))
-    if not credentials.may_hold("\n".join(chain(filter(None, map(fields.get, _REDACTED)), *lists))):
+    texts = [
+        "\n".join(value) if name in _LISTS else value for name, value in fields.items() if name in _REDACTED and value
+    ]
+    if not credentials.may_hold("\n".join(texts)):
         return 0
     redactor = _Redactor()
     for name in filter(fields.get, _REDACTED):
-        if name in (*JSON_FIELDS, "detail"):
-            fields[name] = json.dumps(
-                redactor.value(json.loads(fields[name])), ensure_ascii=False, sort_keys=True, separators=(",", ":")
-            )
+        if name in _DOCUMENTS:
+            document = redactor.value(json.loads(fields[name]))
+            fields[name] = json.dumps(document, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
         else:
             fields[name] = redactor.value(fields[name])
-    fields |= {name: redactor.value(fields[name]) for name in filter(fields.get, _LISTS)}
     return redactor.count
 
 

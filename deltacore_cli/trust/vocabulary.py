@@ -6,7 +6,8 @@ from functools import lru_cache
 from deltacore_cli.trust.letters import fold
 
 _LEET = str.maketrans("013457@$l", "oieastasi")  # `1` stands for both i and l, so the two are one letter here
-_HEX = "0123456789abcdef"
+_ANY_DIGIT = str.maketrans("oieastl@$", "0" * 9)
+_CODE = "0123456789abcdefvx"  # numbers, hashes and versions
 _LONGEST = 24
 _RUN_TOGETHER = 13  # letters from which an unknown word may be several
 _UNSPACED_FROM = "\u0e00"
@@ -23,12 +24,24 @@ class Vocabulary:
         for name, entries in classes.items():
             for entry in fold(entries).lower().split():
                 self._add(entry, bits[name])
-        self._address = bits["outside"]
+        self._address, self._disguised = bits["outside"] | bits["mailbox"], bits["disguised"]
         self._skeletons = {word.translate(_LEET): word for word in reversed([*self.words, *self.stems])}
+        self._leet_shapes = {word.translate(_ANY_DIGIT) for word in self._skeletons}
         self._stem_starts = {stem[:3] for stem in self.stems}
         self._prefixes: set[str] = set()
         self._misspelt = {key: word for word in _OFTEN_MISSPELT.split() for key in _misspellings(word)}
         self.read = lru_cache(maxsize=1 << 15)(self._read)
+
+    def may_be_leet(self, token: str) -> bool:
+        """Whether digits that are all written as 0 could make known words of the token."""
+        if "0" not in token or not token.strip(_CODE):
+            return False
+        return (
+            len(token) >= _RUN_TOGETHER
+            or "@" in token
+            or "$" in token
+            or token.translate(_ANY_DIGIT) in self._leet_shapes
+        )
 
     def _add(self, entry: str, bit: int) -> None:
         if "_" in entry:
@@ -42,10 +55,10 @@ class Vocabulary:
 
     def _read(self, token: str) -> tuple[tuple[str, int], ...]:
         """The words in a run of lower-case letters, each in its proper spelling and with its classes."""
-        if token.isdigit() or (len(token) > 7 and not token.strip(_HEX)):
-            return ((token, 0),)
         if token in self.words:
             return ((token, self._classes(token)),)
+        if not token.strip(_CODE):
+            return ((token, 0),)
         if len(token) >= _RUN_TOGETHER or _is_unspaced(token):
             words = self._split(token)
             if _is_unspaced(token):
@@ -53,7 +66,10 @@ class Vocabulary:
             if len(words) > 2 and sum(len(word) for word in words if len(word) > 3) > len(token) / 4:
                 return tuple((word, self._classes(word)) for word in _without_accidents(words))
         word = self._respelt(token)
-        return ((word, self._classes(word) or ("@" in word[1:]) * self._address),)
+        if "@" in word[1:]:
+            return ((word, self._address),)
+        is_leet = len(token) > 3 and word != token and word in self.words and not token.strip("@$").isalpha()
+        return ((word, self._classes(word) | is_leet * self._disguised),)
 
     def _classes(self, word: str) -> int:
         found = self.words.get(word, 0)
@@ -67,11 +83,11 @@ class Vocabulary:
         if len(token) > _LONGEST:
             return token
         skeleton = token.translate(_LEET)
-        if (len(token) > 4 or not token.isalpha()) and token != "a1" and skeleton in self._skeletons:
+        if (len(token) > 4 or not token.isalpha()) and skeleton in self._skeletons:
             return self._skeletons[skeleton]
         if (bare := token.strip("@$")) in self.words:
             return bare
-        return self._misspelt.get(_scrambled(token)) or (token if token.isalpha() or "@" in token else skeleton)
+        return self._misspelt.get(_scrambled(token)) or token
 
     def _split(self, token: str) -> list[str]:
         """The known words that cover most of the token, longer ones preferred, with a blank for every few others."""
