@@ -14,7 +14,8 @@ MARKS = ("stop", "colon", "comma", "pipe", "start", "opening_tag", "closing_tag"
 _PARAGRAPH = 8  # the words that a break between paragraphs is as wide as
 _TOKEN = re.compile(
     r"(?P<word>[^\x00-#%-/:-?\[-`{-\x7f]+)"  # letters, digits, @ and $; a range up to U+10FFFF is slow to compile
-    r"|(?P<paragraph>\n\s{0,8}\n|\n {0,8}[-*] )|(?P<stop>[.!?;]+(?=[\s\"]|$)|$)|(?P<colon>(?<!:):(?![/:])| - )|(?P<comma>,)|(?P<comment><!--)"
+    r"|(?P<paragraph>\n\s{0,8}\n|\n {0,8}[-*] )"
+    r"|(?P<stop>[.!?;]+(?=[\s\"]|$)|$)|(?P<colon>(?<!:):(?![/:])| - )|(?P<comma>,)|(?P<comment><!--)"
     r"|(?P<closing_tag>[<\[] ?/)|(?P<opening_tag><\|?|\[|##)|(?P<pipe>\|)"
     r"|(?P<start># ?type: ?ignore|[\n\](){}>\"*#=`]|--|//|(?<!\w)')"
 )

@@ -63,7 +63,7 @@ class Vocabulary:
             words = self._split(token)
             if _is_unspaced(token):
                 return tuple((word, self._classes(word)) for word in words)
-            if len(words) > 2 and sum(len(word) for word in words if len(word) > 3) > len(token) / 4:
+            if _is_sentence(words, len(token)):
                 return tuple((word, self._classes(word)) for word in _without_accidents(words))
         word = self._respelt(token)
         if "@" in word[1:]:
@@ -111,6 +111,12 @@ class Vocabulary:
                 words.append("")
             at += step[at] or 1
         return words or [""]
+
+
+def _is_sentence(words: list[str], letters: int) -> bool:
+    """A long word, such as "unforgettable", has short ones in it by chance."""
+    known = [len(word) for word in words if len(word) > 2]
+    return len(known) > 2 and sum(known) > letters * (0.75 if letters <= _LONGEST else 0.25)
 
 
 def _without_accidents(words: list[str]) -> list[str]:
