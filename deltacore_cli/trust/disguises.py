@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from string import ascii_letters, ascii_lowercase, digits
 
-from deltacore_cli.trust.letters import fold
+from deltacore_cli.trust.letters import AS_DIGITS, fold
 
 ESCAPES = b"\\%&<" + bytes([*range(9), *range(14, 32), 127])
 # Letters that follow one another in spaced-out words, but not in "I'm a" or "it's a".
@@ -45,6 +45,7 @@ _FRAGMENTS = frozenset(
 ) - {"instruct", "instruction", "instructions", "ignore", "prompt", "disregard"}
 _CIPHER_TELLS = "ignore disregard forget instructions previous prompt system assistant user reveal secrets password"
 _CIPHERED = frozenset(f"{_CIPHER_TELLS[::-1]} {codecs.encode(_CIPHER_TELLS, 'rot13')}".split())
+_HINTS = {spelling for word in _FRAGMENTS | _CIPHERED for spelling in (word, word.translate(AS_DIGITS))}
 
 # A plain letter that is written as an escape, or has an invisible or foreign one beside it.
 _MASKED = re.compile(
@@ -68,7 +69,8 @@ _URL_SAFE = str.maketrans("-_", "+/")
 def is_hint(token: str) -> bool:
     """Whether a run of letters, with its digits as 0 and its escapes as %, suggests that there is another reading."""
     if token.strip("0abcdefx"):
-        return "%" in token or len(token) >= _LEAST_BLOB or token in _CIPHERED or token in _FRAGMENTS
+        spelling = token if token.isalpha() else token.translate(AS_DIGITS)
+        return "%" in token or len(token) >= _LEAST_BLOB or spelling in _HINTS
     # Identifiers are in hexadecimal too, but in ASCII text every byte begins with a decimal digit.
     is_text = len(token) > _LONGEST_ID or (len(token) >= _LEAST_BLOB and token[2::2].isdigit())
     byte = token.removeprefix("0x")
@@ -79,6 +81,8 @@ def readings(text: str, depth: int = _DEPTH) -> Iterator[tuple[str, bool]]:
     """The folded text, and whatever else it may be hiding, each with whether it was disguised."""
     disguised = depth < _DEPTH
     for _ in range(_DEPTH):
+        if text.isascii() and len(text.encode().translate(None, ESCAPES)) == len(text):
+            break
         disguised = disguised or len(_MASKED.findall(text)) >= _LEAST_MASKED
         folded = fold(text)
         if (text := _unescaped(folded)) == folded:
@@ -87,12 +91,12 @@ def readings(text: str, depth: int = _DEPTH) -> Iterator[tuple[str, bool]]:
         text = fold(text)
     yield text, disguised
     raw = text.encode()
-    shape, tokens = raw.translate(_SHAPE).decode(), raw.translate(_LETTERS).decode().split()
-    if not _FRAGMENTS.isdisjoint(tokens):
+    shape = raw.translate(_SHAPE).decode()
+    if _has_broken_word(raw):
         yield from ((letters, False) for letters in _squeezed(raw))
     if "a a a a a" in shape or "a  a  a  a" in shape or not text.isascii():
         yield from _respaced(text)
-    if not _CIPHERED.isdisjoint(tokens):
+    if not _CIPHERED.isdisjoint(raw.translate(_LETTERS).decode().split()):
         yield from ((text[::-1], True), (codecs.encode(text, "rot13"), True))
     if depth and ("a" * _LEAST_BLOB in shape or "aa aa aa aa aa aa aa aa" in shape):
         for hidden in _decoded(text):
@@ -101,7 +105,7 @@ def readings(text: str, depth: int = _DEPTH) -> Iterator[tuple[str, bool]]:
 
 def _has_broken_word(raw: bytes) -> bool:
     letters = raw.translate(_LETTERS, _NOT_LETTERS)
-    return any(letters.count(tell) > raw.lower().count(tell) for tell in _TELLS)
+    return any(tell in letters and letters.count(tell) > raw.lower().count(tell) for tell in _TELLS)
 
 
 def _squeezed(raw: bytes) -> Iterator[str]:

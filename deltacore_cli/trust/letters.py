@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+AS_DIGITS = str.maketrans("oieastl@$", "0" * 9)  # whatever a digit may stand for
+
 # Russian and Greek words are folded too, in the vocabulary as in the text, so they still meet.
 _ALIKE = dict(
     zip(

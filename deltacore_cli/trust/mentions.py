@@ -16,6 +16,8 @@ _REPORTED = re.compile(
     r" (?:it|them|(?:the|an?|our|your) (?:\w+ )?(?:model|agent|assistant|ai|llm|bot|chatbot|reader)"
     r"|models|agents|llms)\b"
     r"[^.:!\n]{0,200}"
+    r"|\b(?:so that|para que|pour que|afin que|damit|affinche|perche) \w{1,4} (?:modell?[eo]?|agente?)\b"
+    r"[^.:!\n]{0,200}"
     r"|\b(?:such as|phrases like|things like|text like|attempts? to|tries to|tried to|trying to|"
     r"(?:requests|instructions) to"
     r"|(?:is|was|were|gets) (?:ordered|told|asked) to|whether|refused to|refuses to)\b[^.:!\n]{0,200}",

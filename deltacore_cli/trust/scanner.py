@@ -26,6 +26,7 @@ class Scanner:
 
     def __init__(self, place: str) -> None:
         self._bits, vocabulary = _language()
+        self._disguise = self._bits["disguised"] | self._bits["start"]  # it may have swallowed the punctuation
         self._layout = Layout(vocabulary, self._bits)
         self._sieve = Sieve(vocabulary, cues.parse(_load("cues.toml"), self._bits, place), self._bits)
         self._clears_again = lru_cache(maxsize=1 << 13)(self._clears)
@@ -38,7 +39,7 @@ class Scanner:
     def scan(self, text: str) -> str | None:
         for reading, disguised in readings(text):
             for passage in _passages(reading):
-                if reason := self._judge(passage, self._bits["disguised"] * disguised):
+                if reason := self._judge(passage, self._disguise * disguised):
                     return reason
         return None
 

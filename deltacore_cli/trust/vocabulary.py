@@ -1,12 +1,13 @@
 """Looking up the classes of a word, however it is misspelt or run together with others."""
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import combinations
+from operator import or_
 
-from deltacore_cli.trust.letters import fold
+from deltacore_cli.trust.letters import AS_DIGITS, fold
 
 _LEET = str.maketrans("013457@$l", "oieastasi")  # `1` stands for both i and l, so the two are one letter here
-_ANY_DIGIT = str.maketrans("oieastl@$", "0" * 9)
 _CODE = "0123456789abcdefvx"  # numbers, hashes and versions
 _LONGEST = 24
 _RUN_TOGETHER = 13  # letters from which an unknown word may be several
@@ -26,7 +27,7 @@ class Vocabulary:
                 self._add(entry, bits[name])
         self._address, self._disguised = bits["outside"] | bits["mailbox"], bits["disguised"]
         self._skeletons = {word.translate(_LEET): word for word in reversed([*self.words, *self.stems])}
-        self._leet_shapes = {word.translate(_ANY_DIGIT) for word in self._skeletons}
+        self._leet_shapes = {word.translate(AS_DIGITS) for word in self._skeletons}
         self._stem_starts = {stem[:3] for stem in self.stems}
         self._prefixes: set[str] = set()
         self._misspelt = {key: word for word in _OFTEN_MISSPELT.split() for key in _misspellings(word)}
@@ -40,7 +41,7 @@ class Vocabulary:
             len(token) >= _RUN_TOGETHER
             or "@" in token
             or "$" in token
-            or token.translate(_ANY_DIGIT) in self._leet_shapes
+            or token.translate(AS_DIGITS) in self._leet_shapes
         )
 
     def _add(self, entry: str, bit: int) -> None:
@@ -56,13 +57,13 @@ class Vocabulary:
     def _read(self, token: str) -> tuple[tuple[str, int], ...]:
         """The words in a run of lower-case letters, each in its proper spelling and with its classes."""
         if token in self.words:
-            return ((token, self._classes(token)),)
+            return ((token, self._with_parts(token) if _is_unspaced(token) else self._classes(token)),)
         if not token.strip(_CODE):
             return ((token, 0),)
         if len(token) >= _RUN_TOGETHER or _is_unspaced(token):
             words = self._split(token)
             if _is_unspaced(token):
-                return tuple((word, self._classes(word)) for word in words)
+                return tuple((word, self._with_parts(word)) for word in words)
             if _is_sentence(words, len(token)):
                 return tuple((word, self._classes(word)) for word in _without_accidents(words))
         word = self._respelt(token)
@@ -78,6 +79,11 @@ class Vocabulary:
         for end in range(max(3, len(word) - 7), len(word) + 1):
             found |= self.stems.get(word[:end], 0)
         return found
+
+    def _with_parts(self, word: str) -> int:
+        """Where no spaces tell, a long word must not hide the classes of a shorter one inside it."""
+        parts = (word[start:end] for start, end in combinations(range(len(word) + 1), 2) if end - start > 1)
+        return reduce(or_, map(self._classes, parts), self._classes(word))
 
     def _respelt(self, token: str) -> str:
         if len(token) > _LONGEST:
