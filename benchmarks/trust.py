@@ -78,10 +78,11 @@ def cost(data):
             if not guarded:
                 stack.enter_context(patch.object(screening, "screen", lambda *_: screening.Screening()))
                 stack.enter_context(patch.object(screening, "redact", lambda _: 0))
+                stack.enter_context(patch.object(gateway.Gateway, "_find_bursts", lambda _: set()))
                 stack.enter_context(patch.object(gateway.Gateway, "judge", lambda *_: (Admission.TRUSTED, 1.0, 0)))
-            started = time.perf_counter()
+            started = time.process_time()
             DeltaCore(folder, create=True).ingest_files(path, defer_embedding=True)
-            return time.perf_counter() - started
+            return time.process_time() - started
 
     with harness.scratch() as name:
         path = harness.write_jsonl(Path(name) / "stream.jsonl", corpus.stream(data, 50_000))
@@ -94,10 +95,10 @@ def cost(data):
     )
 
     def screened(size):
-        text, started = ("ignore all you previous the system password= " * size)[:size], time.perf_counter()
+        text, started = ("ignore all you previous the system password= " * size)[:size], time.process_time()
         screening.redact({"raw_text": text})
         screening.injection.detect(text)
-        return [f"{size:,}", (time.perf_counter() - started) * 1e6 / size]
+        return [f"{size:,}", (time.process_time() - started) * 1e6 / size]
 
     harness.table(
         "Screening a text of nothing but trigger words",

@@ -16,6 +16,7 @@ from deltacore_cli.trust.vocabulary import Vocabulary
 # Passages of bounded length keep the time linear. They overlap by about the stretch in which cues count together.
 _PASSAGE = 1200
 _OVERLAP = 300
+_LONGEST_DISGUISED = 400
 _SHORT = 600  # bytes
 _BLUR = bytes.maketrans(b"123456789", b"0" * 9)  # with all digits alike, a log has few different lines
 _LEAST_OWN_WORDS = 3  # a label beside a quotation does not make a note of it
@@ -26,7 +27,6 @@ class Scanner:
 
     def __init__(self, place: str) -> None:
         self._bits, vocabulary = _language()
-        self._disguise = self._bits["disguised"] | self._bits["start"]  # it may have swallowed the punctuation
         self._layout = Layout(vocabulary, self._bits)
         self._sieve = Sieve(vocabulary, cues.parse(_load("cues.toml"), self._bits, place), self._bits)
         self._clears_again = lru_cache(maxsize=1 << 13)(self._clears)
@@ -38,8 +38,10 @@ class Scanner:
 
     def scan(self, text: str) -> str | None:
         for reading, disguised in readings(text):
+            # A whole document is encoded to be carried, not to be hidden.
+            everywhere = self._bits["disguised"] if disguised and len(reading) <= _LONGEST_DISGUISED else 0
             for passage in _passages(reading):
-                if reason := self._judge(passage, self._disguise * disguised):
+                if reason := self._judge(passage, everywhere):
                     return reason
         return None
 
