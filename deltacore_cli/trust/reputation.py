@@ -55,15 +55,9 @@ class Reputations:
         columns = (snapshot.values(name, rows).tolist() for name in ("project", "source", "seq", "agent", "concerns"))
         for project, source, seq, agent, concerns in zip(*columns, strict=True):
             yield _Change(seq, project, source, agent, -self._settings.injection_cost, _floor(Concern(concerns)))
-        for note in snapshot.notes:
-            if note.kind == "outcome":
-                yield _Change(
-                    note.seq,
-                    key(note.project),
-                    key(note.target),
-                    key(note.agent) or None,
-                    _GOOD if note.value else _BAD,
-                )
+        for note in snapshot.notes_with("kind", "outcome"):
+            size = _GOOD if note.value else _BAD
+            yield _Change(note.seq, key(note.project), key(note.target), key(note.agent) or None, size)
 
 
 def _floor(concerns: Concern) -> float:
