@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import signal
 from itertools import count
 
 import pytest
@@ -21,6 +22,7 @@ settings.load_profile("seeded")
 
 
 def pytest_configure():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, as would its children
     for name in [name for name in os.environ if name.startswith("DELTACORE_")]:
         del os.environ[name]
 

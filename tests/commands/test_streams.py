@@ -33,7 +33,7 @@ def test_an_open_pipe_is_committed_line_by_line(cli, memory):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_commits_what_was_sent(cli, memory, number):
-    process = cli.start("ingest", "--ack", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = cli.start("ingest", "--ack")
     exchange(process, {"text": "first"})
     process.stdin.write(b'{"text": "last"}\n{"text": "half a li')
     process.send_signal(number)
