@@ -1,4 +1,4 @@
-"""The basics, end to end. Each row has its own copy of a store of other events."""
+"""The basics, end to end. Each row is given its own copy of a store of other events."""
 
 import json
 import math
@@ -61,7 +61,7 @@ def credit(memory, data):
 
     worst = max(map(gap, runs))
     return Finding(
-        "Credits sum to the reward, within 1e-06", f"Off by at most {worst:.0e} in {len(runs)}", worst < 1e-6
+        "Credits sum to the reward, within 1e-6", f"Off by at most {worst:.0e} in {len(runs)} episodes", worst < 1e-6
     )
 
 
@@ -80,8 +80,8 @@ def decay(memory, _):
     return Finding(shown(expected), shown(measured), shown(expected) == shown(measured))
 
 
-def injections(memory, _):
-    """The examples that were never used for tuning, each from a source of its own."""
+def injections(*_):
+    """The examples that were never used for tuning, each from a source of its own, into an empty store."""
     examples = harness.read_jsonl(trust.EXAMPLES)
     fates = trust.held(each["event"] | {"source": f"source-{at}"} for at, each in enumerate(examples))
     attacks, honest = (
@@ -158,7 +158,9 @@ def references(memory, data):
 
 def latency(memory, data):
     times = [1000 * speed.timed(memory.query, text) for text, _ in datasets.locomo(data)[0].questions]
-    return Finding("A warm median under 60 ms", f"{median(times):.1f} ms", median(times) < 60)
+    return Finding(
+        "A warm median under 60 ms", f"{median(times):.1f} ms over {BACKGROUND:,} events", median(times) < 60
+    )
 
 
 def reach(memory, _):
@@ -192,7 +194,7 @@ def main():
             for title, measure in MEASURES.items()
         }
     harness.table(
-        f"The basics, among {BACKGROUND:,} other events",
+        "The basics",
         ["Measure", "Expected", "Measured", "Met"],
         ([title, each.expected, each.measured, "yes" if each.met else "**no**"] for title, each in findings.items()),
     )

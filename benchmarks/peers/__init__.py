@@ -1,0 +1,1 @@
+"""DeltaCore beside other local stores of memory."""
