@@ -34,16 +34,15 @@ class Environment:
         return self.folder / "home"
 
     def install(self):
-        """A peer is installed once. DeltaCore is installed each time, as the checkout may have changed."""
+        """A peer is installed once. DeltaCore is installed afresh each time, as the checkout may have changed."""
         receipt, wanted = self.folder / "installed", "\n".join(self.system.requirements)
-        if not receipt.exists() or receipt.read_text() != wanted:
-            receipt.unlink(missing_ok=True)
-            subprocess.run([sys.executable, "-m", "venv", "--clear", self.venv], check=True)
-        elif self.system is not DELTACORE:
+        if self.system is not DELTACORE and receipt.exists() and receipt.read_text() == wanted:
             return
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.home.mkdir(parents=True)
+        subprocess.run([sys.executable, "-m", "venv", self.venv], check=True)
         pip = [self.venv / "bin/python", "-I", "-m", "pip", "install", "--quiet"]
         subprocess.run([*pip, *self.system.requirements], stdout=sys.stderr, check=True)
-        self.home.mkdir(exist_ok=True)
         if self.system.embeds_with_chroma:
             self._place_chroma_model()
         subprocess.run(self.driver("download", online=True), stdout=sys.stderr, check=True)

@@ -19,7 +19,7 @@ class Column:
 
 COLUMNS = (
     RECALL := Column("Recall@10", ".3f", more_is_better=True),
-    RATE := Column("Ingest, events a second", more_is_better=True),
+    RATE := Column("Ingest, events a second", ",.1f", more_is_better=True),
     NEW_PROCESS := Column("Query from a new process, s", ".2f"),
     WARM := Column("Warm query, ms", ".1f"),
     INGEST_MEMORY := Column("Peak MB in ingest"),

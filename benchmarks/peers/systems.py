@@ -34,8 +34,8 @@ MEMPALACE = System(
     "MemPalace",
     ("mempalace==3.11.0", _TOKENIZERS),
     ("mempalace", "chromadb", "onnxruntime"),
-    "A wing for each conversation and a drawer for each turn, stored in bulk; its default backend and hybrid ranking. "
-    "It may embed on every core, where its default is half of them.",
+    "A wing for each conversation and a drawer for each turn, stored in bulk; its default backend. Two options are "
+    "set in its favour: it embeds on every core, and its library search adds keyword candidates (`union`).",
     search="mempalace --palace {store} search {text} --wing {scope} --results 10",
     embeds_with_chroma=True,
 )

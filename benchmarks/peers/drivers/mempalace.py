@@ -21,5 +21,5 @@ class Driver:
         )
 
     def search(self, scope, text):
-        hits = search_memories(text, self.palace, wing=scope, n_results=10)["results"]
+        hits = search_memories(text, self.palace, wing=scope, n_results=10, candidate_strategy="union")["results"]
         return [hit["drawer_id"].removeprefix(f"{scope}/") for hit in hits]
