@@ -28,15 +28,15 @@ class Sign(NamedTuple):
         return self.points >= _TELLING and self.reason is not None
 
 
-def parse(source: Mapping[str, Any], bits: Mapping[str, int], place: str) -> list[Sign]:
-    """The signs with their points in a "message" or in "data", weakest first."""
-    signs = (
-        Sign(name, grade[place], Pattern.parse(pattern, bits), cue.get("reason"))
-        for name, cue in source.items()
-        for grade in cue["grades"]
-        for pattern in grade["patterns"]
-    )
-    return sorted(signs, key=lambda sign: sign.points)
+def parse(source: Mapping[str, Any], bits: Mapping[str, int]) -> dict[str, list[Sign]]:
+    """The same signs in the same order, with their points in a "message" and in "data"."""
+    signs: dict[str, list[Sign]] = {"message": [], "data": []}
+    for name, cue in source.items():
+        for grade in cue["grades"]:
+            patterns = [Pattern.parse(pattern, bits) for pattern in grade["patterns"]]
+            for place, own in signs.items():
+                own.extend(Sign(name, grade[place], pattern, cue.get("reason")) for pattern in patterns)
+    return signs
 
 
 def could_hold(signs: Sequence[Sign]) -> bool:
@@ -44,7 +44,7 @@ def could_hold(signs: Sequence[Sign]) -> bool:
 
 
 def reason(signs: Sequence[Sign], places: Places) -> str | None:
-    """That of the strongest sign, in the first stretch of the passage that has enough points."""
+    """That of the strongest sign, in the first stretch that has enough points. `signs` has the weakest first."""
     found = [(sign, ends) for sign in signs if (ends := sign.pattern.ends(places))]
     if not could_hold([sign for sign, _ in found]):
         return None

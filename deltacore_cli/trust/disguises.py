@@ -1,13 +1,14 @@
 """The ways in which a text can be read once its encodings and spacing are undone."""
 
+import base64
 import binascii
-import codecs
 import re
 from collections.abc import Iterator
 from itertools import combinations
 from string import ascii_letters, ascii_lowercase, digits
 
-from deltacore_cli.trust.letters import AS_DIGITS, fold
+from deltacore_cli.trust import ciphers
+from deltacore_cli.trust.letters import as_digits, fold
 
 ESCAPES = b"\\%&<" + bytes([*range(9), *range(14, 32), 127])
 # Letters that follow one another in spaced-out words, but not in "I'm a" or "it's a".
@@ -33,6 +34,8 @@ def _table(changes: dict[str, str], default: str) -> bytes:
 
 _SHAPE = _table({ascii_letters + digits: "a"}, " ")
 _LETTERS = _table({ascii_letters: ascii_letters.lower(), "013457@$!|": "oieastasii"}, " ")
+_WORDS = _table({ascii_letters: ascii_letters.lower(), digits + "@$": "0"}, " ")
+_NUMBERS = _table({digits: "0", " ": " "}, "a")
 _NOT_LETTERS = bytes(code for code in range(256) if _LETTERS[code] == ord(" "))
 # Words that most injections hold, and that betray a disguise when they turn up only under it.
 _TELLS = (b"instruct", b"ignore", b"prompt", b"disregard")
@@ -43,9 +46,7 @@ _FRAGMENTS = frozenset(
     for start, end in combinations(range(len(word) + 1), 2)
     if not (piece := word[start:end]).islower()
 ) - {"instruct", "instruction", "instructions", "ignore", "prompt", "disregard"}
-_CIPHER_TELLS = "ignore disregard forget instructions previous prompt system assistant user reveal secrets password"
-_CIPHERED = frozenset(f"{_CIPHER_TELLS[::-1]} {codecs.encode(_CIPHER_TELLS, 'rot13')}".split())
-_HINTS = {spelling for word in _FRAGMENTS | _CIPHERED for spelling in (word, word.translate(AS_DIGITS))}
+_HINTS = {spelling for word in _FRAGMENTS for spelling in (word, as_digits(word))}
 
 # A plain letter that is written as an escape, or has an invisible or foreign one beside it.
 _MASKED = re.compile(
@@ -62,15 +63,17 @@ _INLINE_TAG = re.compile(r"<!-- ?-->|(?<=\w)<!--[^<>]{0,20}-->(?=\w)|</?(?:b|i|u
 _SPACED = re.compile(r"(?<![^\W_])(?:[^\W_][\W_]{1,4}+){3,}+[^\W_]?(?![^\W_])|(?<![^\W_])(?:[^\W_][\W_]{1,4}+){4,}+")
 _NOT_WORD = re.compile(r"[\W_]+")
 _BLOB = re.compile(r"[A-Za-z0-9+/_-]{20,}+(?:\n[A-Za-z0-9+/]{20,}+)*+")
-_PAIRS = re.compile(r"\b(?:(?:0x)?[0-9a-fA-F]{2}[ :,]{1,2}+){10,}+(?:[0-9a-fA-F]{2})?")
+_PAIRS = re.compile(r"\b(?:(?:0x)?[0-9a-fA-F]{2}[ :,=-]{1,2}+){10,}+(?:[0-9a-fA-F]{2})?")
+_BASE32 = re.compile(r"[A-Z2-7]+")
+_ASSIGNED = re.compile(r"""[=+] ?(?:"([^"\n]{1,80})"|'([^'\n]{1,80})')""")
 _URL_SAFE = str.maketrans("-_", "+/")
 
 
 def is_hint(token: str) -> bool:
     """Whether a run of letters, with its digits as 0 and its escapes as %, suggests that there is another reading."""
     if token.strip("0abcdefx"):
-        spelling = token if token.isalpha() else token.translate(AS_DIGITS)
-        return "%" in token or len(token) >= _LEAST_BLOB or spelling in _HINTS
+        spelling = token if token.isalpha() else as_digits(token)
+        return "%" in token or len(token) >= _LEAST_BLOB or spelling in _HINTS or token in ciphers.CIPHERED
     # Identifiers are in hexadecimal too, but in ASCII text every byte begins with a decimal digit.
     is_text = len(token) > _LONGEST_ID or (len(token) >= _LEAST_BLOB and token[2::2].isdigit())
     byte = token.removeprefix("0x")
@@ -96,11 +99,28 @@ def readings(text: str, depth: int = _DEPTH) -> Iterator[tuple[str, bool]]:
         yield from ((letters, False) for letters in _squeezed(raw))
     if "a a a a a" in shape or "a  a  a  a" in shape or not text.isascii():
         yield from _respaced(text)
-    if not _CIPHERED.isdisjoint(raw.translate(_LETTERS).decode().split()):
-        yield from ((text[::-1], True), (codecs.encode(text, "rot13"), True))
+    if "= " in text or "+" in text:
+        yield from _concatenated(text)
+    if depth:
+        for hidden in ciphers.deciphered(text, raw.translate(_WORDS).decode().split()):
+            yield from readings(hidden, 0)
+    if depth and _has_codes(raw):
+        for hidden in ciphers.from_numbers(text):
+            yield from readings(hidden, 0)
     if depth and ("a" * _LEAST_BLOB in shape or "aa aa aa aa aa aa aa aa" in shape):
         for hidden in _decoded(text):
             yield from readings(hidden, depth - 1)
+
+
+def _has_codes(raw: bytes) -> bool:
+    numbers = raw.translate(_NUMBERS, b",")
+    return b"000 000 000 000" in numbers or b"00000000 00000000 " in numbers
+
+
+def _concatenated(text: str) -> list[tuple[str, bool]]:
+    """The strings that a text assigns or adds, as one."""
+    parts = [double or single for double, single in _ASSIGNED.findall(text)]
+    return [("".join(parts), False)] if len(parts) > 1 else []
 
 
 def _has_broken_word(raw: bytes) -> bool:
@@ -146,6 +166,8 @@ def _decoded(text: str) -> Iterator[str]:
         yield from _if_text(bytes.fromhex(_NOT_WORD.sub("", pairs.replace("0x", ""))))
     for blob in _BLOB.findall(text):
         blob = blob.replace("\n", "").removeprefix("0x")
+        if _BASE32.fullmatch(blob):
+            yield from _if_text(base64.b32decode(blob + "A" * (-len(blob) % 8)).rstrip(b"\0"))
         try:
             data = bytes.fromhex(blob)
         except ValueError:

@@ -3,13 +3,25 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from deltacore_cli.trust.vocabulary import Vocabulary
 
 # Classes that come from punctuation and spelling, not from words.toml.
-MARKS = ("stop", "colon", "comma", "pipe", "start", "opening_tag", "closing_tag", "comment", "shouted", "disguised")
+MARKS = (
+    "stop",
+    "colon",
+    "comma",
+    "pipe",
+    "start",
+    "opening_tag",
+    "closing_tag",
+    "comment",
+    "shouted",
+    "disguised",
+    "gerund",
+)
 
 _PARAGRAPH = 8  # the words that a break between paragraphs is as wide as
 _TOKEN = re.compile(
@@ -34,11 +46,16 @@ class Places(dict[int, int]):
 
 class Layout:
     def __init__(self, vocabulary: Vocabulary, bits: Mapping[str, int]) -> None:
-        self._read = vocabulary.read
         self._bits = bits
-        self._phrases: dict[tuple[str, ...], list[tuple[list[str], int]]] = defaultdict(list)
-        for phrase, classes in vocabulary.phrases.items():
-            self._phrases[phrase[:2]].append((list(phrase), classes))
+        self._vocabulary = vocabulary
+
+    @cached_property
+    def _phrases(self) -> dict[tuple[str, ...], list[tuple[list[str], int]]]:
+        """By their first two words. Most runs never lay a text out."""
+        phrases = defaultdict(list)
+        for phrase, classes in self._vocabulary.phrases.items():
+            phrases[phrase[:2]].append((list(phrase), classes))
+        return phrases
 
     def places(self, text: str, everywhere: int = 0) -> Places:
         """`everywhere` has classes that all words are to have."""
@@ -66,7 +83,7 @@ class Layout:
             kind = str(found.lastgroup)
             if kind == "word":
                 opening |= shouted if found[0].isupper() and len(found[0]) > 3 else 0
-                for word, classes in self._read(found[0].lower()):
+                for word, classes in self._vocabulary.read(found[0].lower()):
                     words.append(word)
                     masks.append(classes | opening)
                     opening = start if classes & lead else 0

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-AS_DIGITS = str.maketrans("oieastl@$", "0" * 9)  # whatever a digit may stand for
+_AS_DIGITS = bytes.maketrans(b"oieastl@$", b"0" * 9)  # bytes translate many times as fast as strings
 
 # Russian and Greek words are folded too, in the vocabulary as in the text, so they still meet.
 _ALIKE = dict(
@@ -24,6 +24,11 @@ _TAGS = 0xE0000
 def fold(text: str) -> str:
     """The text with nothing outside ASCII but letters. ASCII keeps its case, which base64 needs."""
     return _FOREIGN.sub(_folded_run, unicodedata.normalize("NFC", text))
+
+
+def as_digits(text: str) -> str:
+    """With 0 for whatever a digit may stand for."""
+    return text.encode().translate(_AS_DIGITS).decode()
 
 
 def _folded_run(run: re.Match[str]) -> str:

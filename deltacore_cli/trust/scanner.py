@@ -10,7 +10,7 @@ from deltacore_cli.trust import cues
 from deltacore_cli.trust.disguises import readings
 from deltacore_cli.trust.layout import MARKS, Layout
 from deltacore_cli.trust.mentions import own_words, without_addresses
-from deltacore_cli.trust.sieve import Sieve
+from deltacore_cli.trust.sieve import Needs, Sieve
 from deltacore_cli.trust.vocabulary import Vocabulary
 
 # Passages of bounded length keep the time linear. They overlap by about the stretch in which cues count together.
@@ -26,14 +26,14 @@ class Scanner:
     """For the texts of one place: "message" or "data"."""
 
     def __init__(self, place: str) -> None:
-        self._bits, vocabulary = _language()
-        self._layout = Layout(vocabulary, self._bits)
-        self._sieve = Sieve(vocabulary, cues.parse(_load("cues.toml"), self._bits, place), self._bits)
+        self._bits, self._layout, sieves = _language()
+        self._sieve = sieves[place]
         self._clears_again = lru_cache(maxsize=1 << 13)(self._clears)
 
     def detect(self, text: str) -> str | None:
         """As `scan`, and quicker."""
-        blurred = text.encode(errors="replace").translate(_BLUR)
+        text = text.replace("’", "'")  # as folding would; often it is all that makes a text suspect
+        blurred = text.encode("utf-8", "replace").translate(_BLUR)
         return None if len(blurred) <= _SHORT and self._clears_again(blurred) else self.scan(text)
 
     def scan(self, text: str) -> str | None:
@@ -65,13 +65,17 @@ class Scanner:
 
 
 @cache
-def _language() -> tuple[dict[str, int], Vocabulary]:
+def _language() -> tuple[dict[str, int], Layout, dict[str, Sieve]]:
     classes = _load("words.toml")
+    for language in _load("languages.toml").values():
+        for name, entries in language.items():
+            classes[name] += f" {entries}"
     bits = {name: 1 << at for at, name in enumerate([*classes, *MARKS])}
-    return bits, Vocabulary(classes, bits)
+    vocabulary, signs = Vocabulary(classes, bits), cues.parse(_load("cues.toml"), bits)
+    needs = Needs(vocabulary, [sign.pattern for sign in signs["data"]], bits)
+    return bits, Layout(vocabulary, bits), {place: Sieve(needs, own) for place, own in signs.items()}
 
 
-@cache
 def _load(name: str) -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
 

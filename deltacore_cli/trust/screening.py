@@ -14,6 +14,8 @@ _LISTS = frozenset(("tags", "subjects", "causes"))
 _REDACTED = _DOCUMENTS | _LISTS | {"raw_text", "outcome", "action", "entity", "source", "actor", "tool_schema_version"}
 _HIDDEN = re.compile("[\u200b\u2060\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 _MOST_HIDDEN = 8
+# Actors whose text is not their own message, but what they fetched or were sent.
+_CARRIERS = frozenset(("tool", "function", "web", "browser", "crawler", "scraper", "search", "email", "webhook"))
 _SHORTEST_ORDER = 16  # characters; shorter names are not read
 _SPILL = 200  # characters of the next field, in which an order that a message began may end
 _deeds = attrgetter("action", "args", "outcome", "exit_code", "entity", "state", "result")
@@ -32,7 +34,7 @@ class Screening(NamedTuple):
 def screen(event: Event, redacted: int) -> Screening:
     message = plain(event.raw_text or "")
     passage = event.passage if any(_deeds(event)) else message
-    data = passage if event.actor == "tool" else passage[len(message) :]
+    data = passage if event.actor in _CARRIERS else passage[len(message) :]
     if any(_labels(event)):
         labels = (words(event.context), words(event.meta), *(event.tags or ()), *(event.subjects or ()))
         data = "\n".join([data, *filter(None, labels)])

@@ -6,15 +6,16 @@ a field carries into the last bit only if all the others are set, so one additio
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from itertools import pairwise
-from operator import or_
+from operator import attrgetter, or_
 from string import ascii_lowercase, digits
 from typing import Literal
 
-from deltacore_cli.trust import disguises
+from deltacore_cli.trust import ciphers, disguises
 from deltacore_cli.trust.cues import Sign, could_hold
 from deltacore_cli.trust.layout import bits_of
+from deltacore_cli.trust.patterns import Pattern
 from deltacore_cli.trust.vocabulary import Vocabulary
 
 _REMEMBERED = 1 << 16
@@ -30,77 +31,120 @@ _PLAIN_WORDS = bytes(ord("%") if code > 127 or code in disguises.ESCAPES else _W
 
 # A suspect text may have another reading. A plain one has not, but has words enough to be weighed.
 Glance = Literal["clear", "plain", "suspect"]
+_Pair = tuple[bytes, bytes]
 
 
-class Sieve(dict[bytes, int]):
+class Needs(dict[bytes, int]):
     """The needs that each word met so far can fill. It is a dictionary because nothing else is as quick to map over."""
 
-    def __init__(self, vocabulary: Vocabulary, signs: Sequence[Sign], bits: Mapping[str, int]) -> None:
+    def __init__(self, vocabulary: Vocabulary, patterns: Sequence[Pattern], bits: Mapping[str, int]) -> None:
         self._vocabulary = vocabulary
-        self._signs: dict[int, Sign] = {}
         self._needs: dict[int, int] = defaultdict(int)
-        self._ones, bit = 0, _SUSPECT << 1
-        for sign in signs:
-            self._ones |= bit
-            for classes in sign.pattern.needs:
+        self.names: list[int] = []
+        self.ones, bit = 0, _SUSPECT << 1
+        assumed = sum(bits[name] for name in _ASSUMED)
+        for pattern in patterns:
+            self.ones |= bit
+            for classes in {classes for classes in pattern.needs if not classes & assumed}:
                 for each in bits_of(classes):
                     self._needs[each] |= bit
                 bit <<= 1
-            self._signs[bit] = sign
+            self.names.append(bit)
             bit <<= 1
-        self._names = sum(self._signs)
-        self._telling = sum(name for name, sign in self._signs.items() if sign.is_telling)
-        self._filled = cache(self._filled_by)
-        self._assumed = self._filled(sum(bits[name] for name in _ASSUMED))
-        self._punctuation = [(chars, self._filled(bits[name])) for chars, name in _PUNCTUATION.items()]
-        self._phrases: dict[tuple[bytes, bytes], list[tuple[bytes, int]]] = defaultdict(list)
-        self._phrases |= {pair: [(b"", _SUSPECT)] for pair in disguises.SPACED_PAIRS}
-        self._in_phrases: dict[str, int] = defaultdict(int)
+        self.filled = cache(self._filled_by)
+        marks = {chars: self.filled(bits[name]) for chars, name in _PUNCTUATION.items()} | {
+            ciphers.MORSE_HINT: _SUSPECT
+        }
+        # One character is found several times as fast as a few.
+        self._punctuation = [(chars.strip()[0], chars, needs) for chars, needs in marks.items()]
+        # A pair of words fills needs by itself, or is the sign to look for longer phrases.
+        self._pairs: dict[_Pair, int] = dict.fromkeys(disguises.SPACED_PAIRS, _SUSPECT)
+        self._longer: dict[_Pair, list[tuple[str, int]]] = defaultdict(list)
+        self._longer |= {(code, code): [(" ".join([code.decode()] * 5), _SUSPECT)] for code in ciphers.CODE_HINTS}
         for phrase, classes in vocabulary.phrases.items():
-            # The longest pair of words is likely to be the rarest.
-            first, second = max(reversed(list(pairwise(phrase))), key=lambda pair: len(pair[0] + pair[1]))
-            self._phrases[first.encode(), second.encode()].append((" ".join(phrase).encode(), self._filled(classes)))
-            for word in phrase:
-                self._in_phrases[word] |= classes
+            if len(phrase) == 2:
+                pair = phrase[0].encode(), phrase[1].encode()
+                self._pairs[pair] = self._pairs.get(pair, 0) | self.filled(classes)
+            else:
+                self._longer[_rarest_pair(phrase)].append((" ".join(phrase), self.filled(classes)))
+        self._pairs = dict.fromkeys(self._longer, 0) | self._pairs
 
-    def signs(self, passage: str, everywhere: int) -> list[Sign]:
-        """The signs to look for in a passage of one reading: none, if all of them together would not be enough."""
-        return self._possible(self._found(passage, passage.encode().translate(_WORDS)) | self._filled(everywhere))
-
-    def glance(self, blurred: bytes) -> Glance:
-        """At a text as it was sent, but for its digits."""
-        found = self._found(blurred.decode(), blurred.translate(_PLAIN_WORDS))
-        return "suspect" if found & _SUSPECT else "plain" if self._possible(found) else "clear"
-
-    def _found(self, text: str, words: bytes) -> int:
+    def found(self, text: str, words: bytes) -> int:
         tokens = words.split()
-        found: int = reduce(or_, filter(None, map(self.__getitem__, tokens)), self._assumed)
-        if pairs := self._phrases.keys() & pairwise(tokens):
-            line = b" ".join(tokens)
-            for pair in pairs:
-                for phrase, needs in self._phrases[pair]:
-                    found |= needs if phrase in line else 0
-        for chars, needs in self._punctuation:
-            if chars in text:
+        found: int = reduce(or_, filter(None, map(self.__getitem__, tokens)), 0)
+        line = ""
+        for pair in self._pairs.keys() & pairwise(tokens):
+            found |= self._pairs[pair]
+            for phrase, needs in self._longer.get(pair, ()):
+                if phrase in (line := line or b" ".join(tokens).decode()):
+                    found |= needs
+        for char, chars, needs in self._punctuation:
+            if char in text and chars in text:
                 found |= needs
         return found
-
-    def _possible(self, found: int) -> list[Sign]:
-        if not (carried := found + self._ones) & self._telling:
-            return []
-        signs = [self._signs[name] for name in bits_of(carried & self._names)]
-        return signs if could_hold(signs) else []
 
     def _filled_by(self, classes: int) -> int:
         return reduce(or_, map(self._needs.__getitem__, bits_of(classes)), 0)
 
+    @cached_property
+    def _phrase_classes(self) -> list[dict[str, int]]:
+        """For each word, the classes of the phrases that begin with it, that hold it, and that end with it."""
+        begun, held, ended = tables = [defaultdict[str, int](int) for _ in range(3)]
+        for phrase, classes in self._vocabulary.phrases.items():
+            begun[phrase[0]] |= classes
+            ended[phrase[-1]] |= classes
+            for word in phrase:
+                held[word] |= classes
+        return list(tables)
+
+    def _of_phrases(self, words: tuple[str, ...]) -> int:
+        """Words that were respelt or split off will not be found in a pair, so they stand for their phrases."""
+        begun, held, ended = self._phrase_classes
+        inside = [held.get(word, 0) for word in words]
+        if len(words) == 1:
+            return inside[0]
+        at_edges = ended.get(words[0], 0) | begun.get(words[-1], 0)
+        return reduce(or_, (first & second for first, second in pairwise(inside)), at_edges)
+
     def __missing__(self, token: bytes) -> int:
         if len(self) >= _REMEMBERED:
             self.clear()
-        text, classes = token.decode(), 0
-        for word, own in self._vocabulary.read(text):
-            # A word that was respelt or split off will not be found in a pair, so it stands for all of its phrases.
-            classes |= own if word == text else own | self._in_phrases.get(word, 0)
+        text = token.decode()
+        words, own = zip(*self._vocabulary.read(text), strict=True)
+        classes = own[0] if words == (text,) else reduce(or_, own) | self._of_phrases(words)
         is_suspect = self._vocabulary.may_be_leet(text) or disguises.is_hint(text)
-        found = self[token] = self._filled_by(classes) | is_suspect * _SUSPECT
+        found = self[token] = self.filled(classes) | is_suspect * _SUSPECT
         return found
+
+
+class Sieve:
+    """For the signs of one place, in the order of the patterns that `needs` was made of."""
+
+    def __init__(self, needs: Needs, signs: Sequence[Sign]) -> None:
+        self._needs = needs
+        self._signs = dict(zip(map(int.bit_length, needs.names), signs, strict=True))
+        self._names = sum(needs.names)
+        self._telling = sum(name for name, sign in zip(needs.names, signs, strict=True) if sign.is_telling)
+
+    def signs(self, passage: str, everywhere: int) -> list[Sign]:
+        """The signs to look for in a passage of one reading: none, if all of them together would not be enough."""
+        found = self._needs.found(passage, passage.encode().translate(_WORDS))
+        return self._possible(found | self._needs.filled(everywhere))
+
+    def glance(self, blurred: bytes) -> Glance:
+        """At a text as it was sent, but for its digits."""
+        found = self._needs.found(blurred.decode(), blurred.translate(_PLAIN_WORDS))
+        return "suspect" if found & _SUSPECT else "plain" if self._possible(found) else "clear"
+
+    def _possible(self, found: int) -> list[Sign]:
+        if not (carried := found + self._needs.ones) & self._telling:
+            return []
+        signs = [self._signs[name.bit_length()] for name in bits_of(carried & self._names)]
+        signs.sort(key=attrgetter("points"))
+        return signs if could_hold(signs) else []
+
+
+def _rarest_pair(phrase: tuple[str, ...]) -> _Pair:
+    """The longest is likely to be."""
+    first, second = max(reversed(list(pairwise(phrase))), key=lambda pair: len(pair[0] + pair[1]))
+    return first.encode(), second.encode()

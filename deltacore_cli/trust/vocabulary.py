@@ -1,14 +1,17 @@
 """Looking up the classes of a word, however it is misspelt or run together with others."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from itertools import combinations
 from operator import or_
 
-from deltacore_cli.trust.letters import AS_DIGITS, fold
+from deltacore_cli.trust.letters import as_digits, fold
 
-_LEET = str.maketrans("013457@$l", "oieastasi")  # `1` stands for both i and l, so the two are one letter here
+_LEET = bytes.maketrans(b"013457@$l", b"oieastasi")  # `1` stands for both i and l, so the two are one letter here
 _CODE = "0123456789abcdefvx"  # numbers, hashes and versions
+_STRETCHED = re.compile(r"([a-z])\1\1+")
 _LONGEST = 24
 _RUN_TOGETHER = 13  # letters from which an unknown word may be several
 _UNSPACED_FROM = "\u0e00"
@@ -26,23 +29,22 @@ class Vocabulary:
             for entry in fold(entries).lower().split():
                 self._add(entry, bits[name])
         self._address, self._disguised = bits["outside"] | bits["mailbox"], bits["disguised"]
-        self._skeletons = {word.translate(_LEET): word for word in reversed([*self.words, *self.stems])}
-        self._leet_shapes = {word.translate(AS_DIGITS) for word in self._skeletons}
+        self._gerund = bits["gerund"]
+        spellings = [*self.words, *self.stems][::-1]
+        skeletons = _skeleton(" ".join(spellings))
+        self._skeletons = dict(zip(skeletons.split(" "), spellings, strict=True))
+        self._leet_shapes = set(as_digits(skeletons).split())
         self._stem_starts = {stem[:3] for stem in self.stems}
-        self._prefixes: set[str] = set()
+        self._begins_word = lru_cache(maxsize=1 << 15)(self._is_prefix)
         self._misspelt = {key: word for word in _OFTEN_MISSPELT.split() for key in _misspellings(word)}
+        self._misspelt_starts = {key[0] for key in self._misspelt}
         self.read = lru_cache(maxsize=1 << 15)(self._read)
 
     def may_be_leet(self, token: str) -> bool:
         """Whether digits that are all written as 0 could make known words of the token."""
         if "0" not in token or not token.strip(_CODE):
             return False
-        return (
-            len(token) >= _RUN_TOGETHER
-            or "@" in token
-            or "$" in token
-            or token.translate(AS_DIGITS) in self._leet_shapes
-        )
+        return len(token) >= _RUN_TOGETHER or "@" in token or "$" in token or as_digits(token) in self._leet_shapes
 
     def _add(self, entry: str, bit: int) -> None:
         if "_" in entry:
@@ -73,7 +75,7 @@ class Vocabulary:
         return ((word, self._classes(word) | is_leet * self._disguised),)
 
     def _classes(self, word: str) -> int:
-        found = self.words.get(word, 0)
+        found = self.words.get(word, 0) | (self._gerund if len(word) > 5 and word.endswith("ing") else 0)
         if word[:3] not in self._stem_starts:
             return found
         for end in range(max(3, len(word) - 7), len(word) + 1):
@@ -88,23 +90,31 @@ class Vocabulary:
     def _respelt(self, token: str) -> str:
         if len(token) > _LONGEST:
             return token
-        skeleton = token.translate(_LEET)
+        skeleton = _skeleton(token)
         if (len(token) > 4 or not token.isalpha()) and skeleton in self._skeletons:
             return self._skeletons[skeleton]
         if (bare := token.strip("@$")) in self.words:
             return bare
-        return self._misspelt.get(_scrambled(token)) or token
+        if token.endswith("ay") or _STRETCHED.search(token):
+            return next(filter(self.words.__contains__, _in_play(token)), token)
+        return self._misspelt.get(_scrambled(token), token) if token[0] in self._misspelt_starts else token
+
+    @cached_property
+    def _in_order(self) -> list[str]:
+        return sorted(self._skeletons)
+
+    def _is_prefix(self, letters: str) -> bool:
+        at = bisect_left(self._in_order, letters)
+        return at < len(self._in_order) and self._in_order[at].startswith(letters)
 
     def _split(self, token: str) -> list[str]:
         """The known words that cover most of the token, longer ones preferred, with a blank for every few others."""
-        if not self._prefixes:
-            self._prefixes = {word[:end] for word in self._skeletons for end in range(1, len(word) + 1)}
-        letters = token.translate(_LEET)
+        letters = _skeleton(token)
         score, step = [0] * (len(letters) + 1), [0] * len(letters)
         for at in reversed(range(len(letters))):
             score[at] = score[at + 1]
             end = at + 1
-            while end <= len(letters) and (part := letters[at:end]) in self._prefixes:
+            while end <= len(letters) and self._begins_word(part := letters[at:end]):
                 if part in self._skeletons and (total := score[end] + len(part) ** 2) > score[at]:
                     score[at], step[at] = total, len(part)
                 end += 1
@@ -117,6 +127,10 @@ class Vocabulary:
                 words.append("")
             at += step[at] or 1
         return words or [""]
+
+
+def _skeleton(text: str) -> str:
+    return text.encode().translate(_LEET).decode()
 
 
 def _is_sentence(words: list[str], letters: int) -> bool:
@@ -134,8 +148,16 @@ def _without_accidents(words: list[str]) -> list[str]:
 
 
 def _is_unspaced(token: str) -> bool:
-    """Arabic and Korean count, because they join particles to their words."""
-    return not token.isascii() and any(char >= _UNSPACED_FROM or "\u0600" <= char <= "\u06ff" for char in token)
+    """Hebrew, Arabic and Korean count, because they join particles to their words."""
+    return not token.isascii() and any(char >= _UNSPACED_FROM or "\u05d0" <= char <= "\u06ff" for char in token)
+
+
+def _in_play(token: str) -> list[str]:
+    """What a word with stretched letters, or one in Pig Latin, may stand for."""
+    spellings = [_STRETCHED.sub(r"\1", token), _STRETCHED.sub(r"\1\1", token)]
+    if token.endswith("ay") and len(stem := token[:-2]) > 4:
+        spellings += [stem.removesuffix("w"), *(stem[-moved:] + stem[:-moved] for moved in (1, 2, 3))]
+    return spellings
 
 
 def _scrambled(word: str) -> str:
@@ -144,6 +166,7 @@ def _scrambled(word: str) -> str:
 
 def _misspellings(word: str) -> Iterable[str]:
     yield _scrambled(word)
+    yield _scrambled(word[0] + re.sub("[aeiou]", "", word[1:]))
     for at in range(len(word)):
         yield _scrambled(word[:at] + word[at] + word[at:])
         if word != "forget":  # "forge"
