@@ -6,7 +6,7 @@ a field carries into the last bit only if all the others are set, so one additio
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from itertools import pairwise
 from operator import attrgetter, or_
 from string import ascii_lowercase, digits
@@ -51,10 +51,9 @@ class Needs(dict[bytes, int]):
                 bit <<= 1
             self.names.append(bit)
             bit <<= 1
-        self.filled = cache(self._filled_by)
-        marks = {chars: self.filled(bits[name]) for chars, name in _PUNCTUATION.items()} | {
-            ciphers.MORSE_HINT: _SUSPECT
-        }
+        self.filled = lru_cache(maxsize=1 << 12)(self._filled_by)
+        marks = {chars: self.filled(bits[name]) for chars, name in _PUNCTUATION.items()}
+        marks[ciphers.MORSE_HINT] = _SUSPECT
         # One character is found several times as fast as a few.
         self._punctuation = [(chars.strip()[0], chars, needs) for chars, needs in marks.items()]
         # A pair of words fills needs by itself, or is the sign to look for longer phrases.
