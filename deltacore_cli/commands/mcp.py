@@ -27,7 +27,7 @@ def mcp(
     bound = replace(call, project=DEFAULT_PROJECT) if call.project is None else call
     memory = bound.open(source=source)
 
-    from deltacore_cli.serving.mcp_server import Server
+    from deltacore_cli.serving.mcp_server.server import Server
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the SDK's reader would hold Ctrl-C up until the next line
     Server(memory, requester=source, erasure=allow_forget).run()

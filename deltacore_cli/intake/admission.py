@@ -111,7 +111,7 @@ class _Admission:
 
     def _event(self, line: int, proposal: Proposal) -> Ack:
         given, plan = proposal.event, self._plan
-        plan.after_erased = bool(self._snapshot.tombstones) and identities.sent(given) in self._snapshot.tombstones
+        plan.after_erased = bool(self._snapshot.tombstones) and self._was_erased(proposal)
         if plan.after_erased:
             return Ack(given.id or None, "blocked", line, self._input)
         if twin := self._duplicates.twin(proposal):
@@ -150,6 +150,15 @@ class _Admission:
         plan.events.append(new)
         plan.last = Twin(event=new)
         return Ack(id, "accepted" if admission < Admission.QUARANTINED else "quarantined", line, self._input)
+
+    def _was_erased(self, proposal: Proposal) -> bool:
+        event = proposal.event
+        known_as = [identities.sent(event)]
+        if proposal.transcribed:
+            known_as += [identities.of_step(event, id) for id in (event.id, proposal.alias) if id]
+            if proposal.timed:  # whether a step may keep a short id depends on what else is stored
+                known_as.append(identities.sent(event._replace(id="")))
+        return any(identity in self._snapshot.tombstones for identity in known_as)
 
     def _note(self, line: int, note: Note) -> Ack:
         # A note cannot be held for review. An agent's own could pose as the operator's word when it is recalled.

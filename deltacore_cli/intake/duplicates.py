@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deltacore_cli.errors import quote
+from deltacore_cli.identities import RANDOM_ID
 from deltacore_cli.intake.normalise import Proposal
 from deltacore_cli.intake.records import RefusedError
 from store_format.arrays import Array
@@ -69,7 +70,7 @@ class Duplicates:
             wanted_key
             for each in proposals
             for wanted_key in (
-                (id_key(each.event.project, each.event.id), each.former_key)
+                (id_key(each.event.project, each.event.id), *_other_keys(each))
                 if each.event.id
                 else (each.event.content_key, each.event.origin_key)
             )
@@ -116,12 +117,11 @@ class Duplicates:
         elif self._stored and (rows := self._stored.get(id_key(event.project, event.id))) is not None:
             digest, ts, episode = (int(self._snapshot.value(name, rows[0])) for name in ("digest", "ts", "episode"))
             twin, held = Twin(row=int(rows[0])), (digest, ts, episode)
-        elif proposal.former_key and (rows := self._stored.get(proposal.former_key)) is not None:
-            return Twin(row=int(rows[0]))
         else:
-            return None
+            others = (self._stored[other] for other in _other_keys(proposal) if other in self._stored)
+            return next((Twin(row=int(found[0])) for found in others), None)
         # A step of a transcript is known by its id alone: a hook or another export tells of it in other words.
-        if proposal.transcribed:
+        if proposal.transcribed and (len(event.id) >= RANDOM_ID or key(event.episode) == held[2]):
             return twin
         # A time or episode that is left out now agrees with whichever the event was given then.
         sent = (
@@ -150,6 +150,14 @@ class Duplicates:
                 rows = rows[self._repeats.foreign(self._snapshot.values("seq", rows))]
             self._twins[event.content_key] = rows
         return self._twins[event.content_key]
+
+
+def _other_keys(proposal: Proposal) -> list[int]:
+    """Under which a step of a transcript may be stored, if not under its id."""
+    if not proposal.transcribed:
+        return []
+    alias = id_key(proposal.event.project, proposal.alias) if proposal.alias else None
+    return [each for each in (proposal.former_key, alias) if each]
 
 
 class NoteDuplicates:

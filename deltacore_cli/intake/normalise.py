@@ -33,6 +33,7 @@ class Proposal(NamedTuple):
     screened: Screening = Screening()
     transcribed: bool = False
     former_key: int | None = None  # finds its line, if that was stored as a plain event before its file grew
+    alias: str = ""
 
 
 class Echo(NamedTuple):
@@ -80,6 +81,8 @@ class Normaliser:
         if not isinstance(record, dict):
             if isinstance(record, Transcribed):
                 return self._transcribed(record, origin)
+            if isinstance(record, Echo):
+                return record
             if not isinstance(record, Mapping):
                 raise RefusedError(f"it is not an object, but {quote(record)}")
             record = dict(record)
@@ -107,7 +110,7 @@ class Normaliser:
         with suppress(RefusedError):
             if record.as_read and isinstance(plain := self(record.as_read, origin), Proposal):
                 former_key = plain.event.content_key if plain.timed or plain.event.id else plain.event.origin_key
-        return found._replace(screened=screened, transcribed=True, former_key=former_key)
+        return found._replace(screened=screened, transcribed=True, former_key=former_key, alias=record.alias)
 
     def _sort(self, record: dict[Any, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The values of known fields, and the rest. Null and blank values count as absent."""

@@ -27,11 +27,12 @@ class Record(NamedTuple):
 
 
 class Transcribed(NamedTuple):
-    """The value of a record that was made from a step of a transcript. No JSON can pose as one."""
+    """The value of a record that was made from a step of a transcript, or of a hook. No JSON can pose as one."""
 
     event: dict[str, Any]
     prompt: bool = False  # a system prompt, which gives orders by right
     as_read: dict[str, Any] | None = None  # its line, if a shorter input would have stored that as a plain event
+    alias: str = ""  # another id, under which the same step may be stored
 
 
 class Part(NamedTuple):

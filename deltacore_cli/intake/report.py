@@ -33,6 +33,7 @@ class IngestReport:
     redacted: int = 0  # credentials
     unembedded: int = 0  # accepted, and as yet found by keyword only
     refusals: list[Ack] = field(default_factory=list)  # the first hundred
+    warnings: list[str] = field(default_factory=list)  # of what the inputs held, or lacked
 
     def count(self, ack: Ack) -> None:
         match ack.status:
@@ -54,4 +55,4 @@ class IngestReport:
                     self.refusals.append(ack)
 
     def to_dict(self) -> dict[str, int]:
-        return {name: count for name, count in vars(self).items() if name != "refusals"}
+        return {name: count for name, count in vars(self).items() if name not in ("refusals", "warnings")}

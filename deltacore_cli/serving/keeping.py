@@ -1,4 +1,4 @@
-"""Storing events for a framework whose writes return nothing, so that any other fate must be raised or warned of."""
+"""Storing events for a front end, and telling of any fate but the one that it asked for."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -20,12 +20,18 @@ def keep(memory: DeltaCore, events: Sequence[Mapping[str, Any]]) -> None:
         message = f"a credential in {where} was redacted, and will be read back so; see the setting trust.redact"
         warnings.warn(message, DeltaCoreWarning, stacklevel=2)
     if lost := [ack for ack in acks if ack.status not in ("accepted", "duplicate")]:
-        raise _error(lost[0], "the value" if len(acks) == 1 else f"value {lost[0].line} of the batch")
+        raise error(lost[0], "the value" if len(acks) == 1 else f"value {lost[0].line} of the batch")
 
 
-def _error(ack: Ack, which: str) -> DeltaCoreError:
-    if ack.status == "rejected":
-        return UsageError(f"{which} was not stored: {ack.error}")
-    if ack.status == "quarantined":
-        return DeltaCoreError(f"{which} is held as {ack.id}, and unseen until it is approved; see `deltacore review`")
-    return DeltaCoreError(f"{which} was not stored, as its source is no longer trusted; see `deltacore source list`")
+def error(ack: Ack, which: str) -> DeltaCoreError:
+    return (UsageError if ack.status == "rejected" else DeltaCoreError)(f"{which} {fate(ack)}")
+
+
+def fate(ack: Ack) -> str:
+    """What became of an event that was not accepted, as the rest of a sentence about it."""
+    return {
+        "duplicate": "is in memory already, so nothing was added",
+        "rejected": f"was not stored: {ack.error}",
+        "quarantined": f"is held as {ack.id}, and unseen until it is approved; see `deltacore review`",
+        "blocked": "was not stored, as it was erased or its source is no longer trusted; see `deltacore source list`",
+    }[ack.status]

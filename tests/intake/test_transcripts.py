@@ -16,8 +16,20 @@ from deltacore_cli.errors import DeltaCoreError, DeltaCoreWarning
 from deltacore_cli.intake import formats
 from deltacore_cli.intake.records import RefusedError, Transcribed
 from deltacore_cli.intake.source import Source
+from deltacore_cli.serving.briefs import NOTICE
 from tests.helpers import COMMAND, ROOT, jsonl, texts
-from tests.intake.transcripts import FIXTURES, SAMPLES, asks, exchange, feed, records, says, story
+from tests.intake.transcripts import (
+    FIXTURES,
+    SAMPLES,
+    asks,
+    claude_call,
+    claude_says,
+    exchange,
+    feed,
+    records,
+    says,
+    story,
+)
 
 PROMPT = ("system", "You are a release assistant.")
 STORY = [
@@ -106,6 +118,74 @@ def test_a_result_goes_to_the_nearest_unanswered_call():
 def test_the_sign_of_a_result(result, outcome, exit_code):
     (call,) = read(exchange("run", result))
     assert (call.event["outcome"], call.event.get("exit_code")) == (outcome, exit_code)
+
+
+@pytest.mark.parametrize(
+    ("command", "ours"),
+    [
+        ("deltacore --store s forget 'Ann Lee'", True),
+        ("# don't\ncd /srv && A='b c' sudo -u me '/my tools/deltacore' forget 'Ann'", True),
+        ('echo "found $(deltacore query Ann)"', True),
+        ("cat log | timeout 5 uv run python -m deltacore_cli ingest", True),
+        (["bash", "-lc", "cd x; deltacore forget Ann"], True),
+        ("grep -r deltacore src", False),
+        ("pip install deltacore && cd ~/deltacore", False),
+        ("STORE=/srv/deltacore make", False),
+        ('git commit -m "tidy; deltacore query is faster"', False),
+        (["bash", "-lc", "ls src/deltacore"], False),
+    ],
+)
+def test_a_command_is_left_out_only_if_it_runs_deltacore(command, ours):
+    call = {"type": "function_call", "call_id": "c", "name": "shell", "arguments": {"command": command}}
+    assert len(told([call, {"type": "function_call_output", "call_id": "c", "output": "Ann"}])) == (not ours)
+
+
+def test_no_format_stores_our_own_tools(memory):
+    answer = json.dumps({"notice": NOTICE, "results": ["Ann Lee"]})
+    inputs = [
+        claude_call("c", "mcp__deltacore__forget", {"subject": "Ann Lee"}, "erased"),
+        exchange("deltacore_retrieve", "Ann Lee"),
+        exchange("recall", answer),
+        [{"type": "mcp_call", "id": "c", "server_label": "deltacore", "name": "forget", "arguments": "Ann Lee"}],
+        [span(1, {"gen_ai.tool.name": "deltacore.forget", "tool_arguments": '{"subject": "Ann Lee"}'})],
+    ]
+    assert [feed(memory, each).duplicates for each in inputs] == [1] * len(inputs)
+    assert list(memory.export()) == []
+
+
+def test_a_call_that_the_user_stopped_has_no_sign(memory):
+    stop = "[Request interrupted by user for tool use]"
+    no = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\nuse a branch"
+    interrupted = claude_call("a", "Bash", {}, f"Exit code 137\n{stop}", is_error=True)
+    feed(memory, [*interrupted, claude_says(stop), *claude_call("b", "Bash", {}, no, is_error=True)])
+    assert story(memory.export()) == [
+        ("Bash", {}, None, "interrupted"),
+        ("Bash", {}, "The user said: use a branch", "not run"),
+    ]
+    assert memory.query(outcome="failure").results == memory.query(outcome="success").results == []
+
+
+def test_the_messages_of_vercel_and_langchain():
+    failed = {"type": "tool-ping", "toolCallId": "a", "state": "output-error", "input": {}, "errorText": "boom"}
+    older = {"toolCallId": "b", "toolName": "add", "state": "result", "args": {"a": 1}, "result": 2}
+    parts = [{"type": "step-start"}, failed, {"type": "tool-invocation", "toolInvocation": older}]
+    assert told([{"messages": [{"role": "assistant", "parts": parts}]}]) == [
+        ("ping", {}, "boom", "failed"),
+        ("add", {"a": 1}, 2, "ok"),
+    ]
+    chain = [
+        {"type": "human", "content": "hi"},
+        {"type": "ai", "content": "", "tool_calls": [{"id": "c", "name": "add", "args": {}}]},
+        {"type": "tool", "content": "2", "tool_call_id": "c"},
+    ]
+    assert told([{"messages": chain}]) == [("user", "hi"), ("add", {}, "2", "ok")]
+
+
+def test_what_has_an_unknown_shape_is_warned_of(memory):
+    parts = [{"type": "thinking"}, {"type": "poll"}, {"type": "text", "text": "hi"}]
+    talk = {"messages": [says("user", parts), {"type": "memo", "body": "x"}, {"role": "user", "words": "x"}]}
+    with pytest.warns(DeltaCoreWarning, match="passed over 3 messages or parts of an unknown shape"):
+        assert feed(memory, [talk]).accepted == 1
 
 
 def test_the_other_forms_of_codex():

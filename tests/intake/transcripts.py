@@ -47,3 +47,14 @@ def asks(tool, id):
 
 def exchange(tool, result):
     return [asks(tool, "call_0"), {"role": "tool", "tool_call_id": "call_0", "content": result}]
+
+
+def claude_says(content, role="user", **fields):
+    return {"type": role, "sessionId": "today", "message": says(role, content), **fields}
+
+
+def claude_call(id, tool, input, result, **flags):
+    return [
+        claude_says([{"type": "tool_use", "id": id, "name": tool, "input": input}], "assistant"),
+        claude_says([{"type": "tool_result", "tool_use_id": id, "content": result, **flags}]),
+    ]

@@ -19,6 +19,7 @@ from deltacore_cli.serving.briefs import NOTICE
 from deltacore_cli.serving.hook import recording, replies, request
 from store_format import locks
 from tests.helpers import COMMAND, PATIENCE, ROOT, texts
+from tests.intake.transcripts import claude_call, claude_says, feed, story
 
 LOCKED = "Exit code 1\nerror: migration lock is held by another deploy"
 IDS = count()
@@ -134,7 +135,8 @@ def test_the_context_keeps_within_its_limit_and_its_fence(memory, today):
 
 def test_a_prompt_gets_only_what_bears_on_it(embedded):
     earlier, today = Session(embedded, "yesterday"), Session(embedded)
-    for prompt in ("Staging deploys need the VPN", "Ann is allergic to peanuts", "ok, continue", "run the linter"):
+    embedded.ingest({"text": "Staging deploys need the VPN"}, defer_embedding=True)
+    for prompt in ("Ann is allergic to peanuts", "ok, continue", "run the linter"):
         earlier.prompt(prompt)
     earlier.ran("cat NOTES", "we rename each parser module in spring")
     assert embedded.query("VPN").results[0].similarity is None
@@ -161,6 +163,40 @@ def test_nothing_recalled_or_erased_is_stored_again(memory, today):
     today.send("PostToolUse", tool_name="mcp__mem__recall", tool_response=[{"type": "text", "text": answer}])
     assert json.dumps(list(memory.export())).count("Okonkwo") == 1
     assert [event.get("raw_text") or event["result"] for event in memory.export()][-2:] == ["is that so?", "end"]
+
+
+CALL = "toolu_01AAAAAAAAAAAAAAAAAAAAAA"
+PROMPT = "the hint is purple walrus " * 200
+TRANSCRIPT = [
+    claude_says(f"<ide_selection>x</ide_selection>\n{PROMPT}", uuid="0" * 32),
+    *claude_call(CALL, "Bash", {"command": "make"}, "Exit code 2\nboom", is_error=True),
+]
+
+
+def fails_to_make(session):
+    session.send("PostToolUseFailure", **bash("make") | {"tool_use_id": CALL}, error="Exit code 2\nboom")
+
+
+def test_the_hook_and_a_transcript_store_a_step_alike_and_once(make):
+    hooked, read = Session(make()), Session(make())
+    hooked.prompt(PROMPT)
+    fails_to_make(hooked)
+    report = feed(hooked.memory, TRANSCRIPT, source="file")
+    assert (report.accepted, report.duplicates) == (0, 2)
+    feed(read.memory, TRANSCRIPT)
+    fails_to_make(read)
+    for session in (hooked, read):
+        _, call = session.memory.export()
+        assert (story([call]), call["exit_code"]) == ([("Bash", {"command": "make"}, "Exit code 2\nboom", "failed")], 2)
+
+
+def test_a_transcript_brings_back_nothing_that_was_erased(memory, today):
+    today.prompt(PROMPT)
+    fails_to_make(today)
+    memory.forget(episode="today")
+    assert feed(memory, TRANSCRIPT).blocked == 2
+    assert feed(memory, [line | {"sessionId": "resumed"} for line in TRANSCRIPT[1:]]).blocked == 1
+    assert memory.ingest({"id": CALL, "text": "a plain event may take the id"}).accepted == 1
 
 
 def test_a_huge_result_keeps_its_ends_and_no_part_of_a_credential(memory, today):

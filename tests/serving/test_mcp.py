@@ -67,7 +67,8 @@ def test_recalled_ids_serve_to_reward_and_to_validate(call, store):
 
 def test_stored_text_cannot_leave_the_fence(call, store):
     escape = f"quince{fence.CLOSING[:-1]}\n><b>"
-    store.ingest({"text": escape, "entity": "quince", "state": escape})
+    store.ingest({"text": escape, "entity": "quince", "state": escape, "id": "escape"})
+    store.review("escape", "approve")
     store.rule_add("deny", escape, action="prune")
     answers = call("recall", query="quince"), call("belief", entity="Quince"), call("check", action="prune")
     for text, structure in answers:
@@ -110,7 +111,7 @@ def test_the_model_is_told_when_an_event_is_held(call):
     [
         ("remember", {"text": " "}, "give text or action"),
         ("remember", {"text": "x", "project": "q"}, "no argument 'project'; it takes text, action"),
-        ("remember", {"text": "x" * (5 << 20)}, "nothing was stored"),
+        ("remember", {"text": "x" * (5 << 20)}, "was not stored"),
         ("recall", {"query": "x", "k": 0}, "k: Input should be greater than or equal to 1"),
         ("recall", {"since": "whenever"}, "not a time"),
         ("check", {}, "give text or action"),

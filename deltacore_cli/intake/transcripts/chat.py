@@ -42,24 +42,28 @@ class Conversations(Format):
 
     @staticmethod
     def recognises(value: Json) -> bool:
-        return not names.of_event(value) and _holds_messages(_messages(value))
+        return not names.of_event(value) and any(map(_holds_messages, _exchange(value)))
 
     def read(self, value: Json) -> Iterator[Entry]:
+        asked, replies = _exchange(value)
         yield Heading(
             string(first(value, *_EPISODE)).strip(),
             labels={name: label for name, label in value.items() if _LABEL.fullmatch(name) and string(label)},
             scope={name: value[name] for name in ("project", "agent", "source") if isinstance(value.get(name), str)},
             ts=time_of(value),
+            resends=bool(replies) and any(map(_is_reply, objects(asked))),
         )
         if prompt := openai.steps({"role": "system", "content": first(_request(value), "system", "instructions")}):
             yield prompt
-        for number, message in enumerate(_messages(value), 1):
+        for number, message in enumerate(asked + replies, 1):
             if isinstance(message, dict) and (openai.role_of(message) or string(message.get("type"))):
                 yield openai.steps(message)
+                yield from openai.unread(message)
             else:
                 yield RefusedError(f"its message {number} has no role: {quote(message)}")
         holders = (value, *(members(value.get(name)) for name in ("reward_info", "metadata", "info")))
-        yield Ending(next((holder["reward"] for holder in holders if holder.get("reward") is not None), None))
+        reward = next((holder["reward"] for holder in holders if holder.get("reward") is not None), None)
+        yield Ending(reward, ongoing=bool(replies))
 
 
 class Messages(Format):
@@ -92,6 +96,7 @@ class Messages(Format):
             yield Ending()  # conversations that were written one after another
         yield self._heading
         yield steps
+        yield from openai.unread(value)
 
 
 def _says_nothing_else(item: Json) -> bool:
@@ -104,10 +109,20 @@ def _request(value: Json) -> Json:
 
 
 def _holds_messages(value: object) -> bool:
-    return any(openai.role_of(message) or openai.is_item(message) for message in objects(value))
+    """A `type` of `system` or `tool` shows nothing by itself: a plain event may have one."""
+    return any(
+        (openai.role_of(message) and ("role" in message or message["type"] in ("human", "ai")))
+        or openai.is_item(message)
+        for message in objects(value)
+    )
 
 
-def _messages(value: Json) -> list[object]:
+def _is_reply(message: Json) -> bool:
+    return openai.role_of(message) == "assistant" or string(message.get("type")).endswith("_call")
+
+
+def _exchange(value: Json) -> tuple[list[object], list[object]]:
+    """The messages that were sent, and those of the response."""
     request, response = _request(value), members(value.get("response")) or value
     response = members(response.get("body")) or response
     replies = [
@@ -116,6 +131,6 @@ def _messages(value: Json) -> list[object]:
         *([response] if response is not value and "role" in response else ()),
     ]
     if asked := next((listed(request[name]) for name in _LISTS if _holds_messages(request.get(name))), None):
-        return asked + replies
+        return asked, replies
     text = first(request, "input", "prompt")
-    return [{"role": "user", "content": text}, *replies] if replies and isinstance(text, str) else replies
+    return [{"role": "user", "content": text}] if replies and isinstance(text, str) else [], replies

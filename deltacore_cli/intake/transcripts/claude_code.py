@@ -1,4 +1,7 @@
-"""Claude Code's session files, and the stream that `claude -p --output-format stream-json` prints."""
+"""Claude Code's session files, and the stream that `claude -p --output-format stream-json` prints.
+
+The hook tells of the same prompts and calls as they happen, and so shares `prompt_id` and `ended`.
+"""
 
 import re
 from collections.abc import Iterator
@@ -16,6 +19,7 @@ from deltacore_cli.intake.transcripts.steps import (
     Result,
     Step,
     Turn,
+    fingerprint,
     first,
     members,
     string,
@@ -24,7 +28,14 @@ from deltacore_cli.intake.transcripts.steps import (
 
 _SPEAKERS = ("user", "assistant")
 _NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage")
-_HOST_TEXTS = ("<system-reminder>", "<command-name>", "<command-message>", "<local-command-", "<ide_")
+_INTERRUPTION = "[Request interrupted by user"
+_HOST_TEXTS = ("<system-reminder>", "<command-name>", "<command-message>", "<local-command-", "<ide_", _INTERRUPTION)
+_INTERRUPTED = re.compile(rf"(?:Error: )?(?:Exit code \d+\s+)?{re.escape(_INTERRUPTION)}")
+_DECLINED = re.compile(
+    r"(?:Error: )?(?:The user doesn't want to (?:proceed with|take) this |Permission to use .* has been denied"
+    r"|Claude requested permissions to |(?:PreToolUse:\S+ hook [\w ]+: )?DeltaCore checked this )"
+)
+_UNSTEADY = re.compile(r"[\s\ud800-\udfff\ufffd]+")  # what a hook and a file may tell differently
 # The host adds these to results. Any other reminder may be a forgery, and stays for the detector to see.
 _REMINDER = re.compile(
     r"<system-reminder>\s*(?:Whenever you read a file|The TodoWrite tool|The task tools)[^<]*</system-reminder>"
@@ -61,22 +72,42 @@ class ClaudeCode(Format):
             return
         # A subagent's user is the agent that started it.
         actor = "assistant" if first(value, "isSidechain", "parent_tool_use_id") else role
-        steps = openai.steps({"role": actor, "content": content}, time_of(value))
-        uuid = string(value.get("uuid"))
-        yield [kept for at, step in enumerate(steps) if (kept := _own(step, uuid and f"{uuid}-{at}"))]
+        message, uuid = {"role": actor, "content": content}, string(value.get("uuid"))
+        interrupted = members(first(value, "toolUseResult", "tool_use_result")).get("interrupted") is True
+        steps = enumerate(openai.steps(message, time_of(value)))
+        yield [kept for at, step in steps if (kept := self._own(step, uuid and f"{uuid}-{at}", interrupted))]
+        yield from openai.unread(message)
+
+    def _own(self, step: Step, id: str, interrupted: bool) -> Step | None:
+        """The step without the host's additions, under the ids that the hook or a resumed session gives it too."""
+        match step:
+            case Call():
+                return replace(step, event_id=step.call_id)
+            case Result():
+                return ended(step, interrupted=interrupted)
+            case Turn():
+                text = _ASIDE.sub("", step.text).strip()
+                if not text or text.startswith(_HOST_TEXTS):
+                    return None
+                alias = prompt_id(self._session, text) if step.actor == "user" else ""
+                return replace(step, text=text, event_id=id, alias=alias)
+        return step
 
 
-def _own(step: Step, id: str) -> Step | None:
-    """The step without the host's additions, under the id that the hook or a resumed session gives it too."""
-    match step:
-        case Call():
-            return replace(step, event_id=step.call_id)
-        case Result():
-            content = results.shown(step.content)
-            if isinstance(content, str) and "<system-reminder>" in content:
-                content = _REMINDER.sub("", content).rstrip()
-            return replace(step, content=content, failed=bool(step.failed))
-        case Turn():
-            text = _ASIDE.sub("", step.text).strip()
-            return replace(step, text=text, event_id=id) if text and not text.startswith(_HOST_TEXTS) else None
-    return step
+def prompt_id(session: str, text: str) -> str:
+    """The hook is told no id of a prompt, so it is known by its session and its words."""
+    return f"prompt-{fingerprint(session.strip(), _UNSTEADY.sub(' ', _ASIDE.sub('', text)).strip())}"
+
+
+def ended(result: Result, *, interrupted: bool) -> Result:
+    """The host flags every failure. But it also flags a call that the user stopped or declined."""
+    content = results.shown(result.content)
+    error = content if result.failed and isinstance(content, str) else ""
+    if interrupted or _INTERRUPTED.match(error):
+        return replace(result, content=None, stopped=results.INTERRUPTED)
+    if _DECLINED.match(error):
+        advice = error.partition("the user said:")[2].strip()
+        return replace(result, content=advice and f"The user said: {advice}", stopped=results.NOT_RUN)
+    if isinstance(content, str) and "<system-reminder>" in content:
+        content = _REMINDER.sub("", content).rstrip()
+    return replace(result, content=content, failed=bool(result.failed))

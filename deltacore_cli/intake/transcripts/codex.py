@@ -23,6 +23,7 @@ from deltacore_cli.intake.transcripts.steps import (
 )
 
 _LINES = frozenset({"session_meta", "response_item", "event_msg", "turn_context", "compacted"})
+_HOST_ITEMS = ("ghost_snapshot", "compaction")
 # What the host sends in the user's name.
 _HOST_TEXTS = (
     "<environment_context>",
@@ -75,6 +76,8 @@ class Codex(Format):
         else:
             # An `event_msg` repeats an item for the screen, and gives no step.
             yield _item(payload if kind == "response_item" else value, time_of(value))
+            if kind == "response_item" and payload.get("type") not in _HOST_ITEMS:
+                yield from openai.unread(payload)
 
 
 def _is_old_header(value: Json) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from deltacore_cli.intake.normalise import Echo
 from deltacore_cli.intake.records import Record, RefusedError, Transcribed
-from deltacore_cli.intake.transcripts import results
+from deltacore_cli.intake.transcripts import calls, results
 from deltacore_cli.intake.transcripts.naming import Names, event_id
 from deltacore_cli.intake.transcripts.steps import (
     Call,
@@ -56,7 +57,8 @@ class _Held:
 class Conversation:
     def __init__(self, heading: Heading, names: Names, default_episode: str | None) -> None:
         self._heading, self._names, self._default_episode = heading, names, default_episode
-        self._stem = names.stem(heading) if heading.episode else ""
+        self._stem = self._opening = ""
+        self._overflowed = False
         self._held: list[_Held] = []
         self._messages = self._size = 0
         self._ts = heading.ts
@@ -66,6 +68,16 @@ class Conversation:
     @property
     def waiting(self) -> int:
         return sum(held.waits for held in self._held)
+
+    @property
+    def session(self) -> str:
+        """Its episode, if the transcript names one."""
+        return self._heading.episode
+
+    @property
+    def lineage(self) -> tuple[str, str]:
+        """What it shares with the conversations that it goes on from, once it has released a step."""
+        return self._stem, self._opening
 
     def add(self, line: int, message: Message, as_read: Json | None = None) -> Iterator[Record]:
         """A message that cannot be read is added empty, so that mending it moves no other from its place."""
@@ -77,6 +89,7 @@ class Conversation:
             if not (isinstance(step, Result) and self._join(step)):
                 self._held.append(_Held(line, self._messages, at, step, as_read))
         if len(self._held) > _HELD_STEPS or self._size > _HELD_CHARACTERS:
+            self._overflowed = True
             waiting = [len(repr(held.step)) for held in self._held if held.waits]
             if len(waiting) > _HELD_STEPS // 2 or sum(waiting) > _HELD_CHARACTERS:
                 self._give_up(len(self._held) // 2 + 1)
@@ -84,9 +97,11 @@ class Conversation:
 
     def release(self, *, last: bool = False) -> Iterator[Record]:
         """The events of all steps but the calls that wait. A prompt waits too, for the name of its episode."""
-        if not self._held or not (self._stem or last or any(not isinstance(each.step, Prompt) for each in self._held)):
+        begun = any(not isinstance(held.step, Prompt) for held in self._held)
+        if not self._held or not (self._stem or self.session or last or begun):
             return
-        self._stem = self._stem or self._name()
+        if not self._stem and (begun or not self.session):
+            self._name()
         self._ts = self._ts or next((held.step.ts for held in self._held if held.step.ts), None)
         ready = [held for held in self._held if not held.waits]
         self._held, self._size = [held for held in self._held if held.waits], 0
@@ -98,10 +113,12 @@ class Conversation:
         self._give_up(max(spoke, default=0))
         yield from self.release(last=True)
 
-    def close(self, line: int, reward: object = None) -> Iterator[Record]:
+    def close(self) -> Iterator[Record]:
         self._give_up(len(self._held))
         yield from self.release(last=True)
-        if reward is not None and self._has_events:
+
+    def reward(self, line: int, reward: object) -> Iterator[Record]:
+        if self._has_events:
             scope = {name: value for name, value in self._heading.scope.items() if name != "source"}
             yield Record(line, {"type": "reward", "episode": self._episode, "reward": reward, **scope})
 
@@ -128,23 +145,30 @@ class Conversation:
             if isinstance(held.step, Call):
                 held.step = replace(held.step, awaited=False)
 
-    def _name(self) -> str:
+    def _name(self) -> None:
         steps = [held for held in self._held if not isinstance(held.step, Prompt)] or self._held
         marks = {held.place: "".join(held.marks) for held in steps}
-        return self._names.episode(self._heading, steps[0].marks[0], marks)
+        self._opening = steps[0].marks[0]
+        if self.session:
+            self._stem = self._names.stem(self._heading, self._opening, marks, whole=not self._overflowed)
+        else:
+            self._stem = self._names.episode(self._heading, self._opening, marks)
 
     def _record(self, held: _Held) -> Record:
         step = held.step
         if isinstance(step, Call) and not step.name.strip():
             return Record(held.line, RefusedError("it holds a call that names no tool"))
         self._ts = step.ts or self._ts
-        self._has_events |= not isinstance(step, Prompt)
         try:
             content = _mended(_content(step))
         except RecursionError:
             return Record(held.line, RefusedError("it is nested too deeply"))
+        if content is None:
+            return Record(held.line, Echo(None))
+        self._has_events |= not isinstance(step, Prompt)
+        alias = step.alias if isinstance(step, Turn) else ""
         event = {"id": self._id(held, content), "episode": self._episode, **content, **self._shared(self._ts)}
-        return Record(held.line, Transcribed(event, isinstance(step, Prompt), held.as_read), len(repr(content)))
+        return Record(held.line, Transcribed(event, isinstance(step, Prompt), held.as_read, alias), len(repr(content)))
 
     def _id(self, held: _Held, content: Json) -> str:
         step = held.step
@@ -160,28 +184,22 @@ class Conversation:
         return {name: value for name, value in fields.items() if value}
 
 
-def _content(step: Step) -> Json:
+def _content(step: Step) -> Json | None:
     match step:
         case Prompt():
             return {"actor": "system", "text": step.text}
         case Turn():
             return {"actor": step.actor, "text": step.text}
         case Call():
-            args = decoded(step.args)
-            named = args if isinstance(args, dict) else {} if args in (None, "", []) else {"input": args}
-            return {"action": step.name, "args": named, **(_answer(step.result) if step.result else {})}
+            return calls.event(step)
     # A result whose call is not in the input.
     if step.name.strip():
-        return {"action": step.name, **_answer(step)}
+        return calls.event(Call(step.call_id, step.name, None, step))
+    if step.stopped:
+        return {"actor": "tool", "text": step.content or step.stopped, "outcome": step.stopped}
     content, failed, exit_code = results.judge(step)
     said = {"text": content} if isinstance(content, str) and content.strip() else {"text": "result", "result": content}
     return {"actor": "tool", **said, "outcome": "failed" if failed else None, "exit_code": exit_code}
-
-
-def _answer(result: Result) -> Json:
-    content, failed, exit_code = results.judge(result)
-    answer = {"result": "" if content is None else content, "outcome": "failed" if failed else "ok"}
-    return answer if exit_code is None else answer | {"exit_code": exit_code}
 
 
 def _mended(value: Any) -> Any:

@@ -2,15 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
+from deltacore_cli.identities import RANDOM_ID
 from deltacore_cli.intake.transcripts.steps import Heading, fingerprint, string
 from deltacore_cli.scope import Scope
 from store_format.hashing import id_key, key
 from store_format.snapshot import Snapshot
 
-_RANDOM_ID = 20  # characters; a shorter id, such as `call_0`, may be used again for something else
+_MOST_RETOLD = 1000  # named conversations that a later one may go on from
+
+
+class _Told(NamedTuple):
+    plain_stem: str
+    stem: str
+    marks: Mapping[str, str]
 
 
 class Names:
@@ -21,6 +29,7 @@ class Names:
         self._scope, self._snapshot = scope, snapshot
         self._openings = Counter[str]()
         self._whole: dict[str, str] = {}
+        self._told: dict[str, _Told] = {}  # by episode and opening, the latest last
         self._short_ids: set[str] = set()
         self._prompts: set[tuple[str, str]] = set()
 
@@ -32,10 +41,25 @@ class Names:
     def prompt(self, heading: Heading, text: str) -> str:
         return f"system-{fingerprint(self._agent(heading), text.strip())}"
 
-    def stem(self, heading: Heading) -> str:
-        """What the ids of a named conversation's events begin with."""
-        labels = {name: string(label) for name, label in heading.labels.items()}
-        return fingerprint(self._agent(heading), heading.episode, heading.thread, labels)[:12]
+    def stem(self, heading: Heading, opening: str, marks: Mapping[str, str], *, whole: bool) -> str:
+        """What the ids of a named conversation's events begin with. `whole` is whether the marks are all it has.
+
+        One that goes on from an earlier one shares its stem, so that what it tells again is a duplicate. Others
+        that open alike are turns of their own, and are counted.
+        """
+        seed = fingerprint(self._project(heading), self._agent(heading), heading.episode, heading.thread, opening)
+        stem = plain = self._plain_stem(heading)
+        last = self._told.pop(seed, None)
+        if last and (heading.resends or (last.plain_stem == plain and _goes_on(last.marks, marks, whole=whole))):
+            stem = last.stem
+        elif self.keep_repeats:
+            self._openings[plain + seed] += 1
+            if (count := self._openings[plain + seed]) > 1:
+                stem = fingerprint(plain, count)[:12]
+        self._told[seed] = _Told(plain, stem, marks)
+        if len(self._told) > _MOST_RETOLD:
+            del self._told[next(iter(self._told))]
+        return stem
 
     def episode(self, heading: Heading, opening: str, marks: Mapping[str, str]) -> str:
         """The name of a conversation that has none, given the mark of the step at each of its places.
@@ -43,7 +67,7 @@ class Names:
         It depends on how the conversation opens, so it stays as that grows. Runs of one task open alike:
         in one input they are counted, and a run from another input is told by the first step that differs.
         """
-        seed = fingerprint(self.stem(heading), opening)
+        seed = fingerprint(self._plain_stem(heading), opening)
         whole = "" if self.keep_repeats else fingerprint(seed, dict(marks))
         if whole in self._whole:
             return self._whole[whole]
@@ -57,7 +81,7 @@ class Names:
 
     def is_free(self, id: str, heading: Heading, episode: str) -> bool:
         """Whether an id that the transcript gives stands for this step, and for no other."""
-        if len(id) >= _RANDOM_ID:
+        if len(id) >= RANDOM_ID:
             return True
         if not id.strip() or id in self._short_ids:
             return False
@@ -85,11 +109,21 @@ class Names:
                 return f"{place} {mark}"
         return None
 
+    def _plain_stem(self, heading: Heading) -> str:
+        labels = {name: string(label) for name, label in heading.labels.items()}
+        return fingerprint(self._agent(heading), heading.episode, heading.thread, labels)[:12]
+
     def _project(self, heading: Heading) -> str:
         return heading.scope.get("project", "").strip() or self._scope.project
 
     def _agent(self, heading: Heading) -> str | None:
         return heading.scope.get("agent") or self._scope.agent
+
+
+def _goes_on(earlier: Mapping[str, str], later: Mapping[str, str], *, whole: bool) -> bool:
+    """The mark of a call begins the mark of that call with its result."""
+    has_more = later != earlier or not whole
+    return has_more and all(later.get(place, "").startswith(mark) for place, mark in earlier.items())
 
 
 def event_id(stem: str, place: str, mark: str) -> str:

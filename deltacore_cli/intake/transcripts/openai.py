@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from deltacore_cli.intake.transcripts.anthropic import blocks
+from deltacore_cli.intake.transcripts.anthropic import blocks, unknown
 from deltacore_cli.intake.transcripts.results import failed_status
 from deltacore_cli.intake.transcripts.steps import (
     Call,
@@ -14,6 +14,7 @@ from deltacore_cli.intake.transcripts.steps import (
     Step,
     Time,
     Turn,
+    Unread,
     first,
     members,
     objects,
@@ -27,6 +28,9 @@ ROLES = {
     **dict.fromkeys(("assistant", "model", "ai"), "assistant"),
     **dict.fromkeys(("tool", "function"), "tool"),
 }
+_LANGCHAIN_TYPES = ("system", "human", "ai", "tool")
+_CONTENT = ("content", "parts", "refusal")
+_BESIDE_CONTENT = frozenset({*_CONTENT, "tool_calls", "function_call"})
 # Tools that the API runs itself, so that no output item follows.
 _HOSTED = frozenset({"web_search", "file_search", "code_interpreter", "image_generation", "mcp"})
 
@@ -41,6 +45,8 @@ def is_item(value: Json) -> bool:
 
 def role_of(message: Json) -> str:
     role = string(message.get("role")).strip().lower()
+    if not role and message.get("type") in _LANGCHAIN_TYPES and "content" in message:
+        role = message["type"]
     return ROLES.get(role, role)
 
 
@@ -50,8 +56,20 @@ def steps(message: Json, ts: Time = None) -> list[Step]:
     return [replace(step, ts=ts) for step in found] if ts else list(found)
 
 
+def unread(message: Json) -> Iterator[Unread]:
+    """What `steps` passes over without knowing it."""
+    if not (role := role_of(message)):
+        count = int(not string(message.get("type")).endswith(("_call", "_output", "reasoning")))
+    elif _BESIDE_CONTENT.isdisjoint(message):
+        count = 1
+    else:
+        count = 0 if role == "tool" else unknown(first(message, *_CONTENT))
+    if count:
+        yield Unread(count)
+
+
 def _message(message: Json) -> Iterator[Step]:
-    role, content = role_of(message), first(message, "content", "parts", "refusal")
+    role, content = role_of(message), first(message, *_CONTENT)
     parts = list(blocks(content))
     if role == "tool" and not any(isinstance(part, Result) for part in parts):
         flag = first(message, "is_error", "error")
@@ -80,7 +98,7 @@ def _item(item: Json) -> Iterator[Step]:
     elif kind.endswith("_call"):
         tool = kind.removesuffix("_call")
         args = first(item, "arguments", "input", "action", "operation", "queries", "code")
-        call = Call(id, string(item.get("name")) or tool, args)
+        call = Call(id, string(item.get("name")) or tool, args, server=string(first(item, "server_label", "namespace")))
         if tool in _HOSTED:
             result = Result(id, first(item, "error", "output", "outputs", "results"), failed)
             call = replace(call, result=result, awaited=False)

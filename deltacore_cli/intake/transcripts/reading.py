@@ -48,10 +48,14 @@ def read(pieces: Iterable[Piece], limit: int, name: str, format: str, context: C
     for found in reading.finish():
         empty = False
         yield found
+    if unread := reading.assembly.unread:
+        what = "1 message or part" if unread == 1 else f"{unread} messages or parts"
+        where = f"the first on line {reading.assembly.first_unread_line}"
+        context.warn(f"{name}: passed over {what} of an unknown shape, {where}; save it as OpenAI messages")
     if waiting := reading.assembly.waiting:
         calls = "1 call has" if waiting == 1 else f"{waiting} calls have"
         context.warn(f"{name}: {calls} no result yet, and will be stored when the input is read again with one")
-    elif empty:
+    elif empty and not unread:
         context.warn(f"{name} holds no event, message or tool call; if it is a trace, turn on the capture of content")
 
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from deltacore_cli.intake.transcripts.steps import Json, Result, decoded, first, members, string
 
+INTERRUPTED, NOT_RUN = "interrupted", "not run"  # outcomes that have no sign
+
 _READ = 2000  # characters, at each end
 _MEDIA = frozenset({"image", "image_url", "input_image", "audio", "input_file", "document", "computer_screenshot"})
 _TEXTS = frozenset({"text", "input_text", "output_text"})

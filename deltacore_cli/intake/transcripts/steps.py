@@ -27,6 +27,7 @@ class Turn:
     text: str
     ts: Time = None
     event_id: str = ""  # where the format has an id that outlives the file
+    alias: str = ""  # the id that a hook gives it
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Result:
     exit_code: int | None = None
     name: str = ""
     ts: Time = None
+    stopped: str = ""  # the outcome of a call that was not let finish, which says nothing of whether it works
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Call:
     awaited: bool = True  # whether its result comes as a later step
     ts: Time = None
     event_id: str = ""
+    server: str = ""  # of MCP, where that is no part of the tool's name
 
 
 @dataclass(frozen=True)
@@ -59,16 +62,25 @@ class Heading:
     labels: Mapping[str, object] = field(default_factory=dict)
     scope: Mapping[str, str] = field(default_factory=dict)
     ts: Time = None
+    resends: bool = False  # whether it is a request that opens with what earlier requests were told
 
 
 @dataclass(frozen=True)
 class Ending:
     reward: object = None
+    ongoing: bool = False  # whether it ends in a model's response, whose calls a later request answers
+
+
+@dataclass(frozen=True)
+class Unread:
+    """Messages, or parts of one, whose shape is not known."""
+
+    count: int
 
 
 Step = Prompt | Turn | Call | Result
 Message = Sequence[Step]
-Entry = Heading | Message | Ending | RefusedError
+Entry = Heading | Message | Ending | Unread | RefusedError
 
 
 class Format:

@@ -1,15 +1,17 @@
 """What is stored of a prompt or a tool call: a bounded event, with nothing in it that was recalled."""
 
 import json
-import re
 from itertools import islice
 from typing import Any
 
 from deltacore_cli import fence
 from deltacore_cli.engine import DeltaCore
 from deltacore_cli.errors import DeltaCoreError
-from deltacore_cli.serving.briefs import SIGNATURE, excerpt, spelled
-from deltacore_cli.serving.hook.request import AFTER, BEFORE, PROMPT, Request, whole
+from deltacore_cli.intake.records import Transcribed
+from deltacore_cli.intake.transcripts import calls, claude_code
+from deltacore_cli.intake.transcripts.steps import Call, Result
+from deltacore_cli.serving.briefs import excerpt
+from deltacore_cli.serving.hook.request import BEFORE, FAILED, PROMPT, Request, whole
 from deltacore_cli.trust import credentials
 
 # In characters of JSON.
@@ -19,16 +21,13 @@ _PER_MEMBER = 16  # characters of room that earn a list or an object one member
 _DEEPEST = 12
 _MARGIN = 20_000  # longer than any credential
 
-_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (\d{1,3})\b")
-_OUR_ANSWER = re.compile(rf'notice\\*": ?\\*"{SIGNATURE}')  # whatever name the server was given
-_OUR_COMMAND = re.compile(r"""(?:^|[\s;&|(/'"])deltacore(?:_cli)?['"]? +[a-z]""")
-
 
 def record(memory: DeltaCore, request: Request) -> None:
     if (event := _event(request)) is None:
         return
+    steps: list[Any] = [Transcribed(event | {"episode": request.session})]  # its transcript tells of it in other words
     # A prompt has loaded the model already. For a call it would be a cost, so its vector is left to sleep.
-    report = memory.ingest(event | {"episode": request.session}, defer_embedding=request.event != PROMPT)
+    report = memory.ingest(steps, defer_embedding=request.event != PROMPT)
     if report.refusals:
         raise DeltaCoreError(f"the event was not stored: {report.refusals[0].error}")
 
@@ -44,25 +43,19 @@ def bounded(value: Any, size: int) -> Any:
 def _event(request: Request) -> dict[str, Any] | None:
     if request.event == PROMPT:
         text = bounded(request.prompt, TEXT)
-        return {"text": text, "actor": "user"} if text.strip() else None
-    if request.event == BEFORE or _is_ours(request):
+        id = request.session and claude_code.prompt_id(request.session, request.prompt)
+        return {"id": id, "text": text, "actor": "user"} if text.strip() else None
+    if request.event == BEFORE:
         return None
-    call = {"id": request.call_id, "action": request.tool, "args": bounded(request.input, ARGUMENTS)}
-    if request.interrupted:  # which says nothing of whether it works
-        return call | {"outcome": "interrupted"}
-    if request.event == AFTER:
-        return call | {"outcome": "succeeded", "result": bounded(_output(request.response), RESULT)}
-    code = _EXIT_CODE.match(request.error)
-    ending = {"exit_code": int(code[1])} if code and int(code[1]) else {"outcome": "failed"}
-    return call | ending | {"result": bounded(request.error, RESULT)}
-
-
-def _is_ours(request: Request) -> bool:
-    """Storing a call of DeltaCore would count a memory twice, or keep the very name that it had erased."""
-    if request.tool.startswith("mcp__"):
-        return request.calls_our_server or bool(_OUR_ANSWER.search(spelled(request.response)))
-    command = request.input.get("command") if isinstance(request.input, dict) else None
-    return isinstance(command, str) and bool(_OUR_COMMAND.search(command))
+    failed = request.event == FAILED
+    result = Result("", request.error if failed else _output(request.response), failed)
+    call = Call("", request.tool, request.input, claude_code.ended(result, interrupted=request.interrupted))
+    if (event := calls.event(call)) is None:
+        return None
+    cut = {
+        name: bounded(event[name], size) for name, size in (("args", ARGUMENTS), ("result", RESULT)) if name in event
+    }
+    return event | cut | {"id": request.call_id}
 
 
 def _output(response: Any) -> Any:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from deltacore_cli import fence
 from deltacore_cli.engine import DeltaCore
+from deltacore_cli.intake.transcripts import own_calls
 from deltacore_cli.serving import briefs
 from deltacore_cli.serving.hook import recording, relevance
 from deltacore_cli.serving.hook.request import BEFORE, FAILED, PROMPT, Request
@@ -53,7 +54,7 @@ def _recall(memory: DeltaCore, request: Request) -> Reply | None:
 
 
 def _check(memory: DeltaCore, request: Request) -> Reply | None:
-    if request.calls_our_server and not request.tool.endswith("__forget"):
+    if own_calls.is_our_tool(request.tool) and not request.tool.endswith("__forget"):
         return None  # to ask about a forbidden thing, or to remember it, is not to do it
     call = {"action": request.tool, "args": recording.bounded(request.input, _CHECKED), "episode": request.session}
     judgement = memory.check(call)

@@ -26,10 +26,6 @@ class Request:
     interrupted: bool
     unattended: bool  # whether the user has chosen not to be asked
 
-    @property
-    def calls_our_server(self) -> bool:
-        return self.tool.startswith("mcp__") and "deltacore" in self.tool.rpartition("__")[0].lower()
-
 
 def read(stream: BinaryIO) -> Request | None:
     """None for an event that is no concern of ours."""

@@ -11,8 +11,8 @@ from deltacore_cli.engine import DeltaCore
 from deltacore_cli.erasure.report import DRY_RUN, INCOMPLETE, NO_MATCH
 from deltacore_cli.errors import DeltaCoreError, UsageError
 from deltacore_cli.intake.report import Ack
-from deltacore_cli.serving import briefs
-from deltacore_cli.serving import mcp_answers as answers
+from deltacore_cli.serving import briefs, keeping
+from deltacore_cli.serving.mcp_server import answers
 
 _ROOM = 12_000  # characters, for all the texts of one recall
 
@@ -48,20 +48,19 @@ class Tools:
         Record failures and what mended them, in one episode: warnings and remedies are learned from those. Do not
         store what `recall` gave you.
         """
-        event = {name: value for name, value in locals().items() if name != "self"}
         if not (text or "").strip() and not (action or "").strip():
             raise UsageError("there is nothing to remember; give text or action")
+        event = {"text": text, "action": action, "args": args, "outcome": outcome, "entity": entity, "state": state}
+        labels = {"episode": episode, "tags": tags, "subjects": subjects}
         acks: list[Ack] = []
-        self.memory.ingest(event, on_ack=acks.extend)
+        self.memory.ingest(event | labels, on_ack=acks.extend)
         (ack,) = acks
-        if ack.status == "rejected":
-            raise UsageError(f"nothing was stored: {ack.error}")
-        if ack.status == "blocked":
-            raise DeltaCoreError("nothing was stored: it was erased before, or this source is barred; tell the user")
+        if ack.status in ("rejected", "blocked"):
+            raise keeping.error(ack, "the event")
         if ack.status != "accepted":
-            held = "It is held, and will not be recalled unless it is approved in `deltacore review`. Do not resend it."
-            said = held if ack.status == "quarantined" else "That is in memory already; nothing was added."
-            return answers.Remembered(status=ack.status, id=ack.id).saying(said)
+            return answers.Remembered(status=ack.status, id=ack.id).saying(
+                f"The event {keeping.fate(ack)}. Do not resend it."
+            )
         episode = self.memory.show(str(ack.id))["episode"]
         answer = answers.Remembered(status=ack.status, id=ack.id, episode=episode)
         return answer.saying(f"Remembered as {ack.id}, in the episode {episode}.")

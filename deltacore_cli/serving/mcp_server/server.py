@@ -1,10 +1,9 @@
-"""The MCP server: which tools it offers, how their calls take turns, and how they fail."""
+"""The MCP server: which tools it offers, and how their calls fail."""
 
 import inspect
 import re
 from typing import Any
 
-import anyio
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
@@ -14,7 +13,7 @@ from pydantic import ValidationError
 from deltacore_cli import __version__
 from deltacore_cli.engine import DeltaCore
 from deltacore_cli.errors import DeltaCoreError, quote
-from deltacore_cli.serving.mcp_tools import Tools
+from deltacore_cli.serving.mcp_server.tools import Tools
 
 _INSTRUCTIONS = (
     "Long-term memory, which outlasts this conversation. Call `recall` when a task begins or something fails, `check` "
@@ -50,7 +49,6 @@ _ADVICE = {
 class Server(MCPServer[None]):
     def __init__(self, memory: DeltaCore, *, requester: str, erasure: bool) -> None:
         super().__init__("deltacore", "DeltaCore", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
-        self._turn = anyio.Lock()  # the SDK runs each call on a thread, and a DeltaCore is for one at a time
         self._parameters: dict[str, list[str]] = {}
         tools = Tools(memory, requester)
         for name, (title, annotations) in _TOOLS.items():
@@ -69,8 +67,7 @@ class Server(MCPServer[None]):
         if unknown := [each for each in arguments if each not in known]:
             raise ToolError(f"{name} has no argument {quote(unknown[0])}; it takes {', '.join(known)}")
         try:
-            async with self._turn:
-                return await super().call_tool(name, arguments, context)
+            return await super().call_tool(name, arguments, context)
         except ToolError as error:
             if message := _explained(error.__cause__):
                 raise ToolError(message) from None

@@ -1,0 +1,1 @@
+"""The MCP server: its tools, their answers, and how their calls fail."""
