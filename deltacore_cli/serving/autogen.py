@@ -11,7 +11,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from html import escape
-from threading import Lock
 from typing import Any, Self, TypeVar
 
 from autogen_core import CancellationToken, Component
@@ -68,7 +67,6 @@ class DeltaCoreMemory(Memory, Component[_Config]):
             raise UsageError("k and budget must be whole numbers from 1 up")
         self._memory = DeltaCore(store, project=project, agent=agent, source=_SOURCE, create=True)
         self._config = _Config(store=str(self._memory.path), project=project, agent=agent, k=k, budget=budget)
-        self._lock = Lock()
 
     async def add(self, content: MemoryContent, cancellation_token: CancellationToken | None = None) -> None:
         """Raises DeltaCoreError if the gateway holds or refuses it."""
@@ -133,13 +131,8 @@ class DeltaCoreMemory(Memory, Component[_Config]):
             )
 
     async def _run(self, work: Callable[[], Result], token: CancellationToken | None = None) -> Result:
-        """Off the event loop, and one at a time."""
-
-        def alone() -> Result:
-            with self._lock:
-                return work()
-
-        task = asyncio.ensure_future(asyncio.to_thread(alone))
+        """Off the event loop."""
+        task = asyncio.ensure_future(asyncio.to_thread(work))
         if token:
             token.link_future(task)
         return await task

@@ -39,15 +39,15 @@ class DeltaCoreStore(BaseStore):
         project = DEFAULT_PROJECT if project is None else project  # or an erasure would cover every project
         self._memory = DeltaCore(store, project=project, agent=agent, source=SOURCE, create=True)
         self._items = Items(self._memory, agent)
-        self._lock = Lock()  # a graph runs its nodes in threads
+        self._lock = Lock()  # a write reads an item's versions, adds one, and supersedes the others
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """As in LangGraph's own stores, reads do not see the puts of their batch, and an item's last put holds."""
         ops = list(ops)
         puts = [_checked(op) for op in ops if isinstance(op, PutOp)]
-        with self._lock:
-            results = list(map(self._read, ops))
-            if puts:
+        results = list(map(self._read, ops))
+        if puts:
+            with self._lock:
                 self._items.write(puts)
         return results
 

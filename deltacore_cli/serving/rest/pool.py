@@ -1,4 +1,4 @@
-"""Running operations on DeltaCore objects, which are kept for their caches and used by one thread at a time."""
+"""Running operations on DeltaCore objects, which are kept between requests for their caches."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ class Pool:
     def __init__(self, root: Path, now: str | None, warn: Callable[[str], None]) -> None:
         self.root, self.now, self._warn = root, now, warn
         self._idle: list[tuple[Scope, DeltaCore]] = []  # the latest used last
-        self._lock = Lock()
+        self._lock = Lock()  # of that list
 
     def perform(self, scope: Scope, operation: Operation) -> Reply:
         try:
