@@ -31,12 +31,17 @@ def agent_zero(
     Example:
       deltacore plugin agent-zero ~/agent-zero --store ~/memory
     """
-    from deltacore_cli.serving.agent_zero.writing import write
+    from deltacore_cli.serving.agent_zero.writing import is_loaded_from, write
 
     if call.project or call.agent:
         output.note("warning: the project and agent given are not used; the plugin takes its scope from Agent Zero")
     store = Path(call.store).expanduser().absolute() if call.store else None
     done = write(Path(directory).expanduser().absolute(), store, force=force)
+    if not is_loaded_from(Path(done.folder)):
+        output.note(
+            f"warning: {done.folder} is not among the plugins of a folder that has Agent Zero's agent.py; "
+            "move or mount it at usr/plugins/deltacore there"
+        )
     wrote = f"Wrote {output.count(len(done.written), 'file')} to" if done.written else "There was nothing to write to"
     kept = f"; kept your edits of {', '.join(done.kept)}" if done.kept else ""
     call.report(asdict(done), f"{wrote} {done.folder}{kept}")

@@ -140,6 +140,12 @@ def test_a_broken_plugin_does_not_break_the_loop(host, agent):
     assert agent.hear("hello") == ""
 
 
+def test_a_folder_that_is_not_the_hosts_is_warned_of(shell, tmp_path):
+    assert "agent.py" in shell()("plugin", "agent-zero", "host").err
+    (tmp_path / "host" / "agent.py").touch()
+    assert [shell()("plugin", "agent-zero", folder).err for folder in ("host", "host/usr/plugins")] == ["", ""]
+
+
 def test_edits_are_kept_until_they_are_forced_out(shell, tmp_path):
     cli, folder = shell(), tmp_path / "plugins" / "deltacore"
     assert cli.json("plugin", "agent-zero", "plugins")["folder"] == str(folder)

@@ -47,6 +47,13 @@ def write(directory: Path, store: Path | None, *, force: bool) -> Written:
     return Written(str(folder), written, sorted(kept), removed)
 
 
+def is_loaded_from(folder: Path) -> bool:
+    """Whether Agent Zero would look for a plugin there."""
+    plugins = folder.parent
+    host = plugins.parent.parent if plugins.parent.name == "usr" else plugins.parent
+    return plugins.name == "plugins" and (host / "agent.py").is_file()
+
+
 def _folder(directory: Path) -> Path:
     if (directory / "agent.py").is_file():
         return directory / "usr" / "plugins" / _NAME
