@@ -103,6 +103,13 @@ def test_ingest_takes_every_shape_and_keeps_the_good_events(api, memory):
     assert [event.get("actor") for event in memory.export()] == [None, "ann", "ann", "bob", None, None]
 
 
+def test_each_answer_says_why_a_transcript_gave_nothing(api):
+    talk = {"messages": [{"role": "assistant", "tool_calls": [{"id": "c", "function": {"name": "run"}}]}]}
+    for _ in range(2):
+        (warning,) = ok(api.post("/ingest", json=talk))["warnings"]
+        assert "1 call has no result yet" in warning
+
+
 @pytest.mark.parametrize("name", ["src/app//main.py", "/etc/hosts/", "窑 °C 🦭?#%2F", "a/review", "two\nlines"])
 def test_a_name_in_a_path_may_be_any_text(api, name):
     ok(api.post("/ingest", json=[{"text": "seen", "entity": name, "state": "fine"}, {"id": name, "text": INJECTION}]))

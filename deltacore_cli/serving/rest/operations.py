@@ -26,6 +26,7 @@ def ingest(body: bytes, options: bodies.IngestOptions, memory: DeltaCore, *, lin
     given: dict[str, Any] = options.given("ack", "events") | {"on_ack": acks.extend if options.ack else None}
     report = memory.ingest(wrapped.events, **given) if wrapped else memory.ingest_files(io.BytesIO(body), **given)
     document: dict[str, Any] = {**report.to_dict(), "refusals": [each.to_dict() for each in report.refusals]}
+    document["warnings"] = report.warnings
     if options.ack:
         document["acks"] = [each.to_dict() for each in acks]
     if report.rejected and report.rejected == sum(report.to_dict().values()):
