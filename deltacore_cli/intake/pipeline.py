@@ -73,20 +73,23 @@ class Pipeline:
 
     def read_files(self, inputs: Sequence[Input], format: str, encoding: str | None) -> None:
         formats.check(inputs, format, encoding)
-        for given in formats.files(inputs, format, encoding, self._workspace.warn):
+        for given in formats.files(inputs, format, encoding, self._warn):
             with open_input(given) as (file, name, path):
                 self._read_file(file, name, path, format, encoding)
 
     def _read_file(self, file: BinaryIO, name: str, path: str | None, format: str, encoding: str | None) -> None:
         source = Source(file, self._flush, self._options.stop)
         workspace, keep = self._workspace, self._options.keep_repeats is not False
-        context = Context(
-            workspace.scope, self._options.defaults.episode, keep, workspace.store.snapshot, workspace.warn
-        )
+        context = Context(workspace.scope, self._options.defaults.episode, keep, workspace.store.snapshot, self._warn)
         records = formats.read(source, name, format, encoding, self._settings.ingest.max_line_bytes, context)
         limit = self._begin(name, format == "text", live=source.live)
         with suppress(StoppedError):
             self._run(records, limit, os.path.realpath(path) if path and source.rereadable else None)
+
+    def _warn(self, message: str) -> None:
+        """The workspace says a thing only once, and each call's report must explain itself."""
+        self.report.warnings.append(message)
+        self._workspace.warn(message)
 
     def _begin(self, name: str | None, repeats_by_default: bool, *, live: bool = False) -> int:
         """Start an input, and return the size of its batches."""
