@@ -30,6 +30,10 @@ def flag(name: str, help: str) -> Any:
     return typer.Option(name, help=help)
 
 
+Scheduler = Annotated[
+    str | None, option("Do the bulk work on this Dask cluster; needs the extra `cluster`.", "ADDRESS")
+]
+
 _SHARED = {
     "store": Annotated[str | None, option("The store, or its parent.", "DIR", envvar="DELTACORE_STORE")],
     "project": Annotated[str | None, option("The project; `default` if absent.", "NAME", envvar="DELTACORE_PROJECT")],
@@ -52,9 +56,13 @@ class Call:
     json: bool = False
     quiet: bool = False
 
-    def open(self, *, create: bool = False, source: str | None = None) -> DeltaCore:
+    def open(self, *, create: bool = False, source: str | None = None, scheduler: str | None = None) -> DeltaCore:
         from deltacore_cli.engine import DeltaCore
 
+        if scheduler is not None:
+            import logging
+
+            logging.disable()  # Dask logs a traceback for each failure that we report in a line
         memory = DeltaCore(
             self.store,
             project=self.project,
@@ -63,6 +71,7 @@ class Call:
             now=self.now,
             create=create,
             on_warning=lambda message: output.note(f"warning: {message}"),
+            scheduler=scheduler,
         )
         if memory.created:
             output.note(f"Created a store at {memory.path}")

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated
 
 from deltacore_cli.commands import output
-from deltacore_cli.commands.call import Call, argument, command, flag, option
+from deltacore_cli.commands.call import Call, Scheduler, argument, command, flag, option
 from deltacore_cli.commands.output import count
 from deltacore_cli.commands.progress import progress
 from deltacore_cli.erasure.report import DRY_RUN, INCOMPLETE, ErasureReport
@@ -31,6 +31,7 @@ def forget(
     requester: Annotated[str | None, option("Who asked, for the certificate.", "WHO")] = None,
     dry_run: Annotated[bool, flag("--dry-run", "Show the plan and suggest aliases; change nothing.")] = False,
     yes: Annotated[bool, flag("--yes", "Do not ask first.")] = False,
+    scheduler: Scheduler = None,
 ) -> int:
     """Erase a subject, and all that was learned from it.
 
@@ -43,7 +44,7 @@ def forget(
       deltacore forget "Ann Lee" --alias ann@example.com --whole-episodes --yes
     """
     erase = partial(
-        call.open().forget,
+        call.open(scheduler=scheduler).forget,
         subject,
         alias=alias,
         id=id,

@@ -1,9 +1,12 @@
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from deltacore_cli.commands import output
-from deltacore_cli.commands.call import Call, argument, command, flag, option
+from deltacore_cli.commands.batch import answer_groups, or_refusal
+from deltacore_cli.commands.call import Call, Scheduler, argument, command, flag, option
 from deltacore_cli.commands.packets import draw
 from deltacore_cli.errors import UsageError, nearest, quote
 
@@ -12,6 +15,7 @@ if TYPE_CHECKING:
     from deltacore_cli.recall.packet import Packet
 
 _PRESENTATION = ("explain", "format", "budget")
+_CLUSTER_GROUP = 4096  # lines
 
 
 @command
@@ -54,6 +58,7 @@ def query(
     batch: Annotated[
         str | None, option("Answer a JSON object a line (`text`, and options by name); - for stdin.", "FILE")
     ] = None,
+    scheduler: Scheduler = None,
 ) -> int:
     """Recall memories by meaning and by keyword.
 
@@ -65,17 +70,19 @@ def query(
       deltacore query "why did the deploy fail?" --since 7d --explain
       deltacore query "user's preferences" --format prompt --budget 500
     """
-    options = {name: value for name, value in locals().items() if name not in ("call", "batch")}
+    options = {name: value for name, value in locals().items() if name not in ("call", "batch", "scheduler")}
     options["text"] = " ".join(text) if text else None
     if batch is not None and text:
         raise UsageError("give either TEXT or --batch, not both")
+    if batch is None and scheduler is not None:
+        raise UsageError("one query gains nothing from a cluster; give --batch, or leave out --scheduler")
     _check_presentation(options)
-    memory = call.open()
+    memory = call.open(scheduler=scheduler)
     if batch is not None:
-        from deltacore_cli.commands.batch import answer_each
-
-        return answer_each(batch, lambda request: _document(*_ask(memory, _merged(options, request))))
-    packet, prompt = _ask(memory, options)
+        memory.query_batch([])  # so that a cluster that cannot be used is known before the first line
+        return answer_groups(batch, partial(_answers, memory, options), _CLUSTER_GROUP if scheduler else 1)
+    packet = memory.query(**_arguments(options))
+    prompt = _prompt(packet, options)
     if call.json or format == "json":
         output.emit([_document(packet, prompt)])
     elif prompt is None:
@@ -87,9 +94,20 @@ def query(
     return 0
 
 
+def _answers(memory: DeltaCore, options: dict[str, Any], requests: list[dict[str, Any]]) -> Iterator[object]:
+    merged = [or_refusal(partial(_merged, options), request) for request in requests]
+    packets = memory.query_batch(_arguments(each) for each in merged if isinstance(each, dict))
+    for each in merged:
+        if isinstance(each, dict):
+            packet = next(packets)
+            yield packet if isinstance(packet, UsageError) else _document(packet, _prompt(packet, each))
+        else:
+            yield each
+
+
 def _merged(options: dict[str, Any], request: dict[str, Any]) -> dict[str, Any]:
     for name in request:
-        if name in ("project", "agent", "store", "now"):
+        if name in ("project", "agent", "store", "now", "scheduler"):
             raise UsageError(f"{name} holds for the whole batch; give it as --{name}")
         if name not in options:
             raise UsageError(f"unknown option {quote(name)}; did you mean {nearest(name, options)}?")
@@ -108,10 +126,12 @@ def _check_presentation(options: dict[str, Any]) -> None:
         raise UsageError(f"budget must be a whole number from 1 up, not {quote(budget)}")
 
 
-def _ask(memory: DeltaCore, options: dict[str, Any]) -> tuple[Packet, str | None]:
-    packet = memory.query(**{name: value for name, value in options.items() if name not in _PRESENTATION})
-    budget = options["budget"] and int(options["budget"])
-    return packet, packet.to_prompt(budget) if options["format"] == "prompt" else None
+def _arguments(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name not in _PRESENTATION}
+
+
+def _prompt(packet: Packet, options: dict[str, Any]) -> str | None:
+    return packet.to_prompt(options["budget"] and int(options["budget"])) if options["format"] == "prompt" else None
 
 
 def _document(packet: Packet, prompt: str | None) -> dict[str, Any]:

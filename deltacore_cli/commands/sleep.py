@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from deltacore_cli.commands import output
-from deltacore_cli.commands.call import Call, command, flag, option
+from deltacore_cli.commands.call import Call, Scheduler, command, flag, option
 from deltacore_cli.commands.output import count
 from deltacore_cli.commands.progress import progress
 from deltacore_cli.sleep.report import SleepReport
@@ -14,6 +14,7 @@ def sleep(
     phase: Annotated[str, option("nrem, rem, all, or auto: NREM, and REM if it is due.", "PHASE")] = "auto",
     if_due: Annotated[bool, flag("--if-due", "Do nothing unless a sleep is due and no other is running.")] = False,
     dry_run: Annotated[bool, flag("--dry-run", "Say what would be learned, and change nothing.")] = False,
+    scheduler: Scheduler = None,
 ) -> None:
     """Learn from what has been stored.
 
@@ -27,7 +28,8 @@ def sleep(
       */10 * * * * deltacore sleep --if-due --quiet --store /srv/memory
     """
     with progress(wanted=not call.quiet) as show:
-        report = call.open().sleep(phase=phase, if_due=if_due, dry_run=dry_run, on_progress=show)
+        memory = call.open(scheduler=scheduler)
+        report = memory.sleep(phase=phase, if_due=if_due, dry_run=dry_run, on_progress=show)
     if report.rolled_back:
         output.note(f"warning: the old knowledge was kept: {report.reason}")
     call.report(report.to_dict(), "\n".join(_account(report)))

@@ -1,19 +1,50 @@
 """Embedding each distinct text once: in a batch, and over the life of a store."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from deltacore_cli.cluster.pool import Pool
 from deltacore_cli.embedding.embedder import Embedder
+from store_format import arrays
+from store_format.arrays import Array
 from store_format.hashing import key
 from store_format.snapshot import Snapshot
 from store_format.vectors import Vectors
+
+Told = Callable[[float], None]  # the share of the work that is done
+
+_PIECE_CHARACTERS = 24_000  # about half a second of one core
+
+
+def embed(passages: Sequence[str], embedder: Embedder, pool: Pool, told: Told = lambda _: None) -> Vectors:
+    """As `embedder.embed`, a piece at a time."""
+    pieces, parts = _cut(passages), []
+    results = pool.map(embedder.embed, ([passages[at] for at in piece] for piece in pieces))
+    for piece, vectors in zip(pieces, results, strict=True):
+        parts.append(vectors.take(np.arange(len(piece)), piece))
+        told(len(parts) / len(pieces))
+    return Vectors.combine(parts)
+
+
+def _cut(passages: Sequence[str]) -> list[Array]:
+    """Positions, in pieces of equal work. Like lengths go together, as they need the least padding.
+
+    Vectors depend a little on their batch, so the cut depends on the passages alone, and never on the pool.
+    """
+    lengths = np.array([min(len(passage), _PIECE_CHARACTERS) + 1 for passage in passages])
+    order, total = np.argsort(-lengths, kind="stable"), int(lengths.sum())
+    before = np.cumsum(lengths[order]) - lengths[order]
+    numbers = before * -(-total // _PIECE_CHARACTERS) // total
+    return np.split(order, arrays.run_starts(numbers)[1:])
 
 
 class Embedded:
     """The vectors of some passages. Those that the snapshot already holds are copied."""
 
-    def __init__(self, passages: Sequence[str], embedder: Embedder, snapshot: Snapshot) -> None:
+    def __init__(
+        self, passages: Sequence[str], embedder: Embedder, snapshot: Snapshot, pool: Pool, told: Told = lambda _: None
+    ) -> None:
         self.model = embedder.model
         self._numbers = {passage: number for number, passage in enumerate(dict.fromkeys(passages))}
         keys = list(map(key, self._numbers))
@@ -28,7 +59,7 @@ class Embedded:
                 parts.append(found.take(np.arange(len(numbers)), numbers))
                 missing[parts[-1].rows] = False
         if missing.any():
-            new = embedder.embed([passage for passage, number in self._numbers.items() if missing[number]])
+            new = embed([passage for passage, at in self._numbers.items() if missing[at]], embedder, pool, told)
             parts.append(new.take(np.arange(missing.sum()), np.flatnonzero(missing)))
         self._vectors = Vectors.combine(parts)
 

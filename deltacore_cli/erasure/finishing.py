@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -13,9 +15,11 @@ from deltacore_cli.sleep.first_stage import Remains
 from deltacore_cli.sleep.vectors import Show
 from deltacore_cli.workspace import Workspace
 from store_format import excision, journal, usage
+from store_format.arrays import Array
 from store_format.errors import DamagedStoreError
 from store_format.journal import Note
-from store_format.manifest import Erasure, JournalRef, Manifest
+from store_format.manifest import Erasure, JournalRef, Manifest, SegmentRef
+from store_format.segment import Encoded, Segment
 from store_format.snapshot import Snapshot
 from store_format.store import Transaction
 
@@ -46,12 +50,7 @@ def _rewrite(workspace: Workspace, snapshot: Snapshot, show: Show) -> None:
     )
     sources = {traits.template_key(event, templates.of_event(event)) for event in (*events, *unlearned)}
 
-    segments, remains = {}, {}
-    for done, (segment, _, local) in enumerate(touched := list(snapshot.split(rows))):
-        show("Rewriting segments", done, len(touched))
-        new = segments[segment.ref] = excision.without(root, segment, local)
-        if new and (old_traits := segment.traits()):
-            remains[new] = (old_traits, np.delete(np.arange(segment.ref.rows), local))
+    segments, remains = _segments(workspace, snapshot, rows, show)
     named = {seq for erasure in pending for seq in erasure.notes}
     parts, dropped = _journal(workspace, snapshot, Scrubber(snapshot, rows, events, named, sources))
     erased = {event.seq for event in events}
@@ -79,6 +78,29 @@ def _rewrite(workspace: Workspace, snapshot: Snapshot, show: Show) -> None:
         replaced = {ref.path for ref in old.files()} - {ref.path for ref in change.manifest.files()}
         change.set(pending=tuple(_counted(each, len(replaced)) for each in change.manifest.pending))
         change.commit("erase", {"events": len(events), "notes": len(dropped), "files": len(replaced)})
+
+
+def _segments(
+    workspace: Workspace, snapshot: Snapshot, rows: Array, show: Show
+) -> tuple[dict[SegmentRef, SegmentRef | None], Remains]:
+    """The segments that take the place of those with any of `rows`.
+
+    The pool makes their content, and only this process writes it, under its lock. So no sweep takes a staged file,
+    and no worker, however late, leaves one behind.
+    """
+    touched = [(segment.ref, local) for segment, _, local in snapshot.split(rows)]
+    contents, segments, remains = workspace.pool.map(partial(_without, workspace.root), touched), {}, {}
+    for done, (ref, local) in enumerate(touched):
+        show("Rewriting segments", done, len(touched))
+        new = segments[ref] = content.write(workspace.root) if (content := next(contents)) else None
+        if new:
+            remains[new] = (ref, np.delete(np.arange(ref.rows), local))
+    return segments, remains
+
+
+def _without(root: Path, touched: tuple[SegmentRef, Array]) -> Encoded | None:
+    ref, rows = touched
+    return excision.without(Segment(root, ref), rows)
 
 
 def _emptied(erasure: Erasure) -> Erasure:

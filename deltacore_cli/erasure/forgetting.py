@@ -31,6 +31,8 @@ class Request:
 
 def forget(workspace: Workspace, request: Request, show: Show, *, dry_run: bool) -> ErasureReport:
     store, target = workspace.store, request.target
+    if not dry_run:
+        workspace.pool.connect()
     show("Searching", 0, None)
     found = planning.plan(store.snapshot(), target, whole_episodes=request.whole_episodes)
     found = planning.plan(store.snapshot(), target, whole_episodes=request.whole_episodes, earlier=found)

@@ -39,6 +39,7 @@ def sleep(
 
     if not (phases() or workspace.store.snapshot().manifest.pending):
         return SleepReport(reason="no sleep is due", dry_run=dry_run)
+    workspace.pool.connect()
     with nullcontext(True) if dry_run else workspace.store.maintenance(wait=not if_due) as held:
         if not held:
             return SleepReport(reason="other maintenance is running")
@@ -109,13 +110,13 @@ class _Sleep:
         embedder = workspace.configured_embedder() if self._rem else workspace.embedder(store.snapshot())
         with self._trying_the_model():
             if embedder:
-                report.embedded = vectors.fill(store, embedder, self._now, self._show)
+                report.embedded = vectors.fill(store, embedder, workspace.pool, self._now, self._show)
         self._show("Merging files", 0, None)
         compaction.compact(store, self._now, compaction.FULL)
         with self._trying_the_model():
             if embedder and self._rem:
                 limits, turn = self._settings.sleep, self._last.number
-                drift, mended = vectors.mend(store, embedder, limits, turn, self._now, self._show)
+                drift, mended = vectors.mend(store, embedder, workspace.pool, limits, turn, self._now, self._show)
                 report.checks |= {"vector_drift": drift, "segments_reembedded": mended}
         return bool(mended or report.embedded)
 

@@ -1,6 +1,9 @@
 """Getting the traits of every segment: kept ones where they still hold, and new ones for the rest."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -9,39 +12,64 @@ from deltacore_cli.sleep import traits
 from deltacore_cli.sleep.material import teaching
 from deltacore_cli.sleep.traits import Part, Traits
 from deltacore_cli.sleep.vectors import Show
+from deltacore_cli.workspace import Workspace
 from store_format import arrays
 from store_format.arrays import Array
+from store_format.events import Event
 from store_format.hashing import key, paired
 from store_format.manifest import SegmentRef
+from store_format.segment import Segment
 from store_format.snapshot import Snapshot
 
-Remains = Mapping[SegmentRef, tuple[Part, Array]]  # of segments that an erasure wrote: old traits, and rows kept
+Remains = Mapping[SegmentRef, tuple[SegmentRef, Array]]  # of segments that an erasure wrote: the old, and its rows kept
 
 
-def gather(snapshot: Snapshot, show: Show, remains: Remains) -> tuple[Traits, dict[SegmentRef, Part]]:
+@dataclass(frozen=True)
+class _Reading:
+    """All that the traits of one segment depend on."""
+
+    ref: SegmentRef
+    teaching: Array
+    earlier: list[Event]
+    basis: int
+    remains: tuple[SegmentRef, Array] | None
+
+
+def gather(
+    workspace: Workspace, snapshot: Snapshot, show: Show, remains: Remains
+) -> tuple[Traits, dict[SegmentRef, Part]]:
     """All traits, and those of them that were not on disk."""
     mask = teaching(snapshot)
     episodes = paired(paired(snapshot.column("episode"), snapshot.column("project")), snapshot.column("agent"))
     acted = (snapshot.column("action") != 0) | (snapshot.column("sign") != 0) | ~np.isnan(snapshot.column("reward"))
-    parts, fresh = [], {}
+    parts, stale = {}, []
     for segment, offset in zip(snapshot.segments, snapshot.offsets, strict=False):
         own = slice(offset, offset + segment.ref.rows)
         earlier = _earlier(episodes[:offset], mask[:offset], episodes[own][mask[own] & acted[own]])
         depends = np.packbits(mask[own]).tobytes() + snapshot.column("seq")[earlier].tobytes()
         basis = key(f"{traits.VERSION} {depends.hex()}")
-        part = segment.traits()
-        if part is None or part["basis"][0] != basis:
-            show("Reading events", offset, len(snapshot))
-            events, before = list(segment.scan(verify=True)), snapshot.events(earlier)
-            old, kept = remains.get(segment.ref, (None, earlier))
-            if old and old["basis"][1] == traits.VERSION and np.array_equal(old["template"][kept] != 0, mask[own]):
-                part = traits.remainder(old, kept, events, before, basis)
-            else:
-                part = traits.extract(events, mask[own], before, basis)
-            fresh[segment.ref] = part
-            segment.release()
-        parts.append(part)
-    return Traits(parts), fresh
+        if (part := segment.traits()) and part["basis"][0] == basis:
+            parts[segment.ref] = part
+        else:
+            stale.append((segment.ref, own, earlier, basis))
+    readings = (
+        _Reading(ref, mask[own], snapshot.events(earlier), basis, remains.get(ref))
+        for ref, own, earlier, basis in stale
+    )
+    results, fresh = workspace.pool.map(partial(_read, workspace.root), readings), {}
+    for ref, own, _, _ in stale:
+        show("Reading events", own.start, len(snapshot))
+        fresh[ref] = parts[ref] = next(results)
+    return Traits([parts[ref] for ref in snapshot.manifest.segments]), fresh
+
+
+def _read(root: Path, reading: _Reading) -> Part:
+    events = list(Segment(root, reading.ref).scan(verify=True))
+    if reading.remains:
+        old, kept = Segment(root, reading.remains[0]).traits(), reading.remains[1]
+        if old and old["basis"][1] == traits.VERSION and np.array_equal(old["template"][kept] != 0, reading.teaching):
+            return traits.remainder(old, kept, events, reading.earlier, reading.basis)
+    return traits.extract(events, reading.teaching, reading.earlier, reading.basis)
 
 
 def _earlier(episodes: Array, teaching: Array, wanted: Array) -> Array:

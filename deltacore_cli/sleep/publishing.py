@@ -58,7 +58,7 @@ def prepare(
     rem: bool,
     remains: Remains | None = None,
 ) -> Edition:
-    traits, fresh = first_stage.gather(snapshot, show, remains or {})
+    traits, fresh = first_stage.gather(workspace, snapshot, show, remains or {})
     show("Learning", 0, None)
     derived = derive(snapshot, traits, tallies, workspace.settings, partial(_vector, workspace, snapshot), rem=rem)
     return Edition(snapshot, traits, fresh, derived, shelf.build(derived.knowledge, snapshot.manifest.model))

@@ -9,8 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from deltacore_cli.cluster.pool import Pool
 from deltacore_cli.embedding.embedder import Embedder
-from deltacore_cli.embedding.reuse import Embedded
+from deltacore_cli.embedding.reuse import Embedded, embed
 from deltacore_cli.settings import Sleep
 from deltacore_cli.trust import outliers
 from store_format import arrays
@@ -22,7 +23,7 @@ from store_format.vectors import Vectors
 
 Show = Callable[[str, int, int | None], None]  # what is being done, how much of it is, and of how much
 
-_BATCH, _COMMIT = 256, 4096  # events
+_COMMIT = 4096  # events
 _MOST_SAMPLED = 128  # of a segment; a mean needs no more
 
 
@@ -35,42 +36,48 @@ def give_way(store: Store) -> None:
         raise ErasurePendingError
 
 
-def fill(store: Store, embedder: Embedder, now: int, show: Show) -> int:
+def fill(store: Store, embedder: Embedder, pool: Pool, now: int, show: Show) -> int:
     """Give every event a vector of this model, make it the store's model, and return how many that took."""
     snapshot, model = store.snapshot(), embedder.model
     total, done = sum(ref.rows - ref.embedded(model) for ref in snapshot.manifest.segments), 0
+
+    def told(share: float) -> None:
+        show("Embedding", done + round(share * len(missing)), total)
+        give_way(store)
+
     for number in range(len(snapshot.segments)):
         while len(missing := _missing(segment := store.snapshot().segments[number], model)[:_COMMIT]):
             parts: list[Vectors] = list(filter(None, [segment.vectors(model, verify=True)]))
-            passages = [event.passage for event in segment.events(missing.tolist())]
-            for start in range(0, len(missing), _BATCH):
-                batch, rows = passages[start : start + _BATCH], missing[start : start + _BATCH]
-                parts.append(Embedded(batch, embedder, store.snapshot()).of(batch).take(np.arange(len(rows)), rows))
-                show("Embedding", done := done + len(rows), total)
-                give_way(store)
-            vectors = Vectors.combine(parts)
+            passages = _passages(segment, missing)
+            new = Embedded(passages, embedder, store.snapshot(), pool, told).of(passages)
+            told(1)
+            vectors = Vectors.combine([*parts, new.take(np.arange(len(missing)), missing)])
             _commit(store, segment, model, vectors, now, {"events": len(missing)})
             _flag_outliers(store, store.snapshot().offsets[number], missing, vectors, model, now)
+            done += len(missing)
     _adopt(store, model, now)
     return done
 
 
-def mend(store: Store, embedder: Embedder, settings: Sleep, turn: int, now: int, show: Show) -> tuple[float, int]:
+def mend(
+    store: Store, embedder: Embedder, pool: Pool, settings: Sleep, turn: int, now: int, show: Show
+) -> tuple[float, int]:
     """Embed a sample of each segment again, and all of one that has drifted. Returns the worst drift, and how many."""
-    segments, worst, mended = store.snapshot().segments, 0.0, 0
-    for number, segment in enumerate(segments):
-        show("Checking vectors", number, len(segments))
+    samples, worst, mended = [], 0.0, 0
+    for segment in store.snapshot().segments:
         size = min(int(np.ceil(settings.reembed_share * segment.ref.rows)), _MOST_SAMPLED)
         if size and (stored := segment.vectors(embedder.model)):
             rows = arrays.distinct(np.random.default_rng(turn).choice(stored.embedded, size))
-            old, new = stored.take(rows, rows), _embed(segment, embedder, rows)
-            drift = float(1 - (_first_chunks(old) * _first_chunks(new)).sum(axis=1).mean())
-            worst = max(worst, drift)
-            if drift > settings.max_vector_drift:
-                whole = np.array_split(np.arange(segment.ref.rows), -(-segment.ref.rows // _BATCH))
-                vectors = Vectors.combine([_embed(segment, embedder, rows) for rows in whole])
-                _commit(store, segment, embedder.model, vectors, now, {"drifted_events": segment.ref.rows})
-                mended += 1
+            samples.append((segment, rows, stored.take(rows, rows)))
+    again = pool.map(embedder.embed, (_passages(segment, rows) for segment, rows, _ in samples))
+    for number, ((segment, _, old), new) in enumerate(zip(samples, again, strict=True)):
+        show("Checking vectors", number, len(samples))
+        drift = float(1 - (_first_chunks(old) * _first_chunks(new)).sum(axis=1).mean())
+        worst = max(worst, drift)
+        if drift > settings.max_vector_drift:
+            vectors = embed(_passages(segment, np.arange(segment.ref.rows)), embedder, pool, lambda _: give_way(store))
+            _commit(store, segment, embedder.model, vectors, now, {"drifted_events": segment.ref.rows})
+            mended += 1
     return round(worst, 4), mended
 
 
@@ -95,8 +102,8 @@ def _missing(segment: Segment, model: str) -> Array:
     return np.flatnonzero(lacking)
 
 
-def _embed(segment: Segment, embedder: Embedder, rows: Array) -> Vectors:
-    return embedder.embed([event.passage for event in segment.events(rows.tolist())]).take(np.arange(len(rows)), rows)
+def _passages(segment: Segment, rows: Array) -> list[str]:
+    return [event.passage for event in segment.events(rows.tolist())]
 
 
 def _first_chunks(vectors: Vectors) -> Array:

@@ -1,0 +1,1 @@
+"""Where bulk work runs: in this process, or on the workers of a Dask cluster."""

@@ -1,0 +1,84 @@
+"""Answering many queries through the pool, as if they had been asked one after another."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from itertools import islice, tee
+from pathlib import Path
+
+from deltacore_cli.errors import UsageError
+from deltacore_cli.recall import query, search
+from deltacore_cli.recall.packet import Packet
+from deltacore_cli.recall.query import Query
+from deltacore_cli.scope import Scope
+from deltacore_cli.times import to_datetime
+from deltacore_cli.workspace import Workspace
+from store_format import usage
+from store_format.usage import Use
+
+_PIECE = 64  # queries; a worker opens the store afresh for each piece
+
+
+@dataclass(frozen=True)
+class _Found:
+    answers: list[tuple[Packet, Use] | None]
+    erasures: tuple[int, ...]  # those that the store had seen before the first query
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Here it is the caller's workspace, with all that it has open. On a worker it is a new one like it."""
+
+    workspace: Workspace
+
+    def __reduce__(self) -> tuple[Callable[..., "_Reader"], tuple[Path, Scope, datetime]]:
+        return _reopened, (self.workspace.root, self.workspace.scope, to_datetime(self.workspace.now()))
+
+
+def _reopened(root: Path, scope: Scope, now: datetime) -> _Reader:
+    return _Reader(Workspace(root, scope, now, lambda _: None))
+
+
+def answers(workspace: Workspace, requests: Iterable[Mapping[str, object]]) -> Iterator[Packet | UsageError]:
+    asked = (_parsed(workspace, request) for request in requests)
+    pieces, again = tee(iter(lambda: list(islice(asked, _PIECE)), []))
+    tasks = (list(map(_standing_alone, piece)) for piece in again)
+    for piece, found in zip(pieces, workspace.pool.map(partial(_find, _Reader(workspace)), tasks), strict=True):
+        for message in found.warnings:
+            workspace.warn(message)
+        for each, answer in zip(piece, found.answers, strict=True):
+            if not isinstance(each, Query):
+                yield each
+            elif answer and found.erasures == _erasures(workspace):  # or it may hold what has since been erased
+                usage.record(workspace.root, answer[1])
+                yield answer[0]
+            else:
+                yield search.search(workspace, each)
+
+
+def _parsed(workspace: Workspace, request: Mapping[str, object]) -> Query | UsageError:
+    try:
+        if not isinstance(request, Mapping):
+            raise UsageError("a request is a dictionary of the arguments of query, such as {'text': 'deploys'}")
+        return query.parse(request, workspace.settings.calendar, workspace.now())
+    except UsageError as refusal:
+        return refusal
+
+
+def _standing_alone(asked: Query | UsageError) -> Query | None:
+    """A query within an episode takes its context from the ones before it, so it waits for its turn."""
+    return asked if isinstance(asked, Query) and asked.episode is None else None
+
+
+def _find(reader: _Reader, queries: list[Query | None]) -> _Found:
+    workspace = reader.workspace
+    erasures = _erasures(workspace)
+    found = [search.consult(workspace, each) if each else None for each in queries]
+    return _Found(found, erasures, list(workspace.warned))
+
+
+def _erasures(workspace: Workspace) -> tuple[int, ...]:
+    manifest = workspace.store.snapshot().manifest
+    return manifest.erasure_epoch, *(erasure.number for erasure in manifest.pending)
