@@ -65,9 +65,9 @@ def run(inputs, folder, *options):
 
 def main():
     parser = harness.parser(__doc__)
-    parser.add_argument("--embedded", type=int, default=1500, help="events of prose to embed")
-    parser.add_argument("--events", type=int, default=30_000, help="events to sleep on, and to erase among")
-    parser.add_argument("--queries", type=int, default=400)
+    parser.add_argument("--embedded", type=int, default=1000, help="events of prose to embed")
+    parser.add_argument("--events", type=int, default=60_000, help="events to sleep on, and to erase among")
+    parser.add_argument("--queries", type=int, default=256)
     sizes, runs = parser.parse_args(), {}
     with harness.scratch() as name, closing(loopback.Cluster(inputs := Path(name))) as cluster:
         prepare(sizes.data, inputs, sizes.embedded, sizes.events, sizes.queries)
