@@ -45,7 +45,8 @@ class DeltaCore:
 
     `store` is found as the command finds it. `now` is a time, or a function that gives one. Warnings go to
     `on_warning`, or else to Python's `warnings`. With `source`, every event has that source whatever it claims, and
-    `ingest` takes only events and rewards: give it when the events come from a model or over a wire.
+    `ingest` takes only events and rewards: give it when the events come from a model or over a wire. With
+    `scheduler`, the address of a Dask cluster, bulk work runs on its workers.
     """
 
     def __init__(
@@ -58,13 +59,18 @@ class DeltaCore:
         now: Time | Callable[[], Time] | None = None,
         create: bool = False,
         on_warning: Callable[[str], None] | None = None,
+        scheduler: str | None = None,
     ) -> None:
         scope = Scope(project, agent, source)
         self.path, found = location.locate(store)
         if not found and not create:
             raise StoreError(f"there is no store at {self.path}; make one with `deltacore init`, or give --store")
-        self.created = create and Store.create(self.path, Settings().toml(), read_clock(now, Calendar()))
         self._workspace = Workspace(self.path, scope, now, on_warning)
+        if scheduler is not None:
+            from deltacore_cli.cluster.remote import Cluster
+
+            self._workspace.pool = Cluster(scheduler, self.path, self._workspace.warn)
+        self.created = create and Store.create(self.path, Settings().toml(), read_clock(now, Calendar()))
 
     def ingest(
         self,
@@ -145,6 +151,13 @@ class DeltaCore:
 
         workspace = self._workspace
         return search.search(workspace, query.parse(options, workspace.settings.calendar, workspace.now()))
+
+    def query_batch(self, requests: Iterable[Mapping[str, Any]]) -> Iterator[Packet | UsageError]:
+        """For each request, a dictionary of the arguments of `query`: its packet, or why it is refused."""
+        from deltacore_cli.recall.batch import answers
+
+        self._workspace.pool.connect()
+        return answers(self._workspace, requests)
 
     def reward(
         self,

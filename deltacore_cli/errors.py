@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from store_format.errors import DeltaCoreError, UsageError
 
 __all__ = [
+    "ClusterError",
     "DeltaCoreError",
     "DeltaCoreWarning",
     "MissingExtraError",
@@ -22,6 +23,10 @@ class NotFoundError(DeltaCoreError, LookupError):
 
 class ModelError(DeltaCoreError):
     """A model cannot be fetched or loaded."""
+
+
+class ClusterError(DeltaCoreError):
+    """A scheduler or its workers cannot be used."""
 
 
 class MissingExtraError(DeltaCoreError, ImportError):

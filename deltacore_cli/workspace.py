@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from deltacore_cli import settings
+from deltacore_cli.cluster.pool import Local, Pool
 from deltacore_cli.embedding import models
 from deltacore_cli.embedding.embedder import Embedder
 from deltacore_cli.embedding.torch_models import Reranker
@@ -24,7 +25,7 @@ from store_format.snapshot import Snapshot
 from store_format.store import Store
 
 # A process loads each model once, however many stores and scopes it opens.
-_embedder = cache(Embedder)
+_embedder = Embedder.shared
 _reranker = cache(Reranker)
 
 
@@ -34,11 +35,12 @@ class Workspace:
         self.scope = scope
         self._now = now
         self._on_warning = on_warning
-        self._warned: set[str] = set()
+        self.warned: set[str] = set()
         self._store: Store | None = None
         self._settings: tuple[bytes, Settings] | None = None
         self._view: View | None = None
         self.checks = count(1)
+        self.pool: Pool = Local()
 
     @property
     def store(self) -> Store:
@@ -133,8 +135,8 @@ class Workspace:
 
     def warn(self, message: str) -> None:
         """Say a thing once."""
-        if message not in self._warned:
-            self._warned.add(message)
+        if message not in self.warned:
+            self.warned.add(message)
             if self._on_warning:
                 self._on_warning(message)
             else:

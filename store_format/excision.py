@@ -1,18 +1,16 @@
 """Writing a segment again without some of its events. Only a fresh file is clean."""
 
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
 from store_format import index
 from store_format.arrays import Array
 from store_format.errors import DamagedStoreError
-from store_format.manifest import SegmentRef
-from store_format.segment import Draft, Segment
+from store_format.segment import Draft, Encoded, Segment
 
 
-def without(root: Path, segment: Segment, rows: Array) -> SegmentRef | None:
+def without(segment: Segment, rows: Array) -> Encoded | None:
     """The new segment, if any event is left. Its traits are gone, as they may hold the events' words."""
     kept = np.delete(np.arange(segment.ref.rows), rows)
     if not len(kept):
@@ -25,6 +23,4 @@ def without(root: Path, segment: Segment, rows: Array) -> SegmentRef | None:
             if stored := segment.vectors(side.model, verify=True):
                 vectors[side.model] = stored.take(kept, np.arange(len(kept)))
     identities = (table[name].to_pylist() for name in index.IDENTITY_COLUMNS)
-    return Draft(table, index.subset(segment.verified_index(), kept, *identities), vectors).write(
-        root, segment.ref.tier
-    )
+    return Draft(table, index.subset(segment.verified_index(), kept, *identities), vectors).encode(segment.ref.tier)

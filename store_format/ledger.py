@@ -13,6 +13,7 @@ from store_format.errors import DamagedStoreError
 from store_format.files import open_private
 
 NAME = "ledger"
+_LONGEST_ENTRY = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +58,14 @@ def runs_past(root: Path, head: Head) -> bool:
     with suppress(FileNotFoundError), (root / NAME).open("rb") as file:
         file.seek(head.length)
         return len(list(islice(file, 2))) > 1
+    return False
+
+
+def holds(root: Path, head: Head) -> bool:
+    """Whether the ledger here has the entry that ends at `head`: so this is the same store, and no older."""
+    with suppress(OSError), (root / NAME).open("rb") as file:
+        start = file.seek(max(head.length - _LONGEST_ENTRY, 0))
+        return head.hash.encode() in file.read(head.length - start)
     return False
 
 

@@ -40,19 +40,46 @@ class Draft:
         return Draft(tables.with_column(self.table, "seq", seqs), Index(columns), self.vectors)
 
     def write(self, root: Path, tier: str = "warm") -> SegmentRef:
+        return self.encode(tier).write(root)
+
+    def encode(self, tier: str) -> "Encoded":
         seqs = self.index.columns["seq"]
-        content = tables.encode(self.table, compression_level=_COMPRESSION[tier])
-        return SegmentRef(
+        return Encoded(
+            tier=tier,
             rows=len(seqs),
             first_seq=int(seqs[0]),
             last_seq=int(seqs[-1]),
             weight=self.table.nbytes,
-            events=files.write_new(root, tier, ".parquet", content),
-            index=write_index(root, self.index),
+            events=tables.encode(self.table, compression_level=_COMPRESSION[tier]),
+            index=arrays.encode(self.index.columns),
+            vectors=[(model, len(own.embedded), own.encode()) for model, own in self.vectors.items() if len(own.rows)],
+        )
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The content of a segment's files. One process can make it, and another, which holds a lock, write it."""
+
+    tier: str
+    rows: int
+    first_seq: int
+    last_seq: int
+    weight: int
+    events: bytes
+    index: bytes
+    vectors: Sequence[tuple[str, int, bytes]]  # the model, how many events it has embedded, and the content
+
+    def write(self, root: Path) -> SegmentRef:
+        return SegmentRef(
+            rows=self.rows,
+            first_seq=self.first_seq,
+            last_seq=self.last_seq,
+            weight=self.weight,
+            events=files.write_new(root, self.tier, ".parquet", self.events),
+            index=files.write_new(root, "hot", ".index", self.index),
             vectors=tuple(
-                write_vectors(root, tier, model, vectors)
-                for model, vectors in self.vectors.items()
-                if len(vectors.rows)
+                VectorsRef(model, embedded, files.write_new(root, self.tier, ".vectors", content))
+                for model, embedded, content in self.vectors
             ),
         )
 

@@ -7,7 +7,7 @@ from threading import Event
 from typing import Annotated
 
 from deltacore_cli.commands import output
-from deltacore_cli.commands.call import Call, argument, command, flag, option
+from deltacore_cli.commands.call import Call, Scheduler, argument, command, flag, option
 from deltacore_cli.commands.progress import progress
 from deltacore_cli.errors import UsageError
 from deltacore_cli.intake.report import Ack, IngestReport
@@ -34,6 +34,7 @@ def ingest(
     source: Annotated[str | None, option("The source of events that name none.", "NAME")] = None,
     entity: Annotated[str | None, option("The entity of events that name none.", "NAME")] = None,
     actor: Annotated[str | None, option("The actor of events that name none.", "NAME")] = None,
+    scheduler: Scheduler = None,
 ) -> int:
     """Store events from files or a pipe.
 
@@ -71,7 +72,7 @@ def ingest(
             done += len(acks)
             show("Storing", done, None)
 
-        report = call.open(create=True).ingest_files(
+        report = call.open(create=True, scheduler=scheduler).ingest_files(
             *inputs,
             format=format,
             encoding=encoding,

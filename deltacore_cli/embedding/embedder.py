@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Protocol, TypeVar
 
 from deltacore_cli.embedding import models
@@ -33,7 +33,16 @@ class Embedder:
         self._settings = settings
         self._engine: Engine | None = None
         self.embed_query = lru_cache(_QUERIES_KEPT)(self._embed_query)
-        self._failure: tuple[float, ModelError] | None = None
+        self._failure: tuple[float, str] | None = None  # not the error, whose traceback holds the texts
+
+    @staticmethod
+    @cache
+    def shared(settings: Embedding) -> "Embedder":
+        return Embedder(settings)
+
+    def __reduce__(self) -> tuple[Callable[[Embedding], "Embedder"], tuple[Embedding]]:
+        """Sent to another process, it is that process's own."""
+        return Embedder.shared, (self._settings,)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """The vectors of at least one text, numbered by position."""
@@ -48,7 +57,7 @@ class Embedder:
     def _run(self, work: Callable[[Engine], Result]) -> Result:
         # A stream must not wait on a dead network for every line.
         if self._failure and time.monotonic() < self._failure[0]:
-            raise self._failure[1].with_traceback(None)
+            raise ModelError(self._failure[1])
         try:
             self._engine = self._engine or load(self._settings)
             return work(self._engine)
@@ -56,7 +65,7 @@ class Embedder:
             failure = error
         except Exception as error:  # noqa: BLE001 - ONNX Runtime and tokenizers raise plain Exceptions
             failure = ModelError(f"cannot run {self.model} ({models.reason(error)}); check the model's files")
-        self._failure = (time.monotonic() + _RETRY_SECONDS, failure)
+        self._failure = (time.monotonic() + _RETRY_SECONDS, str(failure))
         raise failure
 
 

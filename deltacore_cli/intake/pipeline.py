@@ -66,6 +66,8 @@ class Pipeline:
         self._origin: int | None = None
         self._helper: Helper | None = None
         self._handed: Job | None = None  # to the helper
+        if options.streamed and not options.defer_embedding:
+            workspace.pool.connect()
 
     def read_objects(self, objects: Iterable[object]) -> None:
         self._run((self._measured(line, value) for line, value in enumerate(objects, 1)), self._begin(None, False))
@@ -194,7 +196,7 @@ class Pipeline:
         if not events or self._options.defer_embedding or not (embedder := self._workspace.embedder(snapshot)):
             return None
         try:
-            return Embedded([event.passage for event in events], embedder, snapshot)
+            return Embedded([event.passage for event in events], embedder, snapshot, self._workspace.pool)
         except ModelError as error:
             self._workspace.warn(f"events are stored without vectors, and found by keyword only: {error}")
             return None

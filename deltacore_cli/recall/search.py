@@ -35,6 +35,14 @@ class Answer:
 
 def search(workspace: Workspace, query: Query, *, noted: bool = True) -> Packet:
     """Unless it is `noted`, the query does not count as a use."""
+    packet, use = consult(workspace, query)
+    if noted:
+        usage.record(workspace.root, use)
+    return packet
+
+
+def consult(workspace: Workspace, query: Query) -> tuple[Packet, usage.Use]:
+    """The answer, and the use that it would count as."""
     started = time.perf_counter()
     view = workspace.view(query.as_of, superseded=query.include_superseded, tainted=query.include_tainted)
     inquiry, use = _inquire(workspace, view, query)
@@ -62,15 +70,14 @@ def search(workspace: Workspace, query: Query, *, noted: bool = True) -> Packet:
 
     recalled = _recalled(view, answer) if query.text else []
     elapsed = round((time.perf_counter() - started) * 1e6)
-    if noted:
-        usage.record(workspace.root, use._replace(microseconds=elapsed, seqs=recalled))
-    return Packet(
+    packet = Packet(
         query=query.text,
         total_matches=total,
         count_exceeded=total > sum(memory.count for memory in results),
         results=results,
         cut_short=inquiry.budget.exceeded or 0 < use.pool < workspace.settings.recall.candidates,
     )
+    return packet, use._replace(microseconds=elapsed, seqs=recalled)
 
 
 def choose(inquiry: Inquiry, labelled: Array, ranked: events.Ranked) -> tuple[Answer, int]:
