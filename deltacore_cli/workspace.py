@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from deltacore_cli import settings
+from deltacore_cli.cluster.pool import Local, Pool
 from deltacore_cli.embedding import models
 from deltacore_cli.embedding.embedder import Embedder
 from deltacore_cli.embedding.torch_models import Reranker
@@ -23,7 +24,7 @@ from store_format.snapshot import Snapshot
 from store_format.store import Store
 
 # A process loads each model once, however many stores and scopes it opens.
-_embedder = cache(Embedder)
+_embedder = Embedder.shared
 _reranker = cache(Reranker)
 
 _SMALL_STORE = 4096  # events
@@ -35,11 +36,12 @@ class Workspace:
         self.scope = scope
         self._now = now
         self._on_warning = on_warning
-        self._warned: set[str] = set()
+        self.warned: set[str] = set()
         self._store: Store | None = None
         self._settings: tuple[bytes, Settings] | None = None
         self._view: View | None = None
-        self.warm = False  # whether more questions are to come, as they are after a first
+        self.questions = 0  # the queries and checks so far
+        self.pool: Pool = Local()
 
     @property
     def store(self) -> Store:
@@ -125,7 +127,7 @@ class Workspace:
         try:
             embedder = self.embedder(view.snapshot)
             # The engines differ in the third digit. A small store keeps to one, and so answers alike everywhere.
-            warm = self.warm and len(view.snapshot) > _SMALL_STORE
+            warm = self.questions > 0 and len(view.snapshot) > _SMALL_STORE
             return embedder.embed_query(text, warm) if embedder else None
         except ModelError as error:
             self.warn(f"recall is by keyword only: {error}")
@@ -136,8 +138,8 @@ class Workspace:
 
     def warn(self, message: str) -> None:
         """Say a thing once."""
-        if message not in self._warned:
-            self._warned.add(message)
+        if message not in self.warned:
+            self.warned.add(message)
             if self._on_warning:
                 self._on_warning(message)
             else:

@@ -33,7 +33,7 @@ def check(workspace: Workspace, record: Mapping[str, object], history: object) -
         reader = workspace.within(Scope(workspace.scope.given_project, agent))
     view = reader.view()
     judgement = _Check(reader, view, proposal.read(reader, view, record, history)).judgement()
-    workspace.warm = True
+    workspace.questions += 1
     return judgement
 
 

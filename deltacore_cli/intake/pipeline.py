@@ -67,6 +67,8 @@ class Pipeline:
         self._origin: int | None = None
         self._helper: Helper | None = None
         self._handed: Job | None = None  # to the helper
+        if options.streamed and not options.defer_embedding:
+            workspace.pool.connect()
 
     def read_objects(self, objects: Iterable[object]) -> None:
         self._run((self._measured(line, value) for line, value in enumerate(objects, 1)), self._begin(None, False))
@@ -202,7 +204,7 @@ class Pipeline:
         if not events or self._options.defer_embedding or not (embedder := self._workspace.embedder(snapshot)):
             return None
         try:
-            return Embedded([event.passage for event in events], embedder, snapshot)
+            return Embedded(events, embedder, snapshot, self._workspace.pool)
         except ModelError as error:
             self._workspace.warn(f"events are stored without vectors, and found by keyword only: {error}")
             return None
@@ -225,7 +227,7 @@ def _write(change: Transaction, draft: Draft | None, plan: Plan) -> range:
 def _draft(events: list[Event], embedded: Embedded | None, snapshot: Snapshot) -> Draft | None:
     if not (events and embedded):
         return Draft.build(events, {}) if events else None
-    vectors = embedded.of([event.passage for event in events])
+    vectors = embedded.of(events)
     owners = paired(keys(event.project for event in events), keys(event.agent for event in events))
     flagged = list(events)
     for at in outliers.among(snapshot, len(snapshot), owners, vectors):
