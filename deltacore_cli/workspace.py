@@ -28,6 +28,7 @@ _embedder = Embedder.shared
 _reranker = cache(Reranker)
 
 _SMALL_STORE = 4096  # events
+_MANY_QUESTIONS = 30  # about as many as it takes to earn back the loading of the warm engine
 
 
 class Workspace:
@@ -126,8 +127,8 @@ class Workspace:
             return None
         try:
             embedder = self.embedder(view.snapshot)
-            # The engines differ in the third digit. A small store keeps to one, and so answers alike everywhere.
-            warm = self.questions > 0 and len(view.snapshot) > _SMALL_STORE
+            # The engines' cosines differ a little, so a small store, which is quick anyway, changes engine late.
+            warm = self.questions >= (_MANY_QUESTIONS if len(view.snapshot) <= _SMALL_STORE else 1)
             return embedder.embed_query(text, warm) if embedder else None
         except ModelError as error:
             self.warn(f"recall is by keyword only: {error}")

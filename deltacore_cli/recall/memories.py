@@ -33,8 +33,7 @@ def of_events(inquiry: Inquiry, ranking: Ranking, counts: Array) -> list[Memory]
     held, contradicted = beliefs.standing(view, rows, now, settings.beliefs)
     utilities = credit.utility(view.snapshot, inquiry.credits, rows, now, settings.credit)
     resolutions = _resolutions(view, rows, inquiry.credits)
-    vector = inquiry.cue.vector
-    cosines = np.full(len(rows), np.nan) if vector is None else similarity.cosines(view.snapshot, vector, rows)
+    cosines = similarity.cosines(view.snapshot, inquiry.cue.vector, rows)
     memories = []
     for at, (row, event) in enumerate(zip(rows.tolist(), view.snapshot.events(rows, _SHOWN), strict=True)):
         stale, status = bool(held[at] < settings.beliefs.stale_below), view.status(event.id)

@@ -138,8 +138,6 @@ class Relevance:
         return arrays.distinct(np.concatenate(found))
 
     def _cosines(self, rows: Array) -> Array:
-        if self._cue.vector is None:
-            return np.full(len(rows), np.nan)
         return similarity.cosines(self._view.snapshot, self._cue.vector, rows)
 
     def _direct(self, rows: Array, cosines: Array) -> dict[str, Array]:

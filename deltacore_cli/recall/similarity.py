@@ -9,8 +9,10 @@ from store_format.vectors import Vectors
 _BLOCK = 4096
 
 
-def cosines(snapshot: Snapshot, query: Array, rows: Array) -> Array:
-    """For each row, the cosine of its nearest chunk; NaN if it has no vector."""
+def cosines(snapshot: Snapshot, query: Array | None, rows: Array) -> Array:
+    """For each row, the cosine of its nearest chunk; NaN if it or the query has no vector."""
+    if query is None:
+        return np.full(len(rows), np.nan)
     blocks = (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK))
     found = (nearest(snapshot.vectors(snapshot.manifest.model, block), query, len(block)) for block in blocks)
     return np.concatenate([np.zeros(0), *found])
