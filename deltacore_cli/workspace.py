@@ -79,7 +79,7 @@ class Workspace:
         return other
 
     def now(self) -> int:
-        return read_clock(self._now, self.settings.calendar)
+        return read_clock(self._now, Calendar() if self._now is None else self.settings.calendar)
 
     def view(self, as_of: int | None = None, *, superseded: bool = False, tainted: bool = False) -> View:
         """The store as it is now, within the scope."""

@@ -145,15 +145,18 @@ class Segment:
                 raise DamagedStoreError(file.ref.path, "its header names the wrong arrays") from error
         return self._vectors[model]
 
-    def events(self, rows: Sequence[int], fields: Sequence[str] | None = None) -> Iterator[Event]:
-        """The events at sorted rows. Only their row groups are decoded and, if `fields` are given, only those."""
+    def events(self, rows: Sequence[int]) -> Iterator[Event]:
+        """The events at sorted rows. Only their row groups are decoded."""
         for number, group in groupby(rows, lambda row: row // tables.ROW_GROUP):
-            table = self._reader.group(number, fields)
+            table = self.group(number)
             wanted = [row % tables.ROW_GROUP for row in group]
-            if fields is None and len(wanted) > len(table) // 16:
+            if len(wanted) > len(table) // 16:
                 yield from map(tables.to_rows(table, Event).__getitem__, wanted)
             else:
                 yield from (Event(**tables.row_at(table, row)) for row in wanted)
+
+    def group(self, number: int, fields: Sequence[str] | None = None) -> tables.Table:
+        return self._reader.group(number, fields)
 
     def ids(self, rows: Sequence[int]) -> Iterator[str]:
         """As `events`, reading one column."""

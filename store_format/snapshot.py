@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from store_format import arrays, files, index
+from store_format import arrays, files, index, tables
 from store_format.arrays import Array
 from store_format.errors import DamagedStoreError
 from store_format.events import Event
@@ -24,6 +24,7 @@ from store_format.tombstones import Tombstones
 from store_format.vectors import Vectors
 
 _BULK_LOOKUP = 1024
+_DECODED_BYTES = 48 << 20
 _OFTEN = 16  # picks from a column, after which it pays to have it in one piece
 
 
@@ -45,6 +46,8 @@ class Snapshot:
         self.shelf_damage: DamagedStoreError | None = None
         self._columns: dict[str, Array] = {}
         self._picked: Counter[str] = Counter()
+        self._decoded: dict[tuple[int, int, tuple[str, ...]], tables.Table] = {}
+        self._decoded_bytes = 0
         self._tables: dict[str, dict[str, Array]] = {}
 
     def __len__(self) -> int:
@@ -160,11 +163,25 @@ class Snapshot:
     def event(self, row: int) -> Event:
         return self.events(np.array([row]))[0]
 
-    def events(self, rows: Array, fields: Sequence[str] | None = None) -> list[Event]:
-        """With `fields`, the others are not read, and have their defaults."""
+    def glimpses(self, rows: Array, fields: tuple[str, ...]) -> list[Event]:
+        """A few events, with defaults for all but `fields`. The row groups that this decodes are kept, up to a size."""
+        found = []
+        for row in rows.tolist():
+            number = bisect_right(self.offsets, row) - 1
+            group, at = divmod(row - self.offsets[number], tables.ROW_GROUP)
+            if (table := self._decoded.get((number, group, fields))) is None:
+                table = self.segments[number].group(group, fields)
+                if self._decoded_bytes > _DECODED_BYTES:
+                    self._decoded, self._decoded_bytes = {}, 0
+                self._decoded[number, group, fields] = table
+                self._decoded_bytes += table.get_total_buffer_size()
+            found.append(Event(**tables.row_at(table, at)))
+        return found
+
+    def events(self, rows: Array) -> list[Event]:
         found: dict[int, Event] = {}
         for segment, at, local in self.split(rows):
-            found.update(zip(at.tolist(), segment.events(local.tolist(), fields), strict=True))
+            found.update(zip(at.tolist(), segment.events(local.tolist()), strict=True))
         return [found[at] for at in range(len(rows))]
 
     def vectors(self, model: str | None, rows: Array) -> Vectors | None:

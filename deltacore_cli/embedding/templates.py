@@ -11,7 +11,9 @@ from store_format.events import Event
 
 _LEAST_LINES = 8
 _LONGEST_LINE = 2000
-_NUMBER = re.compile(r"(?<![0-9a-zA-Z])[a-fA-F]*\d[0-9a-fA-F]*(?![0-9a-zA-Z])|\d+")
+_HEX = "[0-9a-fA-F]"
+_IDS = rf"{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}|0x{_HEX}+|[a-fA-F]*\d{_HEX}*"
+_NUMBER = re.compile(rf"(?<![0-9a-zA-Z])(?:{_IDS})(?![0-9a-zA-Z])|\d+")
 _SERIES = re.compile(r"(?<![a-zA-Z])-?0(?:[-.:,]? ?0)*")  # an address, a date, a list
 
 

@@ -24,8 +24,10 @@ OBSERVE_AGAIN = "this may no longer hold; observe it again"
 
 _LATEST_EVENTS = 3  # of a schema, unless all are asked for
 _COPIES_TRIED = 20
-_STEP = ("id", "raw_text", "action", "args", "outcome")
-_SHOWN = (*_STEP, "ts", "result", "episode", "entity", "actor", "agent", "source", "confidence", "trust", "causes")
+_SHOWN = (
+    *("id", "raw_text", "action", "args", "outcome"),
+    *("ts", "result", "episode", "entity", "actor", "agent", "source", "confidence", "trust", "causes"),
+)
 
 
 def of_events(inquiry: Inquiry, ranking: Ranking, counts: Array) -> list[Memory]:
@@ -35,7 +37,7 @@ def of_events(inquiry: Inquiry, ranking: Ranking, counts: Array) -> list[Memory]
     resolutions = _resolutions(view, rows, inquiry.credits)
     cosines = similarity.cosines(view.snapshot, inquiry.cue.vector, rows)
     memories = []
-    for at, (row, event) in enumerate(zip(rows.tolist(), view.snapshot.events(rows, _SHOWN), strict=True)):
+    for at, (row, event) in enumerate(zip(rows.tolist(), view.snapshot.glimpses(rows, _SHOWN), strict=True)):
         stale, status = bool(held[at] < settings.beliefs.stale_below), view.status(event.id)
         memories.append(
             Memory(
@@ -209,7 +211,7 @@ def _resolutions(view: View, rows: Array, credits: credit.Credits) -> dict[int, 
         return first
 
     steps = {row: best(failures) for row, failures in copies.items()}
-    events = iter(snapshot.events(np.concatenate(list(steps.values())), _STEP))
+    events = iter(snapshot.glimpses(np.concatenate(list(steps.values())), _SHOWN))
     return {
         row: [
             {"id": step.id, "text": step.text, "action": step.action, "outcome": step.outcome}
