@@ -10,6 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from deltacore_cli import __version__
+from deltacore_cli.commands.call import SHARED_OPTIONS
 from deltacore_cli.commands.output import complain
 from deltacore_cli.errors import DeltaCoreError
 
@@ -24,6 +25,11 @@ COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
 
 
 class _Sectioned(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if args and (name := args[0].partition("=")[0]) in SHARED_OPTIONS:
+            ctx.fail(f"{name} goes after the command, as in `deltacore query {name} ...`")
+        return super().parse_args(ctx, args)
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for title, names in SECTIONS.items():
             with formatter.section(title):

@@ -53,7 +53,7 @@ def log(
     call: Call,
     limit: Annotated[int | None, option("Only the latest N entries.", "N", "-n", "--limit", min=1)] = None,
     operation: Annotated[
-        list[str] | None, option("Only such as ingest, sleep or certificate; repeatable.", "NAME")
+        list[str] | None, option("Only this operation, such as ingest or sleep; repeatable.", "NAME")
     ] = None,
     since: Annotated[str | None, option("Only from this time on; also an age, such as 7d.", "TIME")] = None,
     until: Annotated[str | None, option("Only up to this time.", "TIME")] = None,
@@ -70,8 +70,10 @@ def log(
     entries = call.open().audit_log(limit=limit, operation=operation, since=since, until=until)
     if call.json:
         output.emit(entry.to_dict() for entry in entries)
-    else:
+    elif entries:
         _draw_log(entries)
+    else:
+        output.say("No entry matches.")
 
 
 @audit.command()
@@ -103,7 +105,7 @@ def why(
         int | None, option("The latest N events of each; 10, or all with --json.", "N", "-n", "--limit", min=1)
     ] = None,
 ) -> None:
-    """Draw the tree from a rule or schema down to its events and their causes.
+    """Trace a rule or schema to its events and their causes.
 
     \b
     Example:
@@ -156,7 +158,9 @@ def certificate(
 @audit.command()
 @command
 def security(call: Call) -> None:
-    """List injections, bursts, outliers, changed tools, refusals and canary alerts.
+    """List injections, and all else that was noticed.
+
+    That is bursts, outliers, changed tools, blocked records, refused scopes, redactions and canary alerts.
 
     \b
     Example:

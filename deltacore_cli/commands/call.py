@@ -9,6 +9,7 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
+from typer.core import TyperGroup
 
 from deltacore_cli.commands import output
 
@@ -45,6 +46,7 @@ _SHARED = {
     "json": Annotated[bool, flag("--json", "Print one JSON object a line, and nothing else.")],
     "quiet": Annotated[bool, flag("--quiet", "Print no progress or summary.")],
 }
+SHARED_OPTIONS = tuple(f"--{name}" for name in _SHARED)
 
 
 @dataclass(frozen=True)
@@ -112,5 +114,12 @@ def command(function: Callable[..., Result]) -> Callable[..., Result]:
     return wrapper
 
 
+class _Group(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not args and not self.invoke_without_command:
+            ctx.fail(f"give a subcommand: {', '.join(self.commands)}")
+        return super().parse_args(ctx, args)
+
+
 def group(help: str) -> typer.Typer:
-    return typer.Typer(help=inspect.cleandoc(help), rich_markup_mode=None)
+    return typer.Typer(cls=_Group, help=inspect.cleandoc(help), rich_markup_mode=None)

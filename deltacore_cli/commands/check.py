@@ -34,7 +34,7 @@ def check(
     \b
     Example:
       deltacore check "git push --force origin main"
-      deltacore check --action refund --args '{"order_id": "W17"}' --episode chat-9
+      deltacore check --action refund --args '{"order": "W17"}' --episode c9
     """
     given = {
         "text": " ".join(text) if text else None,

@@ -9,7 +9,7 @@ def export(
     call: Call,
     all_projects: Annotated[bool, flag("--all-projects", "Export every project of the store.")] = False,
 ) -> None:
-    """Print events, rewards and other notes as JSONL that `ingest` reads back.
+    """Print events and notes as JSONL that `ingest` reads back.
 
     \b
     Example:

@@ -69,7 +69,7 @@ def forget(
 
 def _confirm(plan: ErasureReport, scope: str) -> None:
     if not sys.stdin.isatty():
-        raise UsageError(f"{count(plan.events_matched, 'event')} match, and there is no terminal to ask on; give --yes")
+        raise UsageError(f"this would erase {_extent(plan, scope)}, and there is no terminal to ask on; give --yes")
     _draw_plan(plan, scope, stderr=True)
     print("Erase them for good? [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):

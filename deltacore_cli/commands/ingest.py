@@ -37,7 +37,7 @@ def ingest(
     keep_repeats: Annotated[
         bool | None,
         option(
-            "Count equal lines of one input; the default for text and transcripts.",
+            "Store equal lines of one input as separate events; the default for text and transcripts.",
             None,
             "--keep-repeats/--no-keep-repeats",
         ),

@@ -9,16 +9,17 @@ from typing import Any
 import typer
 
 from deltacore_cli import __version__
-from deltacore_cli.commands import build
+from deltacore_cli.commands import COMMANDS, build
 
 _EXIT_CODES = {
     "0": "Done.",
     "1": "Failed.",
     "2": "The command line is wrong.",
-    "3": "Some input was refused, and the rest stored.",
+    "3": "Some input was refused, and the rest stored or answered.",
     "4": "A verification found a problem.",
     "10": "A check advises caution.",
     "11": "A check denies the action.",
+    "130, 143": "Stopped by Ctrl-C or SIGTERM.",
 }
 
 
@@ -44,7 +45,8 @@ def _page(command: Any, path: list[str]) -> Iterator[str]:
     yield ".SH DESCRIPTION\n" + "\n.PP\n".join(_roff(" ".join(part.split())) for part in prose.strip().split("\n\n"))
     yield from _section("ARGUMENTS", {argument.metavar: argument.help for argument in arguments})
     yield from _section("OPTIONS", dict(_option(each) for each in command.params if each not in arguments))
-    yield from _section("COMMANDS", {f"{name}-{key}(1)": _summary(child) for key, child in children.items()})
+    listed = COMMANDS if len(path) == 1 else children  # Typer would put groups last
+    yield from _section("COMMANDS", {f"{name}-{key}(1)": _summary(children[key]) for key in listed})
     yield f".SH EXAMPLE\n.nf\n{_roff(inspect.cleandoc(chr(10) + example))}\n.fi"
     yield from _section("EXIT STATUS", _EXIT_CODES) if len(path) == 1 else [".SH SEE ALSO\n.BR deltacore (1)"]
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 @command
 def profile(
-    call: Call, actor: Annotated[str | None, argument("The actor; the most active if absent.", "[ACTOR]")] = None
+    call: Call, actor: Annotated[str | None, argument("The actor; the most active ones if absent.", "[ACTOR]")] = None
 ) -> None:
     """Summarise an actor's preferences, topics and tools.
 

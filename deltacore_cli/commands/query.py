@@ -49,7 +49,7 @@ def query(
         bool, flag("--include-deltas", "Give events' deltas, and all of a schema's events.")
     ] = False,
     include_beliefs: Annotated[bool, flag("--include-beliefs", "Add beliefs about the entities found.")] = False,
-    max_cost_ms: Annotated[float | None, option("Skip the routers that this much time leaves out.", "MS")] = None,
+    max_cost_ms: Annotated[float | None, option("The time budget; routers that do not fit are skipped.", "MS")] = None,
     sort: Annotated[str, option("Order the results by score, or by time (newest first).", "BY")] = "score",
     rerank: Annotated[bool, flag("--rerank", "Reorder with a cross-encoder; needs the extra `models`.")] = False,
     explain: Annotated[bool, flag("--explain", "Show the factors of each score.")] = False,

@@ -15,8 +15,8 @@ def review(
 ) -> None:
     """List held events, or approve or reject one.
 
-    A held event is neither recalled nor learned from. Any event may be rejected: what was derived from it is
-    then tainted, until the next sleep derives it again.
+    A held event is neither recalled nor learned from; --json lists each in full, with its trust score. Any event
+    may be rejected: what was derived from it is then tainted, until the next sleep derives it again.
 
     \b
     Example:

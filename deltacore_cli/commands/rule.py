@@ -56,7 +56,7 @@ def add(
     call: Call,
     type: Annotated[str, argument("deny, require or prefer.", "TYPE")],
     text: Annotated[
-        str, argument("The rule in words. With no keyword or action, an action must have them all.", "TEXT")
+        str, argument("The rule in words. Without --keyword or --action, it applies where all its words occur.", "TEXT")
     ],
     keyword: Annotated[list[str] | None, option("A word or phrase; any one of them will do.", "K")] = None,
     action: Annotated[str | None, option("Only for this action.", "A")] = None,

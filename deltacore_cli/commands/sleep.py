@@ -20,12 +20,12 @@ def sleep(
 
     NREM embeds deferred events, learns schemas and rules, and archives what has faded. REM composes
     procedures, proposes hypotheses, checks vectors and calibration, and migrates a changed model. It covers
-    every project, stops no reader or writer, and may be killed at any time.
+    every project, stops no reader or writer, and may be killed at any time. `deltacore init` prints a cron line for it.
 
     \b
     Example:
       deltacore sleep
-      */10 * * * * deltacore sleep --if-due --quiet --store /srv/memory
+      deltacore sleep --if-due --quiet --store /srv/memory
     """
     with progress(wanted=not call.quiet) as show:
         memory = call.open(scheduler=scheduler)

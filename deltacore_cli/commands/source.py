@@ -46,7 +46,8 @@ def outcome(call: Call, name: Name, verdict: Annotated[str, argument("good or ba
       deltacore source outcome status-page good
     """
     found = call.open().source_outcome(name, verdict)
-    call.report(found.to_dict(), f"{name} now has a reputation of {found.reputation:.2f}.")
+    unseen = "" if found.events else " It has no events here; `deltacore source list` shows the names."
+    call.report(found.to_dict(), f"{name} now has a reputation of {found.reputation:.2f}.{unseen}")
 
 
 @source.command()
