@@ -98,7 +98,10 @@ class Calendar:
             text = str(self.local(now).date() - timedelta(days=text.lower() == "yesterday"))
         elif re.fullmatch(r"\d{4}", text):
             text += "-12-31" if end else "-01-01"
-        time = self.parse(text)
+        try:
+            time = self.parse(text)
+        except ValueError as error:
+            raise ValueError(f"{error}, or an age such as 7d") from None
         bare = ":" not in text and (not _NUMBER.fullmatch(text) or len(text) == 8)
         if end and bare and self.local(time).time() == datetime.min.time():
             return self.from_datetime(self.local(time) + timedelta(days=1)) - 1

@@ -162,7 +162,7 @@ class View:
 
 
 def unknown(id: str) -> NotFoundError:
-    return NotFoundError(f"no memory has the id {quote(id)} here; it takes that of an event, a schema or a rule")
+    return NotFoundError(f"no memory has the id {quote(id)} here; `deltacore query` lists ids")
 
 
 def unlearned(snapshot: Snapshot) -> Array:

@@ -13,7 +13,7 @@ from deltacore_cli.learning.catalogue import Catalogue, Entry
 from deltacore_cli.recall import memories
 from deltacore_cli.recall import rules as rule_memories
 from deltacore_cli.recall.packet import Memory
-from deltacore_cli.view import unknown
+from deltacore_cli.view import View, unknown
 from deltacore_cli.workspace import Workspace
 from store_format import arrays
 
@@ -21,16 +21,22 @@ from store_format import arrays
 def show(workspace: Workspace, id: str) -> dict[str, Any]:
     view = workspace.view()
     if (row := view.find(id)) is not None:
-        event = view.snapshot.event(row)
-        delta = deltas.delta(view, row, event, workspace.now(), workspace.settings)
-        return documents.from_event(event) | {"delta": asdict(delta), "trust": security.trust_of(event)}
+        return _event(workspace, view, row)
     if entry := view.derived(Catalogue).find(id):
         return described(workspace, [entry], all_events=True)[0].to_dict()
     if rule := rules.find(view, id):
         return rule_memories.described(view, [rule])[0].to_dict()
     if id.startswith("belief:"):
         return believed(workspace, id.removeprefix("belief:"), None, history=True)[0].to_dict()
+    if workspace.scope.agent is None and (row := (view := workspace.view(tainted=True)).find(id)) is not None:
+        return _event(workspace, view, row)  # it was withdrawn, and the operator may want to know why
     raise unknown(id)
+
+
+def _event(workspace: Workspace, view: View, row: int) -> dict[str, Any]:
+    event = view.snapshot.event(row)
+    delta = deltas.delta(view, row, event, workspace.now(), workspace.settings)
+    return documents.from_event(event) | {"delta": asdict(delta), "trust": security.trust_of(view, row, event)}
 
 
 def schemas(workspace: Workspace, limit: int | None, *, synthetic: bool, all_events: bool) -> list[Memory]:

@@ -58,14 +58,16 @@ class Source:
         return asdict(self)
 
 
-def trust_of(event: Event) -> dict[str, Any]:
-    """Its score is the product of the factors."""
+def trust_of(view: View, row: int, event: Event) -> dict[str, Any]:
+    """Its score is the product of the factors. A review changes its namespace, and not its score."""
+    now = view.standing
+    namespaces = {"trusted": now.trusted, "unverified": now.admitted, "withdrawn": now.rejected}
     reputation = round(event.trust / gateway.discount(event.concerns), 3)
     return {
         "trust_score": event.trust,
         "trust_factors": {"reputation": reputation, **gateway.factors(event.concerns)},
         "concerns": [str(each.name).lower() for each in _SAYINGS if each & event.concerns],
-        "namespace": ("trusted", "unverified", "quarantine", "quarantine")[event.admission],
+        "namespace": next((name for name, mask in namespaces.items() if mask[row]), "quarantine"),
     }
 
 
@@ -74,9 +76,10 @@ def held(view: View) -> list[dict[str, Any]]:
     mask = standing.of(view.snapshot).held & view.in_scope
     if view.scope.agent is not None:
         mask &= view.snapshot.column("admission") == Admission.AWAITING_VOTES
+    rows = np.flatnonzero(mask)
     return [
-        documents.from_event(event) | {"text": event.text, "reason": _reason(event), **trust_of(event)}
-        for event in view.snapshot.events(np.flatnonzero(mask))
+        documents.from_event(event) | {"text": event.text, "reason": _reason(event), **trust_of(view, row, event)}
+        for row, event in zip(rows.tolist(), view.snapshot.events(rows), strict=True)
     ]
 
 

@@ -38,7 +38,7 @@ _TOOLS = {
 _ADVICE = {
     "`deltacore query --json` shows each event's": "`remember` gives each event's",
     "`deltacore belief` lists entities": "try `recall`",
-    "that of an event, a schema or a rule": "one that `recall` or `remember` gave",
+    "`deltacore query` lists ids": "give one that `recall` or `remember` gave",
     "a SUBJECT, --id or --episode": "subject, ids or episode",
     "give --episode": "give episode",
     "--by names": "by names",
