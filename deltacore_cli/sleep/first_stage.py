@@ -1,8 +1,7 @@
 """Getting the traits of every segment: kept ones where they still hold, and new ones for the rest."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,10 +24,25 @@ Remains = Mapping[SegmentRef, tuple[SegmentRef, Array]]  # of segments that an e
 
 
 @dataclass(frozen=True)
+class _Opened:
+    """Here it is the snapshot's segment, which outlives a merge: a dry run holds no lock. A worker opens its own."""
+
+    root: Path
+    segment: Segment
+
+    def __reduce__(self) -> tuple[Callable[..., "_Opened"], tuple[Path, SegmentRef]]:
+        return _reopened, (self.root, self.segment.ref)
+
+
+def _reopened(root: Path, ref: SegmentRef) -> _Opened:
+    return _Opened(root, Segment(root, ref))
+
+
+@dataclass(frozen=True)
 class _Reading:
     """All that the traits of one segment depend on."""
 
-    ref: SegmentRef
+    opened: _Opened
     teaching: Array
     earlier: list[Event]
     basis: int
@@ -51,20 +65,22 @@ def gather(
         if (part := segment.traits()) and part["basis"][0] == basis:
             parts[segment.ref] = part
         else:
-            stale.append((segment.ref, own, earlier, basis))
+            stale.append((segment, own, earlier, basis))
     readings = (
-        _Reading(ref, mask[own], snapshot.events(earlier), basis, remains.get(ref))
-        for ref, own, earlier, basis in stale
+        _Reading(_Opened(workspace.root, segment), mask[own], snapshot.events(earlier), basis, remains.get(segment.ref))
+        for segment, own, earlier, basis in stale
     )
-    results, fresh = workspace.pool.map(partial(_read, workspace.root), readings), {}
-    for ref, own, _, _ in stale:
+    results, fresh = workspace.pool.map(_read, readings), {}
+    for segment, own, _, _ in stale:
         show("Reading events", own.start, len(snapshot))
-        fresh[ref] = parts[ref] = next(results)
+        fresh[segment.ref] = parts[segment.ref] = next(results)
     return Traits([parts[ref] for ref in snapshot.manifest.segments]), fresh
 
 
-def _read(root: Path, reading: _Reading) -> Part:
-    events = list(Segment(root, reading.ref).scan(verify=True))
+def _read(reading: _Reading) -> Part:
+    root, segment = reading.opened.root, reading.opened.segment
+    events = list(segment.scan(verify=True))
+    segment.release()
     if reading.remains:
         old, kept = Segment(root, reading.remains[0]).traits(), reading.remains[1]
         if old and old["basis"][1] == traits.VERSION and np.array_equal(old["template"][kept] != 0, reading.teaching):

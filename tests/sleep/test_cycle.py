@@ -1,5 +1,6 @@
 import random
 import time
+from itertools import count
 
 import numpy as np
 import pytest
@@ -58,6 +59,19 @@ def test_a_dry_run_tells_and_changes_nothing(cli, memory):
     told = cli.json("sleep", "--dry-run")
     assert contents(memory.path) == before
     assert told["learned"] == memory.sleep().learned != []
+
+
+def test_a_dry_run_outlives_a_merge_of_the_files_that_it_reads(memory):
+    memory.ingest(deploys(3))
+    other, numbers = DeltaCore(memory.path, now=NOW), count()
+
+    def ingest_until_merged(doing, *_):
+        while doing == "Reading events" and not other.audit_log(operation="compact"):
+            other.ingest({"text": f"note {next(numbers)}"} for _ in deploys(3))  # files of one size merge
+
+    expected = memory.sleep(dry_run=True).learned
+    assert memory.sleep(dry_run=True, on_progress=ingest_until_merged).learned == expected != []
+    assert other.audit_log(operation="compact")
 
 
 def test_when_a_sleep_is_due(memory, clock):
