@@ -3,12 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
 from deltacore_cli import settings
-from deltacore_cli.errors import DeltaCoreError
+from deltacore_cli.errors import DeltaCoreError, quote
 from deltacore_cli.sleep import publishing
 from deltacore_cli.times import iso
 from deltacore_cli.view import View
@@ -17,6 +18,8 @@ from store_format import ledger, manifest, recovery, settings_file, verify
 from store_format.repair import Repair
 from store_format.repair import repair as repair_store
 from store_format.verify import Problem
+
+_ALIKE = 0.75  # more than any two operations are
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,12 +87,12 @@ def _settings_problems(workspace: Workspace) -> list[Problem]:
 
 def log(workspace: Workspace, limit: int | None, operations: Sequence[str], period: range) -> list[LedgerEntry]:
     """The latest entries, oldest first. Without a given scope, those of the whole store."""
-    entries = ledger.read(workspace.root, workspace.store.snapshot().manifest.ledger)
-    entries = (
-        entry for entry in entries if entry.at in period and entry.operation in (operations or [entry.operation])
+    entries = _entries(
+        workspace, lambda entry: entry.at in period and (not operations or entry.operation in operations)
     )
-    if workspace.scope.given:
-        entries = _within(workspace.view(), entries)
+    latest = deque(entries, limit)
+    if unmatched := set(operations) - {entry.operation for entry in latest}:
+        _warn_of_misspellings(workspace, unmatched)
     return [
         LedgerEntry(
             number=entry.number,
@@ -98,8 +101,21 @@ def log(workspace: Workspace, limit: int | None, operations: Sequence[str], peri
             counts=entry.counts,
             hash=entry.hash,
         )
-        for entry in deque(entries, limit)
+        for entry in latest
     ]
+
+
+def _entries(workspace: Workspace, wanted: Callable[[ledger.Entry], bool]) -> Iterator[ledger.Entry]:
+    entries = filter(wanted, ledger.read(workspace.root, workspace.store.snapshot().manifest.ledger))
+    return _within(workspace.view(), entries) if workspace.scope.given else entries
+
+
+def _warn_of_misspellings(workspace: Workspace, names: set[str]) -> None:
+    """A name that resembles none in the ledger may be of an operation that has not happened yet."""
+    known = {entry.operation for entry in _entries(workspace, lambda _: True)}
+    for name in sorted(names - known):
+        for meant in get_close_matches(name.lower(), known, n=1, cutoff=_ALIKE):
+            workspace.warn(f"no entry has the operation {quote(name)}; did you mean {meant}?")
 
 
 def _within(view: View, entries: Iterator[ledger.Entry]) -> Iterator[ledger.Entry]:

@@ -56,6 +56,7 @@ def test_shapes(cli):
     assert status["retrieval_p50_ms"] > 0
     assert cli.json("audit", "check").items() >= {"ok": True, "problems": []}.items()
     assert [entry["operation"] for entry in cli("audit", "log", "--json").lines] == ["init", "config", "ingest"]
+    assert "did you mean ingest?" in cli("audit", "log", "--operation", "injest").err
 
 
 @pytest.mark.parametrize(
