@@ -66,9 +66,8 @@ def _certificate(workspace: Workspace, entry: Entry) -> Certificate:
     scope = next(name for name, code in SCOPE_CODES.items() if code == counts["scope"])
     requesters = (
         note.details["who"]
-        for note in workspace.store.snapshot().notes
-        if (note.kind, note.seq) == ("requester", counts["first_note"])
-        and (not reader.given or reader.sees(note.project, note.agent))
+        for note in workspace.store.snapshot().notes_with("kind", "requester")
+        if note.seq == counts["first_note"] and (not reader.given or reader.sees(note.project, note.agent))
     )
     return Certificate(
         certificate_id=_id(entry),

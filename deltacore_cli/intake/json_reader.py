@@ -77,7 +77,9 @@ def _parse(line: int, text: str, limit: int, is_transcript: Test | None = None) 
     except RefusedError as refusal:
         return Record(line, refusal.with_traceback(None))
     except json.JSONDecodeError as error:
-        where = f"line {line + error.lineno - 1}, " * (error.lineno > 1) + f"column {error.colno}"
+        where = f"column {error.colno}"
+        if error.lineno > 1:
+            where = f"line {line + error.lineno - 1}, {where}"
         cause = f"it is not valid JSON: {error.msg.removesuffix(' at')} at {where}"
     except RecursionError:
         cause = "it is nested too deeply"

@@ -1,6 +1,7 @@
 """Cases: the attempts that rules are learned from, each with the conditions that held when it was made."""
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -117,24 +118,17 @@ class Cases:
 
     def _believed(self, rows: Array) -> list[tuple[int, Condition]]:
         """For entities that a case names and its episode had not observed: their last state in any episode before."""
-        seen = self._snapshot.table("observed")
-        case_rows, labels, entities = (
-            each[arrays.locate(self.rows, self._table.named[0]) >= 0] for each in self._table.named
-        )
-        at = np.flatnonzero((arrays.locate(rows, seen["row"]) >= 0) & arrays.among(seen["entity"], entities))
-        asked = arrays.among(entities, seen["entity"][at])
-        observed = list(
-            zip(*(seen[name][at].tolist() for name in ("row", "entity", "attribute", "value")), strict=True)
-        )[::-1]
+        seen, (case_rows, labels, entities) = self._snapshot.table("observed"), self._table.named
+        cases = arrays.locate(self.rows, case_rows)
+        useful = (arrays.locate(rows, seen["row"]) >= 0) & arrays.among(seen["entity"], entities[cases >= 0])
+        asked = (cases >= 0) & arrays.among(entities, seen["entity"][useful])
+        observed = deque(_zipped(useful, seen["row"], seen["entity"], seen["attribute"], seen["value"]))
         states: dict[int, dict[int, tuple[int, int]]] = {}
         worded: dict[tuple[int, int, int], list[Condition]] = {}
         found = []
-        cases = np.searchsorted(self.rows, case_rows[asked]).tolist()
-        for case, row, label, entity in zip(
-            cases, *(each[asked].tolist() for each in (case_rows, labels, entities)), strict=True
-        ):
-            while observed and observed[-1][0] < row:
-                source, about, attribute, value = observed.pop()
+        for case, row, label, entity in _zipped(asked, cases, case_rows, labels, entities):
+            while observed and observed[0][0] < row:
+                source, about, attribute, value = observed.popleft()
                 states.setdefault(about, {})[attribute] = (value, source)
             for attribute, (value, source) in states.get(entity, {}).items():
                 if (label, attribute, value) not in worded:
@@ -144,3 +138,7 @@ class Cases:
                     )
                 found += [(case, each) for each in worded[label, attribute, value]]
         return list(dict.fromkeys(found))
+
+
+def _zipped(mask: Array, *columns: Array) -> Iterator[tuple[int, ...]]:
+    return zip(*(column[mask].tolist() for column in columns), strict=True)

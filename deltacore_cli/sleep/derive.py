@@ -48,7 +48,7 @@ def derive(
     for material in by_owner(snapshot, traits, settings):
         _learn(derived, material, together if rem else None)
     knowledge = derived.knowledge
-    _apply_sums(knowledge, [note for note in snapshot.notes if note.kind == "sums"])
+    _apply_sums(knowledge, snapshot.notes_with("kind", "sums"))
     recalled = {tally.seq: tally for tally in tallies if not tally.other}
     for at, schema in enumerate(knowledge.schemas):
         if (
@@ -58,7 +58,7 @@ def derive(
         ):
             knowledge.schemas[at] = schema._replace(uses=tally.times, touched_at=max(schema.touched_at, tally.last_at))
     derived.learned = [schema for schema in knowledge.schemas if schema.origin == "learned"]
-    _apply_notes(knowledge, [note for note in snapshot.notes if note.kind == "schema"])
+    _apply_notes(knowledge, snapshot.notes_with("kind", "schema"))
     for schema in knowledge.schemas:
         parts = [(schema.project, id) for id in schema.parts]
         centres = [knowledge.centroids[part] for part in parts if part in knowledge.centroids]

@@ -1,6 +1,6 @@
 """Learning rules, and the model of risk, from one owner's cases."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -23,6 +23,7 @@ _MOST_OBSERVED = 3  # candidates of each action that are not confirmed yet
 _EVIDENCE = 20
 _COUNTER_EPISODES = 3
 _DECISIVE = 0.3  # the merit from which a step had a real part in its episode's reward
+_STANDS_OUT = 0.7  # the share of an action's cases from which the action itself is to blame, or to thank
 _UNSEEN = 10  # cases without the thing, assumed beside those of plain text: one command is not the base rate
 
 
@@ -59,22 +60,25 @@ class _Induction:
         self._sample = Sample(happened[at], self._occasions(), values("source", self._rows))
 
     def rules(self) -> Iterator[Rule]:
-        own = self._sample.happened
-        # Against the action's own rate, unless the action as a whole stands out from the others.
-        base = min(own.sum() / (len(own) + _UNSEEN * (not self._head)), self._usual if own.mean() >= 0.7 else 1)
-        if self._target == "failure" and own.mean() >= 0.7:
-            base = min(base, 0.5)
-        holding, observed = self._holding(), 0
+        base, holding, observed = self._base_rate(), self._holding(), 0
         for candidate in mining.mine(
-            self._sample, holding, float(base), worded=not self._head, wary=self._target != "failure"
+            self._sample, holding, base, worded=not self._head, wary=self._target != "failure"
         ):
-            rule = self._rule(candidate, float(base), holding)
+            rule = self._rule(candidate, base, holding)
             telling = candidate.episodes > 1 or any("state" in each.kind for each in candidate.conditions)
             if rule.status != "observed":
                 yield rule
             elif self._target == "failure" and telling and observed < _MOST_OBSERVED:
                 observed += 1
                 yield rule
+
+    def _base_rate(self) -> float:
+        """The action's own rate, unless the action as a whole stands out from the others."""
+        own = self._sample.happened
+        rate = float(own.sum() / (len(own) + (0 if self._head else _UNSEEN)))
+        if own.mean() < _STANDS_OUT:
+            return rate
+        return min(rate, self._usual, 0.5 if self._target == "failure" else 1)
 
     def _occasions(self) -> Array:
         """Each case's episode. A source's burst of near-copies is one occasion, whatever episodes it claims."""
@@ -101,7 +105,7 @@ class _Induction:
         missing = next((each.subject for each in conditions if each.kind == "not after"), None)
         type = PREFER if self._target == "reward" else REQUIRE if missing else DENY
         evidence = self._rows[candidate.at[happened]]
-        episodes = f"{candidate.episodes:,} episode{'s' * (candidate.episodes > 1)}"
+        episodes = f"{candidate.episodes:,} {'episodes' if candidate.episodes > 1 else 'episode'}"
         count = f"{happened.sum():,} of {len(happened):,} times, in {episodes}"
         return Rule(
             id=rules.rule_id(material.project, material.agent, self._target, self._head, sorted(conditions)),
@@ -158,22 +162,23 @@ class _Induction:
     def _contradicted(self, type: str, cases: int, holding: dict[Condition, int]) -> bool:
         """Whether an operator's rule says the opposite of most of its cases."""
         written = rules.written((note for note in self._material.notes if note.kind == "rule"), lambda _: None)
-        for rule in written.values():
-            if (
-                rule.status == "hardened"
-                and (rule.type == PREFER) != (type == PREFER)
-                and rule.type != REQUIRE
-                and rule.action in (None, self._head)
-            ):
-                matched = 0 if rule.keywords else cases
-                for keyword in rule.keywords:
-                    within = cases
-                    for word in words(keyword) or [""]:
-                        within &= holding.get(Condition("word", word), 0) | (cases * (word == self._head.lower()))
-                    matched |= within
-                if 2 * matched.bit_count() > cases.bit_count():
-                    return True
-        return False
+        opposite = DENY if type == PREFER else PREFER
+        return any(
+            2 * self._saying(rule.keywords, cases, holding).bit_count() > cases.bit_count()
+            for rule in written.values()
+            if rule.status == "hardened" and rule.type == opposite and rule.action in (None, self._head)
+        )
+
+    def _saying(self, keywords: Sequence[str], cases: int, holding: dict[Condition, int]) -> int:
+        """Those of the cases that have every word of some keyword. They keep no text, so order cannot count."""
+        found = 0 if keywords else cases
+        for keyword in keywords:
+            within = cases
+            for word in words(keyword) or [""]:
+                if word != self._head.lower():
+                    within &= holding.get(Condition("word", word), 0)
+            found |= within
+        return found
 
 
 def _model(material: Material, cases: Cases, tells: Array, failed: Array) -> Iterator[Model]:

@@ -59,8 +59,8 @@ def teaching(snapshot: Snapshot) -> Array:
     """For each row of every scope, whether it may be learned from."""
     mask = standing.of(snapshot).trusted.copy()
     mask[view.unlearned(snapshot)] = False
-    for note in snapshot.notes:
-        if note.kind == "validate" and note.details["status"] == view.SUPERSEDED:
+    for note in snapshot.notes_with("kind", "validate"):
+        if note.details["status"] == view.SUPERSEDED:
             rows = view.rows_by_id(snapshot, note.project, [note.target])
             # An agent's word on a shared event holds for that agent alone.
             mask[rows] &= note.agent is not None and snapshot.values("agent", rows) != np.uint64(key(note.agent))

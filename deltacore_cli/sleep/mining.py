@@ -39,6 +39,7 @@ _TELLING = (
 
 
 Complexity = tuple[int, float, list[Condition]]
+_Conjunction = tuple[tuple[Condition, ...], int]  # with the cases in which it holds
 
 
 @dataclass(frozen=True)
@@ -89,17 +90,17 @@ def mine(sample: Sample, holding: Mapping[Condition, int], base: float, *, worde
     covers = {each: cases for each, cases in covers.items() if cases & happened}
     complexity = partial(_complexity, _costs(holding, covers))
     families = Counter(_family(each) for each, cases in covers.items() if cases.bit_count() > 2)
+    granted = 0 if wary else 2 if worded else 1  # conditions that a rule may have before it counts as a search
     found = []
     for chosen, cases in _conjunctions(covers, (1 << size) - 1, happened, complexity, worded):
         at = positions(cases, size)
         if (confidence := sample.confidence(at)) >= max(_LIKELY, min(base + _LIFT, 0.95)):
-            episodes, searched = sample.independent(at), len(chosen) - (0 if wary else 1 + worded)
+            episodes, searched = sample.independent(at), max(len(chosen) - granted, 0)
             # One word or value among hundreds is a search of its own.
             crowd = max((families[_family(each)] for each in chosen), default=0)
-            tries = max(len(covers) / 10, 1) ** max(searched, 0) * (crowd if crowd > _CROWD else 1)
-            if (searched <= 0 and crowd <= _CROWD and not wary) or tries * _tail(
-                episodes, round(episodes / confidence), base
-            ) < _FLUKE:
+            tries = max(len(covers) / 10, 1) ** searched * (crowd if crowd > _CROWD else 1)
+            doubted = wary or searched > 0 or crowd > _CROWD
+            if not doubted or tries * _tail(episodes, round(episodes / confidence), base) < _FLUKE:
                 conditions = _named(chosen, cases, covers) if worded else chosen or _constant(cases, covers)
                 found.append((complexity(chosen), Candidate(conditions, at, episodes, confidence), cases))
     found.sort(key=lambda each: (-_lower_bound(each[1].confidence, each[1].episodes), each[0]))
@@ -132,17 +133,18 @@ def _conjunctions(
     happened: int,
     complexity: Callable[[Sequence[Condition]], Complexity],
     worded: bool,
-) -> Iterator[tuple[tuple[Condition, ...], int]]:
+) -> Iterator[_Conjunction]:
     """A beam search. A condition is added only if it makes the rule surer."""
 
     def share(cases: int) -> float:
         return (cases & happened).bit_count() / cases.bit_count()
 
-    def promise(entry: tuple[tuple[Condition, ...], int]) -> tuple[object, ...]:
+    def promise(entry: _Conjunction) -> tuple[object, ...]:
         chosen, cases = entry
         return (-_lower_bound(share(cases), (cases & happened).bit_count()), complexity(chosen))
 
-    beam: list[tuple[tuple[Condition, ...], int]] = [((), every)]
+    widening = 4 if worded else 1
+    beam: list[_Conjunction] = [((), every)]
     if not worded:
         yield beam[0]
     for depth in range(3 if worded else 2):
@@ -159,13 +161,11 @@ def _conjunctions(
                 ):
                     grown[both] = (*chosen, each)
         ranked = sorted(((chosen, cases) for cases, chosen in grown.items()), key=promise)
-        yield from (entry for entry in ranked[: _CONSIDERED * (4 if worded else 1)] if share(entry[1]) >= _LIKELY)
+        yield from (entry for entry in ranked[: _CONSIDERED * widening] if share(entry[1]) >= _LIKELY)
         # What is not yet sure may become so; what covers much has most to gain.
         unsure = [entry for entry in ranked if share(entry[1]) < 0.95]
-        beam = (
-            unsure[: _BEAM * (4 if worded else 1)]
-            + sorted(unsure, key=lambda entry: -(entry[1] & happened).bit_count())[:_BEAM]
-        )
+        broadest = sorted(unsure, key=lambda entry: -(entry[1] & happened).bit_count())
+        beam = unsure[: _BEAM * widening] + broadest[:_BEAM]
 
 
 def _named(chosen: Sequence[Condition], cases: int, covers: Mapping[Condition, int]) -> tuple[Condition, ...]:
@@ -182,7 +182,7 @@ def _constant(cases: int, covers: Mapping[Condition, int]) -> tuple[Condition, .
 
 
 def _family(condition: Condition) -> tuple[str, str]:
-    return condition.kind, condition.subject * bool(condition.value)
+    return condition.kind, condition.subject if condition.value else ""
 
 
 def _costs(holding: Mapping[Condition, int], covers: Iterable[Condition]) -> dict[Condition, float]:
@@ -195,7 +195,8 @@ def _costs(holding: Mapping[Condition, int], covers: Iterable[Condition]) -> dic
         counts = values[each.kind.removeprefix("not "), each.subject]
         variety = len(counts) / sum(counts) if each.value and each.kind != "shape" else 0
         rank = _TELLING.index(each.kind) if each.kind in _TELLING else len(_TELLING)
-        costs[each] = rank + 20 * variety - each.subject.count(" ") * (each.kind == "not after") / 10
+        detail = each.subject.count(" ") if each.kind == "not after" else 0  # `git commit` says more than `git`
+        costs[each] = rank + 20 * variety - detail / 10
     return costs
 
 

@@ -39,9 +39,8 @@ def move(store: Store, moves: dict[segment.Segment, str], now: int) -> None:
 
 def _utilities(snapshot: Snapshot, tallies: Sequence[Tally], settings: Settings, now: int) -> Array:
     rewards: dict[int, list[Note]] = {}
-    for note in snapshot.notes:
-        if note.kind == "reward":
-            rewards.setdefault(key(note.project), []).append(note)
+    for note in snapshot.notes_with("kind", "reward"):
+        rewards.setdefault(key(note.project), []).append(note)
     utilities = np.zeros(len(snapshot))
     for project, rows in arrays.groups(snapshot.column("project")):
         credits = credit.assign(snapshot, rows, rewards.get(project, []), settings.credit)

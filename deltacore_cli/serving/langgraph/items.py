@@ -111,7 +111,7 @@ class Items:
             "text": text or json.dumps(path, ensure_ascii=False),
             "ts": now,
             "episode": episode,
-            "tags": [episode, *prefixes, *[_INDEXED] * bool(text)],
+            "tags": [episode, *prefixes, *([_INDEXED] if text else [])],
             "meta": {"path": path, "value": value, "created_at": earlier.created_at if earlier else now},
         }
 
