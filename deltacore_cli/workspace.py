@@ -23,6 +23,8 @@ from store_format.arrays import Array
 from store_format.snapshot import Snapshot
 from store_format.store import Store
 
+Show = Callable[[str, int, int | None], None]  # what is being done, how much of it is, and of how much
+
 # A process loads each model once, however many stores and scopes it opens.
 _embedder = Embedder.shared
 _reranker = cache(Reranker)

@@ -149,3 +149,8 @@ def locate(haystack: Array, needles: Array) -> Array:
         return np.full(np.shape(needles), -1)
     at = np.minimum(np.searchsorted(haystack, needles), len(haystack) - 1)
     return np.where(haystack[at] == needles, at, -1)
+
+
+def spread(values: Array, count: int) -> Array:
+    """An even sample."""
+    return values[:: -(-len(values) // count) or 1]

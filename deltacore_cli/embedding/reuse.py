@@ -15,6 +15,8 @@ from store_format.snapshot import Snapshot
 from store_format.vectors import Vectors
 
 Told = Callable[[float], None]  # the share of the work that is done
+# A scope, and whether the event may be a line of a log. A vector may be a template's, so only like events share one.
+Kind = tuple[int, int, bool]
 
 _PIECE_CHARACTERS = 24_000  # about half a second of one core
 
@@ -41,6 +43,10 @@ def _cut(passages: Sequence[str]) -> list[Array]:
     return np.split(order, arrays.run_starts(numbers)[1:])
 
 
+def texts(events: Sequence[Event], embedder: Embedder) -> list[str]:
+    return templates.texts(events) if embedder.shares_templates else [event.passage for event in events]
+
+
 class Embedded:
     """The vectors of some events. Those that the snapshot already holds are copied."""
 
@@ -48,28 +54,40 @@ class Embedded:
         self, events: Sequence[Event], embedder: Embedder, snapshot: Snapshot, pool: Pool, told: Told = lambda _: None
     ) -> None:
         self.model = embedder.model
-        self._templates = templates.shared(events) if embedder.shares_templates else {}
-        self._numbers = {text: number for number, text in enumerate(dict.fromkeys(map(self._text, events)))}
-        keys = list(map(key, self._numbers))
-        stored = snapshot.lookup(set(keys))
+        wanted: dict[tuple[Kind, str], int] = {}
+        self._numbers = {
+            (_kind(event), event.passage): wanted.setdefault((_kind(event), text), len(wanted))
+            for event, text in zip(events, texts(events, embedder), strict=True)
+        }
+        keys = [key(text) for _, text in wanted]
+        stored, kinds = snapshot.lookup(set(keys)), np.array([kind for kind, _ in wanted], np.uint64)
         missing = np.ones(len(keys), bool)
         parts = []
         # The latest copy may be a deferred one, so the earliest gets a turn too.
         for copy in (-1, 0):
             numbers = np.array([at for at, known in enumerate(keys) if missing[at] and known in stored], np.int64)
             rows = np.array([stored[keys[at]][copy] for at in numbers], np.int64)
-            if found := snapshot.vectors(self.model, rows):
-                parts.append(found.take(np.arange(len(numbers)), numbers))
+            alike = (_kinds(snapshot, rows) == kinds[numbers]).all(axis=1)
+            if found := snapshot.vectors(self.model, rows[alike]):
+                parts.append(found.take(np.arange(alike.sum()), numbers[alike]))
                 missing[parts[-1].rows] = False
         if missing.any():
-            new = embed([passage for passage, at in self._numbers.items() if missing[at]], embedder, pool, told)
+            new = embed([text for (_, text), at in wanted.items() if missing[at]], embedder, pool, told)
             parts.append(new.take(np.arange(missing.sum()), np.flatnonzero(missing)))
         self._vectors = Vectors.combine(parts)
 
     def of(self, events: Sequence[Event]) -> Vectors:
         """Their vectors, numbered by position. An event that was not embedded has none."""
-        numbers = np.array([self._numbers.get(self._text(event), -1) for event in events])
+        numbers = np.array([self._numbers.get((_kind(event), event.passage), -1) for event in events])
         return self._vectors.take(numbers, np.arange(len(events)))
 
-    def _text(self, event: Event) -> str:
-        return self._templates.get(passage := event.passage, passage)
+
+def _kind(event: Event) -> Kind:
+    return key(event.project), key(event.agent), not (event.actor or event.action)
+
+
+def _kinds(snapshot: Snapshot, rows: Array) -> Array:
+    project, agent, actor, action = (
+        snapshot.values(name, rows).astype(np.uint64) for name in ("project", "agent", "actor", "action")
+    )
+    return np.stack([project, agent, (actor | action) == 0], axis=1)

@@ -25,8 +25,11 @@ def masked(event: Event) -> str:
     return _SERIES.sub("0", _NUMBER.sub("0", passage))
 
 
-def shared(events: Sequence[Event]) -> dict[str, str]:
-    """The passages that are common enough among these events to be embedded as their template, with that."""
-    templates = {event.passage: masked(event) for event in events}
-    lines = Counter(templates.values())
-    return {passage: template for passage, template in templates.items() if lines[template] >= _LEAST_LINES}
+def texts(events: Sequence[Event]) -> list[str]:
+    """What to embed for each: its template, if enough lines of its own scope share that, or else its passage."""
+    templates = [(event.project, event.agent, masked(event)) for event in events]
+    lines = Counter(template for template, _ in set(zip(templates, (event.passage for event in events), strict=True)))
+    return [
+        template[2] if lines[template] >= _LEAST_LINES else event.passage
+        for event, template in zip(events, templates, strict=True)
+    ]

@@ -12,8 +12,7 @@ from deltacore_cli.erasure import certificates
 from deltacore_cli.erasure.scrubbing import Scrubber
 from deltacore_cli.sleep import publishing, templates, traits
 from deltacore_cli.sleep.first_stage import Remains
-from deltacore_cli.sleep.vectors import Show
-from deltacore_cli.workspace import Workspace
+from deltacore_cli.workspace import Show, Workspace
 from store_format import excision, journal, usage
 from store_format.arrays import Array
 from store_format.errors import DamagedStoreError

@@ -11,8 +11,7 @@ from deltacore_cli.erasure.planning import Plan
 from deltacore_cli.erasure.report import DRY_RUN, INCOMPLETE, NO_MATCH, RESULTS, SCOPE_CODES, ErasureReport, Findings
 from deltacore_cli.erasure.target import Target
 from deltacore_cli.errors import UsageError, quote
-from deltacore_cli.sleep.vectors import Show
-from deltacore_cli.workspace import Workspace
+from deltacore_cli.workspace import Show, Workspace
 from store_format.journal import Note
 from store_format.manifest import Erasure
 

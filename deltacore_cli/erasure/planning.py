@@ -10,9 +10,8 @@ import numpy as np
 from deltacore_cli import standing
 from deltacore_cli.erasure.report import Episode, Residue
 from deltacore_cli.erasure.target import Target
-from deltacore_cli.recall.selection import spread
 from store_format import arrays, index, terms
-from store_format.arrays import Array
+from store_format.arrays import Array, spread
 from store_format.errors import DamagedStoreError
 from store_format.hashing import paired
 from store_format.journal import Note

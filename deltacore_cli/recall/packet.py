@@ -1,6 +1,7 @@
 """What a query returns."""
 
 import math
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,7 +41,7 @@ class Memory:
     belief: dict[str, Any] | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value is not None or name not in _PARTS}
+        return {name: copy(value) for name, value in vars(self).items() if value is not None or name not in _PARTS}
 
 
 _PARTS = ("similarity", "advice", "delta", "schema", "rule", "belief")

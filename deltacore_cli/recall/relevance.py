@@ -145,7 +145,7 @@ class Relevance:
 
 
 def _sample(view: View) -> Vectors | None:
-    return view.snapshot.vectors(view.snapshot.manifest.model, selection.spread(view.rows, _SAMPLE))
+    return view.snapshot.vectors(view.snapshot.manifest.model, arrays.spread(view.rows, _SAMPLE))
 
 
 def _cosine_scale(sample: Array) -> Scale:

@@ -40,8 +40,3 @@ def one_each(snapshot: Snapshot, rows: Array) -> Array:
     passages = snapshot.values("passage", rows)
     order = np.argsort(passages, kind="stable")
     return np.sort(order[arrays.run_starts(passages[order])])
-
-
-def spread(rows: Array, count: int) -> Array:
-    """An even sample."""
-    return rows[:: -(-len(rows) // count) or 1]

@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from deltacore_cli.recall import selection
 from deltacore_cli.view import View
 from store_format import arrays, terms
 from store_format.arrays import Array
@@ -50,7 +49,7 @@ def substance(view: View, rows: Array) -> Array:
 
 def _usual_lengths(view: View) -> tuple[Array, Array]:
     """The sorted actors of a sample, and the mean length of each one's events."""
-    sample = selection.spread(view.rows, _SAMPLE)
+    sample = arrays.spread(view.rows, _SAMPLE)
     sampled = view.snapshot.values("actor", sample)
     groups = arrays.numbered(sampled)
     return arrays.distinct(sampled), np.bincount(groups, view.snapshot.values("length", sample)) / np.bincount(groups)

@@ -12,9 +12,8 @@ from deltacore_cli.learning.rules import IN_FORCE, strength
 from deltacore_cli.sleep import gate, publishing, rebuilding, schedule, tiers, uses, vectors
 from deltacore_cli.sleep.publishing import Edition
 from deltacore_cli.sleep.report import SleepReport
-from deltacore_cli.sleep.vectors import Show
 from deltacore_cli.view import View
-from deltacore_cli.workspace import Workspace
+from deltacore_cli.workspace import Show, Workspace
 from store_format import compaction, usage
 from store_format.arrays import Array
 from store_format.knowledge import Rule, Schema

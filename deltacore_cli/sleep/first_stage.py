@@ -10,8 +10,7 @@ from deltacore_cli.learning.conditions import WINDOW
 from deltacore_cli.sleep import traits
 from deltacore_cli.sleep.material import teaching
 from deltacore_cli.sleep.traits import Part, Traits
-from deltacore_cli.sleep.vectors import Show
-from deltacore_cli.workspace import Workspace
+from deltacore_cli.workspace import Show, Workspace
 from store_format import arrays
 from store_format.arrays import Array
 from store_format.events import Event

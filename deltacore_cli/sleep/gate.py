@@ -10,12 +10,11 @@ from deltacore_cli.recall import events, search
 from deltacore_cli.recall.inquiry import Budget, Inquiry
 from deltacore_cli.recall.query import Query
 from deltacore_cli.recall.relevance import Cue
-from deltacore_cli.recall.selection import spread
 from deltacore_cli.scope import Scope
 from deltacore_cli.settings import Settings
 from deltacore_cli.view import View
 from store_format import arrays
-from store_format.arrays import Array
+from store_format.arrays import Array, spread
 from store_format.events import Event
 from store_format.hashing import paired
 from store_format.shelf import Shelf

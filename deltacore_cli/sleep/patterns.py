@@ -10,14 +10,13 @@ from deltacore_cli.embedding.chunks import normalise
 from deltacore_cli.learning.catalogue import schema_id
 from deltacore_cli.learning.remedies import Timeline
 from deltacore_cli.learning.wording import worded
-from deltacore_cli.recall.selection import spread
 from deltacore_cli.sleep import templates
 from deltacore_cli.sleep.grouping import Groups
 from deltacore_cli.sleep.material import Material
 from deltacore_cli.times import DAY
 from deltacore_cli.trust.drift import drifts
 from store_format import arrays, terms
-from store_format.arrays import Array
+from store_format.arrays import Array, spread
 from store_format.hashing import key
 from store_format.knowledge import Knowledge, Link, Schema
 

@@ -12,8 +12,7 @@ from deltacore_cli.sleep import first_stage, versions
 from deltacore_cli.sleep.derive import Derived, derive
 from deltacore_cli.sleep.first_stage import Remains
 from deltacore_cli.sleep.traits import Part, Traits
-from deltacore_cli.sleep.vectors import Show
-from deltacore_cli.workspace import Workspace
+from deltacore_cli.workspace import Show, Workspace
 from store_format import arrays, database, files, shelf, usage
 from store_format.arrays import Array
 from store_format.errors import DamagedStoreError

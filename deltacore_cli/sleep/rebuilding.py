@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from deltacore_cli.embedding.chunks import normalise
-from deltacore_cli.recall.selection import spread
 from deltacore_cli.settings import Sleep
+from store_format.arrays import spread
 from store_format.hashing import key
 from store_format.knowledge import Schema
 from store_format.snapshot import Snapshot

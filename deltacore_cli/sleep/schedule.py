@@ -6,10 +6,9 @@ import numpy as np
 
 from deltacore_cli.embedding import models
 from deltacore_cli.embedding.chunks import normalise
-from deltacore_cli.recall.selection import spread
 from deltacore_cli.settings import Settings
 from deltacore_cli.times import HOUR, MINUTE
-from store_format.arrays import Array
+from store_format.arrays import Array, spread
 from store_format.hashing import key
 from store_format.snapshot import Snapshot
 

@@ -4,7 +4,6 @@ Each step commits as it goes, so a sleep that is killed loses only its last batc
 """
 
 import json
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,17 +11,16 @@ import numpy as np
 from deltacore_cli.cluster.pool import Pool
 from deltacore_cli.embedding import templates
 from deltacore_cli.embedding.embedder import Embedder
-from deltacore_cli.embedding.reuse import Embedded, embed
+from deltacore_cli.embedding.reuse import Embedded, embed, texts
 from deltacore_cli.settings import Sleep
 from deltacore_cli.trust import outliers
+from deltacore_cli.workspace import Show
 from store_format import arrays
 from store_format.arrays import Array
 from store_format.journal import Note
 from store_format.segment import Segment, write_vectors
 from store_format.store import Store
 from store_format.vectors import Vectors
-
-Show = Callable[[str, int, int | None], None]  # what is being done, how much of it is, and of how much
 
 _COMMIT = 4096  # events
 _MOST_SAMPLED = 128  # of a segment; a mean needs no more
@@ -77,7 +75,7 @@ def mend(
         drift = float(1 - (_first_chunks(old) * readings).sum(axis=2).max(axis=0).mean())
         worst = max(worst, drift)
         if drift > settings.max_vector_drift:
-            vectors = embed([event.passage for event in segment.scan()], embedder, pool, lambda _: give_way(store))
+            vectors = embed(texts(list(segment.scan()), embedder), embedder, pool, lambda _: give_way(store))
             _commit(store, segment, embedder.model, vectors, now, {"drifted_events": segment.ref.rows})
             mended += 1
     return round(worst, 4), mended

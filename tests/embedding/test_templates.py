@@ -2,6 +2,7 @@
 
 import pytest
 
+from deltacore_cli import DeltaCore
 from deltacore_cli.embedding import templates
 from store_format.events import Event
 from store_format.store import Store
@@ -33,11 +34,19 @@ def test_the_setting_turns_it_off(embedded):
 
 
 def test_what_is_shared_holds_no_number_of_any_line():
-    assert set(templates.shared([Event(raw_text=line) for line in LINES]).values()) == {
-        "Received block blk_0 of size 0 from /0"
-    }
+    assert set(templates.texts([Event(raw_text=line) for line in LINES])) == {"Received block blk_0 of size 0 from /0"}
 
 
 @pytest.mark.parametrize(("count", "fields"), [(7, {}), (30, {"actor": "ann"}), (30, {"action": "receive"})])
 def test_a_few_lines_or_turns_or_calls_keep_their_own(count, fields):
-    assert templates.shared([Event(raw_text=line, **fields) for line in LINES[:count]]) == {}
+    events = [Event(raw_text=line, **fields) for line in LINES[:count]]
+    assert templates.texts(events) == [event.passage for event in events]
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_the_lines_of_one_project_change_no_vector_of_another(embedded, together):
+    many, lone = [{"text": line, "project": "b"} for line in LINES], [{"text": LINES[3], "project": "a"}]
+    for batch in [many + lone] if together else [many, lone]:
+        embedded.ingest(batch)
+    own, shared = (DeltaCore(embedded.path, project=name).query(LINES[3]).results[0].similarity for name in "ab")
+    assert shared < 0.9 < own
