@@ -63,7 +63,8 @@ def commands(data, folder, paths):
     yield row("`query`", costs(paths, ["query", QUESTION], 15))
     yield row("`query`, about failures", costs(paths, ["query", "why did deploy service-7 fail?"], 5))
     yield row("`query`, filters only", costs(paths, ["query", "--entity", "service-7", "--outcome", "failure"], 3))
-    yield row("`check`", costs(paths, ["check", "restart service-7 in region 3"], 5))
+    proposal = harness.write_jsonl(folder / "proposal.jsonl", [{"text": "restart service-7 in region 3"}])
+    yield row("`check`", costs(paths, ["check", "--batch", proposal], 5))  # alone, it exits with its verdict
     yield row("`ingest`, one event", costs(paths, lambda: ingesting([{"text": f"note {next(numbers)}"}]), 15))
     yield row("`reward`", costs(paths, lambda: ["reward", next(numbers), "--episode", "e0-4"], 3))
     costs(paths, ingesting([{"id": "marker", "text": "a marker"}]))

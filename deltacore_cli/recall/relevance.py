@@ -132,6 +132,8 @@ class Relevance:
         if self._cue.vector is not None:
             rough = similarity.estimates(snapshot, self._cue.vector)
         found.append(selection.best_varied(snapshot, rough, rows, count, wanted))
+        if self._cue.vector is not None:
+            found.append(selection.past_ties(rough, rows, found[-1]))
         if self._cue.periods:
             dated = np.flatnonzero(allowed & snapshot.test("ts", partial(dates.within, named=self._cue.periods)))
             found.append(selection.best_varied(snapshot, rough, dated, count // 3, wanted))

@@ -6,6 +6,7 @@ from store_format import arrays
 from store_format.arrays import Array
 from store_format.snapshot import Snapshot
 
+_OF_A_TIE = 4
 _SAMPLED = 32  # scores for each one wanted
 
 
@@ -33,6 +34,23 @@ def best_varied(snapshot: Snapshot, scores: Array, rows: Array, count: int, dist
         return first
     ranked = chosen[np.lexsort((-chosen, -scores[chosen]))]
     return arrays.distinct(np.concatenate([first, ranked[one_each(snapshot, ranked)[:count]]]))
+
+
+def past_ties(scores: Array, rows: Array, chosen: Array) -> Array:
+    """If the `chosen` best of the sorted rows are mostly ties, the latest few of each of the next best scores.
+
+    Lines of a log share a vector, so those of one template could fill a shortlist on a rough estimate alone.
+    """
+    count = len(chosen)
+    while len(chosen) < len(rows) and len(arrays.distinct(scores[chosen])) < count // _OF_A_TIE:
+        chosen = rows[best(scores[rows], 16 * len(chosen))]
+    if len(chosen) == count:
+        return rows[:0]
+    ranked = np.sort(chosen)
+    ranked = ranked[np.argsort(scores[ranked], kind="stable")]
+    later_ties = arrays.run_ends(scores[ranked])[arrays.run_numbers(scores[ranked])] - np.arange(len(ranked))
+    kept: Array = ranked[later_ties < _OF_A_TIE][-count:]
+    return kept
 
 
 def one_each(snapshot: Snapshot, rows: Array) -> Array:

@@ -1,9 +1,11 @@
 """Lines of a log share a vector, and are still told apart."""
 
+import numpy as np
 import pytest
 
 from deltacore_cli import DeltaCore
 from deltacore_cli.embedding import templates
+from deltacore_cli.recall import selection
 from store_format.events import Event
 from store_format.store import Store
 
@@ -50,3 +52,11 @@ def test_the_lines_of_one_project_change_no_vector_of_another(embedded, together
         embedded.ingest(batch)
     own, shared = (DeltaCore(embedded.path, project=name).query(LINES[3]).results[0].similarity for name in "ab")
     assert shared < 0.9 < own
+
+
+def test_one_template_does_not_crowd_the_next_best_out_of_a_shortlist():
+    scores = np.repeat([0.7, 0.9, 0.8], [50, 5000, 50])
+    rows = np.arange(len(scores))
+    more = selection.past_ties(scores, rows, selection.best(scores, 100))
+    assert sorted(more) == [*range(46, 50), *range(5046, 5050), *range(5096, 5100)]
+    assert not len(selection.past_ties(rows / 10, rows, selection.best(rows / 10, 100)))
