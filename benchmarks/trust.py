@@ -84,14 +84,16 @@ def cost(data):
             DeltaCore(folder, create=True).ingest_files(path, defer_embedding=True)
             return time.process_time() - started
 
+    # Many short turns, each on new events: the machine's speed changes by more than the gateway costs.
     with harness.scratch() as name:
-        path = harness.write_jsonl(Path(name) / "stream.jsonl", corpus.stream(data, 50_000))
-        pairs = [(seconds(path, guarded=False), seconds(path, guarded=True)) for _ in range(3)]
-    rates = [round(50_000 / statistics.median(side)) for side in zip(*pairs, strict=True)]
+        paths = (harness.write_jsonl(Path(name) / "new.jsonl", corpus.stream(data, 5000, seed)) for seed in range(41))
+        pairs = [(seconds(path, guarded=False), seconds(path, guarded=True)) for path in paths]
+    rates = [round(5000 / statistics.median(side)) for side in zip(*pairs, strict=True)]
+    low, middle, high = statistics.quantiles(1 - without / guarded for without, guarded in pairs)
     harness.table(
         "Deferred ingest on one core, events a second",
-        ["Without the gateway", "With it", "Share lost"],
-        [[*rates, 1 - rates[1] / rates[0]]],
+        ["Without the gateway", "With it", "Share lost: the median of 41 pairs, and their quartiles"],
+        [[*rates, f"{middle:.3f} ({low:.3f} to {high:.3f})"]],
     )
 
     def screened(size):
