@@ -1,6 +1,7 @@
 """What every transcript format is read into, and the lenient accessors that its reader uses."""
 
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -83,20 +84,20 @@ Message = Sequence[Step]
 Entry = Heading | Message | Ending | Unread | RefusedError
 
 
-class Format:
+class Format(ABC):
     """The reader of one format, for one input."""
 
     @staticmethod
+    @abstractmethod
     def recognises(value: Json) -> bool:
         """Whether a record shows by itself that it is of this format."""
-        raise NotImplementedError
 
     def accepts(self, value: Json) -> bool:
         """Whether a record belongs, once the input is known to be of this format."""
         return self.recognises(value)
 
-    def read(self, value: Json) -> Iterator[Entry]:
-        raise NotImplementedError
+    @abstractmethod
+    def read(self, value: Json) -> Iterator[Entry]: ...
 
     def flush(self) -> Iterator[Entry]:
         """What it has held back in order to sort it."""
