@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from deltacore_cli.erasure.certificates import Certificate
     from deltacore_cli.erasure.report import ErasureReport, Findings
     from deltacore_cli.inspection.audit import LedgerEntry
+    from deltacore_cli.inspection.briefing import Brief
     from deltacore_cli.inspection.lineage import Node
     from deltacore_cli.inspection.monitor import Status
     from deltacore_cli.inspection.overview import Overview
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from deltacore_cli.intake.oversight import Ballot, Reviewed, Withdrawn
     from deltacore_cli.intake.report import Ack, IngestReport
     from deltacore_cli.intake.rewards import RewardReport
+    from deltacore_cli.recall.fixes import Fix
     from deltacore_cli.recall.packet import Memory, Packet
     from deltacore_cli.schemas.history import SchemaVersion
     from deltacore_cli.sleep.repair import CheckReport
@@ -247,6 +249,18 @@ class DeltaCore:
         return check(
             self._workspace, record | {name: part for name, part in parts.items() if part is not None}, history
         )
+
+    def fix(self, error: str, *, repo: str | None = None) -> Fix:
+        """What resolved this same error before. `error` is a failed call's output, or a part of it."""
+        from deltacore_cli.recall.fixes import fix
+
+        return fix(self._workspace, error, repo)
+
+    def brief(self, *, repo: str | None = None, budget: int | None = None) -> Brief:
+        """What a colleague would say on the first morning, within about `budget` tokens."""
+        from deltacore_cli.inspection.briefing import brief
+
+        return brief(self._workspace, repo, budget)
 
     def rule_list(self, *, include_all: bool = False) -> list[Memory]:
         """Those in force or in review, strongest first; with `include_all`, candidates and retired ones too."""

@@ -16,7 +16,8 @@ from deltacore_cli.core.errors import DeltaCoreError
 
 SECTIONS = {
     "Main commands": ("ingest", "query", "reward", "sleep", "forget", "audit", "monitor"),
-    "What it has learned": ("check", "rule", "schema", "belief", "profile", "validate", "show", "sql"),
+    "What it has learned": ("brief", "fix", "check", "rule", "schema", "belief", "profile", "validate"),
+    "Browsing": ("episode", "show", "sql"),
     "Trust": ("review", "source", "vote"),
     "Where agents run": ("setup", "doctor", "mcp", "hook", "serve", "token", "plugin"),
     "The store": ("init", "export", "backup", "config"),

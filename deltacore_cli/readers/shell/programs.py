@@ -36,7 +36,7 @@ _CHECKER = re.compile(
 def asks(command: Command) -> bool:
     """Whether its exit status 1 is the answer "no"."""
     if command.program == "git":
-        return not _GIT_QUESTIONS.isdisjoint(_subcommands(command)[:1])
+        return not _GIT_QUESTIONS.isdisjoint(subcommands(command)[:1])
     return command.program in _QUESTIONS
 
 
@@ -45,7 +45,7 @@ def looks(command: Command) -> bool:
     if asks(command) or command.program in _VIEWERS or "--help" in command.arguments:
         return True
     # `kubectl logs test-runner` looks, and `npm test status` does not.
-    for word in _subcommands(command):
+    for word in subcommands(command):
         if word in _VIEWING_SUBCOMMANDS or word in _ALSO_VIEWING.get(command.program, ()):
             return not _CHECKER.search(command.program.rpartition("/")[2])
         if _CHECKER.search(word) or (word in _RUNNING_SUBCOMMANDS and command.program != "gh"):
@@ -55,17 +55,17 @@ def looks(command: Command) -> bool:
 
 def works(command: Command) -> bool:
     """Whether it may print a failure of its own in any form. One that only moves files complains by name."""
-    if command.program == "git" and not _GIT_HOUSEKEEPING.isdisjoint(_subcommands(command)[:1]):
+    if command.program == "git" and not _GIT_HOUSEKEEPING.isdisjoint(subcommands(command)[:1]):
         return False
     return not (looks(command) or command.program in _HOUSEKEEPING)
 
 
 def checks(command: Command) -> bool:
     """Whether it is named as a test, a build or a linter is."""
-    return not looks(command) and any(map(_CHECKER.search, (command.program, *_subcommands(command))))
+    return not looks(command) and any(map(_CHECKER.search, (command.program, *subcommands(command))))
 
 
-def _subcommands(command: Command) -> list[str]:
+def subcommands(command: Command) -> list[str]:
     before = ("", *command.arguments)
     return [
         word

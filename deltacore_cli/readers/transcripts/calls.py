@@ -17,11 +17,11 @@ def event(call: Call) -> Json | None:
     args = given if isinstance(given, dict) else {} if given in (None, "", []) else {"input": given}
     if own_calls.is_ours(call, args):
         return None
-    answer = _answer(call.result, _command(call.name, args)) if call.result else {}
+    answer = _answer(call.result, command(call.name, args)) if call.result else {}
     return {"action": call.name, "args": args, **answer}
 
 
-def _command(tool: str, args: Json) -> str | None:
+def command(tool: str, args: Json) -> str | None:
     """The script that a call ran, if its tool is a shell."""
     command = first(args, "command", "cmd", "commands", "keystrokes") if _SHELL_TOOL.search(tool) else None
     if not isinstance(command, list):
