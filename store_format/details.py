@@ -38,7 +38,7 @@ class Reward(Given, frozen=True, kw_only=True):
 class Validation(Given, frozen=True, kw_only=True):
     """The target is a memory's id."""
 
-    status: str  # validated, disputed or superseded
+    status: str  # validated, disputed, outdated or superseded
     by: str | None = None
 
 

@@ -15,6 +15,9 @@ from store_format.journal import Note
 from store_format.knowledge import Schema
 from store_format.snapshot import Snapshot
 
+VALIDATED = "validated"
+DISPUTED = "disputed"
+OUTDATED = "outdated"
 SUPERSEDED = "superseded"
 UNREVIEWED = "unreviewed"
 

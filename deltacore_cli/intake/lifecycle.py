@@ -4,7 +4,7 @@ from typing import TypedDict
 
 from deltacore_cli.core.documents import NoteLine
 from deltacore_cli.core.errors import DeltaCoreError, UsageError, quote
-from deltacore_cli.core.verdicts import SUPERSEDED
+from deltacore_cli.core.verdicts import OUTDATED, SUPERSEDED, VALIDATED
 from deltacore_cli.core.view import View, unknown
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.intake import journal
@@ -26,10 +26,11 @@ def validate(workspace: Workspace, id: str, status: str, by: str | None) -> Vali
     view, status = workspace.view(), status.strip().lower()
     memory = _memory(view, id)
     before = view.verdicts.status(memory)
-    if by is not None:
-        if by == id or status == "validated":
-            raise UsageError("--by names another memory, which disputes or supersedes this one")
-        _memory(view, by)
+    other = None if by is None else _memory(view, by)
+    if other is not None and (other.id == memory.id or status == VALIDATED):
+        raise UsageError("--by names another memory, which disputes, updates or supersedes this one")
+    if status == OUTDATED and not (isinstance(memory, Event) and isinstance(other, Event)):
+        raise UsageError("only an event can be outdated, by another event; name that one with --by")
     if before == SUPERSEDED and status != SUPERSEDED:
         raise DeltaCoreError(f"{quote(id)} is superseded, which is final; ingest the fact again if it holds")
     journal.write(workspace, NoteLine(record, memory.owner))

@@ -111,7 +111,7 @@ SHAPES = {
     ),
     "validate": Shape(
         details.Validation,
-        {"status": one_of("validated", "disputed", "superseded"), "id": values.text},
+        {"status": one_of("validated", "disputed", "outdated", "superseded"), "id": values.text},
         {"by": values.text},
     ),
     "alias": Shape(details.Alias, {"alias": values.name, "entity": values.name}),
