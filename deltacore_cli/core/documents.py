@@ -27,6 +27,10 @@ NOTE_TARGETS = {
 # Lines that only an export has. They are marked, since a record of a log may have any type.
 EXPORTED, TRUST_CEILING = "deltacore_export", "trust_ceiling"
 TOMBSTONES = "tombstones"
+# Only the answer to an access request has these: the type of a line that is there to be read, and not imported, and
+# the field that says why an event is no part of memory.
+DERIVED, HELD = "derived", "held"
+REJECTED = "rejected"
 OVERSIGHT_TYPES = {"review": "approval", "outcome": "source_outcome"}  # by kind of note
 _HASHES_IN_A_LINE = 4096
 
