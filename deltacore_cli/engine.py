@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -27,10 +27,12 @@ if TYPE_CHECKING:
     from deltacore_cli.beliefs.beliefs import Belief
     from deltacore_cli.checking.judgement import Judgement
     from deltacore_cli.core.documents import Document, NoteLine
+    from deltacore_cli.episodes.summaries import Episode
     from deltacore_cli.erasure.certificates import Certificate
     from deltacore_cli.erasure.report import ErasureReport, Findings
     from deltacore_cli.inspection.audit import LedgerEntry
     from deltacore_cli.inspection.briefing import Brief
+    from deltacore_cli.inspection.briefing.reminders import Reminders
     from deltacore_cli.inspection.lineage import Node
     from deltacore_cli.inspection.monitor import Status
     from deltacore_cli.inspection.overview import Overview
@@ -180,9 +182,11 @@ class DeltaCore:
         memory: str | Sequence[str] | None = None,
     ) -> RewardReport:
         """Say how an episode went; by default the latest that has no reward. A second reward replaces the first."""
+        from deltacore_cli.episodes import names
         from deltacore_cli.intake.rewards import reward
 
-        return reward(self._workspace, value, episode, decay, _listed(causal), _listed(memory))
+        episode = None if episode is None else names.meant(self._workspace.view(), episode)
+        return reward(self._workspace, value, episode, decay, self._ids(causal), self._ids(memory))
 
     def sleep(
         self,
@@ -262,6 +266,23 @@ class DeltaCore:
 
         return brief(self._workspace, repo, budget)
 
+    def remind(
+        self,
+        prompt: str,
+        *,
+        repo: str | None = None,
+        episode: str | None = None,
+        since: Time | None = None,
+        told: Collection[str] = (),
+    ) -> Reminders:
+        """The few memories that help with a prompt, which are usually none.
+
+        What `episode` said after `since`, and the ids in `told`, are in the model's context already, and are left out.
+        """
+        from deltacore_cli.inspection.briefing.reminding import remind
+
+        return remind(self._workspace, prompt, repo, episode, self._time("since", since), told)
+
     def rule_list(self, *, include_all: bool = False) -> list[Memory]:
         """Those in force or in review, strongest first; with `include_all`, candidates and retired ones too."""
         from deltacore_cli.inspection.lookup import listed_rules
@@ -289,12 +310,12 @@ class DeltaCore:
     def rule_approve(self, id: str) -> Memory:
         from deltacore_cli.rules.writing import decision
 
-        return self._write_rule(decision(self._workspace.view(), id, "approve"))
+        return self._write_rule(decision(self._workspace.view(), self._id(id), "approve"))
 
     def rule_retire(self, id: str) -> Memory:
         from deltacore_cli.rules.writing import decision
 
-        return self._write_rule(decision(self._workspace.view(), id, "retire"))
+        return self._write_rule(decision(self._workspace.view(), self._id(id), "retire"))
 
     def profile(self, actor: str) -> Profile:
         from deltacore_cli.inspection.profile import profiles
@@ -328,7 +349,7 @@ class DeltaCore:
         """Mark an event or schema as validated, disputed or superseded."""
         from deltacore_cli.intake.lifecycle import validate
 
-        return validate(self._workspace, id, status, by)
+        return validate(self._workspace, self._id(id), status, by and self._id(by))
 
     def schema_list(
         self, *, limit: int | None = None, include_synthetic: bool = False, include_deltas: bool = False
@@ -341,22 +362,22 @@ class DeltaCore:
     def schema_put(self, *, pattern: str | None = None, decision: str | None = None, id: str | None = None) -> Memory:
         from deltacore_cli.schemas.writing import put
 
-        return self._write_schema(put(self._workspace, pattern, decision, id))
+        return self._write_schema(put(self._workspace, pattern, decision, id and self._id(id)))
 
     def schema_compose(self, ids: Sequence[str], *, form: str = "sequence") -> Memory:
         from deltacore_cli.schemas.writing import compose
 
-        return self._write_schema(compose(self._workspace, _listed(ids), form))
+        return self._write_schema(compose(self._workspace, self._ids(ids), form))
 
     def schema_history(self, id: str) -> list[SchemaVersion]:
         from deltacore_cli.schemas.history import revisions
 
-        return [revision.version for revision in revisions(self._workspace, id)]
+        return [revision.version for revision in revisions(self._workspace, self._id(id))]
 
     def schema_rollback(self, id: str, version: int | None = None) -> Memory:
         from deltacore_cli.schemas.writing import rollback
 
-        return self._write_schema(rollback(self._workspace, id, version))
+        return self._write_schema(rollback(self._workspace, self._id(id), version))
 
     def add_priors(self, domain: str) -> list[Memory]:
         """Add a domain's starter schemas, unless they are there."""
@@ -391,8 +412,8 @@ class DeltaCore:
         from deltacore_cli.intake.oversight import review
 
         if isinstance(id, str):
-            return review(self._workspace, [id], decision, of_user)[0]
-        return review(self._workspace, id, decision, of_user)
+            return review(self._workspace, self._ids(id), decision, of_user)[0]
+        return review(self._workspace, self._ids(id), decision, of_user)
 
     def review_all(
         self,
@@ -448,11 +469,43 @@ class DeltaCore:
 
         return run(self._workspace, statement)
 
-    def show(self, id: str) -> Document:
-        """A memory in full. Raises NotFoundError if the scope has none by this id."""
-        from deltacore_cli.inspection.lookup import show
+    @overload
+    def show(self, id: str) -> Document: ...
+    @overload
+    def show(self, id: str, *, around: int) -> list[Document]: ...
+    def show(self, id: str, *, around: int | None = None) -> Any:
+        """A memory in full, or an event among `around` neighbours on each side. Raises NotFoundError for no such id."""
+        from deltacore_cli.inspection import episodes, lookup
 
-        return show(self._workspace, id)
+        if around is None:
+            return lookup.show(self._workspace, self._id(id))
+        return episodes.neighbours(self._workspace.view(superseded=True), self._id(id), around)
+
+    def short_ids(self, ids: Iterable[str]) -> dict[str, str]:
+        """For each id, a beginning that will do for it."""
+        from deltacore_cli.inspection.prefixes import shortened
+
+        return shortened(self._workspace.view(), ids)
+
+    def episode_list(
+        self, *, since: Time | None = None, until: Time | None = None, repo: str | None = None, k: int = 20
+    ) -> list[Episode]:
+        """Those that were active in the period, newest first."""
+        from deltacore_cli.inspection.episodes import listed
+
+        first, last = self._time("since", since, end=False), self._time("until", until)
+        return listed(self._workspace.view(), first, last, repo, k)
+
+    def episode(self, id: str) -> Episode:
+        from deltacore_cli.inspection.episodes import summary
+
+        return summary(self._workspace.view(), id)
+
+    def episode_show(self, id: str) -> list[Document]:
+        """Its events in order of time, as `export` gives them."""
+        from deltacore_cli.inspection.episodes import events
+
+        return events(self._workspace.view(), id)
 
     def export(self, *, all_projects: bool = False) -> Iterator[Document]:
         """Every event and note of the scope, oldest first, in the shape that `ingest` reads."""
@@ -485,7 +538,7 @@ class DeltaCore:
         """The tree from a schema down to its latest `limit` events, or from an event back to its causes."""
         from deltacore_cli.inspection.lineage import why
 
-        return why(self._workspace.view(), id, limit, self._workspace.settings)
+        return why(self._workspace.view(), self._id(id), limit, self._workspace.settings)
 
     def audit_log(
         self,
@@ -563,6 +616,14 @@ class DeltaCore:
         journal.write(self._workspace, line)
         view = self._workspace.view()
         return described(view, [rulebook.get(view, line.id)])[0]
+
+    def _id(self, id: str) -> str:
+        from deltacore_cli.inspection.prefixes import meant
+
+        return meant(self._workspace.view(), str(id))
+
+    def _ids(self, ids: str | Sequence[str] | None) -> list[str]:
+        return [self._id(id) for id in _listed(ids)]
 
     def _time(self, name: str, time: Time | None, *, end: bool = True) -> int | None:
         return bounds.read(name, time, self._workspace.settings.calendar, self._workspace.now(), end=end)

@@ -1,13 +1,19 @@
 import json
+from functools import partial
 from typing import Annotated
 
-from deltacore_cli.commands import output
-from deltacore_cli.commands.call import Call, argument, command
+from deltacore_cli.commands import output, timeline
+from deltacore_cli.commands.call import Call, argument, command, option
+from deltacore_cli.core import abbreviations
 from deltacore_cli.core.errors import NotFoundError, quote
 
 
 @command
-def show(call: Call, id: Annotated[str, argument("The memory's id, as `query` lists it.", "ID")]) -> None:
+def show(
+    call: Call,
+    id: Annotated[str, argument("The memory's id, or its beginning.", "ID")],
+    around: Annotated[int | None, option("Show an event among N neighbours on each side.", "N", min=0)] = None,
+) -> None:
     """Show one event, schema or rule in full.
 
     An event comes with its delta and its trust score. For one that is held, use `review --json`.
@@ -15,8 +21,15 @@ def show(call: Call, id: Annotated[str, argument("The memory's id, as `query` li
     \b
     Example:
       deltacore show deploy-41 --json
+      deltacore show deploy-41 --around 3
     """
     memory = call.open()
+    if around is not None:
+        events = memory.show(id, around=around)
+        ids = memory.short_ids(event["id"] for event in events)
+        draw = partial(timeline.draw, ids=ids, full=False, marked=abbreviations.meant(id, ids))
+        call.answer_list(events, draw, "", dict)
+        return
     try:
         document = memory.show(id)
     except NotFoundError:
