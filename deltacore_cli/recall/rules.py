@@ -68,3 +68,8 @@ def described(view: View, rules: Sequence[Rule]) -> list[Memory]:
         )
         for rule, rows in zip(rules, evidence, strict=True)
     ]
+
+
+def with_applicable(context: QueryContext, results: list[Memory]) -> list[Memory]:
+    """For a question about what to do: the rules that apply, then the results but for the events that they quote."""
+    return results

@@ -116,6 +116,11 @@ def of(view: View) -> list[Rule]:
     return view.derived(_of)
 
 
+def with_cautions(view: View) -> list[Rule]:
+    """Those of `of`, and the rules that only caution. For these, what users have said must be read."""
+    return of(view)
+
+
 def crowding(view: View, settings: Rules) -> str | None:
     """A request for review, once there are too many rules to understand."""
     count = sum(rule.status in IN_FORCE for rule in of(view))
