@@ -58,6 +58,7 @@ class RuleChange(Given, frozen=True, kw_only=True):
     after: str | None = None
     priority: int | None = None
     by: str | None = None  # the id of a learned rule's first evidence
+    origin: str | None = None  # "agent" for one that a model wrote for itself, which only cautions
 
     @property
     def is_decision(self) -> bool:

@@ -19,6 +19,11 @@ def facts(workspace: Workspace, view: View) -> list[Fact]:
     return view.derived(_stated)
 
 
+def ever_stated(view: View) -> list[Fact]:
+    """The outdated ones too, however old, newest first. It runs no model."""
+    return view.derived(_stated)
+
+
 def preferences(view: View) -> list[Fact]:
     """Newest first. It runs no model, and is computed once for a view."""
     return [fact for fact in view.derived(_stated) if fact.kind == "preference"]

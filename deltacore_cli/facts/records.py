@@ -24,5 +24,6 @@ class Fact(Result, frozen=True, kw_only=True):
     confidence: float  # it grows with the number of episodes that show it
     history: list[Said] = []  # what it replaced, newest first
     later: list[str] = []  # the ids of later statements about the same thing, which may have replaced it
+    updated_by: str | None = None  # the id of the event that replaced it
     actor: str | None = None
     user: str | None = None

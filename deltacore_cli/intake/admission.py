@@ -142,6 +142,8 @@ class _Admission:
         if admission is None:
             plan.incidents["blocked"] += 1
             return Ack(given.id or None, "blocked", line, self._input, self._gateway.why_blocked(given))
+        if proposal.held and admission < Admission.QUARANTINED:
+            admission = Admission.QUARANTINED
         self._storage.take(given.project)
         plan.incidents["redacted"] += proposal.screened.redacted
         episode, stream = (given.episode, None) if given.episode else self._episodes.assign(given, id, ts)

@@ -48,6 +48,7 @@ class Proposal(NamedTuple):
     withheld: tuple[Passage, ...] = ()  # from its result
     defaulted: frozenset[str] = frozenset()  # the fields that came from the call's defaults
     trust_ceiling: float | None = None
+    held: bool = False  # in the store that it was exported from
 
 
 class Defaults(Struct, frozen=True):
@@ -105,6 +106,8 @@ class Normaliser:
             return Echo(str(record.get("id")))
         if values.depth_exceeds(dict(record), self._limits.max_depth):
             raise RefusedError(f"it is nested over {self._limits.max_depth} levels deep; see ingest.max_depth")
+        if restoring.is_only_for_reading(record):
+            return Echo(None)
         if restored := restoring.note_of(record, self._scope, self._time):
             return restored
         given, unknown = self._sort(record)
@@ -167,7 +170,7 @@ class Normaliser:
         return fields
 
     def _event(self, given: dict[str, Any], unknown: dict[str, Any], origin: int | None) -> Proposal | Echo:
-        fields, ceiling = self._read(given), restoring.ceiling(unknown)
+        fields, ceiling, held = self._read(given), restoring.ceiling(unknown), restoring.was_held(unknown)
         if self._scope.source:
             fields["source"] = self._scope.source
             fields.pop("recorded_at", None)  # only an import may say when an event arrived
@@ -205,7 +208,9 @@ class Normaliser:
             screened = screened._replace(relayed=True)
         defaulted = frozenset(self._defaults.keys() - given.keys())
         timed, recorded = "ts" in fields, "recorded_at" in fields
-        return Proposal(event, timed, recorded, screened, withheld=withheld, defaulted=defaulted, trust_ceiling=ceiling)
+        return Proposal(
+            event, timed, recorded, screened, withheld=withheld, defaulted=defaulted, trust_ceiling=ceiling, held=held
+        )
 
     def _keyed(self, fields: dict[str, Any], sign: int, origin: int | None) -> Event:
         digest = _digest(fields)

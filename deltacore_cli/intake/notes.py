@@ -125,6 +125,7 @@ SHAPES = {
             "after": values.name,
             "by": values.text,
             "priority": values.whole_number,
+            "origin": one_of("agent"),
         },
         _rule_fault,
     ),

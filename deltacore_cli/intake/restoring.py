@@ -36,6 +36,20 @@ def note_of(record: Mapping[str, Any], scope: Scope, read_time: Callable[[Any], 
         raise RefusedError(f"this line of the type {type} is not as `export` writes it") from None
 
 
+def is_only_for_reading(record: Mapping[str, Any]) -> bool:
+    """What an access request shows of derived knowledge and of rejected events never comes back."""
+    is_marked = record.get("type") == documents.DERIVED or record.get(documents.HELD) == documents.REJECTED
+    return is_marked and record.get(documents.EXPORTED) is True
+
+
+def was_held(unknown: dict[str, Any]) -> bool:
+    """Take the mark of a held event from its record. Such an event is held here too, whatever the gateway thinks."""
+    is_held = documents.HELD in unknown and unknown.get(documents.EXPORTED) is True
+    if is_held:
+        del unknown[documents.HELD], unknown[documents.EXPORTED]
+    return is_held
+
+
 def check_approval(approval: Note, last: Event | None) -> bool:
     """Whether it is new. It counts only for an event that this input has just stored, so it undoes no decision."""
     if last is None or (last.id, last.owner) != (approval.target, approval.owner):
