@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from deltacore_cli.recall.packet import Memory, Packet
 
 
-def draw(packet: Packet, explain: bool) -> None:
+def draw(packet: Packet, *, explain: bool, include_weak: bool) -> None:
     if not packet.results:
         output.say("Nothing matches.")
         return
@@ -54,7 +54,7 @@ def _ending(memory: Memory) -> str:
 
 
 def _describe(memory: Memory, explain: bool) -> Text:
-    said = display.brief(memory.text)
+    said = memory.snippet or display.brief(memory.text)
     if memory.actor and not said.lower().startswith(memory.actor.lower()):
         said = f"{display.brief(memory.actor, 40)}: {said}"
     marks = ", ".join(_marks(memory))

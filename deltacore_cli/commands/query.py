@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from deltacore_cli.engine import DeltaCore
     from deltacore_cli.recall.packet import Packet
 
-_PRESENTATION = ("explain", "format", "budget")
+_PRESENTATION = ("explain", "format", "budget", "include_weak")
 _CLUSTER_GROUP = 4096  # lines
 
 
@@ -43,6 +43,7 @@ def query(
     explain: Annotated[bool, flag("--explain", "Show the factors of each score.")] = False,
     format: Annotated[str, option("table, json, or prompt (a block for a model's context).", "FORMAT")] = "table",
     budget: Annotated[int | None, option("The most tokens that the prompt block may take.", "TOKENS")] = None,
+    include_weak: Annotated[bool, flag("--include-weak", "Also show the nearest results that do not answer.")] = False,
     batch: Annotated[
         str | None, option("Answer a JSON object a line (`text`, and options by name); - for stdin.", "FILE")
     ] = None,
@@ -60,7 +61,7 @@ def query(
       deltacore query "user's preferences" --format prompt --budget 500
     """
     text = " ".join(options["text"] or ()) or None
-    options |= {"text": text, "explain": explain, "format": format, "budget": budget}
+    options |= {"text": text, "explain": explain, "format": format.lower(), "budget": budget, "include_weak": include_weak}
     if batch is not None and text:
         raise UsageError("give either TEXT or --batch, not both")
     if batch is None and scheduler is not None:
@@ -72,10 +73,10 @@ def query(
         return answer_groups(batch, partial(_answers, memory, options), _CLUSTER_GROUP if scheduler else 1)
     packet = memory.query(**_arguments(options))
     prompt = _prompt(packet, options)
-    if call.json or format == "json":
+    if call.json or options["format"] == "json":
         output.emit([_document(packet, prompt)])
     elif prompt is None:
-        draw(packet, explain)
+        draw(packet, explain=explain, include_weak=include_weak)
     elif prompt:
         output.say(prompt)
     else:
@@ -102,6 +103,7 @@ def _merged(options: dict[str, Any], request: dict[str, Any]) -> dict[str, Any]:
         if name not in options:
             raise UsageError(f"unknown option {quote(name)}; did you mean {nearest(name, options)}?")
     merged = options | {name: value for name, value in request.items() if value is not None}
+    merged["format"] = str(merged["format"]).lower()
     _check_presentation(merged)
     return merged
 
@@ -123,7 +125,8 @@ def _arguments(options: dict[str, Any]) -> dict[str, Any]:
 def _prompt(packet: Packet, options: dict[str, Any]) -> str | None:
     if options["format"] != "prompt":
         return None
-    return packet.to_prompt(None if options["budget"] is None else int(options["budget"]))
+    budget = None if options["budget"] is None else int(options["budget"])
+    return packet.to_prompt(budget, include_weak=str(options["include_weak"]).lower() == "true")
 
 
 def _document(packet: Packet, prompt: str | None) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from deltacore_cli.recall.governor import Budget
 from deltacore_cli.recall.query import Period, Query
 from deltacore_cli.recall.recipe import Recipe
 from deltacore_cli.recall.relevance import Relevance, SearchText
+from deltacore_cli.recall.snippets import Finder
 from store_format.arrays import Array
 
 
@@ -38,6 +39,10 @@ class QueryContext(Struct, frozen=True, dict=True):
     @cached_property
     def relevance(self) -> Relevance:
         return self.relevance_to(self.asked)
+
+    @cached_property
+    def snippets(self) -> Finder:
+        return Finder(self.relevance.bm25.rarities if self.asked.text else {})
 
     def relevance_to(self, text: SearchText) -> Relevance:
         return Relevance(self.view, text, self.settings.recall, self.recipe)

@@ -1,4 +1,4 @@
-"""Which events and schemas make the first k, and how many they stand for."""
+"""Which events and schemas make the first places, and how many they stand for."""
 
 import math
 from functools import partial
@@ -13,7 +13,9 @@ from store_format import arrays
 from store_format.arrays import Array
 from store_format.snapshot import Snapshot
 
-_SUMMED_UP = 4
+_SUMMED_UP = 4  # events
+_SUMMARY_PLACE = 10
+_STEP = 1e-5  # the least difference that scores keep
 
 
 class Cut(Struct, frozen=True):
@@ -22,27 +24,48 @@ class Cut(Struct, frozen=True):
 
 
 def cut(context: QueryContext, ranked_events: Ranking, best_schemas: list[Match]) -> Cut:
-    """Schemas take only their share while events can fill the rest."""
+    """Those up to the end of the page. No place depends on where that is, so pages neither overlap nor skip."""
     query = context.query
-    best_events = ranked_events.take(slice(query.k if query.wants("event") else 0))
-    if not query.wants("schema"):
-        return Cut(best_events, [])
-    share = math.ceil(context.settings.recall.schema_share * query.k)
-    best_schemas = best_schemas[: max(share, query.k - len(best_events.rows))]
+    if not query.wants("event"):
+        ranked_events = ranked_events.take(slice(0))
+    scores = ranked_events.scores.round(6)
+    share = context.settings.recall.schema_share
+    events, schemas = 0, list[Match]()
+    for place in range(1, min(query.depth, len(scores) + len(best_schemas)) + 1):
+        waiting = best_schemas[len(schemas)] if len(schemas) < len(best_schemas) else None
+        if waiting is None:
+            is_due = False
+        elif events == len(scores):
+            is_due = True
+        elif len(schemas) >= math.ceil(round(share * place, 6)):  # only their share, while events can fill the rest
+            is_due = False
+        elif place == _SUMMARY_PLACE and not schemas and _sums_up(waiting, ranked_events.rows[:place]):
+            is_due = True
+        else:
+            is_due = round(waiting.score, 6) > scores[events]
+        if waiting and is_due:
+            above = min([*scores[:events][-1:], *(schema.score for schema in schemas[-1:])], default=math.inf)
+            schemas.append(_between(waiting, above, scores[events] if events < len(scores) else -math.inf))
+        else:
+            events += 1
+    return Cut(ranked_events.take(slice(events)), schemas)
 
-    scores = np.append(best_events.scores, [schema.score for schema in best_schemas])
-    winners = np.argsort(-scores.round(6), kind="stable")[: query.k]
-    events_shown = int(np.count_nonzero(winners < len(best_events.rows)))
-    # A schema that sums up several of the events shown says more than one more of them would.
-    if best_schemas and events_shown == query.k > _SUMMED_UP:
-        summed_up = best_schemas[0].entry.holds(best_events.rows)
-        if np.count_nonzero(summed_up) >= _SUMMED_UP:
-            events_shown -= 1
-    return Cut(best_events.take(slice(events_shown)), best_schemas[: query.k - events_shown])
+
+def _sums_up(schema: Match, rows: Array) -> bool:
+    """A schema that sums up several of the events shown says more than one more of them would."""
+    return np.count_nonzero(schema.entry.holds(rows)) >= _SUMMED_UP
+
+
+def _between(schema: Match, above: float, below: float) -> Match:
+    """With the factor `place`, if its own score would not put it between those two."""
+    score = min(max(schema.score, below + _STEP), above)
+    if abs(score - schema.score) < _STEP / 10:
+        return schema
+    return Match(schema.entry, schema.factors | {"place": round(float(score) - schema.score, 6)})
 
 
 def counts(snapshot: Snapshot, shown: Array, matches: Array, allowed: Array) -> tuple[Array, int]:
-    """How many events each shown row stands for, and how many match in all."""
+    """How many equal events each shown row stands for, and how many match in all."""
     statements, passages = snapshot.statements(shown), snapshot.columns.passage[shown]
     order = np.argsort(statements)
     alike = np.flatnonzero(allowed & snapshot.columns.passage.test(partial(arrays.among, wanted=passages)))

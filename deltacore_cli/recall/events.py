@@ -21,7 +21,7 @@ def rank(context: QueryContext, allowed: Array) -> Ranked:
     query, snapshot = context.query, context.view.snapshot
     if not query.text or not allowed.any():
         return _latest(context, allowed)
-    candidates = context.relevance.candidates(allowed, query.k)
+    candidates = context.relevance.candidates(allowed, query.depth)
     ranking = Ranking(candidates.rows, candidates.factors)
     if query.by_label:
         matches = allowed
@@ -47,7 +47,7 @@ def rank(context: QueryContext, allowed: Array) -> Ranked:
 
 
 def _latest(context: QueryContext, allowed: Array) -> Ranked:
-    snapshot, k = context.view.snapshot, context.query.k
+    snapshot, k = context.view.snapshot, context.query.depth
     times = snapshot.columns.ts.whole
     rows = selection.best_varied(snapshot, times, np.flatnonzero(allowed), k, k)
     rows = rows[np.lexsort((-rows, -times[rows]))]

@@ -1,5 +1,7 @@
 """The rows that a query's filters let through. They apply before any ranking, so k matches give k results."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from deltacore_cli.beliefs import beliefs
@@ -17,6 +19,10 @@ def by_label(context: QueryContext) -> Array:
     snapshot, mask = view.snapshot, view.visible.copy()
     if query.action is not None:
         mask &= view.columns.action.names(query.action)
+    if query.actor is not None:
+        mask &= view.columns.actor.holds(index.actor_key(query.actor))
+    if query.source is not None:
+        mask &= view.columns.source.names(query.source)
     if query.episode is not None:
         mask &= view.columns.episode.names(query.episode)
     if query.entity is not None:
@@ -32,9 +38,9 @@ def by_label(context: QueryContext) -> Array:
     if query.from_agent:
         mask &= np.any([view.columns.agent.names(agent) for agent in query.from_agent], axis=0)
     for tag in query.tag:
-        tagged = np.zeros_like(mask)
-        tagged[snapshot.postings(index.term_keys([index.tag_term(tag)])).rows] = True
-        mask &= tagged
+        mask &= _tagged(view, [tag])
+    if query.any_tag:
+        mask &= _tagged(view, query.any_tag)
     return mask
 
 
@@ -51,6 +57,13 @@ def by_quality(context: QueryContext, labelled: Array) -> Array:
         rows = np.flatnonzero(mask)
         believed, _ = beliefs.confidence_in(view, rows, context.now, settings.beliefs)
         mask[rows[believed < settings.beliefs.stale_below]] = False
+    return mask
+
+
+def _tagged(view: View, tags: Iterable[str]) -> Array:
+    """For each row, whether it has any of the tags."""
+    mask = np.zeros(len(view.snapshot), bool)
+    mask[view.snapshot.postings(index.term_keys(map(index.tag_term, tags))).rows] = True
     return mask
 
 

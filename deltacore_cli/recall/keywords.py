@@ -17,13 +17,14 @@ _MAX_TERMS = 256
 
 
 class Terms(NamedTuple):
+    names: list[str]
     keys: Array
     identifiers: Array  # for each, whether it is a code, a number or a compound, and not a plain word
 
     @classmethod
     def of(cls, text: str) -> "Terms":
         names = list(dict.fromkeys(terms.terms(text[:20_000])))[:_MAX_TERMS]
-        return cls(index.term_keys(names), np.array([len(name) > 3 and not name.isalpha() for name in names], bool))
+        return cls(names, index.term_keys(names), np.array([len(name) > 3 and not name.isalpha() for name in names], bool))
 
 
 class Keywords:
@@ -46,6 +47,11 @@ class Keywords:
         self.mean = float(parts.sum()) / max(len(view.rows), 1)
         squares = float((parts * self.scores[hits.rows]).sum()) / max(len(view.rows), 1)
         self.spread = max(squares - self.mean**2, 0) ** 0.5
+
+    @property
+    def rarities(self) -> dict[str, float]:
+        """Of each term of the query."""
+        return dict(zip(self._wanted.names, self._rarity.tolist(), strict=True))
 
     def score(self, hits: Hits, lengths: Array) -> Array:
         """Any texts, by the statistics of the events, so that schemas and events compare."""

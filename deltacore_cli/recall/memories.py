@@ -1,7 +1,7 @@
 """From ranked rows and schemas to the records that a caller gets."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -12,41 +12,44 @@ from deltacore_cli.core.view import View
 from deltacore_cli.episodes import credit, deltas
 from deltacore_cli.episodes.records import Step, as_step
 from deltacore_cli.episodes.remedies import Timeline
-from deltacore_cli.recall import similarity
+from deltacore_cli.recall import similarity, snippets
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.packet import BeliefParticulars, Memory, SchemaParticulars
 from deltacore_cli.recall.ranking import Ranking, score_of
+from deltacore_cli.recall.updates import Revision
 from deltacore_cli.schemas.catalogue import Catalogue, Entry
 from store_format.arrays import Array
+from store_format.events import Event
 from store_format.hashing import key
 from store_format.knowledge import Schema
 
 OBSERVE_AGAIN = "this may no longer hold; observe it again"
 
 _LATEST_EVENTS = 3  # of a schema, unless all are asked for
-_COPIES_TRIED = 20
 _SHOWN = (
     *("id", "project", "user", "raw_text", "action", "args", "outcome", "repo", "branch"),
     *("ts", "result", "episode", "entity", "actor", "agent", "source", "confidence", "trust", "causes"),
 )
 
 
-def of_events(context: QueryContext, ranking: Ranking, counts: Array) -> list[Memory]:
+def of_events(context: QueryContext, ranking: Ranking, counts: Array, revisions: Mapping[int, Revision]) -> list[Memory]:
     view, rows, now, settings = context.view, ranking.rows, context.now, context.settings
     believed, contradicted = beliefs.confidence_in(view, rows, now, settings.beliefs)
     utilities = credit.utility(view.snapshot, context.credits, rows, now, settings.credit)
-    resolutions = _resolutions(view, rows, context.credits)
+    resolutions = _resolutions(context, rows)
     cosines = similarity.cosines(view.snapshot, context.asked.vector, rows)
     memories = []
     for position, event in enumerate(view.snapshot.partial_events(rows, _SHOWN)):
         row, factors = int(rows[position]), ranking.factors_at(position)
         stale, status = bool(believed[position] < settings.beliefs.stale_below), view.verdicts.status(event)
+        revision = revisions.get(row, Revision())
         memories.append(
             Memory(
                 id=event.id,
                 kind="event",
                 text=event.text,
                 ts=iso(event.ts),
+                snippet=_snippet(context, event, revision),
                 score=score_of(factors),
                 factors=factors,
                 similarity=None if np.isnan(cosines[position]) else round(float(cosines[position]), 4),
@@ -56,6 +59,7 @@ def of_events(context: QueryContext, ranking: Ranking, counts: Array) -> list[Me
                 trust_score=event.trust,
                 flags=_flags(
                     STALE=stale,
+                    OUTDATED=revision.updated_by,
                     CONTRADICTED=contradicted[position],
                     DISPUTED=status == "disputed",
                     TAINTED=view.admissions.rejected[row],
@@ -74,6 +78,9 @@ def of_events(context: QueryContext, ranking: Ranking, counts: Array) -> list[Me
                 branch=event.branch,
                 result=event.result and json.loads(event.result),
                 resolved_by=resolutions.get(row, []),
+                later=revision.later,
+                updated_by=revision.updated_by,
+                history=revision.history,
                 utility=round(float(utilities[position]), 6),
                 status=status,
                 advice=OBSERVE_AGAIN if stale else None,
@@ -81,6 +88,13 @@ def of_events(context: QueryContext, ranking: Ranking, counts: Array) -> list[Me
             )
         )
     return memories
+
+
+def _snippet(context: QueryContext, event: Event, revision: Revision) -> str:
+    """An update often shares no word with the question, so its own sentence leads to the passage."""
+    if revision.sentence and (passage := snippets.widened(event.text, snippets.flat(revision.sentence), snippets.ROOM)):
+        return passage
+    return context.snippets.of_event(event)
 
 
 def of_schemas(
@@ -168,7 +182,7 @@ def of_beliefs(context: QueryContext, ranking: Ranking) -> list[Memory]:
         asked = set(observed.things_named(query.entity).tolist())
         best = {entity: position for entity, position in best.items() if entity in asked}
     if not (query.exclude_stale or query.min_confidence):
-        best = dict(list(best.items())[: query.k + 1])
+        best = dict(list(best.items())[: query.depth + 1])
     believed = beliefs.believed(view, np.array(list(best), np.uint64), context.now, context.settings.beliefs)
     memories = []
     for entity, position in best.items():
@@ -204,29 +218,9 @@ def _flags(**raised: object) -> list[str]:
     return [name for name, value in raised.items() if value]
 
 
-def _resolutions(view: View, rows: Array, credits: credit.Credits) -> dict[int, list[Step]]:
-    """For each failure, the steps that resolved it or, if none did or they were judged badly, an equal failure."""
-    snapshot = view.snapshot
-    if not len(failures := rows[snapshot.columns.sign[rows] < 0]):
+def _resolutions(context: QueryContext, rows: Array) -> dict[int, list[Step]]:
+    if not (context.view.columns.sign[rows] < 0).any():
         return {}
-    failed = np.flatnonzero(view.visible & (snapshot.columns.sign.whole < 0))
-    statements = snapshot.statements(failed)
-    copies = {
-        row: [row, *failed[statements == statement][::-1][:_COPIES_TRIED]]
-        for row, statement in zip(failures.tolist(), snapshot.statements(failures), strict=True)
-    }
-    timeline = Timeline.about(snapshot, view.visible, np.concatenate(list(copies.values())))
+    from deltacore_cli.recall import fixes
 
-    def best_resolution(failures: list[int]) -> Array:
-        """The first whose last step was not judged badly, or else the first of all."""
-        fallback = rows[:0]
-        for steps in filter(len, map(timeline.resolution, failures)):
-            if not credits.merit(steps)[-1] < 0:  # NaN where nothing has judged it
-                return steps
-            if not len(fallback):
-                fallback = steps
-        return fallback
-
-    steps = {row: best_resolution(failures) for row, failures in copies.items()}
-    events = iter(snapshot.partial_events(np.concatenate(list(steps.values())), _SHOWN))
-    return {row: [as_step(next(events)) for _ in resolution] for row, resolution in steps.items()}
+    return fixes.resolutions(context.view, rows, context.credits)

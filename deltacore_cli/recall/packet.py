@@ -1,6 +1,5 @@
 """What a query returns."""
 
-import math
 from typing import Any, TypedDict
 
 from msgspec.structs import asdict
@@ -8,6 +7,8 @@ from msgspec.structs import asdict
 from deltacore_cli.core import fence
 from deltacore_cli.core.results import Result
 from deltacore_cli.episodes.records import Delta, Step
+from deltacore_cli.facts.records import Said
+from deltacore_cli.recall import prompts
 
 
 class SchemaParticulars(TypedDict):
@@ -49,6 +50,9 @@ class Memory(Result, frozen=True, kw_only=True):
     kind: str
     text: str
     ts: str
+    snippet: str | None = None  # the passage that matched
+    match: float | None = None  # from 0 to 1, how well it answers; it compares across answers
+    weak: bool = False  # whether it is only padding, which tables and prompts leave out
     score: float = 0.0
     factors: dict[str, float] = {}  # they add up to the score
     similarity: float | None = None  # an event's cosine with the query; unlike a score, it compares across answers
@@ -70,6 +74,11 @@ class Memory(Result, frozen=True, kw_only=True):
     branch: str | None = None
     result: Any = None
     resolved_by: list[Step] = []
+    answer: Said | None = None  # of a request: the passage of the answer that closed it
+    question: Said | None = None  # of such an answer: the request
+    later: list[str] = []  # the ids of later statements about the same thing
+    updated_by: str | None = None  # the one that replaced it
+    history: list[Said] = []  # what it replaced, newest first
     utility: float | None = None
     status: str = "unreviewed"
     advice: str | None = None
@@ -82,7 +91,8 @@ class Memory(Result, frozen=True, kw_only=True):
         return {name: value for name, value in super().to_dict().items() if value is not None or name not in _OPTIONAL}
 
 
-_OPTIONAL = ("similarity", "advice", "delta", "schema", "rule", "belief")  # left out of a dictionary where absent
+# Left out of a dictionary where absent.
+_OPTIONAL = ("snippet", "match", "similarity", "answer", "question", "advice", "delta", "schema", "rule", "belief")
 _LISTED = (
     "id",
     "kind",
@@ -110,56 +120,24 @@ class Packet(Result, frozen=True, kw_only=True):
     total_matches: int
     count_exceeded: bool  # whether more matched than is shown
     results: list[Memory]
+    match: float | None = None  # from 0 to 1, how likely it is that the store holds an answer; None without a text
+    answered: bool = True  # whether that reaches `recall.min_match`
+    offset: int = 0
     cut_short: bool = False  # whether the time budget ran out before every router had its say
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"results": [memory.to_dict() for memory in self.results]}
 
-    def to_prompt(self, budget: int | None = None) -> str:
-        """A block for a model's context, within about `budget` tokens. It is empty if no memory fits."""
-        room = math.inf if budget is None else budget - _tokens(fence.OPENING + fence.CLOSING) - 1
-        lines = []
-        for number, memory in enumerate(self.results, 1):
-            # One long memory must not crowd out all the rest.
-            share = max(room / 2, min(room, _SHORT_LINE))
-            line = _line(memory, room if number == len(self.results) else share)
-            if line is None:
-                break
-            lines.append(line)
-            room -= _tokens(line) + 1
-        return "\n".join([fence.OPENING, *lines, fence.CLOSING]) if lines else ""
+    @property
+    def relevant(self) -> list[Memory]:
+        """The results without the padding: none, if nothing answers."""
+        return [memory for memory in self.results if not memory.weak]
 
+    def to_prompt(self, budget: int | None = None, *, include_weak: bool = False) -> str:
+        """A block for a model's context, within about `budget` tokens. It is empty if no memory fits.
 
-_SHORT_LINE = 120  # tokens
-_LEAST_CHARACTERS = 20
-
-
-def _line(memory: Memory, room: float) -> str | None:
-    attributes = {
-        "kind": None if memory.kind == "event" else memory.kind,
-        "time": memory.ts[:16] + "Z",
-        "source": memory.source and memory.source[:80],
-        "trust": f"{memory.trust_score:.2f}",
-        "user": memory.user and memory.user[:80],
-        "repo": memory.repo and memory.repo[:80],
-        "actor": memory.actor and memory.actor[:80],
-        "outcome": memory.outcome and memory.outcome[:80],
-        "count": str(memory.count) if memory.count > 1 else None,
-        "flags": " ".join(memory.flags),
-        "advice": memory.advice,
-    }
-    text = memory.text if memory.result is None else f"{memory.text} -> {str(memory.result)[:400]}"
-    if memory.resolved_by:
-        text += " | resolved by: " + "; ".join(step["text"] for step in memory.resolved_by)
-    line, kept = fence.line(memory.id, text, attributes), len(text)
-    while _tokens(line) > room:
-        kept = min(kept * 9 // 10, int(4 * room))
-        if kept < _LEAST_CHARACTERS:
-            return None
-        line = fence.line(memory.id, text[:kept] + "…", attributes)
-    return line
-
-
-def _tokens(text: str) -> int:
-    """On the high side for common tokenisers: a token for three bytes of UTF-8."""
-    return math.ceil(len(text.encode()) / 3)
+        If nothing answers, the block says so. With `include_weak` it holds all results, and never says so.
+        """
+        if self.answered or include_weak:
+            return prompts.block(self.results if include_weak else self.relevant, budget)
+        return fence.UNANSWERED if budget is None or prompts.tokens(fence.UNANSWERED) <= budget else ""

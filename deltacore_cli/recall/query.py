@@ -13,7 +13,7 @@ from deltacore_cli.core.bounds import Time
 from deltacore_cli.core.errors import UsageError, nearest, quote
 from deltacore_cli.core.times import Calendar
 
-KINDS = ("event", "schema", "rule", "belief")
+KINDS = ("event", "schema", "rule", "belief", "episode", "profile")
 ROUTERS = ("semantic", "temporal", "causal", "utility", "belief")
 
 Names = str | Sequence[str]  # once checked, a tuple
@@ -23,6 +23,7 @@ class Option(NamedTuple):
     help: str
     metavar: str = ""
     choices: tuple[str, ...] = ()
+    least: int = 1  # of a whole number
     most: float = math.inf
 
 
@@ -32,17 +33,21 @@ class _Question(Struct, frozen=True):
 
 class Query(_Question, frozen=True, kw_only=True):
     k: Annotated[int, Option("How many results; 10 if absent.", "N")] = 10
-    kind: Annotated[Names, Option("Only event, schema, rule or belief; repeatable.", "KIND", KINDS)] = ()
+    offset: Annotated[int, Option("Skip this many results, for the next page.", "N", least=0)] = 0
+    kind: Annotated[Names, Option("Only event, schema, rule, belief, episode or profile; repeatable.", "KIND", KINDS)] = ()
     entity: Annotated[str | None, Option("Only about this entity.", "NAME")] = None
     action: Annotated[str | None, Option("Only with this action.", "NAME")] = None
-    episode: Annotated[str | None, Option("Only from this episode.", "ID")] = None
+    actor: Annotated[str | None, Option("Only what this actor said or did.", "NAME")] = None
+    source: Annotated[str | None, Option("Only from this source.", "NAME")] = None
+    episode: Annotated[str | None, Option("Only from this episode; the start of its id will do.", "ID")] = None
     repo: Annotated[str | None, Option("Only from this repository: its name, or any path inside.", "REPO")] = None
     include_general: Annotated[bool, Option("With a repository, also recall what belongs to none.")] = False
     since: Annotated[Time | None, Option("Only from this time on; also an age, such as 7d.", "TIME")] = None
-    until: Annotated[Time | None, Option("Only up to this time; a date includes its day.", "TIME")] = None
+    until: Annotated[Time | None, Option("Only up to this time; a date, month or year includes all of it.", "TIME")] = None
     as_of: Annotated[Time | None, Option("Answer as if nothing had happened after this time.", "TIME")] = None
     outcome: Annotated[str | None, Option("Only success, or only failure.", "SIGN", ("success", "failure"))] = None
     tag: Annotated[Names, Option("Only with this tag; repeat to require several.", "TAG")] = ()
+    any_tag: Annotated[Names, Option("Only with one of these tags; repeatable.", "TAG")] = ()
     from_agent: Annotated[Names, Option("Only from this agent; repeatable.", "NAME")] = ()
     min_confidence: Annotated[float | None, Option("Only with at least this confidence.", "0..1", most=1)] = None
     min_utility: Annotated[float | None, Option("Only with at least this utility.", "0..1", most=1)] = None
@@ -65,15 +70,25 @@ class Query(_Question, frozen=True, kw_only=True):
     def wants(self, kind: str) -> bool:
         if kind == "belief" and self.include_beliefs:
             return True
-        return kind in (self.kind or (("event", "schema") if self.text else ("event",)))
+        return kind in (self.kind or (("event", "schema", "episode", "profile") if self.text else ("event",)))
 
     def routes(self, router: str) -> bool:
         return router in (self.router or ROUTERS)
 
     @property
+    def depth(self) -> int:
+        """The place of the page's last result."""
+        return self.offset + self.k
+
+    @property
     def by_label(self) -> bool:
         """Whether its filters already say what it is about."""
-        return bool(self.entity or self.action or self.episode or self.outcome or self.tag or self.from_agent)
+        return any((self.entity, self.action, self.episode, self.outcome, self.tag, self.any_tag, self.from_agent))
+
+    @property
+    def by_speaker(self) -> bool:
+        """Whether it keeps to one actor or source. That narrows the search, and says nothing of its subject."""
+        return bool(self.actor or self.source)
 
     def period(self, calendar: Calendar, now: int) -> "Period":
         period = Period(
@@ -127,7 +142,7 @@ def _value(field: Declared, value: object) -> object:
     if field.type is bool:
         return _switch(value)
     if field.type is int:
-        return _count(value)
+        return _count(value, field.option.least)
     if field.type == float | None:
         return _number(value, field.option.most)
     if field.type == Names:
@@ -143,9 +158,9 @@ def _switch(value: object) -> bool:
     return str(value).lower() == "true"
 
 
-def _count(value: object) -> int:
-    if not str(value).isdecimal() or not 0 < int(str(value)) < 1 << 31:
-        raise ValueError(f"must be a whole number from 1 up, not {quote(value)}")
+def _count(value: object, least: int) -> int:
+    if not str(value).isdecimal() or len(str(value)) > 10 or not least <= int(str(value)) < 1 << 31:
+        raise ValueError(f"must be a whole number from {least} up, not {quote(value)}")
     return int(str(value))
 
 

@@ -1,6 +1,7 @@
 """Answering a query: filter, rank the events and then the schemas, cut both to k, and describe what is left."""
 
 import time
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.models import choice
-from deltacore_cli.recall import cutting, dates, events, filters, memories, recipe, rules, schemas, situations
+from deltacore_cli.recall import cutting, dates, events, filters, memories, pages, profiles, recipe, rules, schemas, situations, updates
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.governor import Budget
 from deltacore_cli.recall.packet import Memory, Packet
@@ -41,12 +42,14 @@ def consult(workspace: Workspace, query: Query) -> tuple[Packet, Use]:
     ranked_events = events.rank(context, allowed if needs_events else np.zeros_like(allowed))
     if query.rerank and query.text:
         ranked_events = replace(ranked_events, ranking=_reranked(workspace, context, ranked_events.ranking))
+    updated = updates.apply(context, ranked_events.ranking, allowed)
+    ranked_events = replace(ranked_events, ranking=updated.ranking)
     ranked_schemas = schemas.rank(context, labelled, ranked_events)
-    chosen = cutting.cut(context, ranked_events.ranking, ranked_schemas.best)
-    packet = _packet(context, chosen, ranked_events, ranked_schemas.total, allowed)
+    page = pages.of(context, cutting.cut(context, updated.ranking, ranked_schemas.best), _others(context, ranked_events))
+    packet = _packet(context, page, ranked_events, ranked_schemas.total, allowed, updated.revisions)
 
     elapsed = round((time.perf_counter() - started) * 1e6)
-    return packet, use._replace(microseconds=elapsed, seqs=_recalled(context, chosen) if query.text else [])
+    return packet, use._replace(microseconds=elapsed, seqs=_recalled(context, page) if query.text else [])
 
 
 def _prepare(workspace: Workspace, query: Query) -> tuple[QueryContext, Use]:
@@ -84,40 +87,54 @@ def _reranked(workspace: Workspace, context: QueryContext, ranking: Ranking) -> 
     return ranking.take(np.argsort(-ranking.scores, kind="stable"))
 
 
+def _others(context: QueryContext, ranked: events.Ranked) -> list[Memory]:
+    """The memories that are neither events nor schemas."""
+    query, best_score = context.query, float(ranked.ranking.scores[:1].sum())
+    return [
+        *(rules.rank(context) if query.wants("rule") else []),
+        *(memories.of_beliefs(context, ranked.ranking) if query.wants("belief") else []),
+        *(profiles.answer(context, best_score) if query.wants("profile") else []),
+    ]
+
+
 def _packet(
-    context: QueryContext, chosen: cutting.Cut, ranked: events.Ranked, matching_schemas: int, allowed: Array
+    context: QueryContext,
+    page: pages.Page,
+    ranked: events.Ranked,
+    matching_schemas: int,
+    allowed: Array,
+    revisions: Mapping[int, updates.Revision],
 ) -> Packet:
     query = context.query
-    counts, matching_events = cutting.counts(context.view.snapshot, chosen.events.rows, ranked.matches, allowed)
-    rule_memories = rules.rank(context) if query.wants("rule") else []
-    belief_memories = memories.of_beliefs(context, ranked.ranking) if query.wants("belief") else []
+    counts, matching_events = cutting.counts(context.view.snapshot, page.events.rows, ranked.matches, allowed)
     results = [
-        *rule_memories,
-        *belief_memories,
-        *memories.of_events(context, chosen.events, counts),
-        *memories.of_schemas(chosen.schemas, context.now, context.settings, all_events=query.include_deltas),
+        *page.others,
+        *memories.of_events(context, page.events, counts, revisions),
+        *memories.of_schemas(page.schemas, context.now, context.settings, all_events=query.include_deltas),
     ]
     results = _ordered(results, query)
-    total = len(rule_memories) + len(belief_memories) + matching_schemas
+    total = page.other_matches + matching_schemas
     if query.wants("event"):
         total += matching_events
     return Packet(
         query=query.text,
         total_matches=total,
-        count_exceeded=total > sum(memory.count for memory in results),
+        count_exceeded=total > query.offset + sum(memory.count for memory in results),
         results=results,
+        answered=bool(total or results or not query.text),
+        offset=query.offset,
         cut_short=context.budget.exceeded,
     )
 
 
 def _ordered(results: list[Memory], query: Query) -> list[Memory]:
-    results = sorted(results, key=lambda memory: -memory.score)[: query.k]
+    results = sorted(results, key=lambda memory: -memory.score)
     if query.sort == "time":
         results.sort(key=lambda memory: memory.ts.removesuffix("Z"), reverse=True)
     return results
 
 
-def _recalled(context: QueryContext, chosen: cutting.Cut) -> list[int]:
+def _recalled(context: QueryContext, chosen: pages.Page) -> list[int]:
     """The sequence numbers of the events, and then the numbers by which `usage` knows the plain schemas."""
     plain = (match.entry for match in chosen.schemas if match.entry.schema.form == "pattern")
     firsts = [usage.of_schema(int(seq)) for entry in plain for seq in entry.members[:1]]
