@@ -61,7 +61,13 @@ def query(
       deltacore query "user's preferences" --format prompt --budget 500
     """
     text = " ".join(options["text"] or ()) or None
-    options |= {"text": text, "explain": explain, "format": format.lower(), "budget": budget, "include_weak": include_weak}
+    options |= {
+        "text": text,
+        "explain": explain,
+        "format": format.lower(),
+        "budget": budget,
+        "include_weak": include_weak,
+    }
     if batch is not None and text:
         raise UsageError("give either TEXT or --batch, not both")
     if batch is None and scheduler is not None:

@@ -24,7 +24,9 @@ class Terms(NamedTuple):
     @classmethod
     def of(cls, text: str) -> "Terms":
         names = list(dict.fromkeys(terms.terms(text[:20_000])))[:_MAX_TERMS]
-        return cls(names, index.term_keys(names), np.array([len(name) > 3 and not name.isalpha() for name in names], bool))
+        return cls(
+            names, index.term_keys(names), np.array([len(name) > 3 and not name.isalpha() for name in names], bool)
+        )
 
 
 class Keywords:

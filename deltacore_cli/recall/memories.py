@@ -8,10 +8,8 @@ import numpy as np
 from deltacore_cli.beliefs import beliefs
 from deltacore_cli.core.settings import Settings
 from deltacore_cli.core.times import iso
-from deltacore_cli.core.view import View
 from deltacore_cli.episodes import credit, deltas
-from deltacore_cli.episodes.records import Step, as_step
-from deltacore_cli.episodes.remedies import Timeline
+from deltacore_cli.episodes.records import Step
 from deltacore_cli.recall import similarity, snippets
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.packet import BeliefParticulars, Memory, SchemaParticulars
@@ -32,7 +30,9 @@ _SHOWN = (
 )
 
 
-def of_events(context: QueryContext, ranking: Ranking, counts: Array, revisions: Mapping[int, Revision]) -> list[Memory]:
+def of_events(
+    context: QueryContext, ranking: Ranking, counts: Array, revisions: Mapping[int, Revision]
+) -> list[Memory]:
     view, rows, now, settings = context.view, ranking.rows, context.now, context.settings
     believed, contradicted = beliefs.confidence_in(view, rows, now, settings.beliefs)
     utilities = credit.utility(view.snapshot, context.credits, rows, now, settings.credit)

@@ -23,7 +23,9 @@ class Page(Struct, frozen=True):
 
 def of(context: QueryContext, cut: Cut, others: list[Memory]) -> Page:
     query = context.query
-    scores = np.array([*(memory.score for memory in others), *cut.events.scores, *(match.score for match in cut.schemas)])
+    scores = np.array(
+        [*(memory.score for memory in others), *cut.events.scores, *(match.score for match in cut.schemas)]
+    )
     is_shown = np.zeros(len(scores), bool)
     is_shown[np.argsort(-scores.round(6), kind="stable")[query.offset : query.depth]] = True
     of_others, of_events, of_schemas = np.split(is_shown, [len(others), len(others) + len(cut.events.rows)])

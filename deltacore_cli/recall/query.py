@@ -34,7 +34,9 @@ class _Question(Struct, frozen=True):
 class Query(_Question, frozen=True, kw_only=True):
     k: Annotated[int, Option("How many results; 10 if absent.", "N")] = 10
     offset: Annotated[int, Option("Skip this many results, for the next page.", "N", least=0)] = 0
-    kind: Annotated[Names, Option("Only event, schema, rule, belief, episode or profile; repeatable.", "KIND", KINDS)] = ()
+    kind: Annotated[
+        Names, Option("Only event, schema, rule, belief, episode or profile; repeatable.", "KIND", KINDS)
+    ] = ()
     entity: Annotated[str | None, Option("Only about this entity.", "NAME")] = None
     action: Annotated[str | None, Option("Only with this action.", "NAME")] = None
     actor: Annotated[str | None, Option("Only what this actor said or did.", "NAME")] = None
@@ -43,7 +45,9 @@ class Query(_Question, frozen=True, kw_only=True):
     repo: Annotated[str | None, Option("Only from this repository: its name, or any path inside.", "REPO")] = None
     include_general: Annotated[bool, Option("With a repository, also recall what belongs to none.")] = False
     since: Annotated[Time | None, Option("Only from this time on; also an age, such as 7d.", "TIME")] = None
-    until: Annotated[Time | None, Option("Only up to this time; a date, month or year includes all of it.", "TIME")] = None
+    until: Annotated[Time | None, Option("Only up to this time; a date, month or year includes all of it.", "TIME")] = (
+        None
+    )
     as_of: Annotated[Time | None, Option("Answer as if nothing had happened after this time.", "TIME")] = None
     outcome: Annotated[str | None, Option("Only success, or only failure.", "SIGN", ("success", "failure"))] = None
     tag: Annotated[Names, Option("Only with this tag; repeat to require several.", "TAG")] = ()

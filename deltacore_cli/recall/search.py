@@ -9,7 +9,20 @@ from msgspec.structs import replace
 
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.models import choice
-from deltacore_cli.recall import cutting, dates, events, filters, memories, pages, profiles, recipe, rules, schemas, situations, updates
+from deltacore_cli.recall import (
+    cutting,
+    dates,
+    events,
+    filters,
+    memories,
+    pages,
+    profiles,
+    recipe,
+    rules,
+    schemas,
+    situations,
+    updates,
+)
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.governor import Budget
 from deltacore_cli.recall.packet import Memory, Packet
@@ -45,7 +58,9 @@ def consult(workspace: Workspace, query: Query) -> tuple[Packet, Use]:
     updated = updates.apply(context, ranked_events.ranking, allowed)
     ranked_events = replace(ranked_events, ranking=updated.ranking)
     ranked_schemas = schemas.rank(context, labelled, ranked_events)
-    page = pages.of(context, cutting.cut(context, updated.ranking, ranked_schemas.best), _others(context, ranked_events))
+    page = pages.of(
+        context, cutting.cut(context, updated.ranking, ranked_schemas.best), _others(context, ranked_events)
+    )
     packet = _packet(context, page, ranked_events, ranked_schemas.total, allowed, updated.revisions)
 
     elapsed = round((time.perf_counter() - started) * 1e6)
