@@ -1,0 +1,64 @@
+"""What a question asks for, as far as that bears on which of two statements answers it."""
+
+import re
+from enum import Enum, auto
+
+from msgspec import Struct
+
+from deltacore_cli.facts import words
+from deltacore_cli.facts.values import Kind
+
+
+class Wanted(Enum):
+    CURRENT = auto()
+    PREVIOUS = auto()
+    FIRST = auto()
+
+
+class Question(Struct, frozen=True, kw_only=True):
+    text: str
+    terms: frozenset[str]
+    kinds: frozenset[Kind]  # of value that would answer it
+    wanted: Wanted
+    before: frozenset[str]  # the stems of X in "before X"
+
+
+_READ = 400  # characters
+_PRESENT = re.compile(r"\b(?:now|nowadays|current(?:ly)?|these days|at the moment|still|latest|most recent(?:ly)?)\b")
+_FIRST = re.compile(r"\b(?:at first|original(?:ly)?|initial(?:ly)?|(?:to|in|at) (?:the )?(?:begin|start)\w*|(?:i|we|my|our) first)\b")
+_PREVIOUS = re.compile(
+    r"\b(?:used? to|previous(?:ly)?|former(?:ly)?|earlier|back then|in the past(?! (?:\w+ )?(?:day|week|month|year))|"
+    r"(?:was|were) (?:my|our|the) (?:old|last)|prior to|before)\b"
+)
+_IN_THE_PAST = re.compile(r"\b(?:did|was|were|had|used)\b|^(?!.*\b(?:do|does|is|are|am|should|can)\b)")
+_KINDS = {
+    r"how often|how frequently|times (?:a|per)|more (?:often|frequently)": {Kind.FREQUENCY, Kind.WEEKDAY},
+    r"how long|how many (?:minute|hour|day|week|month|year)s": {Kind.DURATION},
+    r"how (?:many|old|far|tall|big)": {Kind.NUMBER},
+    r"how much": {Kind.NUMBER, Kind.MONEY, Kind.DURATION},
+    r"when|what time|(?:what|which) (?:day|date)": {Kind.CLOCK, Kind.WEEKDAY, Kind.DATE},
+}
+_ASKING = words.stems(
+    """time times long often far old day total number previous former earlier first original initial prior used
+    latest tell remind remember know""".split()  # noqa: SIM905
+)
+
+
+def read(text: str) -> Question:
+    tokens = [token.lower() for token in words.tokens(text[:_READ])]
+    plain = " ".join(tokens)
+    kinds = next((kinds for asking, kinds in _KINDS.items() if re.search(rf"\b(?:{asking})\b", plain)), set())
+    return Question(
+        text=text,
+        terms=words.stems(tokens) - _ASKING,
+        kinds=frozenset(kinds),
+        wanted=_wanted(plain),
+        before=words.stems(re.split(r"\b(?:before|prior to)\b|$", plain, maxsplit=1)[1].split()),
+    )
+
+
+def _wanted(plain: str) -> Wanted:
+    """ "What do I run before committing?" asks about the present."""
+    if _PRESENT.search(plain) or not _IN_THE_PAST.search(plain):
+        return Wanted.CURRENT
+    return Wanted.FIRST if _FIRST.search(plain) else Wanted.PREVIOUS if _PREVIOUS.search(plain) else Wanted.CURRENT
