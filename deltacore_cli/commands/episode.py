@@ -62,9 +62,8 @@ def show(
         output.emit(events)
         return
     summed_up = memory.episode(id)
-    output.draw(
-        output.lines(output.cell(summed_up.id, "bold"), _particulars(summed_up), output.cell(summed_up.summary))
-    )
+    output.draw(output.lines(output.cell(summed_up.id, "bold"), _particulars(summed_up)))
+    output.fields(line.partition(": ")[::2] for line in summed_up.summary.splitlines())
     output.say("")
     timeline.draw(events, abbreviations.shortened(event["id"] for event in events), full=full)
 

@@ -43,9 +43,8 @@ def _described(event: Document, *, full: bool) -> Text:
     outcome = event.get("outcome") or (f"exit code {event['exit_code']}" if event.get("exit_code") else "")
     result = _folded(_running(event.get("result", "")), None if full else _RESULT)
     ending = ": ".join(filter(None, [outcome if outcome != "ok" else "", result]))
-    return output.lines(
-        head, output.cell(f"→ {ending}", "dim" if outcome in ("", "ok") else "yellow") if ending else None
-    )
+    style = "dim" if outcome in ("", "ok") else "yellow"
+    return output.lines(head, output.cell(ending and f"→ {ending}", style))
 
 
 def _text(event: Document) -> str:

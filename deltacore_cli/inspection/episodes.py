@@ -26,10 +26,9 @@ def listed(view: View, since: int | None, until: int | None, repo: str | None, k
     if repo is not None:
         allowed &= Repository.meant_by(repo, view.columns).rows(view.columns, general=False)
     latest = np.array([rows[-1] for rows in summaries.newest(view, allowed, k)], np.int64)
-    whole = sorted(
-        exchanges.episodes_holding(view, latest), key=lambda rows: (view.columns.ts.item(rows[-1]), rows[-1])
-    )
-    return [summaries.summarise(view, rows) for rows in reversed(whole)]
+    episodes = list(exchanges.episodes_holding(view, latest))
+    episodes.sort(key=lambda rows: (view.columns.ts.item(rows[-1]), rows[-1]), reverse=True)
+    return [summaries.summarise(view, rows) for rows in episodes]
 
 
 def summary(view: View, name: str) -> Episode:
