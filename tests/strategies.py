@@ -48,3 +48,50 @@ def histories(draw):
             records.append({"type": "reward", "episode": episode, "reward": draw(st.sampled_from([-1, 0, 1]))})
         batches.append(records)
     return batches
+
+
+def _run(command, error=None):
+    return {"action": "Bash", "args": {"command": command}, "outcome": "failed" if error else "ok", "result": error}
+
+
+def _edit(path, before, after):
+    return {"action": "Edit", "args": {"file_path": path, "old_string": before, "new_string": after}, "outcome": "ok"}
+
+
+def scenes(person):
+    """What happens in a working session. Each thing that is learned from one has a part that names the person."""
+    return {
+        "mending": [
+            {"actor": "user", "text": f"The import of invoices breaks for {person}, please look into it"},
+            _run("pytest -q", "ModuleNotFoundError: No module named 'ledger'"),
+            {"actor": "assistant", "text": f"The module ledger was renamed by {person}, so the import is stale."},
+            _edit("src/invoices.py", "import ledger", f"import books as ledger  # {person}"),
+            _edit("docs/invoices.md", "ledger", "books"),
+            _run("pytest -q"),
+            {"actor": "assistant", "text": "Invoices import again, now that the module has its new name."},
+        ],
+        "linting": [
+            _run("ruff check .", f"src/{person}.py:1:8: F401 `os` imported but unused"),
+            _edit(f"src/{person}.py", "import os", "pass"),
+            _run("ruff check ."),
+            _run(f"make deploy-{person}"),
+        ],
+        "instructing": [{"actor": "user", "text": f"Never run git push --force, {person} shares this branch."}],
+        "replacing": [{"actor": "user", "text": "From now on use uv, not pip."}],
+        "declining": [_run("rm -rf build") | {"outcome": "not run", "result": f"The user said: {person} needs it"}],
+        "living": [{"actor": "user", "text": "I live in Oslo."}],
+        "moving": [{"actor": "user", "text": f"I moved to Lisbon with {person}, I live there now."}],
+    }
+
+
+@st.composite
+def sessions(draw):
+    """Batches of one episode each. A scene has one source."""
+    batches, count = [], 0
+    scene = st.tuples(st.sampled_from(PEOPLE[:2]), st.sampled_from(list(scenes(""))), st.sampled_from(["desk", "lab"]))
+    for number, drawn in enumerate(draw(st.lists(st.lists(scene, min_size=2, max_size=4), min_size=4, max_size=6))):
+        steps = [step | {"source": source} for person, name, source in drawn for step in scenes(person)[name]]
+        common = {"episode": f"session-{number}", "repo": "shop"}
+        batches.append([s | common | {"id": f"e{n}", "ts": START + 120 * n} for n, s in enumerate(steps, count)])
+        count += len(steps)
+    return batches
