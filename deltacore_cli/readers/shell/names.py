@@ -3,20 +3,53 @@
 import re
 from itertools import takewhile
 
-from deltacore_cli.readers.shell import programs, script
+from deltacore_cli.readers.shell import edits, programs
 from deltacore_cli.readers.shell.script import Command
 
-_SUBCOMMAND = re.compile(r"[a-z][a-z0-9]*(?:[-_:][a-z0-9]+)*")
-_RUNNERS = frozenset({"run", "exec", "compose", "tool", "mod", "pr", "issue"})  # the next word says what is done
+_SUBCOMMAND = re.compile(r"[a-z][a-zA-Z0-9]*+(?:[-_:][a-zA-Z0-9]++)*+")
+_INTERPRETER = re.compile(r"python[\d.]*+|py|node|tsx|ts-node|ruby|perl|php|(?:ba|da|z)?sh")
+_SCRIPT = re.compile(r"[\w./-]+\.[a-z]{1,3}|[\w.-]++(?:/[\w.-]++)++")
+_INLINE = frozenset({"-c", "-e", "-"})
+# What follows these is a file or a pattern, however much it looks like a subcommand.
+_NO_SUBCOMMANDS = re.compile(
+    r"rm|rmdir|mkdir|touch|cp|mv|ln|chmod|chown|tar|unzip|kill|pkill|killall|ssh|scp|rsync|psql|mysql|sqlite3"
+    r"|pytest|py\.test|jest|mocha|rspec|phpunit|mypy|pyright|flake8|pylint|black|isort|eslint|prettier|tsc|rubocop"
+    r"|gofmt|gcc|g\+\+|clang|javac|rustc|sphinx-build|.*runtests\.py|(?:\./)?bin/(?:doc)?test"
+)
+_GROUPS = frozenset({"run", "exec", "dlx", "compose", "tool", "mod", "pip", "stash", "worktree", "remote", "submodule"})
+_NOUN_FIRST = frozenset({"gh", "glab", "aws", "gcloud", "az"})  # as in `gh pr create`
+_RUNS_A_THING = frozenset({"docker", "podman", "kubectl", "go", "cargo"})  # `docker run nginx` is `docker run`
 
 
 def of_script(text: str) -> list[str]:
-    """Those of its commands that do more than look, in order and once each."""
-    return list(dict.fromkeys(name_of(command) for command in script.commands(text) if not programs.looks(command)))
+    """Those of its commands that neither look nor edit, in order and once each."""
+    return list(dict.fromkeys(map(name_of, edits.work_of(text).commands)))
 
 
 def name_of(command: Command) -> str:
-    if command.arguments[:1] == ["-m"]:
-        return " ".join([command.program, *command.arguments[:2]])
+    program, arguments = command.program, command.arguments
+    if _INTERPRETER.fullmatch(program):
+        return _interpreted(command)
+    if _NO_SUBCOMMANDS.fullmatch(program):
+        return program
+    if program in ("npx", "bunx", "uvx"):
+        return " ".join([program, *[word for word in arguments if not word.startswith("-")][:1]])
     words = list(takewhile(_SUBCOMMAND.fullmatch, programs.subcommands(command)))
-    return " ".join([command.program, *words[: 2 if words[:1] and words[0] in _RUNNERS else 1]])
+    if not words:
+        return program
+    runs_a_thing = program in _RUNS_A_THING and words[0] in ("run", "exec")
+    is_group = program in _NOUN_FIRST or (words[0] in _GROUPS and not runs_a_thing)
+    return " ".join([program, *words[: 2 if is_group else 1]])
+
+
+def _interpreted(command: Command) -> str:
+    """An interpreter is named with the module or the script that it runs."""
+    for position, word in enumerate(command.arguments):
+        rest = command.arguments[position + 1 :]
+        if word == "-m" and rest:
+            return f"{command.program} -m {name_of(Command(rest[0], rest[1:], ';'))}"
+        if word in _INLINE:
+            break
+        if _SCRIPT.fullmatch(word):
+            return f"{command.program} {name_of(Command(word, rest, ';'))}"
+    return command.program

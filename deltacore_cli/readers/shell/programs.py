@@ -14,16 +14,21 @@ _GIT_QUESTIONS = _names("grep diff diff-index config check-ignore merge-base sho
 _VIEWERS = _names(
     "cat bat zcat less more head tail nl tac sed awk cut tr sort uniq wc tee column jq yq xxd od strings base64 "
     "ls tree find fd stat file du df ps pwd date printenv man journalctl dmesg curl wget "
-    "echo printf cd pushd popd export set source . sleep true : for read"
+    "echo printf cd pushd popd export set source . sleep true : for read basename dirname realpath readlink "
+    "open goto scroll_up scroll_down search_dir search_file find_file"  # SWE-agent's
 )
 _VIEWING_SUBCOMMANDS = _names(
     "log logs show view diff list ls status blame grep cat-file ls-files ls-tree reflog branch rev-parse help "
-    "get describe inspect"
+    "get describe inspect ps rev-list merge-base shortlog"
 )
-_ALSO_VIEWING = {"gh": _names("api checks"), "glab": _names("api"), "go": _names("doc")}
+_ALSO_VIEWING = {"gh": _names("api checks"), "glab": _names("api"), "go": _names("doc env")}
 _RUNNING_SUBCOMMANDS = _names("run exec workspace")  # what follows is a name of the user's own
+_ABOUT_ITSELF = _names("--help --version")
 _HOUSEKEEPING = _names("mkdir touch cp mv rm ln chmod")
 _GIT_HOUSEKEEPING = _names("stash fetch add")
+_GIT_BOOKKEEPING = _names("add commit")
+_MENDING = re.compile(r"(?:\w++:)?(?:(?:go|rust)?fmt|format|fix)|goimports|black|isort|--(?:fix|write|autocorrect)")
+_ONLY_REPORTING = _names("--check --diff --dry-run")
 _OPTIONS_WITH_A_VALUE = _names(
     "-C -c --git-dir --work-tree -n --namespace -R --repo -f --file -F --filter -w --workspace --prefix --cwd"
 )
@@ -42,7 +47,7 @@ def asks(command: Command) -> bool:
 
 def looks(command: Command) -> bool:
     """Whether it prints what is there already, such as a file or a log, which may tell of any failure."""
-    if asks(command) or command.program in _VIEWERS or "--help" in command.arguments:
+    if asks(command) or command.program in _VIEWERS or not _ABOUT_ITSELF.isdisjoint(command.arguments):
         return True
     # `kubectl logs test-runner` looks, and `npm test status` does not.
     for word in subcommands(command):
@@ -63,6 +68,17 @@ def works(command: Command) -> bool:
 def checks(command: Command) -> bool:
     """Whether it is named as a test, a build or a linter is."""
     return not looks(command) and any(map(_CHECKER.search, (command.program, *subcommands(command))))
+
+
+def mends(command: Command) -> bool:
+    """Whether it is a formatter, or a check that is told to correct what it finds."""
+    words = (command.program, *command.arguments)
+    return any(map(_MENDING.fullmatch, words)) and _ONLY_REPORTING.isdisjoint(words)
+
+
+def keeps_books(command: Command) -> bool:
+    """Whether it records work, rather than doing any."""
+    return command.program == "git" and not _GIT_BOOKKEEPING.isdisjoint(subcommands(command)[:1])
 
 
 def subcommands(command: Command) -> list[str]:

@@ -1,15 +1,17 @@
 """A shell script as its simple commands, each with what becomes of its exit status."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+
 _TOKEN = re.compile(
-    r"""(?P<comment>\#.*+)
+    r"""(?P<comment>\#.*+) | \\\n
     | <<-?+[ \t]*+["'\\]?+(?P<heredoc>\w++)["']?+
     | (?P<redirection>(?:\d?+(?:<<<|>>|[<>]&?+)|&>>?+)[ \t]*+[^\s;&|()<>]*+)
     | (?P<operator>&&|\|\||\|&?+|[;&\n])
-    | (?P<word>(?:'[^']*+'?+|"(?:\\[\s\S]|[^"\\])*+"?+|`[^`]*+`?+|\$\((?:[^()]|\([^()]*+\))*+\)?+|\\.|[^\s;&|()<>])++)
+    | (?P<word>(?:'[^']*+'?+|"(?:\\[\s\S]|[^"\\])*+"?+|`[^`]*+`?+|\$\((?:[^()]|\([^()]*+\))*+\)?+|\\.|[^\s;&|()<>\\])++)
     """,
     re.VERBOSE,
 )
@@ -22,6 +24,8 @@ _LEAD = re.compile(
 _SHELL = re.compile(r"(?:ba|da|k|z)?sh")
 _SCRIPT_OPTION = re.compile(r"-[a-z]{0,3}c")
 _SYSTEM_FOLDER = re.compile(r"^(?:/usr(?:/local)?|/opt/homebrew)?/s?bin/")
+_VARIABLE = re.compile(r"\w++=")
+_TO_FILE = re.compile(r"[1&]?+(>>?+)\s*+(?!&|/dev/)(\S++)")
 _DEEPEST = 3  # scripts within scripts
 
 
@@ -29,18 +33,30 @@ class Command(NamedTuple):
     program: str  # without its folder, if that is the system's: `bin/test` is not `test`
     arguments: Sequence[str]
     operator: str  # the one that follows it: `|`, `&&`, `||`, `;` or `&`
+    variables: Sequence[str] = ()  # those that are set before it, as `NAME=value`
+    heredoc: str | None = None
+    target: str | None = None  # the file to which its output goes
+    appends: bool = False  # to that file
+
+
+class _Statement(Struct):
+    words: list[str] = []
+    redirections: list[str] = []
+    heredoc: str | None = None
+    operator: str = ";"
 
 
 def commands(script: str, depth: int = 0) -> list[Command]:
     """In order. Those of `sh -c SCRIPT` stand in its place."""
     parsed: list[Command] = []
-    for words, operator in _statements(script):
+    for statement in _statements(script):
+        words, operator = statement.words, statement.operator
         start = next((index for index, word in enumerate(words) if not _LEAD.fullmatch(word)), len(words))
         inner = script_of(words[start:])
         if inner and depth < _DEEPEST:
             parsed += commands(inner, depth + 1)
         elif words[start:] and words[start] not in _CLOSERS:
-            parsed.append(Command(_SYSTEM_FOLDER.sub("", words[start]), words[start + 1 :], operator))
+            parsed.append(_command(statement, start))
         if parsed and (inner or operator != ";"):  # as after `done` or a bracket
             parsed[-1] = parsed[-1]._replace(operator=operator)
     return parsed
@@ -59,25 +75,46 @@ def deciding(script: Sequence[Command]) -> int:
     return max(breaks, default=0)
 
 
-def _statements(script: str) -> Iterator[tuple[list[str], str]]:
-    script = script.replace("\\\n", " ")
-    words: list[str] = []
-    heredocs: list[str] = []
+def _command(statement: _Statement, start: int) -> Command:
+    words = statement.words
+    to_file = next(filter(None, map(_TO_FILE.match, statement.redirections)), None)
+    return Command(
+        program=_SYSTEM_FOLDER.sub("", words[start]),
+        arguments=words[start + 1 :],
+        operator=statement.operator,
+        variables=list(filter(_VARIABLE.match, words[:start])),
+        heredoc=statement.heredoc,
+        target=_unquoted(to_file[2]) if to_file else None,
+        appends=bool(to_file and to_file[1] == ">>"),
+    )
+
+
+def _statements(script: str) -> list[_Statement]:
+    statements = [_Statement()]
+    awaiting: list[tuple[_Statement, str]] = []  # their here-documents begin on the next line
     position = 0
     while token := _TOKEN.search(script, position):
-        position = token.end()
+        position, statement = token.end(), statements[-1]
         if word := token["word"]:
-            words.append(word[1:-1] if word[0] == word[-1] in "'\"" else word)
+            statement.words.append(_unquoted(word))
         elif token["heredoc"]:
-            heredocs.append(token["heredoc"])
+            awaiting.append((statement, token["heredoc"]))
+        elif token["redirection"]:
+            statement.redirections.append(token["redirection"])
         elif operator := token["operator"]:
-            yield words, {"\n": ";", "|&": "|"}.get(operator, operator)
-            words = []
-            while operator == "\n" and heredocs:
-                position = _after_heredoc(script, position, heredocs.pop(0))
-    yield words, ";"
+            statement.operator = {"\n": ";", "|&": "|"}.get(operator, operator)
+            statements.append(_Statement())
+            while operator == "\n" and awaiting:
+                reader, delimiter = awaiting.pop(0)
+                reader.heredoc, position = _heredoc(script, position, delimiter)
+    return statements
 
 
-def _after_heredoc(script: str, start: int, delimiter: str) -> int:
+def _unquoted(word: str) -> str:
+    return word[1:-1] if word[0] == word[-1] in "'\"" else word
+
+
+def _heredoc(script: str, start: int, delimiter: str) -> tuple[str, int]:
+    """Its text, and where the script goes on."""
     end = re.compile(rf"^\t*+{delimiter}$", re.MULTILINE).search(script, start)
-    return end.end() if end else len(script)
+    return (script[start : end.start()], end.end()) if end else (script[start:], len(script))

@@ -23,6 +23,8 @@ def event(call: Call) -> Json | None:
 
 def command(tool: str, args: Json) -> str | None:
     """The script that a call ran, if its tool is a shell."""
+    if tool == "code_execution_tool":  # Agent Zero's, which runs Python and Node.js too
+        return string(args.get("code")) or None if args.get("runtime") == "terminal" else None
     command = first(args, "command", "cmd", "commands", "keystrokes") if _SHELL_TOOL.search(tool) else None
     if not isinstance(command, list):
         return string(command) or None

@@ -8,7 +8,9 @@ from deltacore_cli.readers.transcripts.steps import Call, Json, first, string
 SIGNATURE = "DeltaCore: "  # opens the `notice` that an answer in JSON has in place of a fence
 
 _NAMED = re.compile(r"deltacore(?:$|[\W_])", re.IGNORECASE)
-_MAY_BE_SERVED = re.compile(r"^mcp__|(?:^|[\W_])(?:remember|recall|check|reward|validate|belief|forget)$")
+_MAY_BE_SERVED = re.compile(
+    r"^mcp__|(?:^|[\W_])(?:remember|recall|check|reward|validate|belief|forget|brief|fix|episodes|show|add_rule)$"
+)
 _ANSWER = re.compile(rf"""notice\\*["']: ?\\*["']{SIGNATURE}""")  # whatever name the server was given
 
 _TOKEN = re.compile(r"""(?P<word>(?:'[^']*+'|"(?:\\.|[^"\\])*+"|\\.|[^\s;&|()`])++)|[;&|()`]""")
