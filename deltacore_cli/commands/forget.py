@@ -15,6 +15,7 @@ from deltacore_cli.core.errors import DeltaCoreError, UsageError
 from deltacore_cli.erasure.report import DRY_RUN, INCOMPLETE, ErasureReport, scope_name
 
 LEFT_SOMETHING = 4
+_EPISODES_SHOWN = 50
 
 
 @command
@@ -25,6 +26,7 @@ def forget(
     alias: Annotated[list[str] | None, option("Another name for the subject; repeatable.", "TEXT")] = None,
     id: Annotated[list[str] | None, option("An event, or a written schema or rule; repeatable.", "ID", "--id")] = None,
     episode: Annotated[list[str] | None, option("All events of this episode; repeatable.", "ID")] = None,
+    until: Annotated[str | None, option("All events up to this time or age, such as 2024-12 or 90d.", "TIME")] = None,
     certificate: Annotated[
         str | None, option("With --whole-episodes: erase what this erasure left of its episodes.", "ID")
     ] = None,
@@ -53,16 +55,16 @@ def forget(
       deltacore forget "Ann Lee" --dry-run
       deltacore forget "Ann Lee" --alias ann@example.com --whole-episodes --yes
       deltacore forget --user u-1842 --yes
+      deltacore forget --until 1y --project support
     """
-    # A user who is only in the environment is a scope, and no request to erase them.
-    user_source = context.get_parameter_source("user")
     erase = partial(
         call.open(scheduler=scheduler).forget,
         subject,
         alias=alias,
         id=id,
         episode=episode,
-        user=call.user if user_source and user_source.name == "COMMANDLINE" else None,
+        user=erasure_text.user_named(call, context),
+        until=until,
         certificate=certificate,
         whole_episodes=whole_episodes,
         mentions_only=mentions_only,
@@ -108,14 +110,18 @@ def _draw_extent(plan: ErasureReport, scope: str, *, stderr: bool) -> None:
     if plan.episodes:
         episodes = (
             [episode.episode, episode.project, episode.user, episode.matched, episode.related, episode.personal]
-            for episode in plan.episodes
+            for episode in plan.episodes[:_EPISODES_SHOWN]
         )
         output.table(["episode", "project", "user", "matched", "related", "personal"], episodes, stderr=stderr)
+        if (more := len(plan.episodes) - _EPISODES_SHOWN) > 0:
+            say(f"And {count(more, 'more episode')}; --json has them all.")
         events = (
             ["matched" if sample["erased"] else "related", display.brief(sample["text"], 100), sample["id"]]
             for sample in plan.samples
         )
         output.table(["", "for example", "id"], events, wide=["for example"], stderr=stderr)
+    if plan.later_events is not None:
+        say(f"It would keep {count(plan.later_events, 'later event')}." if plan.later_events else "That is every event.")
     if plan.related_events_kept:
         say(f"It would keep {count(plan.related_events_kept, 'related event')}; --whole-episodes erases those too.")
     if plan.personal_events_kept:
@@ -129,7 +135,7 @@ def _summary(report: ErasureReport, scope: str) -> str:
     if report.certificate_id is None:
         unsure = f"{INCOMPLETE}: see what is left. " if report.audit_result == INCOMPLETE else ""
         surely = " for sure" if report.doubtful else ""
-        return f"{unsure}Nothing matches{surely}{where}, so nothing was erased."
+        return f"{unsure}Nothing{_period(report)} matches{surely}{where}, so nothing was erased."
     done = f"erased {_extent(report, scope)}{where}, and rewrote {count(report.files_rewritten, 'file')}"
     return f"{report.audit_result}: {done}.\nCertificate {report.certificate_id}"
 
@@ -137,4 +143,8 @@ def _summary(report: ErasureReport, scope: str) -> str:
 def _extent(report: ErasureReport, scope: str) -> str:
     what = "what was derived from " if scope_name(scope) == "schemas-only" else ""
     notes = f" and {count(report.notes_matched, 'note')}" if report.notes_matched else ""
-    return f"{what}{count(report.events_matched, 'event')}{notes}"
+    return f"{what}{count(report.events_matched, 'event')}{notes}{_period(report)}"
+
+
+def _period(report: ErasureReport) -> str:
+    return f" up to {report.until[:19]}Z" if report.until else ""

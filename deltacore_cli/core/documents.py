@@ -60,6 +60,12 @@ def from_note(note: Note) -> Document:
     return {name: value for name, value in document.items() if value is not None}
 
 
+def derived(kind: str, owner: Owner, fields: Document) -> Document:
+    """A line that `ingest` passes over. The export's own keys come first, and no field replaces them."""
+    marks = {"type": DERIVED, "kind": kind, **{part: name for part, name in owner._asdict().items() if name}}
+    return marks | {name: value for name, value in fields.items() if name not in marks} | {EXPORTED: True}
+
+
 def from_oversight(note: Note) -> Document:
     document: Document = {"type": OVERSIGHT_TYPES[note.kind], "ts": iso(note.at), **note.owner._asdict()}
     document |= {"of": note.target, "good": bool(note.value) if note.kind == "outcome" else None, EXPORTED: True}

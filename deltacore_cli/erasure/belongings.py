@@ -101,6 +101,8 @@ def find(snapshot: Snapshot, subject: Subject, search: Search) -> Belongings:
     theirs = reach.copy() if target.whole_user else np.zeros(len(snapshot), bool)
     for rows in (named, _by_id(snapshot, target, reach), _by_episode(snapshot, target, reach)):
         theirs[rows] = True
+    if target.until is not None:
+        theirs |= reach & (snapshot.columns.ts.whole <= target.until)
     theirs[withheld_from(snapshot, np.flatnonzero(theirs), reach)] = True
     notes = [(note, match) for note in _notes(snapshot, target) if (match := _in_note(snapshot, subject, note))]
     return Belongings(
@@ -199,6 +201,8 @@ def _by_episode(snapshot: Snapshot, target: Target, reach: Array) -> Array:
 
 def _notes(snapshot: Snapshot, target: Target) -> Iterator[Note]:
     """The notes within reach, also if they are being erased. What the operator said of a source concerns all agents."""
+    if target.until is not None:
+        return  # a note on an event goes with it, and what was written on purpose does not expire
     for part in snapshot.journal:
         for note in part.notes:
             if target.covers(note.owner) and (target.scope.is_operator or note.kind not in ON_SOURCES):

@@ -31,6 +31,8 @@ class Certificate(Result, frozen=True, kw_only=True):
     files_rewritten: int
     residue_count: int
     scoped: bool  # whether it covers one project, agent or user only
+    until: str | None  # the last moment of an expiry
+    by_retention: bool  # whether the retention setting asked for it
     requester: str | None  # from the journal, where it can be erased in its turn; the hash does not cover it
 
 
@@ -116,5 +118,7 @@ def _certificate(workspace: Workspace, entry: Entry) -> Certificate:
         files_rewritten=counts["files"],
         residue_count=counts["residue"],
         scoped=bool(counts["scoped"]),
+        until=iso(counts["until"]) if "until" in counts else None,
+        by_retention=bool(counts.get("by_retention")),
         requester=next(requesters, None),
     )

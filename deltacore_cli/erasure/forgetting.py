@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from deltacore_cli.core.errors import UsageError, quote
+from deltacore_cli.core.times import iso
 from deltacore_cli.core.workspace import Show, Workspace
 from deltacore_cli.erasure import certificates, noised_sums, planning, remainders, residue, successors
 from deltacore_cli.erasure.finishing import finish
@@ -36,10 +37,11 @@ from store_format.owners import Owner
 
 class Request(Struct, frozen=True):
     target: Target
-    scope: str
-    whole_episodes: bool
-    mentions_only: bool
-    requester: str | None
+    scope: str = "verified"
+    whole_episodes: bool = False
+    mentions_only: bool = False
+    requester: str | None = None
+    by_retention: bool = False  # a sleep asks, and holds the maintenance lock
 
     @classmethod
     def of(
@@ -59,9 +61,9 @@ def forget(workspace: Workspace, request: Request, show: Show, *, dry_run: bool)
     if not dry_run:
         workspace.pool.connect()
     show("Searching", 0, None)
-    plan = _plan(workspace, request, search)
+    plan = plan_for(workspace, request, search)
     if store.snapshot() is not plan.snapshot:  # the second search reads only what has arrived meanwhile
-        plan = _plan(workspace, request, search)
+        plan = plan_for(workspace, request, search)
     matched = bool(len(plan.rows) or plan.notes or _accepted(request, plan))
     unreadable = list(search.unreadable.values())
     report = ErasureReport(
@@ -75,6 +77,9 @@ def forget(workspace: Workspace, request: Request, show: Show, *, dry_run: bool)
         scoped=request.target.scope.given,
         residue=unreadable,
     )
+    if (until := request.target.until) is not None:
+        later = int(request.target.reach(plan.snapshot).sum()) - len(plan.rows)
+        report = replace(report, until=iso(until), later_events=later)
     if dry_run and matched:
         episodes, samples, aliases = planning.episodes(plan), planning.samples(plan), planning.aliases(plan)
         return replace(report, episodes=episodes, samples=samples, suggested_aliases=aliases)
@@ -83,7 +88,7 @@ def forget(workspace: Workspace, request: Request, show: Show, *, dry_run: bool)
 
     erasure = _begin(workspace, request, plan) if matched else None
     show("Waiting for other maintenance", 0, None)
-    with store.maintenance():
+    with nullcontext() if request.by_retention else store.maintenance():
         finish(workspace, show, erasure.number if erasure else None)
         findings = Findings(audit_result=INCOMPLETE, residue=unreadable, files_checked=0) if unreadable else None
         if request.scope == "verified":
@@ -107,7 +112,7 @@ def forget(workspace: Workspace, request: Request, show: Show, *, dry_run: bool)
     return _concluded(workspace, request, report)
 
 
-def _plan(workspace: Workspace, request: Request, search: Search) -> Plan:
+def plan_for(workspace: Workspace, request: Request, search: Search) -> Plan:
     snapshot, left = workspace.store.snapshot(), _left(workspace, request.target)
     plan = planning.make(snapshot, request.target, search, left, whole_episodes=request.whole_episodes)
     if request.scope != "schemas-only":
@@ -161,6 +166,8 @@ def _begin(workspace: Workspace, request: Request, plan: Plan) -> Erasure:
             "mentions_only": int(request.mentions_only),
             "first_note": change.manifest.next_seq if notes else 0,
         }
+        if request.target.until is not None:
+            counts |= {"until": request.target.until, "by_retention": int(request.by_retention)}
         erasure = Erasure(change.manifest.ledger.entries + 1, request.scope, seqs, old_notes, counts, named)
         # The same again, after a crash, takes the place of the first.
         others = (pending for pending in change.manifest.pending if not _same_work(pending, erasure))
@@ -177,7 +184,8 @@ def _same_work(one: Erasure, other: Erasure) -> bool:
 
 def _warn(workspace: Workspace, request: Request, plan: Plan, certificate: str) -> None:
     is_told = len(plan.personal) and not request.mentions_only
-    if len(plan.related) and not (is_told or request.whole_episodes or request.scope == "schemas-only"):
+    has_subject = request.target.until is None
+    if has_subject and len(plan.related) and not (is_told or request.whole_episodes or request.scope == "schemas-only"):
         workspace.warn(
             f"{len(plan.related):,} other events of the same episodes were kept, and may describe the subject "
             f"without naming it; `forget --certificate {certificate} --whole-episodes` erases them"
@@ -212,7 +220,7 @@ def _remainders(request: Request, plan: Plan, now: int) -> Iterator[Note]:
 
 
 def _what_stays(workspace: Workspace, request: Request, plan: Plan, now: int) -> Iterator[Note]:
-    if request.scope != "schemas-only":
+    if request.scope != "schemas-only" and request.target.until is None:
         yield from _remainders(request, plan, now)
     if request.scope == "events-only":
         with suppress(Exception):  # the sums are derived, and no failure in deriving may block an erasure

@@ -126,6 +126,8 @@ def samples(plan: Plan) -> list[Sample]:
 def aliases(plan: Plan) -> list[str]:
     """Identifiers that occur in the subject's episodes and nowhere else. Those that outlive the erasure come first."""
     snapshot, target = plan.snapshot, plan.subject.target
+    if target.until is not None:
+        return []
     inside = np.sort(np.append(plan.rows, plan.related))
     read = spread(inside[admissions.of(snapshot).admitted[inside]], _EVENTS_READ)
     counts: Counter[str] = Counter()

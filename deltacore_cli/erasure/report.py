@@ -17,7 +17,7 @@ RESULTS = {"verified": "ERASED", "full": "ERASED", "events-only": "DP_APPLIED", 
 
 def scope_name(given: str) -> str:
     """`VERIFIED_ERASURE` and `events_only` name scopes too."""
-    return given.lower().replace("_", "-").replace("verified-erasure", "verified")
+    return given.strip().lower().replace("_", "-").replace("verified-erasure", "verified")
 
 
 class Residue(Struct, frozen=True):
@@ -78,6 +78,17 @@ class UncertainEpisode(Struct, frozen=True, kw_only=True):
     example: str | None
 
 
+class Omissions(Result, frozen=True, kw_only=True):
+    """What the answer to an access request leaves out."""
+
+    doubtful: list[Doubtful] = []
+    uncertain_episodes: list[UncertainEpisode] = []
+    held_events: int = 0  # which are for the operator's eyes only
+
+    def __bool__(self) -> bool:
+        return bool(self.doubtful or self.uncertain_episodes or self.held_events)
+
+
 class Sample(TypedDict):
     id: str
     text: str
@@ -98,6 +109,8 @@ class ErasureReport(Result, frozen=True, kw_only=True):
     doubtful: list[Doubtful] = []
     files_rewritten: int = 0
     scoped: bool = False
+    until: str | None = None  # of an expiry: its last moment, and how many of the scope's events it leaves
+    later_events: int | None = None
     residue: list[Residue] = []
     # Of a dry run only: a real one repeats nothing of what it erased.
     episodes: list[Episode] = []

@@ -1,5 +1,6 @@
 """What an erasure is aimed at, and how far it may reach."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -7,13 +8,30 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from deltacore_cli.core import bounds
 from deltacore_cli.core.errors import UsageError, quote
 from deltacore_cli.core.scope import Scope
+from deltacore_cli.core.times import Calendar, iso
 from deltacore_cli.erasure.matching import Matcher
 from store_format.arrays import Array
 from store_format.hashing import key
 from store_format.owners import Owner
 from store_format.snapshot import Snapshot
+
+_MINUTES_OR_MONTHS = re.compile(r"([\d.]{1,20}) ?m(?: ago)?", re.IGNORECASE)
+
+
+def deadline(until: bounds.Time | None, calendar: Calendar, now: int) -> int | None:
+    """The last moment whose events expire. A slip that would take in every event is refused."""
+    if isinstance(until, str) and (age := _MINUTES_OR_MONTHS.fullmatch(until.strip())):
+        raise UsageError(f"until {quote(until)} may be months or minutes; write {age[1]}mo or {age[1]}min")
+    last = bounds.read("until", until, calendar, now, end=True)
+    if last is not None and last > now:
+        raise UsageError(
+            f"until {quote(until)} runs to {iso(last)[:19]}Z, which is in the future; "
+            "give an earlier time, an age such as 90d, or `now` to erase everything"
+        )
+    return last
 
 
 class Target(Struct, frozen=True, dict=True):
@@ -23,6 +41,7 @@ class Target(Struct, frozen=True, dict=True):
     episodes: frozenset[str] = frozenset()
     whole_user: bool = False  # all that is the scope's user's
     certificate: str | None = None  # what this erasure left
+    until: int | None = None  # all that happened by then
     owners: frozenset[str] = frozenset()  # those of the names that are a plain word or number, and an owner's
 
     @classmethod
@@ -35,6 +54,7 @@ class Target(Struct, frozen=True, dict=True):
         episodes: Sequence[str] = (),
         user: str | None = None,
         certificate: str | None = None,
+        until: int | None = None,
     ) -> "Target":
         """`user` alone stands for all that is theirs. With anything else it is the scope."""
         if user is not None:
@@ -43,14 +63,16 @@ class Target(Struct, frozen=True, dict=True):
             scope = replace(scope, user=user)
         names = [str(name) for name in (subject, *aliases) if name is not None]
         is_named = bool(names or ids or episodes)
-        if not (is_named or user or certificate):
-            raise UsageError("there is nothing to forget; give a SUBJECT, --user, --id or --episode")
+        if not (is_named or user or certificate or until is not None):
+            raise UsageError("there is nothing to forget; give a SUBJECT, --user, --id, --episode or --until")
+        if until is not None and (is_named or certificate is not None):
+            raise UsageError("--until erases all old events of a scope; give no SUBJECT, --id, --episode or --certificate")
         if certificate is not None and is_named:
             raise UsageError("a certificate says what is left to erase; give no SUBJECT, --id or --episode with it")
         if not all(str(name).strip() for name in (*ids, *episodes)):
             raise UsageError("an id or an episode is empty; give one, or leave the option out")
-        whole_user = not is_named and certificate is None
-        return cls(scope, names, frozenset(map(str, ids)), frozenset(map(str, episodes)), whole_user, certificate)
+        whole_user = not is_named and certificate is None and until is None
+        return cls(scope, names, frozenset(map(str, ids)), frozenset(map(str, episodes)), whole_user, certificate, until)
 
     @cached_property
     def matcher(self) -> Matcher | None:

@@ -13,7 +13,7 @@ from deltacore_cli.deriving.publishing import Edition
 from deltacore_cli.erasure.finishing import finish_pending
 from deltacore_cli.models import choice
 from deltacore_cli.schemas import uses
-from deltacore_cli.sleep import rebuilding, regression, reporting, schedule, tiers, vectors
+from deltacore_cli.sleep import expiry, rebuilding, regression, reporting, schedule, tiers, vectors
 from deltacore_cli.sleep.report import SleepReport
 from store_format import compaction, usage
 from store_format.manifest import Slept
@@ -24,18 +24,18 @@ _PHASES = {"auto": [], "nrem": ["nrem"], "rem": ["rem"], "all": ["nrem", "rem"]}
 
 
 def sleep(workspace: Workspace, phase: str, show: Show, *, if_due: bool, dry_run: bool) -> SleepReport:
-    if phase not in _PHASES:
+    if (asked := str(phase).lower()) not in _PHASES:
         raise UsageError(f"phase must be one of {', '.join(_PHASES)}, not {quote(phase)}")
 
     def phases() -> list[str]:
         now = workspace.now()
         due = schedule.schedule(workspace.store.snapshot(), workspace.settings, now).due(now)
-        wanted = _PHASES[phase] or due
+        wanted = _PHASES[asked] or due
         if if_due:
             return [name for name in wanted if name in due]
         return wanted or ["nrem"]
 
-    if not (phases() or workspace.store.snapshot().manifest.pending):
+    if not (phases() or workspace.store.snapshot().manifest.pending or expiry.is_due(workspace)):
         return SleepReport(reason="no sleep is due", dry_run=dry_run)
     workspace.pool.connect()
     with nullcontext(True) if dry_run else workspace.store.maintenance(wait=not if_due) as held:
@@ -43,12 +43,14 @@ def sleep(workspace: Workspace, phase: str, show: Show, *, if_due: bool, dry_run
             return SleepReport(reason="other maintenance is running")
         if not dry_run:
             finish_pending(workspace)
-        report = SleepReport(phases(), dry_run=dry_run)  # another sleep may have run meanwhile
+        # First, so that nothing is embedded or learned only to be erased.
+        expired = expiry.apply(workspace, show, dry_run=dry_run)
+        report = SleepReport(phases(), dry_run=dry_run, **expired._asdict())  # another sleep may have run meanwhile
         try:
             if report.phases:
                 _Sleep(workspace, report, show).run()
         except vectors.ErasurePendingError:
-            return SleepReport(reason="the sleep gave way to an erasure; the next goes on from here")
+            return SleepReport(reason="the sleep gave way to an erasure; the next goes on from here", **expired._asdict())
         return report
 
 

@@ -19,6 +19,8 @@ class SleepReport(Struct):
     reason: str | None = None  # why it did nothing, or kept the old knowledge
     dry_run: bool = False
     restored: int = 0  # events moved back from the cold tier
+    expired: int = 0  # events that the retention setting erased or, in a dry run, would
+    certificate_id: str | None = None  # of that erasure
     embedded: int = 0
     procedures: int = 0
     hypotheses: int = 0

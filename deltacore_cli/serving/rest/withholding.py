@@ -10,7 +10,7 @@ from deltacore_cli.sleep.report import SleepReport
 
 # These fields become null, since a zero would be a reading.
 OF_STATUS = ("store", "drift", "segments", "queries", "retrieval_p50_ms", "retrieval_p95_ms")
-OF_SLEEP = ("embedded", "cycles_broken")
+OF_SLEEP = ("embedded", "cycles_broken", "certificate_id")
 OF_ERASURE = ("files_rewritten",)
 OF_FINDINGS = ("files_checked",)
 
