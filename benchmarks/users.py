@@ -25,7 +25,9 @@ def session(sentences, user, number):
 
 def build(data, path, users):
     turns = (event["raw_text"].partition(": ")[2] for task in datasets.locomo(data) for event in task.events)
-    sentences = sorted({part for turn in turns for part in re.split(r"(?<=[.!?]) ", turn) if part[-1:] in (".", "!", "?")})
+    sentences = sorted(
+        {part for turn in turns for part in re.split(r"(?<=[.!?]) ", turn) if part[-1:] in (".", "!", "?")}
+    )
     memory = DeltaCore(path, create=True)
     events = (event for number in range(SESSIONS) for user in users for event in session(sentences, user, number))
     memory.ingest(events, defer_embedding=True)

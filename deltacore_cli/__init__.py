@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from deltacore_cli.erasure.certificates import Certificate as Certificate
     from deltacore_cli.erasure.report import ErasureReport as ErasureReport
     from deltacore_cli.erasure.report import Findings as Findings
+    from deltacore_cli.erasure.report import Omissions as Omissions
     from deltacore_cli.inspection.audit import LedgerEntry as LedgerEntry
     from deltacore_cli.inspection.lineage import Node as Node
     from deltacore_cli.inspection.monitor import Status as Status
@@ -64,6 +65,7 @@ _HOMES = {
     "ModelError": "core.errors",
     "Node": "inspection.lineage",
     "NotFoundError": "core.errors",
+    "Omissions": "erasure.report",
     "Overview": "inspection.overview",
     "Packet": "recall.packet",
     "Profile": "inspection.profile",

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from deltacore_cli.core.documents import Document, NoteLine
     from deltacore_cli.episodes.summaries import Episode
     from deltacore_cli.erasure.certificates import Certificate
-    from deltacore_cli.erasure.report import ErasureReport, Findings
+    from deltacore_cli.erasure.report import ErasureReport, Findings, Omissions
     from deltacore_cli.inspection.audit import LedgerEntry
     from deltacore_cli.inspection.briefing import Brief
     from deltacore_cli.inspection.briefing.reminders import Reminders
@@ -216,6 +216,7 @@ class DeltaCore:
         episode: str | Sequence[str] | None = None,
         user: str | None = None,
         certificate: str | None = None,
+        until: Time | None = None,
         whole_episodes: bool = False,
         mentions_only: bool = False,
         scope: str = "verified",
@@ -226,11 +227,15 @@ class DeltaCore:
         """Erase events, and all that they taught: in every project, unless this object was given one.
 
         `user` alone erases all that is that user's. `certificate` finishes an erasure that left personal details.
+        `until` erases all the scope's events up to a time or an age.
         """
         from deltacore_cli.erasure import forgetting, target
+        from deltacore_cli.inspection.targets import spelled_out
 
         listed = (_listed(alias), _listed(id), _listed(episode))
-        wanted = target.Target.of(self._workspace.scope, subject, *listed, user, certificate)
+        last = target.deadline(until, self._workspace.settings.calendar, self._workspace.now())
+        wanted = target.Target.of(self._workspace.scope, subject, *listed, user, certificate, last)
+        wanted = spelled_out(self._workspace, wanted)
         request = forgetting.Request.of(wanted, scope, whole_episodes, mentions_only, requester)
         return forgetting.forget(self._workspace, request, on_progress or (lambda *_: None), dry_run=dry_run)
 
@@ -507,15 +512,38 @@ class DeltaCore:
 
         return events(self._workspace.view(), id)
 
-    def export(self, *, all_projects: bool = False) -> Iterator[Document]:
-        """Every event and note of the scope, oldest first, in the shape that `ingest` reads."""
-        from deltacore_cli.inspection.export import export
+    def export(
+        self,
+        subject: str | None = None,
+        *,
+        alias: str | Sequence[str] | None = None,
+        id: str | Sequence[str] | None = None,
+        episode: str | Sequence[str] | None = None,
+        user: str | None = None,
+        whole_episodes: bool = False,
+        mentions_only: bool = False,
+        all_projects: bool = False,
+        on_omissions: Callable[[Omissions], None] | None = None,
+    ) -> Iterator[Document]:
+        """Every event and note of the scope, oldest first, in the shape that `ingest` reads.
 
-        if all_projects and self._workspace.scope.given:
-            raise UsageError(
-                "all projects cannot be exported from within a scope; leave out the project, agent and user"
-            )
-        return export(self._workspace.view(), all_projects=all_projects)
+        With a subject or a `user` it answers an access request: all that `forget` would take, held events and derived
+        facts included. What is doubtful is left out, and told to `on_omissions`, or else in a warning.
+        """
+        from deltacore_cli.inspection import export
+
+        if all(target is None for target in (subject, alias, id, episode, user)):
+            if whole_episodes or mentions_only:
+                raise UsageError("--whole-episodes and --mentions-only go with --subject or --user")
+            return export.everything(self._workspace, all_projects=all_projects)
+
+        from deltacore_cli.erasure import forgetting, target
+        from deltacore_cli.inspection import access, targets
+
+        wanted = target.Target.of(self._workspace.scope, subject, _listed(alias), _listed(id), _listed(episode), user)
+        wanted = targets.spelled_out(self._workspace, wanted)
+        request = forgetting.Request.of(wanted, "verified", whole_episodes, mentions_only, None)
+        return access.answer(self._workspace, request, user, on_omissions, all_projects=all_projects)
 
     def tagged(self, tags: str | Sequence[str]) -> Iterator[Document]:
         """The events that may be recalled and have any of the tags, in order of arrival, as `export` gives them."""
@@ -594,7 +622,12 @@ class DeltaCore:
             from deltacore_cli.models.choice import change_model
 
             return change_model(self._workspace, value)
-        return self._workspace.configure(key, value)
+        stored = self._workspace.configure(key, value)
+        if key == "erasure.retention_days":
+            from deltacore_cli.sleep.expiry import announce
+
+            announce(self._workspace)
+        return stored
 
     def _schemas(self, ids: Iterable[str]) -> list[Memory]:
         from deltacore_cli.inspection import lookup

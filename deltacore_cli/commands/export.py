@@ -1,11 +1,11 @@
 import json
+from itertools import chain
 from typing import Annotated
 
 import typer
 
 from deltacore_cli.commands import erasure_text, output
-from deltacore_cli.commands.call import Call, argument, command, flag, option
-from deltacore_cli.core.errors import UsageError
+from deltacore_cli.commands.call import Call, command, flag, option
 from deltacore_cli.erasure.report import Omissions
 
 
@@ -13,7 +13,6 @@ from deltacore_cli.erasure.report import Omissions
 def export(
     call: Call,
     context: typer.Context,
-    named: Annotated[str | None, argument("The same as --subject.", "[SUBJECT]")] = None,
     subject: Annotated[str | None, option("All that `forget` would take for this name, address or id.", "TEXT")] = None,
     alias: Annotated[list[str] | None, option("Another name for the subject; repeatable.", "TEXT")] = None,
     id: Annotated[list[str] | None, option("An event, or a written schema or rule; repeatable.", "ID", "--id")] = None,
@@ -34,8 +33,6 @@ def export(
       deltacore ingest memory.jsonl.gz --store /srv/new
       deltacore export --subject "Ann Lee" > ann.jsonl
     """
-    if None not in (named, subject):
-        raise UsageError("the subject is given twice; give other names with --alias")
 
     def tell(omissions: Omissions) -> None:
         if omissions and call.json:
@@ -45,7 +42,7 @@ def export(
             output.note(line)
 
     lines = call.open().export(
-        subject if named is None else named,
+        subject,
         alias=alias,
         id=id,
         episode=episode,
@@ -55,4 +52,7 @@ def export(
         all_projects=all_projects,
         on_omissions=tell,
     )
-    output.emit(lines)
+    if first := next(lines, None):
+        output.emit(chain([first], lines))
+    elif subject is not None and not (call.json or call.quiet):
+        output.note("Nothing matches for sure, so nothing was exported.")

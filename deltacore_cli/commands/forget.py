@@ -121,7 +121,9 @@ def _draw_extent(plan: ErasureReport, scope: str, *, stderr: bool) -> None:
         )
         output.table(["", "for example", "id"], events, wide=["for example"], stderr=stderr)
     if plan.later_events is not None:
-        say(f"It would keep {count(plan.later_events, 'later event')}." if plan.later_events else "That is every event.")
+        say(
+            f"It would keep {count(plan.later_events, 'later event')}." if plan.later_events else "That is every event."
+        )
     if plan.related_events_kept:
         say(f"It would keep {count(plan.related_events_kept, 'related event')}; --whole-episodes erases those too.")
     if plan.personal_events_kept:

@@ -138,6 +138,7 @@ class Governor(Struct, frozen=True):
 class Erasure(Struct, frozen=True):
     epsilon: Annotated[float, Meta(ge=1e-6, le=1e6)] = 0.1
     clip: Annotated[int, Meta(ge=1, le=10**9)] = 100
+    retention_days: Annotated[int, Meta(ge=0, le=100_000)] = 0
 
 
 class Settings(Struct, frozen=True):
@@ -217,6 +218,8 @@ def _resolve(key: str) -> tuple[str, str]:
 
 def _checked(key: str, annotation: Any, given: object) -> object:
     spelled = _roster(given) if key == "consensus.roster" else given
+    if get_origin(annotation) is Literal:
+        spelled = str(spelled).lower()
     try:
         value = msgspec.convert(spelled.strip() if isinstance(spelled, str) else spelled, annotation, strict=False)
     except msgspec.ValidationError:

@@ -6,7 +6,6 @@ from operator import itemgetter
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from deltacore_cli.core import admissions, documents
 from deltacore_cli.core.documents import Document
@@ -14,7 +13,7 @@ from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
-from deltacore_cli.erasure import belongings, forgetting, planning
+from deltacore_cli.erasure import belongings, doubts, forgetting, planning
 from deltacore_cli.erasure.mentions import Search
 from deltacore_cli.erasure.planning import Plan
 from deltacore_cli.erasure.report import Omissions
@@ -49,7 +48,10 @@ class Disclosure(Struct, frozen=True):
                 line[documents.TRUST_CEILING] = event.trust
             if not admitted.admitted[row]:
                 waiting = "awaiting votes" if event.admission == Admission.AWAITING_VOTES else "quarantined"
-                line |= {documents.HELD: waiting if admitted.held[row] else documents.REJECTED, documents.EXPORTED: True}
+                line |= {
+                    documents.HELD: waiting if admitted.held[row] else documents.REJECTED,
+                    documents.EXPORTED: True,
+                }
             yield event.seq, line
 
     def _note_lines(self) -> Iterator[tuple[int, Document]]:
@@ -82,10 +84,7 @@ def of(workspace: Workspace, request: forgetting.Request, *, with_held: bool) ->
     events = snapshot.events(rows)
     kinds = [*documents.NOTE_TARGETS, *(_OF_OVERSIGHT if with_held else ())]
     omissions = Omissions(
-        doubtful=[
-            replace(meaning, command=meaning.command.replace("deltacore forget", "deltacore export", 1))
-            for meaning in plan.doubtful
-        ],
+        doubtful=list(map(doubts.for_export, plan.doubtful)),
         uncertain_episodes=[] if request.mentions_only else planning.uncertain_episodes(plan),
         held_events=0 if with_held else int(is_held.sum()),
     )

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from deltacore_cli.core import admissions
 from deltacore_cli.erasure import conversations
@@ -85,6 +86,13 @@ def _command(target: Target, match: Match, owner: Owner, ids: Sequence[str | Non
     scope = {"project": owner.project, "agent": target.scope.agent, "user": owner.user}
     options = [word for name, value in scope.items() if value for word in (f"--{name}", value)]
     return shlex.join(["deltacore", "forget", *what, *options])
+
+
+def for_export(meaning: Doubtful) -> Doubtful:
+    """With the command that exports just what its own would erase."""
+    _, _, first, *rest = shlex.split(meaning.command)
+    target = first if first.startswith("--") else f"--subject={first}"
+    return replace(meaning, command=shlex.join(["deltacore", "export", target, *rest]))
 
 
 def _around(text: str, spelling: str) -> str:

@@ -66,13 +66,17 @@ class Target(Struct, frozen=True, dict=True):
         if not (is_named or user or certificate or until is not None):
             raise UsageError("there is nothing to forget; give a SUBJECT, --user, --id, --episode or --until")
         if until is not None and (is_named or certificate is not None):
-            raise UsageError("--until erases all old events of a scope; give no SUBJECT, --id, --episode or --certificate")
+            raise UsageError(
+                "--until erases all old events of a scope; give no SUBJECT, --id, --episode or --certificate"
+            )
         if certificate is not None and is_named:
             raise UsageError("a certificate says what is left to erase; give no SUBJECT, --id or --episode with it")
         if not all(str(name).strip() for name in (*ids, *episodes)):
             raise UsageError("an id or an episode is empty; give one, or leave the option out")
         whole_user = not is_named and certificate is None and until is None
-        return cls(scope, names, frozenset(map(str, ids)), frozenset(map(str, episodes)), whole_user, certificate, until)
+        return cls(
+            scope, names, frozenset(map(str, ids)), frozenset(map(str, episodes)), whole_user, certificate, until
+        )
 
     @cached_property
     def matcher(self) -> Matcher | None:

@@ -1,20 +1,17 @@
 """Everything that a reader may see, in the order in which it arrived, and for the operator what must not come back."""
 
 import heapq
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from hashlib import blake2b
-from itertools import chain
 from operator import itemgetter
 
 import numpy as np
-from msgspec import Struct
 
 from deltacore_cli.core import documents, identities
 from deltacore_cli.core.documents import Document
 from deltacore_cli.core.errors import UsageError
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
-from deltacore_cli.erasure.report import Omissions
 from store_format.arrays import Array
 from store_format.events import Admission
 from store_format.tombstones import SECRET_BYTES, Tombstones
@@ -22,58 +19,13 @@ from store_format.tombstones import SECRET_BYTES, Tombstones
 Numbered = Iterator[tuple[int, Document]]
 
 
-class Request(Struct, frozen=True):
-    """Whose data an access request is for, as `forget` is told it. An ordinary export names nobody."""
-
-    subject: str | None
-    aliases: Sequence[str]
-    ids: Sequence[str]
-    episodes: Sequence[str]
-    user: str | None
-    whole_episodes: bool
-    mentions_only: bool
-
-    @property
-    def names_someone(self) -> bool:
-        return self.subject is not None or self.user is not None or bool(self.aliases or self.ids or self.episodes)
-
-
-def export(
-    workspace: Workspace, request: Request, on_omissions: Callable[[Omissions], None] | None, *, all_projects: bool
-) -> Iterator[Document]:
-    scope = workspace.scope
-    if request.names_someone:
-        if all_projects and (scope.given_project or scope.agent):
-            raise UsageError("all projects cannot be exported from within a scope; leave out the project and agent")
-        return _access_request(workspace, request, on_omissions)
-    if request.whole_episodes or request.mentions_only:
-        raise UsageError("--whole-episodes and --mentions-only go with --subject or --user")
-    if all_projects and scope.given:
+def everything(workspace: Workspace, *, all_projects: bool) -> Iterator[Document]:
+    if all_projects and workspace.scope.given:
         raise UsageError("all projects cannot be exported from within a scope; leave out the project, agent and user")
-    return _everything(workspace.view(), all_projects=all_projects)
+    return _lines(workspace.view(), all_projects=all_projects)
 
 
-def _access_request(
-    workspace: Workspace, request: Request, on_omissions: Callable[[Omissions], None] | None
-) -> Iterator[Document]:
-    from deltacore_cli.erasure import disclosure, forgetting
-    from deltacore_cli.erasure.target import Target
-    from deltacore_cli.inspection import conclusions
-
-    scope = workspace.scope
-    target = Target.of(scope, request.subject, request.aliases, request.ids, request.episodes, request.user)
-    erasure = forgetting.Request.of(target, "verified", request.whole_episodes, request.mentions_only, None)
-    # An agent, a front end with a source, and a reader who merely acts for a user may all pass text to a model.
-    by_operator = scope.agent is None and scope.source is None and scope.user in (None, request.user)
-    disclosed = disclosure.of(workspace, erasure, with_held=by_operator)
-    if on_omissions:
-        on_omissions(disclosed.omissions)
-    elif disclosed.omissions:
-        workspace.warn("doubtful, uncertain or held events were left out of the export; `on_omissions` is told which")
-    return chain(disclosed.lines(), conclusions.lines(workspace, disclosed))
-
-
-def _everything(view: View, *, all_projects: bool) -> Iterator[Document]:
+def _lines(view: View, *, all_projects: bool) -> Iterator[Document]:
     snapshot, scope = view.snapshot, view.scope
     restores = scope.is_operator and not scope.source  # whether the reader could import the operator's decisions
     notes = snapshot.notes_with("kind", *documents.NOTE_TARGETS) if all_projects else view.own_notes()

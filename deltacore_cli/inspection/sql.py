@@ -105,7 +105,7 @@ MAKERS: dict[str, Maker] = {
     "events": _events,
     "notes": _notes,
     "schemas": _schemas,
-    "rules": lambda _, view: tables.from_rows(rulebook.of(view), TABLES["rules"]),
+    "rules": lambda _, view: tables.from_rows(rulebook.with_cautions(view), TABLES["rules"]),
     "members": _members,
     "beliefs": _beliefs,
     **{name: _stored(name) for name in ("versions", "links", "concepts")},

@@ -50,7 +50,8 @@ def sleep(workspace: Workspace, phase: str, show: Show, *, if_due: bool, dry_run
             if report.phases:
                 _Sleep(workspace, report, show).run()
         except vectors.ErasurePendingError:
-            return SleepReport(reason="the sleep gave way to an erasure; the next goes on from here", **expired._asdict())
+            reason = "the sleep gave way to an erasure; the next goes on from here"
+            return SleepReport(reason=reason, **expired._asdict())
         return report
 
 

@@ -46,15 +46,14 @@ def apply(workspace: Workspace, show: Show, *, dry_run: bool) -> Expired:
     return Expired(len(seqs) - len(left), report.certificate_id)
 
 
-def caveat(workspace: Workspace) -> str | None:
+def announce(workspace: Workspace) -> None:
     """For whoever has just changed the setting, while a slip can still be undone."""
     snapshot, until = workspace.store.snapshot(), _deadline(workspace)
-    if until is None or not (old := int(_older(snapshot, until).sum())):
-        return None
-    return (
-        f"the next sleep will erase {old:,} of the store's {len(snapshot):,} events for good; "
-        "to keep them, run `deltacore config set erasure.retention_days 0`"
-    )
+    if until is not None and (old := int(_older(snapshot, until).sum())):
+        workspace.warn(
+            f"the next sleep will erase {old:,} of the store's {len(snapshot):,} events for good; "
+            "to keep them, run `deltacore config set erasure.retention_days 0`"
+        )
 
 
 def _deadline(workspace: Workspace) -> int | None:

@@ -1,20 +1,25 @@
-"""What has been concluded from a subject's events alone, for the answer to an access request.
+"""The answer to an access request: a subject's events and notes, and what has been concluded from those alone.
 
 A schema or rule that other people's events have a part in is theirs too, and is left out.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
 from deltacore_cli.beliefs import beliefs
 from deltacore_cli.core import documents
 from deltacore_cli.core.documents import Document
+from deltacore_cli.core.errors import UsageError
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
+from deltacore_cli.erasure import disclosure
 from deltacore_cli.erasure.disclosure import Disclosure
+from deltacore_cli.erasure.forgetting import Request
+from deltacore_cli.erasure.report import Omissions
 from deltacore_cli.facts import current
 from deltacore_cli.recall import memories, rules
 from deltacore_cli.recall.packet import listed_schema
@@ -38,7 +43,28 @@ class _Excerpt(View):
         return bool(len(seqs) and arrays.among(np.asarray(seqs), self._seqs).all())
 
 
-def lines(workspace: Workspace, disclosed: Disclosure) -> Iterator[Document]:
+def answer(
+    workspace: Workspace,
+    request: Request,
+    named_user: str | None,
+    on_omissions: Callable[[Omissions], None] | None,
+    *,
+    all_projects: bool,
+) -> Iterator[Document]:
+    scope = workspace.scope
+    if all_projects and request.target.project:
+        raise UsageError("all projects cannot be exported from within a scope; leave out the project and agent")
+    # An agent, a front end with a source, and a reader who only acts for a user may all pass text on to a model.
+    by_operator = scope.agent is None and scope.source is None and scope.user in (None, named_user)
+    disclosed = disclosure.of(workspace, request, with_held=by_operator)
+    if on_omissions:
+        on_omissions(disclosed.omissions)
+    elif disclosed.omissions:
+        workspace.warn("doubtful, uncertain or held events were left out of the export; `on_omissions` is told which")
+    return chain(disclosed.lines(), _conclusions(workspace, disclosed))
+
+
+def _conclusions(workspace: Workspace, disclosed: Disclosure) -> Iterator[Document]:
     rows_by_reader = defaultdict(list)
     for row, event in zip(disclosed.rows.tolist(), disclosed.events, strict=True):
         rows_by_reader[Scope(event.project, disclosed.target.scope.agent, event.user)].append(row)
@@ -72,7 +98,7 @@ def _schemas(workspace: Workspace, view: _Excerpt, whole_user: str | None) -> It
 
 
 def _rules(view: _Excerpt, whole_user: str | None) -> Iterator[Document]:
-    for rule in rulebook.of(view):
+    for rule in rulebook.with_cautions(view):
         is_theirs = view.has_all(rule.evidence) or (whole_user is not None and rule.user == whole_user)
         if is_theirs and rule.origin != "operator":
             (memory,) = rules.described(view, [rule])
