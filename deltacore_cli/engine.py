@@ -312,6 +312,20 @@ class DeltaCore:
             self._workspace.warn(caveat)
         return added
 
+    def rule_adopt(
+        self,
+        type: str,
+        text: str,
+        *,
+        keyword: str | Sequence[str] | None = None,
+        action: str | None = None,
+        after: str | None = None,
+    ) -> Memory:
+        """Add a rule that an agent sets for itself. It only cautions, and only that agent, so a model may call this."""
+        from deltacore_cli.rules.writing import agents_addition
+
+        return self._write_rule(agents_addition(self._workspace.view(), type, text, _listed(keyword), action, after))
+
     def rule_approve(self, id: str) -> Memory:
         from deltacore_cli.rules.writing import decision
 

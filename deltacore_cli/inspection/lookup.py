@@ -47,7 +47,7 @@ def schemas(workspace: Workspace, limit: int | None, *, synthetic: bool, all_eve
 
 def listed_rules(workspace: Workspace, *, everything: bool) -> list[Memory]:
     view = workspace.view()
-    rules = [rule for rule in rulebook.of(view) if everything or rulebook.is_listed(rule)]
+    rules = [rule for rule in rulebook.with_cautions(view) if everything or rulebook.is_listed(rule)]
     if warning := rulebook.crowding(view, workspace.settings.rules):
         workspace.warn(warning)
     return rule_memories.described(view, rules)

@@ -46,4 +46,4 @@ def _is_whole(view: View, id: str) -> bool:
 def _all_ids(view: View) -> Iterator[str]:
     yield from view.snapshot.ids(np.flatnonzero(view.in_scope if view.scope.is_operator else view.kept))
     yield from (entry.schema.id for entry in view.derived(Catalogue).entries(synthetic=True))
-    yield from (rule.id for rule in rulebook.of(view))
+    yield from (rule.id for rule in rulebook.with_cautions(view))
