@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -278,7 +278,8 @@ class DeltaCore:
         repo: str | None = None,
         episode: str | None = None,
         since: Time | None = None,
-        told: Collection[str] = (),
+        told: Container[str] = (),
+        k: int = 3,
     ) -> Reminders:
         """The few memories that help with a prompt, which are usually none.
 
@@ -286,7 +287,7 @@ class DeltaCore:
         """
         from deltacore_cli.inspection.briefing.reminding import remind
 
-        return remind(self._workspace, prompt, repo, episode, self._time("since", since), told)
+        return remind(self._workspace, prompt, repo, episode, self._time("since", since), told, k)
 
     def rule_list(self, *, include_all: bool = False) -> list[Memory]:
         """Those in force or in review, strongest first; with `include_all`, candidates and retired ones too."""
