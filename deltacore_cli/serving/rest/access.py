@@ -40,6 +40,15 @@ class Caller(Struct, frozen=True):
             raise RefusalError(403, f"this caller is bound to another user than {quote(user)}; leave the user out")
         return replace(self.scope, user=user)
 
+    def scope_for_export(self, user: str | None, *, has_target: bool) -> Scope:
+        """Any reader may have what it could read of one user. Only the operator's admin also gets what is held."""
+        scope = self.scope_for(user)
+        if has_target or scope.user is None:
+            self.require("admin")
+        if self.role != "admin":
+            return replace(scope, given_project=scope.project)  # a store-wide token reads one project
+        return scope.unbound if self.scope.is_operator else scope
+
     def require(self, role: str) -> None:
         if ROLES.index(self.role) < ROLES.index(role):
             raise RefusalError(

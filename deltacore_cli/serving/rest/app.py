@@ -8,15 +8,14 @@ from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 
 from deltacore_cli import __version__
-from deltacore_cli.serving.rest import docs_page, guard
-from deltacore_cli.serving.rest.openapi import SCHEMAS
+from deltacore_cli.serving.rest import docs_page, guard, openapi, operator_routes, routes
 from deltacore_cli.serving.rest.replies import Reply
-from deltacore_cli.serving.rest.routes import router
 from deltacore_cli.serving.rest.scheduler import Scheduler
 
 _DESCRIPTION = """Long-term memory for AI agents. A request holds a command's long options, in its body or its URL,
 and the answer is the command's JSON. `deltacore token add` makes a token, to send as
 `Authorization: Bearer TOKEN`. An error is `{"error": "..."}`."""
+_COMPONENTS = openapi.components()
 _MESSAGES = {
     404: "there is no such route; /docs lists them",
     405: "the route takes another method; /docs lists them",
@@ -26,7 +25,7 @@ _MESSAGES = {
 class _App(FastAPI):
     def openapi(self) -> dict[str, Any]:
         document = super().openapi()
-        document["components"].setdefault("schemas", {}).update(SCHEMAS)
+        document["components"].setdefault("schemas", {}).update(_COMPONENTS)
         return document
 
 
@@ -47,7 +46,8 @@ def build(scheduler: Scheduler, log: Callable[[str], None]) -> FastAPI:
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     app.state.scheduler, app.state.log = scheduler, log
-    app.include_router(router)
+    app.include_router(routes.router)
+    app.include_router(operator_routes.router)
 
     @app.get("/", include_in_schema=False)
     @app.get("/docs", include_in_schema=False)

@@ -6,14 +6,18 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictFloat, StrictInt, WithJsonSchema, create_model
 
 from deltacore_cli.core import bounds
+from deltacore_cli.core.verdicts import DISPUTED, OUTDATED, SUPERSEDED, VALIDATED
 from deltacore_cli.erasure.report import RESULTS
 from deltacore_cli.recall import query
 
 Names = str | list[str]
 Time = str | StrictFloat
 Count = Annotated[StrictInt, Field(ge=1, le=1_000_000)]
+Offset = Annotated[StrictInt, Field(ge=0, le=1_000_000)]
 Share = Annotated[StrictFloat, Field(ge=0, le=1)]
 Amount = Annotated[StrictFloat, Field(ge=0)]
+
+TARGETS = ("subject", "alias", "id", "episode", "until", "certificate")  # of an erasure or an export
 
 
 def _choices(names: Iterable[str], help: str | None = None, *, repeatable: bool = False) -> Any:
@@ -64,7 +68,7 @@ def _query_field(field: query.Declared) -> Any:
     option, is_list = field.option, field.type == query.Names
     types = {
         bool: StrictBool,
-        int: Count,
+        int: Count if option.least else Offset,
         float | None: (Share if option.most == 1 else Amount) | None,
         bounds.Time | None: Time | None,
         query.Names: Names | None,
@@ -80,12 +84,47 @@ _QueryOptions: Any = create_model(
 )
 
 
-class Query(_QueryOptions):  # type: ignore[misc]
-    explain: StrictBool = Field(default=False, description="As with `--json`, the answer has the factors either way.")
+class Formatted(Options):
+    """For an answer that may go to a model."""
+
     format: Literal["json", "prompt"] = Field(
         default="json", description="`prompt` adds a block for a model's context."
     )
     budget: Count | None = Field(default=None, description="The most tokens that the block may take.")
+
+
+class Query(Formatted, _QueryOptions):  # type: ignore[misc]
+    explain: StrictBool = Field(default=False, description="As with `--json`, the answer has the factors either way.")
+    include_weak: StrictBool = Field(default=False, description="Put weak matches into the block too.")
+
+
+class Show(Options):
+    around: Offset | None = Field(default=None, description="Answer with the event and so many on each side of it.")
+
+
+class Validate(Options):
+    status: str = Field(json_schema_extra={"enum": [VALIDATED, DISPUTED, OUTDATED, SUPERSEDED]})
+    by: str | None = Field(default=None, description="The memory that disputes, updates or supersedes this one.")
+
+
+class Profile(Options):
+    actor: str | None = Field(default=None, description="If absent, the user, or else whoever speaks most.")
+
+
+class Brief(Formatted):
+    repo: str | None = None
+
+
+class Failure(Formatted):
+    error: str = Field(description="A failed call's output, or a part of it.")
+    repo: str | None = None
+
+
+class Episodes(Options):
+    since: Time | None = None
+    until: Time | None = None
+    repo: str | None = None
+    k: Count = 20
 
 
 class Check(Options):
@@ -110,16 +149,32 @@ class Compose(Options):
     form: Literal["sequence", "parallel", "conditional"] = "sequence"
 
 
-class Forget(Options):
+class Subject(Options):
+    """Whose data is meant."""
+
     subject: str | None = Field(
-        default=None, description="A name, an address or an id. With only `user`, all of theirs goes."
+        default=None, description="A name, an address or an id. With only `user`, all that is theirs is meant."
     )
     alias: Names | None = None
     id: Names | None = None
     episode: Names | None = None
-    certificate: str | None = Field(default=None, description="With `whole_episodes`: erase what this erasure left.")
     whole_episodes: StrictBool = False
-    mentions_only: StrictBool = Field(default=False, description="Accept that the subject's other details stay.")
+    mentions_only: StrictBool = Field(default=False, description="Only what names the subject.")
+
+    @property
+    def has_target(self) -> bool:
+        """An empty list of ids is one, and so does not stand for the whole user."""
+        return not self.model_fields_set.isdisjoint(TARGETS)
+
+
+class Export(Subject):
+    all_projects: StrictBool = Field(default=False, description="For a store-wide token.")
+    format: Literal["json", "jsonl"] = Field(default="json", description="`jsonl` is the lines alone, for `ingest`.")
+
+
+class Forget(Subject):
+    until: Time | None = Field(default=None, description="Erase all the scope's events up to this time or age.")
+    certificate: str | None = Field(default=None, description="With `whole_episodes`: erase what this erasure left.")
     scope: str | None = _choices(RESULTS)
     requester: str | None = None
     dry_run: StrictBool = Field(default=False, description="Answer with the plan, and change nothing.")

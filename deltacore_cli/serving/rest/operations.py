@@ -4,13 +4,16 @@ import io
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
 from deltacore_cli.core.errors import NotFoundError, UsageError, quote
+from deltacore_cli.core.results import Result
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.engine import DeltaCore
+from deltacore_cli.erasure.report import Omissions
 from deltacore_cli.intake.report import Ack
 from deltacore_cli.recall.packet import listed_schema
 from deltacore_cli.serving import prometheus
@@ -68,13 +71,57 @@ def reward(body: bodies.Reward, memory: DeltaCore) -> Reply:
 
 
 def query(body: bodies.Query, memory: DeltaCore) -> Reply:
-    if body.budget and body.format != "prompt":
+    _check_budget(body)
+    packet = memory.query(**body.given("explain", "format", "budget", "include_weak"))
+    return _formatted(body, packet, partial(packet.to_prompt, body.budget, include_weak=body.include_weak))
+
+
+def fix(body: bodies.Failure, memory: DeltaCore) -> Reply:
+    _check_budget(body)
+    remedies = memory.fix(body.error, repo=body.repo)
+    return _formatted(body, remedies, partial(remedies.to_prompt, body.budget))
+
+
+def brief(options: bodies.Brief, memory: DeltaCore) -> Reply:
+    briefing = memory.brief(**options.given("format"))
+    return _formatted(options, briefing, briefing.to_prompt)
+
+
+def _check_budget(options: bodies.Formatted) -> None:
+    if options.budget and options.format != "prompt":
         raise UsageError('budget limits the prompt block; add "format": "prompt"')
-    packet = memory.query(**body.given("explain", "format", "budget"))
-    document = packet.to_dict()
-    if body.format == "prompt":
-        document["prompt"] = packet.to_prompt(body.budget)
-    return Reply.of(document)
+
+
+def _formatted(options: bodies.Formatted, result: Result, prompt: Callable[[], str]) -> Reply:
+    return Reply.of(result.to_dict() | ({"prompt": prompt()} if options.format == "prompt" else {}))
+
+
+def show(id: str, options: bodies.Show, memory: DeltaCore) -> Reply:
+    return Reply.of(memory.show(id, **options.given()))
+
+
+def validate(id: str, body: bodies.Validate, memory: DeltaCore) -> Reply:
+    return Reply.of(memory.validate(id, body.status, by=body.by))
+
+
+def profile(options: bodies.Profile, memory: DeltaCore) -> Reply:
+    return Reply.of(memory.profile(options.actor).to_dict())
+
+
+def episodes(options: bodies.Episodes, memory: DeltaCore) -> Reply:
+    return Reply.of([episode.to_dict() for episode in memory.episode_list(**options.given())])
+
+
+def episode(id: str, memory: DeltaCore) -> Reply:
+    return Reply.of(memory.episode_show(id))
+
+
+def export(options: bodies.Export, user: str | None, memory: DeltaCore) -> Reply:
+    told = [Omissions()]
+    lines = memory.export(**options.given("format"), user=user, on_omissions=told.append)
+    if options.format == "jsonl":
+        return Reply.of_lines(lines)
+    return Reply.of({"lines": list(lines), "omitted": told[-1].to_dict()})
 
 
 def check(body: bodies.Check, memory: DeltaCore) -> Reply:
@@ -111,10 +158,7 @@ def sleep(phase: str, body: bodies.Sleep, memory: DeltaCore, *, scoped: bool) ->
 
 
 def forget(body: bodies.Forget, memory: DeltaCore) -> Reply:
-    """A user who is named with nothing else is erased whole. An empty list of ids is something else."""
-    given = body.given("yes")
-    has_target = not given.keys().isdisjoint(parsing.ERASURE_TARGETS)
-    report = memory.forget(**given, user=None if has_target else body.user)
+    report = memory.forget(**body.given("yes"), user=None if body.has_target else body.user)
     return Reply.of((withholding.erasure(report) if report.scoped else report).to_dict())
 
 

@@ -14,14 +14,12 @@ from deltacore_cli.core.errors import nearest, quote
 from deltacore_cli.core.scope import is_name
 from deltacore_cli.readers import json_reader
 from deltacore_cli.readers.records import RefusedError
-from deltacore_cli.serving.rest.bodies import Forget, Options
+from deltacore_cli.serving.rest.bodies import TARGETS, Options, Subject
 from deltacore_cli.serving.rest.replies import RefusalError
 from store_format import users
 
 Given = TypeVar("Given", bound=Options)
 Schema = Mapping[str, Any]  # a JSON Schema
-
-ERASURE_TARGETS = ("subject", "alias", "id", "episode", "certificate")
 
 _SPELLINGS = {
     "user_id": "user",
@@ -92,8 +90,8 @@ def _from_body(model: type[Options], body: bytes) -> dict[str, object]:
             raise _repeated(name)
     named = {_name(fields, spelling): value for spelling, value in document.items()}
     for name, value in named.items():
-        if model is Forget and name in ERASURE_TARGETS and value is None:
-            raise _refusal(f"{name} is null, so it names nothing to forget; give it a value")
+        if issubclass(model, Subject) and name in TARGETS and value is None:
+            raise _refusal(f"{name} is null, so it names nothing; give it a value")
     present = {name: value for name, value in named.items() if value is not None or name == "user"}
     return {name: _canonical(name, value, fields[name]) for name, value in present.items()}
 
@@ -117,6 +115,8 @@ def _name(fields: Schema, spelling: str) -> str:
     name = spelling.replace("-", "_")
     if name in _FIXED:
         raise _refusal(f"a request cannot choose the {name}; the token and the server do, so leave it out")
+    if name == "text" and "error" in fields:  # the argument of `fix`
+        return "error"
     if (name := _SPELLINGS.get(name, name)) not in fields:
         raise _refusal(f"unknown option {quote(spelling)}; did you mean {nearest(spelling[:99], fields)}?")
     return name

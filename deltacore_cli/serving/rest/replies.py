@@ -1,7 +1,7 @@
 """What the server answers, in a form that can pass between processes."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from traceback import extract_tb
 
@@ -18,6 +18,10 @@ class Reply(Struct, frozen=True):
     @classmethod
     def of(cls, document: object, status: int = 200) -> "Reply":
         return cls(status, _encoded(document))
+
+    @classmethod
+    def of_lines(cls, documents: Iterable[object]) -> "Reply":
+        return cls(200, b"".join(map(_encoded, documents)), "application/x-ndjson")
 
     @classmethod
     def error(

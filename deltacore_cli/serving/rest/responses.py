@@ -6,9 +6,9 @@ from typing import Any, Literal, get_type_hints
 from msgspec import Struct, defstruct
 
 from deltacore_cli.erasure import report as erasure
-from deltacore_cli.inspection import monitor
+from deltacore_cli.inspection import briefing, monitor
 from deltacore_cli.intake import report as intake
-from deltacore_cli.recall import packet
+from deltacore_cli.recall import fixes, packet
 from deltacore_cli.serving.rest import withholding
 from deltacore_cli.sleep import report as sleep
 
@@ -40,6 +40,11 @@ class Procedure(Struct):
     provenance: list[str]
 
 
+class Export(Struct):
+    lines: list[dict[str, Any]]
+    omitted: erasure.Omissions
+
+
 def _as_sent(record: type, withheld: Sequence[str] = (), **changed: tuple[Any, ...]) -> type:
     """A record whose `withheld` fields may be null. A changed field is given as its type, and its default if any."""
     fields = {name: (kind | None if name in withheld else kind,) for name, kind in get_type_hints(record).items()}
@@ -49,6 +54,8 @@ def _as_sent(record: type, withheld: Sequence[str] = (), **changed: tuple[Any, .
 
 IngestReport = _as_sent(intake.IngestReport, refusals=(list[Ack],), acks=(list[Ack], []))
 Packet = _as_sent(packet.Packet, prompt=(str, ""))
+Brief = _as_sent(briefing.Brief, prompt=(str, ""))
+Fix = _as_sent(fixes.Fix, prompt=(str, ""))
 Status = _as_sent(monitor.Status, withholding.OF_STATUS)
 SleepReport = _as_sent(sleep.SleepReport, withholding.OF_SLEEP)
 ErasureReport = _as_sent(erasure.ErasureReport, withholding.OF_ERASURE)

@@ -1,66 +1,26 @@
-"""The routes: for each, the role that it takes, its queue, and its operation."""
+"""The routes that store and read memories: for each, the role that it takes, its queue, and its operation."""
 
 from functools import partial
-from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Depends, Path, Request, Response, Security
-from fastapi.responses import JSONResponse
-from fastapi.security import HTTPBearer, SecurityScopes
-from msgspec import Struct
-from starlette.convertors import PathConvertor, register_url_convertor
+from fastapi import Response
 
-from deltacore_cli import Reviewed, __version__
 from deltacore_cli.beliefs.beliefs import Belief
 from deltacore_cli.checking.judgement import Judgement
-from deltacore_cli.core.errors import quote
-from deltacore_cli.core.scope import Scope
+from deltacore_cli.core.documents import Document
+from deltacore_cli.episodes.summaries import Episode
+from deltacore_cli.inspection.profile import Profile
+from deltacore_cli.intake.lifecycle import Validated
 from deltacore_cli.intake.rewards import RewardReport
 from deltacore_cli.recall.packet import Memory
 from deltacore_cli.serving.rest import bodies, guard, operations, parsing, responses
-from deltacore_cli.serving.rest.access import Caller
-from deltacore_cli.serving.rest.openapi import INGEST_BODY, answers, content, in_body, in_url
+from deltacore_cli.serving.rest.calls import Reader, Writer, new_router
+from deltacore_cli.serving.rest.openapi import INGEST_BODY, answers, in_body, in_url
 from deltacore_cli.serving.rest.replies import RefusalError
 from deltacore_cli.serving.rest.scheduler import Queue
-from deltacore_cli.trust.security import Incident
 
-Given = TypeVar("Given", bound=bodies.Options)
-
-_PHASES = ("auto", "nrem", "rem", "all")
 _BULK_BYTES = 32 << 10
-_BEARER = HTTPBearer(scheme_name="token", auto_error=False)  # for the OpenAPI document; the guard has checked it
-_ERROR: dict[str, Any] = content(responses.Error) | {"description": "The cause, and the next step."}
 
-
-class _AnyText(PathConvertor):
-    regex = "(?s:.+)"  # line breaks too
-
-
-register_url_convertor("any_text", _AnyText())
-router = APIRouter(responses={"4XX": _ERROR, 503: _ERROR})
-
-
-class Call(Struct, frozen=True):
-    request: Request
-    caller: Caller
-
-    async def read(self, model: type[Given]) -> tuple[Given, Scope]:
-        """The request's options, and the scope that they give it. No route has a scope without reading them all."""
-        options = parsing.options(model, self.request.scope["query_string"], await self.request.body())
-        return options, self.caller.scope_for(options.user)
-
-    async def run(self, queue: Queue, scope: Scope, operation: operations.Operation) -> Response:
-        state = self.request.app.state
-        return guard.respond(await state.scheduler.perform(queue, scope, operation), state.log)
-
-
-async def _call(request: Request, roles: SecurityScopes, _: Annotated[object, Depends(_BEARER)]) -> Call:
-    request.state.caller.require(*roles.scopes)
-    return Call(request, request.state.caller)
-
-
-Reader = Annotated[Call, Security(_call, scopes=["reader"])]
-Writer = Annotated[Call, Security(_call, scopes=["writer"])]
-Admin = Annotated[Call, Security(_call, scopes=["admin"])]
+router = new_router()
 
 
 @router.post(
@@ -96,6 +56,62 @@ async def query(call: Reader) -> Response:
     return await call.run(Queue.READ, scope, partial(operations.query, options))
 
 
+@router.get("/memories", responses=answers(responses.Packet), openapi_extra=in_url(bodies.Query))
+async def memories(call: Reader) -> Response:
+    """List what the filters match, newest first. `k` and `offset` give a page of it."""
+    options, scope = await call.read(bodies.Query)
+    return await call.run(Queue.READ, scope, partial(operations.query, options))
+
+
+@router.post("/memories/{id:any_text}/validate", responses=answers(Validated), openapi_extra=in_body(bodies.Validate))
+async def validate(call: Writer, id: str) -> Response:
+    """Say that a memory holds, or does not. A user's verdict on a shared memory counts for that user alone."""
+    options, scope = await call.read(bodies.Validate)
+    return await call.run(Queue.WRITE, scope, partial(operations.validate, id, options))
+
+
+@router.get("/memories/{id:any_text}", responses=answers(Document | list[Document]), openapi_extra=in_url(bodies.Show))
+async def show(call: Reader, id: str) -> Response:
+    """An event, schema or rule in full, by its id or the start of it."""
+    options, scope = await call.read(bodies.Show)
+    return await call.run(Queue.READ, scope, partial(operations.show, id, options))
+
+
+@router.get("/episodes", responses=answers(list[Episode]), openapi_extra=in_url(bodies.Episodes))
+async def episodes(call: Reader) -> Response:
+    """The episodes that were active in a period, newest first."""
+    options, scope = await call.read(bodies.Episodes)
+    return await call.run(Queue.READ, scope, partial(operations.episodes, options))
+
+
+@router.get("/episodes/{id:any_text}", responses=answers(list[Document]), openapi_extra=in_url())
+async def episode(call: Reader, id: str) -> Response:
+    """An episode's events, in order of time."""
+    _, scope = await call.read(bodies.Options)
+    return await call.run(Queue.READ, scope, partial(operations.episode, id))
+
+
+@router.get("/profile", responses=answers(Profile), openapi_extra=in_url(bodies.Profile))
+async def profile(call: Reader) -> Response:
+    """A person's current facts, preferences, topics and tools, with their evidence."""
+    options, scope = await call.read(bodies.Profile)
+    return await call.run(Queue.READ, scope, partial(operations.profile, options))
+
+
+@router.get("/brief", responses=answers(responses.Brief), openapi_extra=in_url(bodies.Brief))
+async def brief(call: Reader) -> Response:
+    """What to know at the start of a conversation or a task."""
+    options, scope = await call.read(bodies.Brief)
+    return await call.run(Queue.READ, scope, partial(operations.brief, options))
+
+
+@router.post("/fix", responses=answers(responses.Fix), openapi_extra=in_body(bodies.Failure))
+async def fix(call: Reader) -> Response:
+    """What resolved the same error before. The status is 200 also if nothing did."""
+    options, scope = await call.read(bodies.Failure)
+    return await call.run(Queue.READ, scope, partial(operations.fix, options))
+
+
 @router.post("/check", responses=answers(Judgement), openapi_extra=in_body(bodies.Check))
 async def check(call: Reader) -> Response:
     """Judge an action before it is taken. The status is 200 whatever the verdict."""
@@ -122,75 +138,3 @@ async def schema(call: Reader, id: str) -> Response:
     """A schema in full, as `deltacore show` gives it."""
     _, scope = await call.read(bodies.Options)
     return await call.run(Queue.READ, scope, partial(operations.schema, id))
-
-
-@router.post(
-    "/consolidate/{phase}",
-    responses=answers(responses.SleepReport),
-    openapi_extra=in_body(bodies.Sleep, required=False),
-)
-async def consolidate(call: Admin, phase: Annotated[str, Path(json_schema_extra={"enum": [*_PHASES]})]) -> Response:
-    """Sleep: learn from what has been stored. It answers when the sleep is over."""
-    if phase.lower() not in _PHASES:
-        raise RefusalError(422, f"the phase must be one of {', '.join(_PHASES)}, not {quote(phase)}")
-    options, scope = await call.read(bodies.Sleep)
-    return await call.run(Queue.SLEEP, scope, partial(operations.sleep, phase.lower(), options, scoped=scope.given))
-
-
-@router.post("/forget", responses=answers(responses.ErasureReport), openapi_extra=in_body(bodies.Forget))
-async def forget(call: Admin) -> Response:
-    """Erase a subject within the token's scope, and all that was learned from it. `audit_result` says how it went."""
-    options, scope = await call.read(bodies.Forget)
-    if not (options.yes or options.dry_run):
-        raise RefusalError(422, 'erasure cannot be undone; add "yes": true, or "dry_run": true to see the plan')
-    return await call.run(Queue.ERASURE, scope, partial(operations.forget, options))
-
-
-@router.get(
-    "/erasure/verify/{entity:any_text}", responses=answers(responses.Findings), openapi_extra=in_url(bodies.Verify)
-)
-async def verify_erasure(call: Admin, entity: str) -> Response:
-    """Look for any trace of a subject within the token's scope."""
-    options, scope = await call.read(bodies.Verify)
-    return await call.run(Queue.AUDIT, scope, partial(operations.verify, entity, options))
-
-
-@router.get("/security/events", responses=answers(list[Incident]), openapi_extra=in_url())
-async def security_events(call: Admin) -> Response:
-    """Injections, bursts, outliers and changed tools, oldest first."""
-    _, scope = await call.read(bodies.Options)
-    return await call.run(Queue.REPORT, scope, operations.incidents)
-
-
-@router.post("/quarantine/{id:any_text}/review", responses=answers(Reviewed), openapi_extra=in_body(bodies.Review))
-async def review(call: Admin, id: str) -> Response:
-    """Approve or reject an event. `user` says whose, where several have the id."""
-    if not call.caller.scope.is_operator:
-        raise RefusalError(403, "only the operator reviews events; use a token that is bound to no agent or user")
-    options, _ = await call.read(bodies.Review)
-    return await call.run(Queue.WRITE, call.caller.scope, partial(operations.review, id, options))
-
-
-@router.get("/monitor", responses=answers(responses.Status), openapi_extra=in_url())
-async def monitor(call: Reader) -> Response:
-    """What the scope holds. Figures of the whole store are null, unless the token is store-wide."""
-    _, scope = await call.read(bodies.Options)
-    return await call.run(Queue.REPORT, scope, partial(operations.monitor, scoped=scope.given))
-
-
-@router.get(
-    "/metrics",
-    response_class=Response,
-    responses={200: {"content": {"text/plain": {"schema": {"type": "string"}}}}},
-    openapi_extra=in_url(),
-)
-async def metrics(call: Reader) -> Response:
-    """The same figures, for Prometheus."""
-    _, scope = await call.read(bodies.Options)
-    return await call.run(Queue.REPORT, scope, partial(operations.metrics, scoped=scope.given))
-
-
-@router.get("/health", responses=answers(responses.Health))
-async def health() -> Response:
-    """Whether the server is up."""
-    return JSONResponse({"status": "ok", "version": __version__})

@@ -16,6 +16,7 @@ class Queue(Enum):
     WRITE = auto()  # small ones, which may wait for the commit lock
     REPORT = auto()
     BULK = auto()
+    EXPORT = auto()
     SLEEP = auto()
     ERASURE = auto()  # not behind a sleep, which gives way once an erasure has begun
     AUDIT = auto()  # which waits for a sleep, and so must not be ahead of an erasure
