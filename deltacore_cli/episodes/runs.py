@@ -1,0 +1,110 @@
+"""The commands that did a project's work, each as a colleague would repeat it: without `cd`, pipes and redirections."""
+
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from pathlib import PurePosixPath
+from typing import Literal, NamedTuple
+
+from deltacore_cli.readers import tools
+from deltacore_cli.readers.shell import names, programs, script
+from deltacore_cli.readers.shell.script import Command
+from store_format.events import Event
+
+Purpose = Literal["build", "test", "lint", "format", "other"]
+
+FIELDS = ("action", "args", "result", "outcome", "exit_code", "sign", "repo_path")
+
+_PURPOSES: dict[Purpose, re.Pattern[str]] = {
+    "format": re.compile(r"\b(?:\w*fmt|format|black|prettier|isort|gofumpt|goimports|spotless\w*)\b"),
+    "test": re.compile(r"\b(?:(?:py|run|vi|c|unit|nex|doc|nose)?tests?|r?spec|jest|mocha|tox|nox|phpunit|e2e)(?:\b|_)"),
+    "lint": re.compile(r"lint|\b(?:vet|clippy|mypy|pyright|ruff|flake8|rubocop|\w*check|pre-commit|biome|tsc)\b"),
+    "build": re.compile(r"\b(?:build|compile|assemble|package|ninja|webpack|javac|rustc|gcc|clang)\b|^[cg]?make$"),
+}
+_INTERPRETER = re.compile(r"(?:python|pypy|node|ruby|perl|php|(?:ba|z|da)?sh)[\d.]*")
+_SCRIPTS = (".py", ".js", ".mjs", ".rb", ".pl", ".php", ".sh")
+_EVERYDAY = frozenset({"git", "hg", "svn", "jj", "gh", "glab", "kill", "pkill", "killall", "rmdir", "patch", "open"})
+_SHELL_WORDS = frozenset({"exit", "return", "wait", "unset", "trap", "case", "local", "eval", "mktemp", "break"})
+_TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/folders)(?:/|$)|\$")
+_WRITTEN = re.compile(r"(?:>|\btee\b)[ \t]*+[\"']?+([\w./-]++)")
+_NOT_INSTALLED = (126, 127)  # the shell's exit statuses
+
+
+class Run(NamedTuple):
+    row: int
+    episode: int
+    name: str  # equal for runs of one command, whatever its arguments
+    line: str  # as it was typed
+    folder: str  # below the repository's top, if the script went there first
+    sign: int  # 0 where the script failed, and another of its commands may be why
+    started: bool
+
+
+def purpose_of(name: str) -> Purpose:
+    return next((purpose for purpose, wording in _PURPOSES.items() if wording.search(name)), "other")
+
+
+def of_calls(calls: Iterable[tuple[int, int, Event]]) -> Iterator[Run]:
+    """From each call's row, episode and event, in order. A script that its episode wrote is a scratch file."""
+    written: dict[int, set[str]] = defaultdict(set)
+    for row, episode, event in calls:
+        text = tools.script_of(event) or ""
+        created = [edit.path for edit in tools.edits_of(event) if not edit.before]
+        written[episode].update(PurePosixPath(path).name for path in (*created, *_WRITTEN.findall(text)))
+        working = list(_working(script.commands(text), event.repo_path))
+        for command, folder in working:
+            name = _name(command, folder)
+            if name and PurePosixPath(name.split()[0]).name not in written[episode]:
+                sign = event.sign if event.sign > 0 or len(working) == 1 else 0
+                yield Run(row, episode, name, _line(command), folder, sign, _started(command, event))
+
+
+def _working(commands: list[Command], top: str | None) -> Iterator[tuple[Command, str]]:
+    """Those that do more than look or tidy, each with its folder. Work in a temporary folder is an experiment."""
+    folder, piped = "", False
+    for command in commands:
+        if command.program in ("cd", "pushd") and command.arguments:
+            target = command.arguments[0]
+            if top and PurePosixPath(target).is_relative_to(top):
+                folder = target.removeprefix(top).strip("/")
+            elif _TEMPORARY.match(target):
+                return
+            else:
+                folder = "" if target.startswith(("/", "~", "..", "-")) else str(PurePosixPath(folder, target))
+        elif not piped and programs.works(command) and command.program not in _EVERYDAY | _SHELL_WORDS:
+            yield command, "" if folder == "." else folder
+        piped = command.operator == "|"
+
+
+def _name(command: Command, folder: str) -> str | None:
+    """None for code that is given inline, and for a question such as `--version`."""
+    program, arguments = command.program, list(command.arguments)
+    if _INTERPRETER.fullmatch(PurePosixPath(program).name):
+        if arguments[:1] == ["-m"]:
+            del arguments[0]
+        if not arguments or arguments[0].startswith("-"):
+            return None
+        program = arguments.pop(0)
+    if "--version" in arguments or arguments[:1] == ["version"] or _TEMPORARY.match(program) or not program.strip():
+        return None
+    if "/" in program or program.endswith(_SCRIPTS):
+        program = str(PurePosixPath(folder, program))
+    if purpose_of(PurePosixPath(program).name) == "test":  # what follows says which tests
+        return program
+    words = list(takewhile(lambda word: not word.startswith("-"), arguments))
+    return names.name_of(command._replace(program=program, arguments=words))
+
+
+def _line(command: Command) -> str:
+    words = (command.program, *command.arguments)
+    return " ".join(shlex.quote(word) if re.search(r"[\s|&;()<>]|^$", word) else word for word in words)
+
+
+def _started(command: Command, event: Event) -> bool:
+    program = re.escape(PurePosixPath(command.program).name)
+    missing = rf"{program}: (?:command )?not found|command not found: {program}\b"
+    if command.arguments[:1] == ["-m"]:
+        missing += rf"|No module named '?{re.escape(''.join(command.arguments[1:2]))}\b"
+    return event.exit_code not in _NOT_INSTALLED and not re.search(missing, (event.result or "")[:1000])
