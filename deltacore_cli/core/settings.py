@@ -105,6 +105,7 @@ class Rules(Struct, frozen=True):
     harden_confidence: Annotated[float, Meta(ge=0.5, le=1)] = 0.9
     deny_days: Duration = 90.0
     caution_risk: Share = 0.5
+    command_caution_risk: Share = 0.7
     review_above: Annotated[int, Meta(ge=0, le=10**9)] = 1000
 
 
@@ -138,6 +139,7 @@ class Governor(Struct, frozen=True):
 class Erasure(Struct, frozen=True):
     epsilon: Annotated[float, Meta(ge=1e-6, le=1e6)] = 0.1
     clip: Annotated[int, Meta(ge=1, le=10**9)] = 100
+    retention_days: Annotated[int, Meta(ge=0, le=100_000)] = 0
 
 
 class Settings(Struct, frozen=True):
@@ -217,6 +219,8 @@ def _resolve(key: str) -> tuple[str, str]:
 
 def _checked(key: str, annotation: Any, given: object) -> object:
     spelled = _roster(given) if key == "consensus.roster" else given
+    if get_origin(annotation) is Literal:
+        spelled = str(spelled).lower()
     try:
         value = msgspec.convert(spelled.strip() if isinstance(spelled, str) else spelled, annotation, strict=False)
     except msgspec.ValidationError:
