@@ -106,7 +106,9 @@ def _subject(lower: Sequence[str], written: Sequence[str]) -> tuple[About, int, 
     if words.is_past(first) or not words.is_content(first) or second in words.DETERMINERS | {"me", "to"}:
         return About.SPEAKER, start, start
     stop = _verb_at(lower, start)
-    is_verb = stop < len(lower) and (lower[stop] in _BEFORE_VERB or words.is_past(lower[stop]) or lower[stop][-1] == "s")
+    is_verb = stop < len(lower) and (
+        lower[stop] in _BEFORE_VERB or words.is_past(lower[stop]) or lower[stop][-1] == "s"
+    )
     return (About.NAMED, start, stop) if is_verb else (About.SPEAKER, start, start)
 
 

@@ -38,7 +38,9 @@ _STATED = re.compile(
 _HINTED = re.compile(
     r"(?<!right )(?<!for )\b(?:now|nowadays|these days|currently|lately|new|started|actually|finally|recently|again)\b"
 )
-_ADDED = re.compile(r"\b(?:also|as well|in addition|additionally|another|on top of|besides|on the side)\b|\btoo(?: ,|$)")
+_ADDED = re.compile(
+    r"\b(?:also|as well|in addition|additionally|another|on top of|besides|on the side)\b|\btoo(?: ,|$)"
+)
 _RUNNING = re.compile(
     r"\b(?:so far|to date|in total|total|already|now|currently|up to|down to|reached|hit|since|(?:makes|brings)|"
     r"best|record|most|(?:high|low|long|fast|heavi|bigg)est|(?:last|past) \w+ (?:week|month|year)s)\b"
@@ -54,17 +56,23 @@ _ENDS_OBJECT = re.compile(
     r"(?:broke|broken|split) up with|done with|(?:resigned|retired|graduated|unsubscribed) from|instead of|"
     rf"rather than|(?:{_CHANGED})(?: \w+){{0,3}}? (?:from|off|out of))|(?<=, )not) "
 )
-_ENDS_ACTION = re.compile(r"\b(?:no longer|stopped|(?<!am )(?<!be )(?<!get )(?<!got )(?<!getting )used to|not(?=.* any ?(?:more|longer)\b)) ")
+_ENDS_ACTION = re.compile(
+    r"\b(?:no longer|stopped|(?<!am )(?<!be )(?<!get )(?<!got )(?<!getting )used to|not(?=.* any ?(?:more|longer)\b)) "
+)
 _ENDS_SUBJECT = re.compile(
     r"\b(?:left|quit|retired|resigned|died|passed away|moved out|(?:broke|broken|split) up|divorced|separated|"
     r"closed(?: down)?|ended|expired|(?:is|are|was|has|have) (?:gone|over|cancell?ed))"
     r"(?= (?:,|and|in|on|last|this|now|yesterday|recently|today|\w+ \w+ ago)\b|$)"
 )
-_MISLAID = re.compile(r"(?:left|dropped) (?:my|our|the|a|it)\b(?: \w+){0,2} (?:at|on|off|in(?! (?:\d|\w+(?:ber|ary))))\b")
+_MISLAID = re.compile(
+    r"(?:left|dropped) (?:my|our|the|a|it)\b(?: \w+){0,2} (?:at|on|off|in(?! (?:\d|\w+(?:ber|ary))))\b"
+)
 
 _LIKING = words.stems("prefer like love enjoy adore".split())  # noqa: SIM905
 _DISLIKING = words.stems("hate dislike detest avoid loathe".split())  # noqa: SIM905
-_FOND = re.compile(r"\b(?:favou?rite|preferred|fan of|fond of|keen on|drawn to|obsessed with|am (?:\w+ )?into|would rather)\b")
+_FOND = re.compile(
+    r"\b(?:favou?rite|preferred|fan of|fond of|keen on|drawn to|obsessed with|am (?:\w+ )?into|would rather)\b"
+)
 _AVERSE = re.compile(r"\b(?:not stand|allergic)\b")
 _HABIT = re.compile(r"^(?:i|we) (?:always|never) (?!\w+ed\b|thought|knew|said)|^(?:always|never) use\b")
 _NO_TASTE = frozenset(("it", "that", "this", "those", "these", "them", "how", "what", "your", "you", "where", "when"))
@@ -73,9 +81,26 @@ _NO_TASTE = frozenset(("it", "that", "this", "those", "these", "them", "how", "w
 CHANGE_TERMS = words.stems(
     [*_CHANGED.split("|"), *"longer anymore instead quit left sold stopped cancelled gave started used".split()]  # noqa: SIM905
 ) | {"now", "longer", "anymor", "instead", "left", "sold", "gave"}
-PREFERENCE_TERMS = _LIKING | _DISLIKING | {
-    *("favourit", "favorit", "fan", "fond", "keen", "drawn", "obsess", "rather", "stand", "allerg", "alway", "never")
-}
+PREFERENCE_TERMS = (
+    _LIKING
+    | _DISLIKING
+    | {
+        *(
+            "favourit",
+            "favorit",
+            "fan",
+            "fond",
+            "keen",
+            "drawn",
+            "obsess",
+            "rather",
+            "stand",
+            "allerg",
+            "alway",
+            "never",
+        )
+    }
+)
 
 
 def change(text: str) -> Change:

@@ -19,13 +19,16 @@ class Question(Struct, frozen=True, kw_only=True):
     text: str
     terms: frozenset[str]
     kinds: frozenset[Kind]  # of value that would answer it
+    is_in_the_past: bool
     wanted: Wanted
     before: frozenset[str]  # the stems of X in "before X"
 
 
 _READ = 400  # characters
 _PRESENT = re.compile(r"\b(?:now|nowadays|current(?:ly)?|these days|at the moment|still|latest|most recent(?:ly)?)\b")
-_FIRST = re.compile(r"\b(?:at first|original(?:ly)?|initial(?:ly)?|(?:to|in|at) (?:the )?(?:begin|start)\w*|(?:i|we|my|our) first)\b")
+_FIRST = re.compile(
+    r"\b(?:at first|original(?:ly)?|initial(?:ly)?|(?:to|in|at) (?:the )?(?:begin|start)\w*|(?:i|we|my|our) first)\b"
+)
 _PREVIOUS = re.compile(
     r"\b(?:used? to|previous(?:ly)?|former(?:ly)?|earlier|back then|in the past(?! (?:\w+ )?(?:day|week|month|year))|"
     r"(?:was|were) (?:my|our|the) (?:old|last)|prior to|before)\b"
@@ -48,17 +51,17 @@ def read(text: str) -> Question:
     tokens = [token.lower() for token in words.tokens(text[:_READ])]
     plain = " ".join(tokens)
     kinds = next((kinds for asking, kinds in _KINDS.items() if re.search(rf"\b(?:{asking})\b", plain)), set())
+    # "What do I run before committing?" asks about the present.
+    is_in_the_past = bool(_IN_THE_PAST.search(plain)) and not _PRESENT.search(plain)
     return Question(
         text=text,
         terms=words.stems(tokens) - _ASKING,
         kinds=frozenset(kinds),
-        wanted=_wanted(plain),
+        is_in_the_past=is_in_the_past,
+        wanted=_wanted(plain) if is_in_the_past else Wanted.CURRENT,
         before=words.stems(re.split(r"\b(?:before|prior to)\b|$", plain, maxsplit=1)[1].split()),
     )
 
 
 def _wanted(plain: str) -> Wanted:
-    """ "What do I run before committing?" asks about the present."""
-    if _PRESENT.search(plain) or not _IN_THE_PAST.search(plain):
-        return Wanted.CURRENT
     return Wanted.FIRST if _FIRST.search(plain) else Wanted.PREVIOUS if _PREVIOUS.search(plain) else Wanted.CURRENT

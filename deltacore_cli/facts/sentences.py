@@ -9,7 +9,9 @@ _READ = 4000  # characters of a turn
 _SHORTEST, _LONGEST = 6, 400  # characters of a sentence
 
 # What is quoted as a block, fenced or tagged was pasted, and is not the speaker's own word.
-_PASTED = re.compile(r"```.*?(?:```|\Z)|<([a-z][\w-]{0,40})>.*?(?:</\1>|\Z)|^[ \t]*[>#|][^\n]*", re.DOTALL | re.MULTILINE)
+_PASTED = re.compile(
+    r"```.*?(?:```|\Z)|<([a-z][\w-]{0,40})>.*?(?:</\1>|\Z)|^[ \t]*[>#|][^\n]*", re.DOTALL | re.MULTILINE
+)
 _END = re.compile(r"(?<!\b[A-Z])(?<!\b[DM][rs])(?<!\bMrs)(?<!\bSt)(?<!\be\.g)(?<!\bvs)[.!?…]++[\"”')]*+(?=\s|$)|\n")
 _CODE = re.compile(r"[`{}\[\]<>=|\\]|\w\(|(?:^|\s)(?:--\w|[~.]?/\w)")
 _QUOTED_SPEECH = re.compile(r"[\"“](?:I|My|We|Our)\b[^\"”]*+[\"”]?")

@@ -7,8 +7,10 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
+from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
 from deltacore_cli.facts import markers, statements
+from deltacore_cli.facts.records import Said
 from deltacore_cli.facts.statements import Statement
 from deltacore_cli.trust import authors
 from store_format import arrays, index, terms
@@ -19,6 +21,7 @@ from store_format.hashing import paired
 _FIELDS = ("id", "project", "agent", "user", "ts", "raw_text", "actor", "repo", "episode", "trust")
 _LONGEST_TURN = 600  # terms; more was pasted
 _COMPARED = 2000  # a speaker's latest turns, by their vectors. Older ones are found by their words
+_SHOWN = 300  # characters of an event that is no statement
 _LEAST_NEARNESS = 0.25
 _CHANGE_BONUS = 0.15
 _LOGGED = re.compile(r"\d\d:\d\d:\d\d|\b(?:DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL)\b|\w\[\d+\]|\w=\S")
@@ -40,6 +43,9 @@ class Utterance(Struct, frozen=True):
     @property
     def order(self) -> tuple[int, int]:
         return self.event.ts, self.row
+
+    def as_said(self) -> Said:
+        return Said(id=self.event.id, ts=iso(self.event.ts), text=self.statement.text)
 
 
 class Speaker(Struct, frozen=True):
@@ -79,6 +85,14 @@ class Speech:
         for row, event in zip(unread.tolist(), self._view.snapshot.partial_events(unread, _FIELDS), strict=True):
             self._utterances[row] = _utterances(row, event)
         return [utterance for row in rows for utterance in self._utterances[row]]
+
+    def whole(self, row: int) -> Utterance:
+        """An event of any kind, taken as one statement."""
+        rows = np.array([row])
+        if len(said := self.said(self.turns(rows).tolist())) == 1:
+            return said[0]
+        event = self._view.snapshot.event(row)
+        return Utterance(row, -1, event, Statement(text=event.text[:_SHOWN]), is_whole_turn=True)
 
     def vector(self, row: int) -> Array | None:
         """That of the turn's opening."""

@@ -16,13 +16,13 @@ _LASTING = re.compile(r"\b(?:from now on|going forward|instead of)\b|^(?:call me
 
 class Statement(Struct, frozen=True, kw_only=True):
     text: str
-    claims: tuple[Claim, ...]  # what it asserts; its questions, wishes and plans are left out
-    terms: frozenset[str]  # the stems of its claims
-    context: frozenset[str]  # those of the whole sentence and the one before, which a pronoun may point to
-    change: Change
-    adds: bool
-    ended: tuple[Ended, ...]
-    is_story: bool
+    claims: tuple[Claim, ...] = ()  # what it asserts; its questions, wishes and plans are left out
+    terms: frozenset[str] = frozenset()  # the stems of its claims
+    context: frozenset[str] = frozenset()  # those of the sentence and the one before, which a pronoun may point to
+    change: Change = Change.NONE
+    adds: bool = False
+    ended: tuple[Ended, ...] = ()
+    is_story: bool = False
 
     @property
     def values(self) -> list[Value]:

@@ -6,6 +6,7 @@ from operator import attrgetter
 import numpy as np
 from msgspec import Struct
 
+from deltacore_cli.core import references
 from deltacore_cli.core.verdicts import DISPUTED, OUTDATED, VALIDATED, status_of
 from deltacore_cli.core.view import View
 from deltacore_cli.facts import comparing
@@ -14,6 +15,7 @@ from deltacore_cli.facts.likeness import Embed, Meanings
 from deltacore_cli.facts.questions import Question
 from deltacore_cli.facts.speech import Speech, Utterance
 from store_format import details
+from store_format.hashing import key
 
 _LONGEST_CHAIN = 12
 _IN_TIME = attrgetter("order")
@@ -40,14 +42,16 @@ class Threads:
     ) -> None:
         """`allowance` sentences may be embedded. The turns in `known` are compared whether or not they are near."""
         self._view, self._question, self._known = view, question, np.array(known, np.int64)
-        self._speech = view.derived(Speech)
-        self.meanings = Meanings(self._speech, embed, allowance, question)
+        self._speech, self._declared = view.derived(Speech), view.derived(declared)
+        self._meanings = Meanings(self._speech, embed, allowance, question)
         self._links: dict[tuple[tuple[int, int], tuple[int, int]], Link] = {}
 
     def after(self, utterance: Utterance, breadth: int) -> Sequel:
         linked: dict[Link, list[Utterance]] = {link: [] for link in Link}
         for later in self._others(utterance, breadth, later=True):
             linked[self._link(utterance, later)].append(later)
+        if (update := self._declared.get(utterance.row)) is not None:
+            linked[Link.REPLACES] = [self._speech.whole(update)]
         kinds = (Link.REPLACES, Link.REPEATS, Link.LIKELY, Link.RELATED)
         return Sequel(*(sorted(linked[link], key=_IN_TIME) for link in kinds))
 
@@ -57,8 +61,9 @@ class Threads:
         while len(chain) < _LONGEST_CHAIN:
             sequel = self.after(chain[-1], breadth)
             # What replaces or restores an earlier state replaces the present one too, even if it never mentions it.
-            pending = {key: later for key, later in pending.items() if self._supplants(chain[-1], later)}
+            pending = {later.key: later for later in pending.values() if self._supplants(chain[-1], later)}
             successors = [*sequel.replacements, *pending.values()]
+            successors = [later for later in successors if all(later.row != past.row for past in chain)]
             if not successors:
                 break
             pending |= {later.key: later for later in (*sequel.replacements, *sequel.repeats)}
@@ -71,10 +76,16 @@ class Threads:
         while len(history) < _LONGEST_CHAIN:
             others = self._others(history[0], breadth, later=False)
             replaced = [earlier for earlier in others if self._link(earlier, history[0]) is Link.REPLACES]
+            replaced += [self._speech.whole(row) for row, update in self._declared.items() if update == history[0].row]
+            replaced = [earlier for earlier in replaced if all(earlier.row != later.row for later in history)]
             if not replaced:
                 break
             history.insert(0, max(replaced, key=_IN_TIME))
         return history[:-1]
+
+    def likeness_to_question(self, utterance: Utterance) -> float:
+        self._meanings.note(utterance)
+        return self._meanings.to_question(utterance.statement)
 
     def _supplants(self, present: Utterance, later: Utterance) -> bool:
         if later.order <= present.order or self._link(present, later) is Link.REPEATS:
@@ -83,6 +94,8 @@ class Threads:
         return not is_told_again and not self._is_upheld(present, later)
 
     def _others(self, utterance: Utterance, breadth: int, *, later: bool) -> Iterator[Utterance]:
+        if not utterance.statement.claims:
+            return iter(())
         speech, known = self._speech, self._known
         same_speaker = speech.speakers(known) == speech.speakers(np.array([utterance.row]))
         known = known[same_speaker & speech.share_a_place(utterance.row, known) & (known != utterance.row)]
@@ -91,9 +104,9 @@ class Threads:
 
     def _link(self, earlier: Utterance, later: Utterance) -> Link:
         if (earlier.key, later.key) not in self._links:
-            self.meanings.note(earlier)
-            self.meanings.note(later)
-            link = comparing.link(earlier.statement, later.statement, self.meanings, self._question)
+            self._meanings.note(earlier)
+            self._meanings.note(later)
+            link = comparing.link(earlier.statement, later.statement, self._meanings, self._question)
             if link > Link.RELATED and self._is_upheld(earlier, later):
                 link = Link.RELATED
             self._links[earlier.key, later.key] = link
@@ -110,12 +123,21 @@ class Threads:
 
 
 def declared(view: View) -> dict[int, int]:
-    """For each row that `validate` calls outdated, the row that it names as the update, where the reader sees both."""
+    """For each row that `validate` calls outdated, the row of its update. Of a circle, the oldest verdict gives way."""
     rows = view.verdicts.rows_with(OUTDATED)
-    updates = {}
-    for row, event in zip(rows.tolist(), view.snapshot.events(rows), strict=True):
-        verdict = view.verdicts.on(event)
-        by = verdict and verdict.says(details.Validation).by
-        if by and view.visible[row] and (update := view.find_exactly(by, event.user)) is not None:
+    verdicts = {
+        row: view.verdicts.on(event) for row, event in zip(rows.tolist(), view.snapshot.events(rows), strict=True)
+    }
+    updates: dict[int, int] = {}
+    for verdict, row in sorted(((verdict, row) for row, verdict in verdicts.items() if verdict), reverse=True):
+        named = references.resolve(view.snapshot, [(verdict.owner, verdict.says(details.Validation).by or "")]).rows
+        named = named[view.teaching[named]]
+        named = named[np.isin(view.columns.user[named], np.array([0, key(verdict.user)], np.uint64))]
+        if not (view.visible[row] and len(named)):
+            continue
+        update = last = int(named[-1])
+        while last in updates:
+            last = updates[last]
+        if last != row:
             updates[row] = update
     return updates

@@ -70,7 +70,9 @@ _CONTRACTED = {
     **{f"{word}'s": f"{word} is" for word in ("it", "that", "he", "she", "there", "what", "who", "where", "when")},
 }
 _ENDINGS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'s": "'s"}
-_TOKEN = re.compile(r"[$€£]?\w+(?:(?:['@./:+]|,(?=\d{3})|(?<=\d)-(?=\d)|-(?=[\w-]{0,30}\d))\w+)*+%?|[,;:()–—]|(?<= )-(?= )")
+_TOKEN = re.compile(
+    r"[$€£]?\w+(?:(?:['@./:+]|,(?=\d{3})|(?<=\d)-(?=\d)|-(?=[\w-]{0,30}\d))\w+)*+%?|[,;:()–—]|(?<= )-(?= )"
+)
 
 _DERIVING, _SHORTEST_ROOT = ("r", "er", "st", "ist"), 4
 _thread = threading.local()

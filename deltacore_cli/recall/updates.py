@@ -1,11 +1,30 @@
 """Putting the current fact first. It comes after any reranking, which prefers the outdated statement."""
 
-from msgspec import Struct
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from deltacore_cli.facts import questions, threads, words
+from deltacore_cli.facts.questions import Question, Wanted
 from deltacore_cli.facts.records import Said
+from deltacore_cli.facts.speech import Speech, Utterance
+from deltacore_cli.facts.threads import Threads
+from deltacore_cli.recall import selection
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.ranking import Ranking
+from store_format import arrays
 from store_format.arrays import Array
+
+# What moves must not depend on k, or pages would overlap. Results further down are only marked.
+_LEADING, _MOVING, _MARKED = 3, 10, 200
+_WIDE, _NARROW = 6, 2  # turns compared with a leading result, and with another
+_EMBEDDED = 6  # sentences for a query, at most
+_ANCHORS = 2  # statements of one turn
+_STEP = 0.01  # of score, between a result and the one that is put beside it
+_MOST_LATER = 3
 
 
 class Revision(Struct, frozen=True, kw_only=True):
@@ -24,4 +43,121 @@ class Updated(Struct, frozen=True):
 
 def apply(context: QueryContext, ranking: Ranking, allowed: Array) -> Updated:
     """The ranking with the later statements about its best events, each moved by the factor `update`."""
-    return Updated(ranking)
+    view, best = context.view, ranking.rows[: min(max(context.query.depth, _MOVING), _MARKED)]
+    speech, declared = view.derived(Speech), view.derived(threads.declared)
+    turns, linked = speech.turns(best).tolist(), {*declared, *declared.values()}
+    if not speech.said(turns) and linked.isdisjoint(best.tolist()):
+        return Updated(ranking)
+    updating = _Updating(context, ranking, allowed)
+    for place, row in enumerate(best.tolist()):
+        if row in linked:
+            updating.follow(speech.whole(row), place)
+        elif row in turns:
+            for anchor in updating.anchors(speech.said([row]), place):
+                updating.follow(anchor, place)
+    return Updated(updating.moved(), updating.revisions)
+
+
+class _Updating:
+    def __init__(self, context: QueryContext, ranking: Ranking, allowed: Array) -> None:
+        self._context, self._ranking, self._allowed = context, ranking, allowed
+        self._question = questions.read(context.asked.text) if context.asked.text else None
+        view, embed = context.view, None if context.asked.vector is None else context.embed
+        known = view.derived(Speech).turns(ranking.rows[: 2 * _LEADING]).tolist()
+        self._leading = Threads(view, embed, allowance=_EMBEDDED, question=self._question, known=known)
+        self._trailing = Threads(view)
+        self._scores: dict[int, float] = {}  # the new ones, by row
+        self.revisions: dict[int, Revision] = {}
+
+    def anchors(self, said: Sequence[Utterance], place: int) -> list[Utterance]:
+        """The statements of a turn for which it was found. A turn is not outdated for an aside that nobody asked of."""
+        if len(said) <= 1 or self._question is None:
+            return list(said) if len(said) <= _ANCHORS else []
+        question = self._question
+        fits = [_fit(question, utterance) for utterance in said]
+        if not max(fits) and place < _LEADING:
+            fits = [self._leading.likeness_to_question(utterance) for utterance in said[:_LEADING]]
+        ranked = sorted(zip(fits, said, strict=False), key=lambda pair: -pair[0])
+        return [utterance for fit, utterance in ranked[:_ANCHORS] if fit > 0.8 * max(fits)]
+
+    def follow(self, anchor: Utterance, place: int) -> None:
+        leads = place < _LEADING and self._question is not None
+        linker, breadth = (self._leading, _WIDE) if leads else (self._trailing, _NARROW)
+        thread = [*linker.history(anchor, breadth), *linker.chain(anchor, breadth)]
+        sequel = linker.after(thread[-1], breadth)
+        doubtful = sorted([*sequel.likely, *sequel.related], key=lambda later: later.order)[-_MOST_LATER:]
+        self._note(thread, doubtful)
+        if self._question is None or place >= _MOVING or not (thread[1:] or doubtful):
+            return
+        score = max(float(self._ranking.scores[place]), *(self._scores.get(said.row, -np.inf) for said in thread))
+        guess = sequel.likely[-1:] if leads else []
+        first = self._first(self._question, [*thread, *guess])
+        if first.row != anchor.row:
+            self._lift(first, score + _STEP)
+        if leads:
+            for beside in [*thread[-1:], *doubtful[-1:]]:
+                self._lift(beside, float(self._ranking.scores[place]) - _STEP)
+
+    def moved(self) -> Ranking:
+        if not self._scores:
+            return self._ranking
+        ranking, lifted = self._ranking, np.array(list(self._scores))
+        added = lifted[~arrays.among(lifted, ranking.rows)]
+        rows = np.append(ranking.rows, added)
+        ranking = Ranking(rows, {name: np.pad(part, (0, len(added))) for name, part in ranking.factors.items()})
+        gains, scores = np.zeros(len(rows)), ranking.scores
+        for row, score in self._scores.items():
+            position = np.flatnonzero(rows == row)[0]
+            gains[position] = score - scores[position] if row in added else max(score - scores[position], 0)
+        ranking = ranking.adding(update=gains)
+        order = np.argsort(-ranking.scores.round(9), kind="stable")
+        return ranking.take(order[selection.one_each(self._context.view.snapshot, rows[order])])
+
+    def _first(self, question: Question, thread: Sequence[Utterance]) -> Utterance:
+        """The statement of the time that is asked about."""
+        if question.wanted is Wanted.FIRST:
+            return thread[0]
+        if question.wanted is Wanted.PREVIOUS:
+            begun = (
+                old for old, new in pairwise(thread) if question.before & new.statement.terms - old.statement.terms
+            )
+            return next(begun, thread[-2:][0])
+        ends = [stop for start, stop in self._context.asked.periods if start <= self._context.now]
+        held = [said for said in thread if said.event.ts < max(ends)] if ends and question.is_in_the_past else thread
+        return (held or thread[:1])[-1]
+
+    def _lift(self, utterance: Utterance, score: float) -> None:
+        if self._allowed[utterance.row]:
+            self._scores[utterance.row] = max(score, self._scores.get(utterance.row, -np.inf))
+            self.revisions.setdefault(utterance.row, Revision(sentence=utterance.statement.text))
+
+    def _note(self, thread: Sequence[Utterance], doubtful: Sequence[Utterance]) -> None:
+        """What was noted for a better result stands."""
+        for row, revision in _revisions(thread, doubtful):
+            noted = self.revisions.get(row, revision)
+            self.revisions[row] = replace(
+                noted,
+                later=noted.later or revision.later,
+                updated_by=noted.updated_by or revision.updated_by,
+                history=noted.history or revision.history,
+            )
+
+
+def _revisions(thread: Sequence[Utterance], doubtful: Sequence[Utterance]) -> Iterator[tuple[int, Revision]]:
+    for position, said in enumerate(thread if thread[1:] or doubtful else ()):
+        replacements = thread[position + 1 :]
+        revision = Revision(
+            sentence=said.statement.text,
+            later=list(dict.fromkeys(later.event.id for later in (*replacements, *doubtful))),
+            updated_by=replacements[0].event.id if replacements else None,
+            history=[earlier.as_said() for earlier in reversed(thread[:position])],
+        )
+        yield said.row, revision
+
+
+def _fit(question: Question, utterance: Utterance) -> float:
+    """By the words of the question, and by a value of the kind that it asks for."""
+    statement = utterance.statement
+    own, nearby = (len(words.shared(question.terms, terms)) for terms in (statement.terms, statement.context))
+    has_answer = any(value.kind in question.kinds for value in statement.values) if question.kinds else False
+    return (own + nearby) * (3 if has_answer else 1)
