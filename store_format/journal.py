@@ -68,19 +68,27 @@ class JournalPart:
     def __init__(self, root: Path, ref: JournalRef) -> None:
         self.ref = ref
         self.file = MappedFile(root, ref.file)
-        self._positions: dict[str, dict[object, list[int]]] = {}
+        self._positions: dict[tuple[str, ...], dict[tuple[object, ...], list[int]]] = {}
 
     @cached_property
     def notes(self) -> list[Note]:
         return tables.to_rows(self._table, Note)
 
     def notes_with(self, field: str, value: object) -> list[Note]:
-        if field not in self._positions:
+        return self._notes_at(self._positions_by(field).get((value,), ()))
+
+    def notes_of_user_with(self, field: str, value: object, user: str | None) -> list[Note]:
+        return self._notes_at(self._positions_by(field, "user").get((value, user), ()))
+
+    def _positions_by(self, *fields: str) -> dict[tuple[object, ...], list[int]]:
+        if fields not in self._positions:
             positions = defaultdict(list)
-            for position, held in enumerate(self._table[field].to_pylist()):
-                positions[held].append(position)
-            self._positions[field] = positions
-        wanted = self._positions[field].get(value, ())
+            for position, values in enumerate(zip(*(self._table[field].to_pylist() for field in fields), strict=True)):
+                positions[values].append(position)
+            self._positions[fields] = positions
+        return self._positions[fields]
+
+    def _notes_at(self, wanted: Sequence[int]) -> list[Note]:
         if "notes" in vars(self) or len(wanted) > self.ref.rows // 16:
             return [self.notes[position] for position in wanted]
         return [Note(**tables.row_at(self._table, position)) for position in wanted]

@@ -43,6 +43,20 @@ class Postings(NamedTuple):
         entries = arrays.spans(starts, stops)
         return Hits(np.repeat(which, stops - starts), self.term_rows[entries], self.term_counts[entries])
 
+    def search_among(self, terms: Array, rows: Array) -> Hits:
+        """As `search`, but only in some sorted rows, and with their positions for rows."""
+        none = np.zeros(0, np.int64)
+        hits, wanted = [Hits(none, none, none)], rows.astype(np.uint16)
+        for which, place in enumerate(arrays.locate(self.terms, terms).tolist()):
+            if place >= 0:
+                start, stop = self.term_starts[place : place + 2].tolist()
+                holders = self.term_rows[start:stop]
+                nearest = holders.searchsorted(wanted)
+                if len(positions := (holders.take(nearest, mode="clip") == wanted).nonzero()[0]):
+                    counts = self.term_counts[start + nearest[positions]]
+                    hits.append(Hits(np.full(len(positions), which), positions, counts))
+        return arrays.concatenated(hits)
+
 
 def search_all(parts: Iterable[Postings], offsets: Iterable[int], terms: Array) -> Hits:
     """Search several sets of postings, whose rows start at `offsets`."""

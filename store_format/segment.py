@@ -148,6 +148,27 @@ class Segment:
                 raise DamagedStoreError(file.ref.path, "its header names the wrong arrays") from error
         return self._vectors[model]
 
+    def estimates(self, model: str | None, query: arrays.Array) -> arrays.Array:
+        """A rough cosine for every row; minus infinity if it has no vector."""
+        rough = np.full(self.ref.rows, -np.inf, np.float32)
+        if (stored := self.vectors(model)) is not None:
+            chunks = stored.estimates(query)
+            if len(chunks) == self.ref.rows == self.ref.embedded(model):
+                return chunks.astype(np.float32, copy=False)
+            np.maximum.at(rough, stored.rows, chunks)
+        return rough
+
+    def rows_seen_by(self, user: int) -> arrays.Array:
+        """The rows of the user with this key, and those of no user."""
+        theirs = (self.index.columns.user == np.uint64(user)).nonzero()[0] if user else self._shared_rows[:0]
+        if not len(self._shared_rows):
+            return theirs
+        return np.sort(np.append(self._shared_rows, theirs), kind="stable") if len(theirs) else self._shared_rows
+
+    @cached_property
+    def _shared_rows(self) -> arrays.Array:
+        return np.flatnonzero(self.index.columns.user == 0)
+
     def events(self, rows: Sequence[int]) -> Iterator[Event]:
         """The events at sorted rows. Only their row groups are decoded."""
         for number, group in groupby(rows, lambda row: row // tables.ROW_GROUP):

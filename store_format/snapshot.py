@@ -18,10 +18,12 @@ from store_format.files import MappedFile
 from store_format.hashing import keys, paired
 from store_format.index import Causes, Entries, Index, Observed
 from store_format.journal import JournalPart, Note
+from store_format.knowledge_directory import Directory
 from store_format.knowledge_index import KnowledgeIndex
 from store_format.manifest import Manifest
 from store_format.owner_keys import OwnerKeys
 from store_format.postings import Hits, search_all
+from store_format.row_groups import RowGroups
 from store_format.segment import Segment, read_arrays
 from store_format.tombstones import Tombstones
 from store_format.vectors import Vectors
@@ -29,7 +31,6 @@ from store_format.vectors import Vectors
 Value = TypeVar("Value")
 
 _BULK_LOOKUP = 1024
-_DECODED_BYTES = 48 << 20
 
 
 class Snapshot:
@@ -51,11 +52,17 @@ class Snapshot:
         readers = (partial(_column, self.segments, position) for position in range(len(EventColumns._fields)))
         self.columns = EventColumns(*(Column(reader, self.offsets) for reader in readers))
         self.owner_columns = (self.columns.project, self.columns.agent, self.columns.user)
-        self._decoded: dict[tuple[int, int, tuple[str, ...]], tables.Table] = {}
-        self._decoded_bytes = 0
+        self._decoded = previous._decoded.of(self.segments) if previous else RowGroups()
+        same_knowledge = previous and previous.manifest.knowledge == manifest.knowledge
+        self._directory: Directory | None = previous._directory if previous and same_knowledge else None
 
     def __len__(self) -> int:
         return self.offsets[-1]
+
+    @property
+    def whole(self) -> "Snapshot":
+        """This one, or the one that it is a user's part of."""
+        return self
 
     def precedes_erasure(self, current: Manifest) -> bool:
         """Whether an erasure has begun, moved on or ended since. If so, its files may hold what is erased."""
@@ -81,6 +88,13 @@ class Snapshot:
     def knowledge_damage(self) -> str | None:
         """Why the knowledge index cannot be read, which only reading it shows."""
         return None if len(self.knowledge_index) else self._knowledge_damage
+
+    @property
+    def knowledge_directory(self) -> Directory:
+        if not len(self.knowledge_index) and self._knowledge_damage:
+            return Directory(self.knowledge_index)
+        self._directory = self._directory or Directory(self.knowledge_index)
+        return self._directory
 
     def intact_knowledge(self) -> KnowledgeIndex | None:
         """The knowledge index with nothing hidden, if it and the DuckDB file have their checksums: to copy from."""
@@ -185,12 +199,7 @@ class Snapshot:
         for row in rows.tolist():
             number = bisect_right(self.offsets, row) - 1
             group, row_in_group = divmod(row - self.offsets[number], tables.ROW_GROUP)
-            if (table := self._decoded.get((number, group, fields))) is None:
-                table = self.segments[number].group(group, fields)
-                if self._decoded_bytes > _DECODED_BYTES:
-                    self._decoded, self._decoded_bytes = {}, 0
-                self._decoded[number, group, fields] = table
-                self._decoded_bytes += table.get_total_buffer_size()
+            table = self._decoded.group(self.segments[number], group, fields)
             events.append(Event(**tables.row_at(table, row_in_group)))
         return events
 
@@ -212,6 +221,11 @@ class Snapshot:
             if (stored := segment.vectors(model)) is not None
         ]
         return Vectors.combine(parts) if parts else None
+
+    def estimates(self, query: Array) -> Array:
+        """A rough cosine for every row; minus infinity if it has no vector."""
+        parts = (segment.estimates(self.manifest.model, query) for segment in self.segments)
+        return np.concatenate([np.zeros(0, np.float32), *parts])
 
     def embedded(self) -> Array:
         """For each row, whether it has a vector of the store's model."""

@@ -12,7 +12,7 @@ from deltacore_cli.core.documents import NOTE_TARGETS
 from deltacore_cli.core.errors import NotFoundError, UsageError, quote
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.verdicts import SUPERSEDED, Verdicts
-from store_format import details
+from store_format import details, narrowing
 from store_format.arrays import Array
 from store_format.events import Admission
 from store_format.hashing import key
@@ -209,6 +209,21 @@ class _LentView:
     @cached_property
     def _reopened(self) -> View:
         return self._reopen()
+
+
+def part_for(snapshot: Snapshot, scope: Scope) -> Snapshot:
+    """As much of a snapshot as it takes to answer this reader, with rows of its own. A view of either says the same."""
+    if scope.is_operator or _has_new_rejections(snapshot):  # rules are learned across users, and so tainted by any
+        return snapshot
+    return narrowing.narrowed(snapshot, scope.user)
+
+
+def _has_new_rejections(snapshot: Snapshot) -> bool:
+    """Since the last sleep. Unlike `Admissions.tainting`, it reads no column."""
+    if (knowledge := snapshot.manifest.knowledge) is None:
+        return False
+    verdicts = snapshot.notes_with("kind", "review", "withdrawal")
+    return any(note.seq > knowledge.through_seq and not note.value for note in verdicts)
 
 
 def unknown(id: str) -> NotFoundError:
