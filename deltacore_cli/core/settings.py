@@ -105,7 +105,7 @@ class Rules(Struct, frozen=True):
     harden_confidence: Annotated[float, Meta(ge=0.5, le=1)] = 0.9
     deny_days: Duration = 90.0
     caution_risk: Share = 0.5
-    command_caution_risk: Share = 0.7
+    command_caution_risk: Share = 0.6
     review_above: Annotated[int, Meta(ge=0, le=10**9)] = 1000
 
 
