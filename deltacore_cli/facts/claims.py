@@ -6,7 +6,8 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from deltacore_cli.facts import values, words
+from deltacore_cli.facts import changes, values, words
+from deltacore_cli.facts.changes import Change, Ended
 from deltacore_cli.facts.values import Value
 
 
@@ -18,33 +19,56 @@ class About(Enum):
     POINTED = auto()  # "it", "that"
 
 
+PEOPLE = words.stems(words.PEOPLE)
+
+
 class Claim(Struct, frozen=True, kw_only=True):
     about: About
     subject: tuple[str, ...]  # stems
-    verb: str  # a stem, or "be"
+    verb: str  # a stem
     predicate: tuple[str, ...]  # the words after the verb
-    text: str  # all its words, in lower case and with a space between
+    words: tuple[str, ...]  # all of them, in lower case
+    text: str  # those, with a space between
+    stems: frozenset[str]
     terms: frozenset[str]  # the stems of all but its values
-    names: frozenset[str]  # the stems of what is capitalised
+    complement: frozenset[str]  # those after the verb
+    names: frozenset[str]  # those that are capitalised
     values: tuple[Value, ...]
     negated: bool
     past: bool  # in the simple past, which tells of an occasion and not of a state
+    perfect: bool  # "have done"
+    change: Change
+    ended: tuple[Ended, ...]
 
     @property
     def head(self) -> str | None:
         return self.subject[-1] if self.subject else None
 
     @property
-    def complement(self) -> frozenset[str]:
-        return words.stems(self.predicate) & self.terms
+    def preposition(self) -> str:
+        """That which follows the verb, if one does."""
+        first = next((word for word in self.predicate if word not in words.ADVERBS and word != "back"), "")
+        return first if first in words.PREPOSITIONS else ""
+
+    @property
+    def people(self) -> frozenset[str]:
+        return PEOPLE.intersection(self.subject)
+
+    @property
+    def is_of_someone_close(self) -> bool:
+        return bool(self.people)
 
     @property
     def is_of_another_person(self) -> bool:
-        is_called = self.about is About.NAMED and self.names.issuperset(self.subject) and self.verb != "be"
-        return self.about is About.OTHER or is_called or not _PEOPLE.isdisjoint(self.subject)
+        is_called = self.about is About.NAMED and self.words[0] != "the" and self.verb != "be" and not self.values
+        return self.about is About.OTHER or is_called or self.is_of_someone_close
+
+    @property
+    def is_a_state(self) -> bool:
+        """Or the change that began one."""
+        return self.change is Change.STATED or not (self.past or self.perfect)
 
 
-_PEOPLE = words.stems(words.PEOPLE)
 _BEFORE_VERB = words.AUXILIARIES | words.ADVERBS | {"no", "both", "all"}
 _LONGEST_SUBJECT = 9  # words
 _LONGEST_OPENING = 5  # words before "I", as in "this term I teach"
@@ -60,17 +84,27 @@ def read(clause: Sequence[str]) -> Claim:
     is_first_a_name = about is About.NAMED or (about is About.SPEAKER and lower[1:2] == ["and"])
     capitalised = (word.lower() for word in clause[0 if is_first_a_name else 1 :] if not word.islower())
     tensed = next((word for word in helpers if word in words.AUXILIARIES), verb)
+    text, names = " ".join(lower), words.stems(capitalised) & terms
+    subject = tuple(words.stem(word) for word in lower[start:stop] if words.is_content(word))
+    negated = not {"not", "never", "no"}.isdisjoint([*helpers, *predicate[:1]])
+    is_unchanged = changes.denies_change(text, negated=negated)
     return Claim(
         about=about,
-        subject=tuple(words.stem(word) for word in lower[start:stop] if words.is_content(word)),
-        verb=verb if verb == "be" else words.stem(verb),
+        subject=subject,
+        verb=words.stem(verb),
         predicate=tuple(predicate),
-        text=" ".join(lower),
+        words=tuple(lower),
+        text=text,
+        stems=words.stems(lower) if valued.values else terms,
         terms=terms,
-        names=words.stems(capitalised) & terms,
+        complement=words.stems(predicate) & terms,
+        names=names,
         values=valued.values,
-        negated=not {"not", "never", "no"}.isdisjoint([*helpers, *predicate[:1]]),
+        negated=negated,
         past=tensed in ("was", "were", "had", "did") or words.is_past(tensed),
+        perfect=tensed in ("have", "has") and verb not in ("have", "got"),
+        change=Change.NONE if is_unchanged else changes.degree(text),
+        ended=() if is_unchanged else tuple(changes.ended(text, subject, names)),
     )
 
 
@@ -82,6 +116,8 @@ def _verb(helpers: Sequence[str], rest: Sequence[str]) -> tuple[str, Sequence[st
         return "be", rest
     if last in ("have", "has", "had") and not words.is_participle(following):
         return "have", rest
+    if last in ("do", "does", "did") and not words.is_content(following or "it"):
+        return "do", rest
     return following, rest[1:]
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
-from deltacore_cli.facts import markers, statements
+from deltacore_cli.facts import changes, statements
 from deltacore_cli.facts.records import Said
 from deltacore_cli.facts.statements import Statement
 from deltacore_cli.trust import authors
@@ -145,7 +145,7 @@ class Speech:
             start = max(len(rows) - _COMPARED, 0)
             stored = snapshot.vectors(snapshot.manifest.model, rows[start:])
             positions, vectors = (stored.rows + start, stored.floats()) if stored else (rows[:0], np.zeros((0, 0)))
-            self._speakers[key] = Speaker(rows, self.holding(markers.CHANGE_TERMS, rows), positions, vectors)
+            self._speakers[key] = Speaker(rows, self.holding(changes.TERMS, rows), positions, vectors)
         return self._speakers[key]
 
     @cached_property

@@ -4,9 +4,9 @@ import re
 
 from msgspec import Struct
 
-from deltacore_cli.facts import claims, markers, sentences, words
+from deltacore_cli.facts import claims, clauses, markers, sentences, words
+from deltacore_cli.facts.changes import Change, Ended
 from deltacore_cli.facts.claims import About, Claim
-from deltacore_cli.facts.markers import Change, Ended
 from deltacore_cli.facts.values import Value
 
 _MOST_SENTENCES = 24  # of a turn
@@ -17,7 +17,8 @@ _LASTING = re.compile(r"\b(?:from now on|going forward|instead of)\b|^(?:call me
 class Statement(Struct, frozen=True, kw_only=True):
     text: str
     claims: tuple[Claim, ...] = ()  # what it asserts; its questions, wishes and plans are left out
-    terms: frozenset[str] = frozenset()  # the stems of its claims
+    terms: frozenset[str] = frozenset()  # of its claims, as are the stems
+    stems: frozenset[str] = frozenset()
     context: frozenset[str] = frozenset()  # those of the sentence and the one before, which a pronoun may point to
     change: Change = Change.NONE
     adds: bool = False
@@ -45,33 +46,31 @@ def of(text: str, speaker: str | None = None) -> list[Statement]:
     statements, before = [], frozenset[str]()
     for sentence in sentences.split(text, speaker)[:_MOST_SENTENCES]:
         terms = words.stems(token.lower() for token in words.tokens(sentence))
-        if whole := _read(sentence, terms | before):
-            parts = [sentence] if whole.change or whole.ended else sentences.parts(sentence)
+        if whole := _read(sentences.gist(sentence), terms | before):
+            parts = [whole.text] if whole.change >= Change.CONTRASTED or whole.ended else sentences.parts(whole.text)
             statements += [whole] if len(parts) == 1 else filter(None, (_read(part, before) for part in parts))
         before = terms
     return statements
 
 
 def _read(sentence: str, context: frozenset[str]) -> Statement | None:
-    made = tuple(filter(_is_stated, map(claims.read, sentences.asserted(sentence))))
-    if not made:
+    read = [claims.read(clause) for clause in clauses.asserted(sentence)]
+    if not (made := tuple(filter(_is_stated, read))):
         return None
-    text = " , ".join(claim.text for claim in made)
-    terms = frozenset().union(*(claim.terms for claim in made))
-    ended = tuple(thing for claim in made for thing in markers.ended(claim))
-    affirmed = " , ".join(claim.text for claim in made if not claim.negated or ended)
+    terms, text = frozenset().union(*(claim.terms for claim in made)), " , ".join(claim.text for claim in read)
     return Statement(
         text=sentence,
         claims=made,
         terms=terms,
+        stems=frozenset().union(*(claim.stems for claim in made)),
         context=context | terms,
-        change=markers.change(affirmed),
+        change=max(claim.change for claim in made),
         adds=markers.adds(text),
-        ended=ended,
-        is_story=markers.is_story(text) and markers.change(text) is not Change.HINTED and " now" not in text,
+        ended=tuple(ended for claim in made for ended in claim.ended),
+        is_story=any(map(markers.is_story, made)) and all(claim.past for claim in made),
     )
 
 
 def _is_stated(claim: Claim) -> bool:
-    has_no_subject = claim.about is About.SPEAKER and words.SELF.isdisjoint(claim.text.split())
+    has_no_subject = claim.about is About.SPEAKER and words.SELF.isdisjoint(claim.words)
     return not has_no_subject or claim.past or bool(_LASTING.search(claim.text))

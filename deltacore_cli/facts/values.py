@@ -23,6 +23,7 @@ class Value(NamedTuple):
     kind: Kind
     amount: str
     unit: frozenset[str] = frozenset()  # the stems of what a number counts; none if that goes without saying
+    is_ordinal: bool = False  # "my fifth" is a total, even in the past tense
 
 
 _CARDINALS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
@@ -48,7 +49,7 @@ _FORMS = {
     Kind.CLOCK: r"\d\d?(?::\d\d){1,2}(?: ?[ap]m)?|\d\d? ?[ap]m|noon|midnight",
     Kind.WEEKDAY: "(?:mon|tues|wednes|thurs|fri|satur|sun)days?",
     Kind.DATE: rf"{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY}|\d\d?/\d\d?(?:/\d+)?|\d{{4}}-\d\d-\d\d",
-    Kind.DURATION: rf"(?:{_NUMBER}|(?:(?<=for )|(?<=been )|(?<=about )|(?<=over ))an?) {_PERIOD}s?(?! old)",
+    Kind.DURATION: rf"(?:\d+-\d+|{_NUMBER}|(?:(?<=for )|(?<=been )|(?<=about )|(?<=over ))an?) {_PERIOD}s?(?! old)",
     Kind.MONEY: rf"[$€£]{_NUMBER}|{_NUMBER} (?:dollars|euros|bucks|usd|eur|gbp)",
     Kind.NUMBER: rf"\d{{1,2}}-\d{{1,2}}|{_NUMBER}(?:st|nd|rd|th|%|[a-z]{{1,3}})?",
     Kind.CODE: r"(?=\S*[\d@])\S++",
@@ -90,7 +91,7 @@ def _number(written: str, before: list[str], after: list[str]) -> Value | None:
     """What it counts follows it, as in "3 hens", or is joined to it, or comes before, as in "chapter 4"."""
     counted = []
     for word in after[:_UNIT_WORDS]:
-        if not words.is_content(word) and word not in ("new", "days"):
+        if word in ("last", "next") or not (words.is_content(word) or word in ("new", "days")):
             break
         counted.append(word)
     is_pronoun = written == "one" and (not counted or not words.DETERMINERS.isdisjoint(before))
@@ -98,9 +99,10 @@ def _number(written: str, before: list[str], after: list[str]) -> Value | None:
         return None
     amount = _SPELLED.get(written) or written.rstrip("abcdefghijlmnopqrstuvwxyz%")
     suffix = "" if written in _SPELLED else written[len(amount) :]
-    if suffix not in ("", "st", "nd", "rd", "th"):
+    is_ordinal = suffix in ("st", "nd", "rd", "th") or written in _ORDINALS
+    if suffix and not is_ordinal:
         counted = [suffix]
-    return Value(Kind.NUMBER, amount.replace(",", ""), words.stems(counted) - {"differ", "more", "other"})
+    return Value(Kind.NUMBER, amount.replace(",", ""), words.stems(counted) - {"differ", "more", "other"}, is_ordinal)
 
 
 def rivals(earlier: Sequence[Value], later: Sequence[Value]) -> list[tuple[Value, Value]]:
@@ -114,6 +116,8 @@ def _measure_alike(old: Value, new: Value) -> bool:
         return {old.kind, new.kind} == {Kind.NUMBER, Kind.MONEY} and not (old.unit or new.unit)
     if old.kind is Kind.CODE:
         return _shape(old.amount) == _shape(new.amount)
+    if ("-" in old.amount) != ("-" in new.amount) and not old.unit & new.unit and old.kind is Kind.NUMBER:
+        return False  # a score is no count
     return not (old.unit and new.unit) or bool(words.shared(old.unit, new.unit))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from deltacore_cli.facts import questions, threads, words
+from deltacore_cli.facts import answers, questions, threads, words
 from deltacore_cli.facts.questions import Question, Wanted
 from deltacore_cli.facts.records import Said
 from deltacore_cli.facts.speech import Speech, Utterance
@@ -24,6 +24,7 @@ _WIDE, _NARROW = 6, 2  # turns compared with a leading result, and with another
 _EMBEDDED = 6  # sentences for a query, at most
 _ANCHORS = 2  # statements of one turn
 _STEP = 0.01  # of score, between a result and the one that is put beside it
+_NEAR_BEST = 4  # in standard deviations of relevance
 _MOST_LATER = 3
 
 
@@ -75,13 +76,13 @@ class _Updating:
             return list(said) if len(said) <= _ANCHORS else []
         question = self._question
         fits = [_fit(question, utterance) for utterance in said]
-        if not max(fits) and place < _LEADING:
+        if not max(fits) and self._leads(place):
             fits = [self._leading.likeness_to_question(utterance) for utterance in said[:_LEADING]]
         ranked = sorted(zip(fits, said, strict=False), key=lambda pair: -pair[0])
         return [utterance for fit, utterance in ranked[:_ANCHORS] if fit > 0.8 * max(fits)]
 
     def follow(self, anchor: Utterance, place: int) -> None:
-        leads = place < _LEADING and self._question is not None
+        leads = self._leads(place)
         linker, breadth = (self._leading, _WIDE) if leads else (self._trailing, _NARROW)
         thread = [*linker.history(anchor, breadth), *linker.chain(anchor, breadth)]
         sequel = linker.after(thread[-1], breadth)
@@ -112,6 +113,10 @@ class _Updating:
         ranking = ranking.adding(update=gains)
         order = np.argsort(-ranking.scores.round(9), kind="stable")
         return ranking.take(order[selection.one_each(self._context.view.snapshot, rows[order])])
+
+    def _leads(self, place: int) -> bool:
+        scores = self._ranking.scores
+        return self._question is not None and place < _LEADING and scores[place] >= scores[0] - _NEAR_BEST
 
     def _first(self, question: Question, thread: Sequence[Utterance]) -> Utterance:
         """The statement of the time that is asked about."""
@@ -159,5 +164,5 @@ def _fit(question: Question, utterance: Utterance) -> float:
     """By the words of the question, and by a value of the kind that it asks for."""
     statement = utterance.statement
     own, nearby = (len(words.shared(question.terms, terms)) for terms in (statement.terms, statement.context))
-    has_answer = any(value.kind in question.kinds for value in statement.values) if question.kinds else False
+    has_answer = bool(question.kinds and answers.given(question, statement))
     return (own + nearby) * (3 if has_answer else 1)
