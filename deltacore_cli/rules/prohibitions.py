@@ -131,6 +131,11 @@ def telling_terms(text: str) -> set[str]:
     return {term for word in terms.words(text) if word not in _FILLERS for term in terms.terms(word)}
 
 
+def listed_acts(clause: str) -> list[str]:
+    """ "Edit or delete logs" is "edit logs" and "delete logs"."""
+    return [_shown(" ".join(words)) for words in _alternatives(" ".join(_statements(clause)))]
+
+
 def _statements(text: str) -> list[str]:
     """The sentences, with single spaces between words and around commas."""
     text = _QUOTED.sub(lambda quoted: f"`{_GLUE.join(quoted[0][1:-1].split())}`", text.replace("’", "'"))
@@ -250,7 +255,7 @@ def _act(words: list[str]) -> Act:
         raise ValueError(f'{quote(said)} does not name the act in full; word it as "Never ..."')
     if len(telling) > _MOST_WORDS:
         raise ValueError(f"no action is likely to say all of {quote(said)}; name the act in a few words")
-    return Act(said, frozenset(_meaning(term) for word in telling for term in _terms(word)))
+    return Act(said, frozenset(meaning(term) for word in telling for term in _terms(word)))
 
 
 def _terms(word: str) -> set[str]:
@@ -265,7 +270,8 @@ def _terms(word: str) -> set[str]:
     return word_terms - {""}
 
 
-def _meaning(term: str) -> Meaning:
+@lru_cache(maxsize=1 << 12)
+def meaning(term: str) -> Meaning:
     groups = (frozenset(terms.terms(group)) for group in _SYNONYMS)
     return next((group for group in groups if term in group), frozenset({term}))
 

@@ -1,0 +1,88 @@
+"""What one order asks for: "never push without running the tests" wants the tests run before a push."""
+
+import re
+from enum import Enum
+from typing import NamedTuple
+
+from deltacore_cli.rules import prohibitions
+from deltacore_cli.rules.speech.typed import Sentence
+
+
+class Stance(Enum):
+    FORBIDS = "forbids"
+    WANTS = "wants"
+    PERMITS = "permits"
+    WAIVES = "waives"  # "there is no need to"
+    WITHDRAWS = "withdraws"  # "forget what I said about"
+
+
+class Clause(NamedTuple):
+    stance: Stance
+    act: str
+    rival: str = ""  # what the act is to take the place of
+    before: str = ""  # the act that it must precede
+    condition: str = ""  # when it holds, which no check can judge
+
+
+_REASON = re.compile(
+    r",? (?:because|since|otherwise|or else|so that|even|no matter|under any|for any reason|at all|to (?:avoid|keep))\b"
+    r"|,? (?:as|so) (?:it|they|i|we|you|that)\b|, (?:it|they|this|that|we|i|you|there|which|ever|without|thanks?)\b"
+    r"| \(|,? (?:please|ok|okay)$| (?:ever )?again$| any ?more$| instead$| first$"
+)
+_RIVAL = re.compile(r",? (?:instead of|rather than|in place of|(?:and |but )?not|over(?! \d)) |, (?:and |but )?never ")
+_PRECONDITION = re.compile(r",? (?:without|unless|until|before|prior to) ")
+_CONDITION = re.compile(r",? (?:if|when|whenever|while|after|during|except|every time|each time) ")
+_CONSENT = re.compile(
+    r"(?:first )?(?:ask|check(?:ing)? (?:in )?with|confirm|wait for|get(?:ting)? (?:my|approval|permission)|tell(?:ing)? me"
+    r"|my |(?:explicit )?(?:permission|approval|confirmation)|(?:being |explicitly )*(?:asked|told)|i\b|you(?:'re| are) )"
+)
+_LEADING_ORDER = re.compile(r"(?:before|prior to) ")
+_BOTH = re.compile(r",? and (?:then )?|, ")
+
+
+def read(stance: Stance, order: Sentence, setting: Sentence | None) -> list[Clause]:
+    """`order` begins with its verb. `setting` is what came before it, such as "before you commit"."""
+    order, _ = _cut(order, _REASON)
+    order, condition = _cut(order, _CONDITION)
+    order, precondition = _cut(order, _PRECONDITION)
+    if setting and (leading := _LEADING_ORDER.match(setting.masked)):
+        precondition = setting.part(leading.end())
+    elif setting:
+        condition = setting
+    clauses = _ordered(stance, order, precondition) if precondition else _plain(stance, order)
+    return [clause._replace(condition=condition.text) if condition else clause for clause in clauses]
+
+
+def _plain(stance: Stance, order: Sentence) -> list[Clause]:
+    if stance is Stance.WANTS:
+        wanted, rival = _cut(order, _RIVAL)
+        return [Clause(stance, wanted.text, rival.text if rival else "")]
+    return [Clause(stance, act) for act in prohibitions.listed_acts(order.text)]
+
+
+def _ordered(stance: Stance, order: Sentence, other: Sentence) -> list[Clause]:
+    """An order that is tied to another act, or to the user's consent."""
+    if _CONSENT.match(order.masked):  # "ask before you push", or "do not ask before you push"
+        return _plain(Stance.FORBIDS if stance is Stance.WANTS else Stance.PERMITS, other)
+    if _CONSENT.match(other.masked):
+        return _plain(Stance.PERMITS if stance is Stance.WANTS else stance, order)
+    if other.masked[:1].isdigit():  # a time of day
+        return [Clause(stance, order.text, condition=other.text)]
+    if stance is Stance.WANTS:
+        return _steps(order, before=other)
+    if stance is Stance.FORBIDS:
+        return _steps(other, before=order)
+    return [Clause(stance, order.text, before=other.text)]
+
+
+def _steps(steps: Sentence, before: Sentence) -> list[Clause]:
+    return [
+        Clause(Stance.WANTS, step, before=act)
+        for step in _BOTH.split(steps.text)
+        for act in prohibitions.listed_acts(before.text)
+    ]
+
+
+def _cut(words: Sentence, separator: re.Pattern[str]) -> tuple[Sentence, Sentence | None]:
+    match = separator.search(words.masked)
+    return (words.part(0, match.start()), words.part(match.end())) if match else (words, None)

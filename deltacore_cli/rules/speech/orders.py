@@ -1,0 +1,151 @@
+"""The orders in a sentence: who is told, how firmly, and from which verb on."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from deltacore_cli.rules.speech.clauses import Stance
+from deltacore_cli.rules.speech.typed import Sentence
+
+
+class Force(IntEnum):
+    PLAIN = 0  # "do not", or a bare imperative
+    ABSOLUTE = 1  # "never", "always"
+    LASTING = 2  # "from now on"
+
+
+class Order(NamedTuple):
+    stance: Stance
+    force: Force
+    words: Sentence  # from its verb on
+    setting: Sentence | None  # such as "when you write tests"
+    is_joint: bool  # "we ...", which may as well describe what the code does
+
+    @property
+    def verb(self) -> str:
+        return self.words.masked.partition(" ")[0].rstrip(",")
+
+
+_PLACE = r"(?:this|the|our|my|any|every|all(?: of)?(?: my| our)?) (?:repo(?:sitor(?:y|ies))?|project|code ?base|team)s?"
+_FUTURE = r"(?:in (?:the )?future|(?:for|in) (?:all |any |the )?future \w+|next time(?! (?:you|i|we) )|moving forwards?)"
+_LASTING = re.compile(
+    r"\b(?:from (?:now|here|today|this point) on(?:wards?| out)?|going forwards?|henceforth|as a (?:general )?rule)\b"
+    rf"|(?:^|(?<=[,;:-] )|(?<=\band )|(?<=\bbut )|(?<=\balso )|(?<=\bplease )){_FUTURE}\b"
+    r"|\b(?:(?:new|house|ground|standing|general|golden) )?(?:rule|instruction)(?: of thumb)?(?=:)"
+    rf"|\b(?:remember|keep in mind|keep (?:this|that) in mind)(?: this| that)?(?: {_FUTURE}| for next time|(?=:|$))"
+)
+_SCOPE = re.compile(rf"\b(?:{_FUTURE}|(?:in|for|on|across) {_PLACE})\b(?!')")  # which a task may name as well
+_POLICY = re.compile(r"(?:use|prefer|follow|stick|ask|answer|reply|respond|indent) (?!.*\b(?:so|to)\b)")
+_FILLER = re.compile(
+    r"(?:[\s,:*_!-]|(?:please|pls|and|but|also|oh|ok|okay|so|no(?=,)|nope|yes|yeah|hey|btw|just|actually|again(?=[,:])|then"
+    r"|note(?=:)|important(?=[:*])|reminder|fyi|ps|seriously|one more thing|by the way|claude(?=,)|remember(?: that|(?=,))"
+    r"|keep in mind(?: that)?|(?:i(?:'ve| have)? (?:already )?(?:told you|said))(?: before| already)?(?: that| to)?"
+    r"|(?:make|be) sure (?:to|(?:that )?you)|(?:remember|try|(?:do not|don'?t) forget) to|(?:can|could|would|will) you"
+    r"|i(?:'d| would)? (?:want|need|like|expect|prefer) (?:for )?you to|i(?:'d| would)? (?:prefer|rather)(?: that| if)? you"
+    r")\b)*+"
+)
+_AGENT = r"(?:you|claude|codex|gemini|(?:the )?(?:agent|assistant|ai|bot|model)s?)"
+_MUST = r"(?:must|should|shall|(?:are|is|have|has|needs?) to)"
+_SUBJECT = re.compile(rf"(?:{_AGENT} (?:{_MUST} |(?=(?:must|should)n|cannot|can't))|(?P<joint>let's |we (?:{_MUST} )?))?")
+_OPENINGS = (
+    (
+        Stance.WITHDRAWS,
+        Force.LASTING,
+        r"(?:forget|ignore|disregard|scratch|drop|never ?mind) (?:what i (?:said|told you)(?: earlier| before)?"
+        r"|(?:my|the|that) (?:earlier |previous |old )?(?:rule|instruction)) (?:about|on|against|to) (?:not |never )?",
+    ),
+    (Stance.WAIVES, Force.LASTING, r"(?:you )?no longer (?:need|have) to |you can stop "),
+    (Stance.WAIVES, Force.PLAIN, r"(?:there(?:'s| is) )?no need to |(?:you )?(?:don'?t|do not) (?:need|have) to "),
+    (Stance.PERMITS, Force.LASTING, r"you(?: (?:can|may) always|(?:'re| are) (?:now |always )allowed to) "),
+    (
+        Stance.PERMITS,
+        Force.PLAIN,
+        r"you (?:can|may) (?!not |never )(?:now )?|you(?:'re| are) (?:allowed|free) to |feel free to "
+        r"|it(?:'s| is) (?:now )?(?:ok|okay|fine) (?:for you )?to ",
+    ),
+    (
+        Stance.FORBIDS,
+        Force.ABSOLUTE,
+        r"(?:you (?:can|may) )?never(?:,? ever)?,? |(?:do not|don'?t) ever |under no circumstances (?:should you )?"
+        r"|you(?:'re| are) (?:not|never) allowed to |i (?:never|don't ever) want you to ",
+    ),
+    (
+        Stance.FORBIDS,
+        Force.PLAIN,
+        r"(?:do not|don'?t|didn't|not(?: to)?|mustn't|shouldn't|no longer) |i (?:don'?t|do not) want you (?:to )?"
+        r"|(?:avoid|stop|quit|refrain from) (?=[\w-]+ing\b)|(?=avoid |no \w)",
+    ),
+    (Stance.WANTS, Force.ABSOLUTE, r"always (?:(?:make|be) sure (?:to|you) |remember to )?|i always want you to "),
+    (Stance.WANTS, Force.ABSOLUTE, r"only ever "),
+    (Stance.WANTS, Force.PLAIN, r"(?:only )?"),
+)
+_OPENING_PATTERNS = [(stance, force, re.compile(pattern)) for stance, force, pattern in _OPENINGS]
+_NEXT_ORDER = r"(?:please |just )?(?:never|always|don'?t|do not|you|use|from now on)\b"
+_JOINT = re.compile(rf"; | [-–—]+ |—|(?:,|:|,? (?:and|but|so)) (?={_NEXT_ORDER})(?!(?<=, )never \S+$|never \w+(?:ed|wn|en)\b)")
+_EMPHASIS = re.compile(r"\*\*(?![/.])")
+_SETTING = re.compile(
+    r"(?:when(?:ever)?|before|after|if|(?:every|each|any) ?time|for|in|on)\b[^,:]{2,80}?(?:[,:] |$| (?=always |never |don't ))"
+)
+_AGAIN = re.compile(r" (?:again|any ?more)\b")
+
+
+def of(sentence: Sentence) -> Iterator[Order]:
+    """One for each part of the sentence. Whether a part is an order at all shows in its verb."""
+    sentence = _without(_EMPHASIS, sentence.stripped(" .!?"))
+    is_lasting, is_scoped = _LASTING.search(sentence.masked), _SCOPE.search(sentence.masked)
+    setting = None
+    for part in _parts(_without(_SCOPE, _without(_LASTING, sentence))):
+        part = _after(_FILLER, part)
+        if leading := _SETTING.match(part.masked):
+            setting, part = part.part(0, leading.end()).stripped(" ,:"), _after(_FILLER, part.part(leading.end()))
+        if part.masked:
+            order = _order(part, setting)
+            lasts = is_lasting or _ends_a_habit(order) or (is_scoped and _is_policy(order))
+            yield order._replace(force=Force.LASTING) if lasts else order
+
+
+def is_only_a_marker(sentence: Sentence) -> bool:
+    """Such as "Remember that for the future", which speaks of the sentences around it."""
+    return bool(_LASTING.search(sentence.stripped(" .!").masked)) and not any(of(sentence))
+
+
+def _is_policy(order: Order) -> bool:
+    return order.stance is Stance.FORBIDS or order.force > Force.PLAIN or bool(_POLICY.match(order.words.masked))
+
+
+def _order(part: Sentence, setting: Sentence | None) -> Order:
+    subject = _SUBJECT.match(part.masked)
+    rest = _after(_SUBJECT, part)
+    stance, force, opening = next(opening for opening in _OPENING_PATTERNS if opening[2].match(rest.masked))
+    return Order(stance, force, _after(_FILLER, _after(opening, rest)), setting, bool(subject and subject["joint"]))
+
+
+def _ends_a_habit(order: Order) -> bool:
+    """ "Never do so again", or "you need not any more"."""
+    if order.stance is Stance.WANTS or order.is_joint:
+        return False
+    again = _AGAIN.search(order.words.masked)
+    return bool(again) and (order.stance is not Stance.FORBIDS or order.force > Force.PLAIN or "more" in again[0])
+
+
+def _without(marker: re.Pattern[str], sentence: Sentence) -> Sentence:
+    for match in reversed(list(marker.finditer(sentence.masked))):
+        before, after = sentence.part(0, match.start()), sentence.part(match.end())
+        if not after.masked[:1].isalnum():
+            before = before.stripped(" ,")
+        sentence = Sentence(before.text + after.text, before.masked + after.masked)
+    return sentence
+
+
+def _parts(sentence: Sentence) -> Iterator[Sentence]:
+    start = 0
+    for joint in _JOINT.finditer(sentence.masked):
+        yield sentence.part(start, joint.start())
+        start = joint.end()
+    yield sentence.part(start)
+
+
+def _after(pattern: re.Pattern[str], words: Sentence) -> Sentence:
+    match = pattern.match(words.masked)
+    return words.part(match.end() if match else 0).stripped(" ,")

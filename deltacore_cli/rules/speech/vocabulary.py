@@ -1,0 +1,102 @@
+"""The words by which instructions are known and compared."""
+
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from deltacore_cli.rules import prohibitions
+from store_format import terms
+
+Terms = frozenset[str]
+
+
+def _words(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+# What an agent does in the course of its work, and so what a rule for all of its work is about.
+CONDUCT = _words(
+    """amend answer apologise apologize ask assume book branch build bump bypass cancel cc charge cite comment commit
+    confirm contact deploy disable document edit email explain follow force force-push format guess hardcode
+    hard-code indent install lint mention merge mock modify name offer pin prefix publish push rebase recommend refund
+    release remind reply respond restart review rewrite run schedule share sign skip speak squash stage suggest
+    summarise summarize tag talk tell test touch translate upgrade use verify work"""
+)
+# What a program does as well. "Always show the total" may be a feature that is asked for.
+VERBS = CONDUCT | _words(
+    """add address allow append apply approve attach avoid be begin call catch change check choose clean close convert
+    copy create default delete do double-check drop end escalate execute expose finish give go greet ignore import
+    include introduce issue keep kill leave let limit link list log look make mark move open order overwrite paste pay
+    pick place post prefer print pull put quote raise read rebuild refactor refer reformat regenerate remove rename repeat report reset
+    return reveal revert round save search send set show sort split start stick store swallow switch take throw treat
+    truncate try update validate wait warn wrap write"""
+)
+
+# They add nothing to what an instruction is about.
+_IDLE = """ask asking permission confirmation approval me us git prefer switch stick go ever anymore now again new
+    sure first also longer just instead tool tools"""
+_SAME = {"respond": "answer", "repli": "answer", "formatt": "format", "linter": "lint", "ripgrep": "rg"}
+
+
+class Family(NamedTuple):
+    """Things of which one is chosen, so that to choose one is to give up the others."""
+
+    members: frozenset[str]
+    purpose: str  # words for what they are for
+    are_programs: bool = True
+
+
+FAMILIES = (
+    Family(_words("npm yarn pnpm bun"), "install add package dependency manager management node javascript js"),
+    Family(_words("pip uv poetry pipenv pdm conda"), "install add package dependency manager management python"),
+    Family(_words("grep rg ack"), "search find code text"),
+    Family(_words("docker podman"), "container image"),
+    Family(_words("jest vitest mocha"), "test runner"),
+    Family(_words("mvn maven gradle"), "build java", are_programs=False),
+    Family(_words("terraform tofu"), "infrastructure"),
+    Family(_words("pytest unittest"), "test python runner", are_programs=False),
+    Family(_words("tabs spaces"), "indent indentation", are_programs=False),
+    Family(_words("british american"), "spelling english write", are_programs=False),
+    Family(_words("metric imperial"), "unit measurement", are_programs=False),
+    Family(_words("celsius fahrenheit"), "temperature unit give show", are_programs=False),
+    Family(
+        _words(
+            """english german french spanish italian portuguese dutch polish swedish russian ukrainian turkish arabic
+            hindi chinese japanese korean"""
+        ),
+        "answer speak talk write language",
+        are_programs=False,
+    ),
+)
+CHOICES = frozenset(member for family in FAMILIES for member in family.members)
+
+
+@lru_cache(maxsize=1 << 12)
+def topic(words: str) -> Terms:
+    """What some words are about, however they are inflected. Of synonyms, one stands for all."""
+    telling = prohibitions.telling_terms(words.replace("-", " ")) - _idle()
+    return frozenset(min(prohibitions.meaning(_SAME.get(term, term))) for term in telling)
+
+
+def spellings(about: Terms) -> set[str]:
+    """The search terms under which a text on a topic may be found, with those of its things' rivals."""
+    related = set(about)
+    for family in FAMILIES:
+        if about & members(family):
+            related |= members(family)
+    related |= {variant for variant, term in _SAME.items() if term in related}
+    return {synonym for term in related for synonym in prohibitions.meaning(term)}
+
+
+@cache
+def members(family: Family) -> Terms:
+    return topic(" ".join(family.members))
+
+
+def chosen(about: Terms) -> tuple[Family, Terms] | None:
+    """The family of which a topic names one member, and that member."""
+    return next(((family, named) for family in FAMILIES if len(named := about & members(family)) == 1), None)
+
+
+@cache
+def _idle() -> Terms:
+    return frozenset(terms.terms(_IDLE))
