@@ -9,7 +9,9 @@ import numpy as np
 
 from deltacore_cli.core import documents, identities
 from deltacore_cli.core.documents import Document
+from deltacore_cli.core.errors import UsageError
 from deltacore_cli.core.view import View
+from deltacore_cli.core.workspace import Workspace
 from store_format.arrays import Array
 from store_format.events import Admission
 from store_format.tombstones import SECRET_BYTES, Tombstones
@@ -17,7 +19,13 @@ from store_format.tombstones import SECRET_BYTES, Tombstones
 Numbered = Iterator[tuple[int, Document]]
 
 
-def export(view: View, *, all_projects: bool) -> Iterator[Document]:
+def everything(workspace: Workspace, *, all_projects: bool) -> Iterator[Document]:
+    if all_projects and workspace.scope.given:
+        raise UsageError("all projects cannot be exported from within a scope; leave out the project, agent and user")
+    return _lines(workspace.view(), all_projects=all_projects)
+
+
+def _lines(view: View, *, all_projects: bool) -> Iterator[Document]:
     snapshot, scope = view.snapshot, view.scope
     restores = scope.is_operator and not scope.source  # whether the reader could import the operator's decisions
     notes = snapshot.notes_with("kind", *documents.NOTE_TARGETS) if all_projects else view.own_notes()
