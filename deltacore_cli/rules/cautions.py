@@ -1,17 +1,105 @@
-"""The rules that only ever caution."""
+"""The rules that never deny: a user's instructions, the calls that they declined, and an agent's own rules."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.view import View
+from deltacore_cli.rules import declines, instructions, matching, rulebook, user_turns
+from deltacore_cli.rules.deeds import Call
+from deltacore_cli.rules.speech import vocabulary
+from deltacore_cli.rules.speech.vocabulary import Terms
+from store_format import arrays
+from store_format.arrays import Array
 from store_format.events import Event
+from store_format.hashing import key
 from store_format.knowledge import Rule
 
+if TYPE_CHECKING:
+    from deltacore_cli.rules.instructions import Instruction
 
-def against(view: View, call: Event, history: Sequence[Event], repository: Repository | None) -> list[Rule]:
-    """Those that a call goes against, the one to cite first."""
-    return []
+_DECLINE_REACH = 15
+_READ = 2000  # characters of a turn
+_SENTENCES = re.compile(r"[.!?;]\s|\n|,? but ")
+_NEGATION = re.compile(r"\b(?:no|not|never|dont|stop|without|instead|avoid|why|did|didn)\b|n['’]t\b", re.IGNORECASE)
+_ASSENT = re.compile(r"\W*(?:y|yes|yeah|yep|ok|okay|sure|go ahead|do it|please do|sounds good|lgtm)\b", re.IGNORECASE)
+
+
+def against(view: View, event: Event, history: Sequence[Event], repository: Repository | None) -> list[Rule]:
+    """Those that a call goes against, the one to cite first. Only the words of the user for whom it is made count."""
+    rules = [rule for rule in rulebook.adopted(view) if _binds(rule, view, event, history)]
+    rows = user_turns.rows(view, repository)
+    if not len(rows := rows[arrays.among(view.columns.user[rows], np.array([0, key(view.scope.user)], np.uint64))]):
+        return rules
+    call = Call(event, history)
+    told = [instruction.as_rule() for instruction in _instructions(view, rows, call, history, repository)]
+    return [*told, *_declines(view, rows, call, history), *rules]
 
 
 def reason(rule: Rule) -> str:
+    if rule.origin == instructions.ORIGIN:
+        return f'the user said{f" {rule.cases} times" * (rule.cases > 1)}: "{rule.text}"'
+    if rule.origin == rulebook.BY_AGENT:
+        return f"the agent's own rule: {rule.text}" + (f"; do '{rule.after}' first" if rule.after else "")
     return rule.text
+
+
+def ever_given(view: View) -> list[Rule]:
+    """All of them, with stated preferences, whether or not they still hold."""
+    from deltacore_cli.rules import preferences  # a check has no use for them
+
+    told = [instruction.as_rule() for instruction in instructions.ever_given(view)]
+    declined = [declines.with_status(view, decline) for decline in declines.standing(view, user_turns.declined(view))]
+    return [*told, *declined, *preferences.beside(view, told), *rulebook.adopted(view)]
+
+
+def _binds(rule: Rule, view: View, event: Event, history: Sequence[Event]) -> bool:
+    is_own = rule.agent in (None, view.scope.agent or rulebook.UNNAMED_AGENT) and rule.user in (None, view.scope.user)
+    in_force = rule.status in rulebook.IN_FORCE and rule.type != rulebook.PREFER
+    return is_own and in_force and matching.applies(rule, matching.Wording(event), history)
+
+
+def _instructions(
+    view: View, rows: Array, call: Call, history: Sequence[Event], repository: Repository | None
+) -> list["Instruction"]:
+    terms = vocabulary.spellings(call.cues)
+    if not (near := instructions.about(view, rows, terms, repository)):
+        return []
+    from deltacore_cli.rules import conflicts  # by now the patterns that it needs are compiled
+
+    def opposing(candidates: list["Instruction"]) -> list["Instruction"]:
+        return [
+            instruction
+            for instruction in candidates
+            if conflicts.stands_against(instruction, candidates, call, history, _requests(history, instruction.ts, instruction.seqs[0]))
+        ]
+
+    if not (suspects := opposing(near)):
+        return []
+    # What has replaced them need not share a term with the call.
+    subjects = (vocabulary.topic(instruction.text) for instruction in suspects)
+    return opposing(instructions.about(view, rows, terms.union(*map(vocabulary.spellings, subjects)), repository))
+
+
+def _declines(view: View, rows: Array, call: Call, history: Sequence[Event]) -> Iterator[Rule]:
+    rows = rows[view.columns.action[rows] != 0]
+    for decline in declines.standing(view, user_turns.sharing(view, rows, vocabulary.spellings(call.cues), _DECLINE_REACH)):
+        requests = _requests(history, decline.rule.last_ts, decline.rule.evidence[-1])
+        if decline.objection.covers(call) and not any(decline.objection.act <= request for request in requests):
+            rule = declines.with_status(view, decline)
+            if rule.status in rulebook.IN_FORCE:
+                yield rule
+
+
+def _requests(history: Sequence[Event], ts: int, seq: int) -> list[Terms]:
+    """What the user's last turn asks for or agrees to, by sentence, if that came after an event."""
+    position = next((number for number in reversed(range(len(history))) if user_turns.is_turn(history[number])), None)
+    if position is None or ((turn := history[position]).seq and (turn.ts, turn.seq) <= (ts, seq)):
+        return []
+    text = (turn.raw_text or "")[:_READ]
+    if _ASSENT.match(text) and position and not history[position - 1].action:
+        text += "\n" + (history[position - 1].raw_text or "").strip().rpartition("\n\n")[2][-_READ:]
+    return [vocabulary.terms_of(part) for part in _SENTENCES.split(text) if not _NEGATION.search(part)]

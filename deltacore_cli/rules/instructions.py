@@ -1,48 +1,91 @@
-"""Standing instructions: what users have told their agents to do from now on, in their own words."""
+"""Standing instructions: what users have told their agents to do from now on, in their own words.
 
-import re
+Nothing is stored. They are read from the users' turns, in order of time, and each may repeat or replace an earlier one.
+"""
 
-import numpy as np
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
 from msgspec import Struct
 
 from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.view import View
-from store_format import index
-from store_format.hashing import key
+from deltacore_cli.rules import rulebook, user_turns
+from store_format.arrays import Array
+from store_format.knowledge import Rule
 from store_format.owners import Owner
 
-_ORDER = re.compile(
-    r"(?:^|(?<=[.!?] ))(?:In this repo,? we |From now on,? )?(?:[Nn]ever|[Aa]lways) .{3,200}?(?:\.(?= )|$)"
-)
+if TYPE_CHECKING:
+    from deltacore_cli.rules.speech.clauses import Clause
+
+ORIGIN = "instruction"
+
+_BRIEFING_REACH = 500  # turns
+_TERM_REACH = 15
 
 
 class Instruction(Struct, frozen=True, kw_only=True):
     id: str  # of the rule that it is
     type: str  # DENY, REQUIRE or PREFER
+    status: str  # confirmed while it holds; then replaced or retired
     text: str  # the user's sentence, as last said
+    clauses: "tuple[Clause, ...]"  # those of the sentence that nothing has lifted
     ts: int  # when it was last said
-    count: int  # how often it was said
     evidence: list[str]  # the ids of the events that say it, newest first
+    seqs: list[int]  # of the same events
     owner: Owner
     repo: str | None
+    repo_key: int
+
+    @property
+    def count(self) -> int:
+        return len(self.evidence)
+
+    @property
+    def holds(self) -> bool:
+        return self.status == rulebook.CAUTIONING
+
+    def as_rule(self) -> Rule:
+        return Rule(
+            id=self.id,
+            **self.owner._asdict(),
+            type=self.type,
+            origin=ORIGIN,
+            status=self.status,
+            text=self.text,
+            cases=self.count,
+            evidence=self.seqs[::-1],
+            last_ts=self.ts,
+            repo=self.repo,
+            repo_key=self.repo_key,
+        )
 
 
 def standing(view: View, repository: Repository | None = None) -> list[Instruction]:
     """Those that hold, the most repeated and then the newest first. With a repository: its own, and the general."""
-    spoken = view.teaching & view.admissions.trusted & view.columns.actor.holds(index.actor_key("user"))
-    if repository:
-        spoken &= repository.rows(view.columns, general=True)
-    return [
-        Instruction(
-            id=f"r-{key(sentence) >> 16:012x}",
-            type="DENY" if "never" in sentence.lower() else "REQUIRE",
-            text=sentence,
-            ts=event.ts,
-            count=1,
-            evidence=[event.id],
-            owner=event.owner,
-            repo=event.repo,
-        )
-        for event in reversed(view.snapshot.events(np.flatnonzero(spoken)))
-        for sentence in _ORDER.findall(event.raw_text or "")
-    ]
+    return view.derived(_standing, repository)
+
+
+def about(view: View, candidates: Array, terms: Iterable[str], repository: Repository | None) -> list[Instruction]:
+    """Those that hold, as far as the candidate rows with some search terms tell."""
+    rows = user_turns.sharing(view, candidates, terms, _TERM_REACH)
+    return [instruction for instruction in _of_rows(view, rows, repository) if instruction.holds]
+
+
+def ever_given(view: View) -> list[Instruction]:
+    """Also those that no longer hold. It reads every turn of every user in the view."""
+    return _of_rows(view, user_turns.rows(view, None), None)
+
+
+def _standing(view: View, repository: Repository | None) -> list[Instruction]:
+    rows = user_turns.likeliest(view, user_turns.rows(view, repository), _BRIEFING_REACH)
+    return [instruction for instruction in _of_rows(view, rows, repository) if instruction.holds]
+
+
+def _of_rows(view: View, rows: Array, repository: Repository | None) -> list[Instruction]:
+    if not (sayings := user_turns.sayings(view, rows)):
+        return []
+    from deltacore_cli.rules import succession  # as slow to import as reading a turn is
+
+    given = succession.replay(sayings, view.derived(rulebook.Decisions), in_one_place=repository is not None)
+    return sorted(given, key=lambda instruction: (instruction.count, instruction.ts, instruction.seqs), reverse=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -42,8 +43,16 @@ def of_arguments(event: Event) -> Place:
 
 
 def of_result(event: Event) -> Place:
-    is_users_reason = event.outcome == "not run" and (event.result or "").startswith(_DECLINED)
-    return "own" if is_users_reason else "data"
+    return "own" if _is_users_reason(event) else "data"
+
+
+def reason_for_declining(event: Event) -> str:
+    """What the user said as they refused a call, if anything."""
+    return str(json.loads(event.result or "")).removeprefix(_DECLINED[1:]) if _is_users_reason(event) else ""
+
+
+def _is_users_reason(event: Event) -> bool:
+    return event.outcome == "not run" and (event.result or "").startswith(_DECLINED)
 
 
 @lru_cache(maxsize=1 << 10)

@@ -83,6 +83,7 @@ _OPENINGS = (
 _OPENING_PATTERNS = [(stance, force, re.compile(pattern)) for stance, force, pattern in _OPENINGS]
 _NEXT_ORDER = r"(?:please |just )?(?:never|always|don'?t|do not|you|use|from now on)\b"
 _JOINT = re.compile(rf"; | [-–—]+ |—|(?:,|:|,? (?:and|but|so)) (?={_NEXT_ORDER})(?!(?<=, )never \S+$|never \w+(?:ed|wn|en)\b)")
+_FULL_STOP = re.compile(r"(?<! )[.!?]++$| [!?]++$")  # that of `git add .` is none
 _EMPHASIS = re.compile(r"\*\*(?![/.])")
 _SETTING = re.compile(
     r"(?:when(?:ever)?|before|after|if|(?:every|each|any) ?time|for|in|on)\b[^,:]{2,80}?(?:[,:] |$| (?=always |never |don't ))"
@@ -92,7 +93,7 @@ _AGAIN = re.compile(r" (?:again|any ?more)\b")
 
 def of(sentence: Sentence) -> Iterator[Order]:
     """One for each part of the sentence. Whether a part is an order at all shows in its verb."""
-    sentence = _without(_EMPHASIS, sentence.stripped(" .!?"))
+    sentence = _without(_EMPHASIS, _without(_FULL_STOP, sentence))
     is_lasting, is_scoped = _LASTING.search(sentence.masked), _SCOPE.search(sentence.masked)
     setting = None
     for part in _parts(_without(_SCOPE, _without(_LASTING, sentence))):

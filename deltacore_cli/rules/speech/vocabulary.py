@@ -1,5 +1,7 @@
 """The words by which instructions are known and compared."""
 
+import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -32,9 +34,13 @@ VERBS = CONDUCT | _words(
 )
 
 # They add nothing to what an instruction is about.
-_IDLE = """ask asking permission confirmation approval me us git prefer switch stick go ever anymore now again new
-    sure first also longer just instead tool tools"""
+_IDLE = "ask permission confirmation approval git prefer ever anymore now again sure first also longer just instead hand"
+# A call need not say them: to edit "files in the vendor folder" is to edit vendor/.
+_GENERIC = "file folder directory dir branch new existing line statement message description trailer project"
 _SAME = {"respond": "answer", "repli": "answer", "formatt": "format", "linter": "lint", "ripgrep": "rg"}
+_PROGRAM_OR_FILLER = re.compile(r"(?<=(?<=\brun )|(?<=\buse )|(?<=using )|(?<=nning )|(?<=`))make\b|(?<=\w )(?<!you )(?<!to )run\b")
+_PRONOUNS = _words("it that this them so anything something everything me you")
+_LOCK_FILE = re.compile(r"[.-]lock\b|go\.sum$")
 
 
 class Family(NamedTuple):
@@ -70,11 +76,32 @@ FAMILIES = (
 CHOICES = frozenset(member for family in FAMILIES for member in family.members)
 
 
+class Choice(NamedTuple):
+    family: Family
+    member: Terms
+    purpose: Terms  # what it is chosen for, if that is less than all that the family does
+
+
+def terms_of(text: str) -> Terms:
+    """Its search terms. Of synonyms, one stands for all."""
+    return _canonical(terms.terms(text.replace("-", " ")))
+
+
+def terms_of_path(path: str) -> Terms:
+    return terms_of(f"{path} lockfile" if _LOCK_FILE.search(path) else path)
+
+
 @lru_cache(maxsize=1 << 12)
 def topic(words: str) -> Terms:
-    """What some words are about, however they are inflected. Of synonyms, one stands for all."""
-    telling = prohibitions.telling_terms(words.replace("-", " ")) - _idle()
-    return frozenset(min(prohibitions.meaning(_SAME.get(term, term))) for term in telling)
+    """The terms that tell what some words are about. "Use `any`" is about its last word, though no search finds it."""
+    telling = prohibitions.telling_terms(words.replace("-", " ")) - _terms(_IDLE)
+    if about := _canonical([*telling, *_PROGRAM_OR_FILLER.findall(words.lower())]):
+        return about
+    return frozenset(terms.words(words)[1:][-1:]) - _PRONOUNS
+
+
+def specific(about: Terms) -> Terms:
+    return about - _terms(_GENERIC)
 
 
 def spellings(about: Terms) -> set[str]:
@@ -92,11 +119,18 @@ def members(family: Family) -> Terms:
     return topic(" ".join(family.members))
 
 
-def chosen(about: Terms) -> tuple[Family, Terms] | None:
-    """The family of which a topic names one member, and that member."""
-    return next(((family, named) for family in FAMILIES if len(named := about & members(family)) == 1), None)
+def chosen(about: Terms) -> Choice | None:
+    """If a topic names just one member of a family."""
+    for family in FAMILIES:
+        if len(member := about & members(family)) == 1:
+            return Choice(family, member, about - member - _terms(family.purpose))
+    return None
+
+
+def _canonical(search_terms: Iterable[str]) -> Terms:
+    return frozenset(min(prohibitions.meaning(_SAME.get(term, term))) for term in search_terms)
 
 
 @cache
-def _idle() -> Terms:
-    return frozenset(terms.terms(_IDLE))
+def _terms(listed: str) -> Terms:
+    return terms_of(listed)

@@ -1,0 +1,155 @@
+"""Calls that a user declined. Most only steer the work at hand; those that say what is not wanted become rules."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import numpy as np
+
+from deltacore_cli.core.view import View
+from deltacore_cli.readers.shell.outcome import NOT_RUN
+from deltacore_cli.rules import rulebook, user_turns
+from deltacore_cli.rules.deeds import Call, Deed
+from deltacore_cli.rules.rulebook import Moment
+from deltacore_cli.rules.speech.vocabulary import Terms, terms_of
+from deltacore_cli.trust import authors
+from store_format import arrays, index, terms
+from store_format.arrays import Array
+from store_format.events import Event
+from store_format.hashing import key
+from store_format.knowledge import Rule
+
+ORIGIN = "declined"
+
+_EDIT = "edit"
+_CALL_FIELDS = ("action", "args", "repo_path")
+_LATER_CALLS = 50  # that are read, at each end, for one that was allowed
+_LONGEST_QUOTE = 200
+# What is hard to take back, or is seen by others.
+_CONSEQUENTIAL = terms_of(
+    """delete destroy drop truncate purge prune wipe kill pkill killall terminate shutdown reboot restart uninstall
+    push commit reset rebase revert restore merge force amend publish release deploy apply migrate upgrade install
+    send cancel refund charge pay transfer book sudo chmod chown dd"""
+)
+_SEVERE_OPTIONS = ("--force", "--hard", "--amend", "--no-verify", "--delete", "--global", "-g")
+_REMOVALS = ("rm", "rmdir", "git rm")
+_STEERING = re.compile(r"\?|\b(?:wait|first|yet|later|before|hold on|for now|not now|sorry|oops|again)\b", re.IGNORECASE)
+_OBJECTION = re.compile(r"\b(?:no|not|never|dont|instead|use|stop|too)\b|n['’]t\b", re.IGNORECASE)
+_HANDS_OFF = re.compile(
+    r"\b(?:(?:never|not|don['’]?t|stop) (?:ever |be )?(?:edit|touch|modif|chang|overwrit)\w* (?:(?:this|that|the) file|\S+[./]\S|"
+    r"(?:it|this|that)(?: directly| by hand| manually)|(?:the )?(?:lock ?file|generated|vendored|migrations))"
+    r"|(?:is|are|['’]s) (?:auto-?)?(?:generated|vendored|read-only|off[- ]limits)|hands off|leave (?:this|that) file)",
+    re.IGNORECASE,
+)
+
+
+class Objection(NamedTuple):
+    """What a user would not have done."""
+
+    name: str  # of a command or a tool, or `edit`
+    targets: frozenset[str]  # none stands for any
+    options: tuple[str, ...] = ()  # those that made it severe
+
+    def __str__(self) -> str:
+        return " ".join([self.name, *self.options, *sorted(self.targets)])
+
+    @property
+    def act(self) -> Terms:
+        """What a user who asks for it would say."""
+        is_named_in_full = self.name in (_EDIT, *_REMOVALS)
+        return terms_of(str(self) if is_named_in_full else " ".join([self.name.rpartition("__")[2], *self.options])) - {"git"}
+
+    def covers(self, call: Call) -> bool:
+        if self.name == _EDIT:
+            return any(call.relative(edit.path) in self.targets for edit in call.edits)
+        return any(
+            deed.name == self.name and all(map(deed.has_option, self.options)) and self._has_target(deed, call)
+            for deed in call.deeds
+        )
+
+    def _has_target(self, deed: Deed, call: Call) -> bool:
+        targets = _targets(deed, call)
+        if self.name in _REMOVALS:  # to remove the folder around it is no less
+            return any(PurePosixPath(kept).is_relative_to(target) for kept in self.targets for target in targets)
+        return not self.targets or self.targets <= targets
+
+
+class Decline(NamedTuple):
+    objection: Objection
+    rule: Rule
+
+
+def standing(view: View, rows: Array) -> list[Decline]:
+    """From some rows of `user_turns.declined`. The status of each tells whether it still holds."""
+    declines: dict[str, Decline] = {}
+    rows = rows[view.teaching[rows]]
+    events = zip(user_turns.calls(view, rows), view.snapshot.repositories(rows).tolist(), strict=True)
+    for event, repo_key in sorted(events, key=lambda pair: (pair[0].ts, pair[0].seq)):
+        for objection in _objections(event):
+            id = rulebook.rule_id(*event.owner, repo_key, ORIGIN, str(objection))
+            evidence = [*(declines[id].rule.evidence if id in declines else ()), event.seq]
+            rule = Rule(id, **event.owner._asdict(), type=rulebook.DENY, origin=ORIGIN, text=_text(objection, event))
+            known = {"evidence": evidence, "cases": len(evidence), "last_ts": event.ts, "repo": event.repo}
+            declines[id] = Decline(objection, rule._replace(**known, repo_key=repo_key))
+    return list(declines.values())
+
+
+def with_status(view: View, decline: Decline) -> Rule:
+    rule = decline.rule
+    declined_at = Moment(rule.last_ts, rule.evidence[-1])
+    decisions = view.derived(rulebook.Decisions)
+    if decisions.retires(rule.owner, rule.id, declined_at):
+        return rule._replace(status=rulebook.RETIRED)
+    since = max(declined_at, decisions.approved_at(rule.owner, rule.id) or declined_at)
+    return rule._replace(status=rulebook.REPLACED if _was_allowed(view, decline, since) else rulebook.CAUTIONING)
+
+
+def _objections(event: Event) -> Iterator[Objection]:
+    if event.outcome != NOT_RUN:
+        return
+    call, reason = Call(event), authors.reason_for_declining(event)
+    if _HANDS_OFF.search(reason) and not _STEERING.search(reason):
+        yield from dict.fromkeys(Objection(_EDIT, frozenset({call.relative(edit.path)})) for edit in call.edits)
+    deeds = [deed for deed in call.deeds if not deed.looks] if not call.edits else []
+    grave = [deed for deed in deeds if deed.head & _CONSEQUENTIAL and not deed.name.startswith("sudo")]
+    if _STEERING.search(reason) and not _OBJECTION.search(reason.replace("not yet", "")):
+        return
+    if not grave and (_STEERING.search(reason) or not _OBJECTION.search(reason)):
+        return
+    # In a script that ends in a push, the push is what the user weighed.
+    named = [deed for deed in grave or deeds if (deed.head - {"git"}) & terms_of(reason)]
+    yield from dict.fromkeys(_objection(deed, call, is_grave=bool(grave)) for deed in named or (grave or deeds)[-1:])
+
+
+def _objection(deed: Deed, call: Call, *, is_grave: bool) -> Objection:
+    options = tuple(filter(deed.has_option, _SEVERE_OPTIONS)) if deed.name not in _REMOVALS else ()
+    is_about_the_act = deed.name == "git commit" or bool(options) or (is_grave and call.script is None)
+    return Objection(deed.name, frozenset() if is_about_the_act else _targets(deed, call), options)
+
+
+def _targets(deed: Deed, call: Call) -> frozenset[str]:
+    return frozenset(call.relative(word).removesuffix("/*").rstrip("/") or word for word in deed.operands)
+
+
+def _text(objection: Objection, event: Event) -> str:
+    reason = " ".join(authors.reason_for_declining(event).split())
+    quoted = f', saying "{reason[:_LONGEST_QUOTE]}{"…" * (len(reason) > _LONGEST_QUOTE)}"' if reason else ""
+    return f"the user declined `{str(objection)[:_LONGEST_QUOTE]}`{quoted}"
+
+
+def _was_allowed(view: View, decline: Decline, since: Moment) -> bool:
+    """Whether the same has run since, for the same user and in the same place."""
+    objection, rule, columns = decline.objection, decline.rule, view.columns
+    words = " ".join(objection.targets if objection.name == _EDIT else [objection.name])
+    wanted = index.term_keys(set(terms.terms(words)))
+    hits = view.snapshot.postings(wanted)
+    rows = np.flatnonzero(np.bincount(hits.rows) == len(wanted)) if len(wanted) else hits.rows
+    rows = rows[view.teaching[rows] & view.admissions.trusted[rows] & (columns.sign[rows] != 0)]
+    times, seqs = columns.ts[rows], columns.seq[rows]
+    rows = rows[(times > since.ts) | ((times == since.ts) & (seqs > since.seq))]
+    rows = rows[(columns.user[rows] == np.uint64(key(rule.user))) & (view.snapshot.repositories(rows) == np.uint64(rule.repo_key))]
+    rows = rows[columns.action[rows] != 0]
+    rows = arrays.distinct(np.concatenate([rows[:_LATER_CALLS], rows[-_LATER_CALLS:]]))
+    later = (view.snapshot.partial_events(rows[position : position + 1], _CALL_FIELDS)[0] for position in range(len(rows)))
+    return any(objection.covers(Call(event)) for event in later)

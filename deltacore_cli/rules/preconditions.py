@@ -1,0 +1,50 @@
+"""Whether a step that a user wants done first, such as "run the formatter", has been done since the last edit."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from deltacore_cli.readers.shell.outcome import NOT_RUN
+from deltacore_cli.rules.deeds import Call, Deed
+from deltacore_cli.rules.speech.vocabulary import topic
+from store_format.events import Event
+
+# By a word for the step, the commands that may be it.
+_STEPS = {
+    "format": r"fmt|format|prettier|black|isort|biome|rubocop|spotless|gofumpt|goimports|yapf|autopep8|--fix",
+    "lint": r"lint|ruff|flake8|clippy|vet|rubocop|biome|shellcheck|mypy",
+    "test": r"test|spec|jest|mocha|tox|nox|phpunit|playwright|cypress",
+    "typecheck": r"type|mypy|pyright|tsc",
+    "build": r"build|compile|tsc|^c?make|^ninja|package|assemble",
+}
+_ALL_IN_ONE = re.compile(r"pre-?commit|lefthook|^(?:make|just|task)$|^(?!ruff|cargo|git|npm ci)\S+ (?:run )?(?:check|ci|verify|all)\b")
+_COMMAND = re.compile(r"(?:run(?:ning)?|use) (?!(?:the|an?|all|your|our|some|any) )|.*`", re.IGNORECASE)
+_PROSE = (".md", ".txt", ".rst")
+
+
+def is_missing(step: str, deed: Deed, call: Call, history: Sequence[Event]) -> bool:
+    """False for a step that could not be told if it were done, such as "think it over"."""
+    wanted = topic(step)
+    kinds = [pattern for word, pattern in _STEPS.items() if word in wanted]
+    if not kinds and not _COMMAND.match(step):
+        return False
+    if kinds and not re.match(r"run|use|format|lint|test|type|build|make|`|(?:the |all )*tests", step, re.IGNORECASE):
+        return False  # "write tests" is not "run the tests"
+
+    def is_step(earlier: Deed) -> bool:
+        line = " ".join([earlier.name, *(word for word in earlier.words if word not in earlier.name.split())])
+        if earlier.looks or earlier.name.startswith("git ") and kinds:
+            return wanted <= earlier.terms and not kinds
+        return wanted <= earlier.terms or any(re.search(pattern, line) for pattern in kinds) or bool(kinds and _ALL_IN_ONE.search(line))
+
+    same_script = call.deeds[: call.deeds.index(deed)]
+    return not any(map(is_step, (*same_script, *_since_last_edit(history))))
+
+
+def _since_last_edit(history: Sequence[Event]) -> Iterator[Deed]:
+    for event in reversed(history):
+        if event.outcome == NOT_RUN or (event.actor and not event.action):
+            continue
+        earlier = Call(event)
+        yield from earlier.deeds
+        if event.sign >= 0 and any(not edit.path.endswith(_PROSE) for edit in earlier.edits):
+            return
