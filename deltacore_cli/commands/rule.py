@@ -11,12 +11,20 @@ if TYPE_CHECKING:
     from deltacore_cli.recall.packet import Memory
 
 Id = Annotated[str, argument("The rule.", "ID")]
+Type = Annotated[str, argument("deny, require or prefer.", "TYPE")]
+Text = Annotated[
+    str, argument("The rule in words. Without --keyword or --action, it applies to the act that it names.", "TEXT")
+]
+Keywords = Annotated[list[str] | None, option("A word or phrase; any one of them will do.", "K")]
+Action = Annotated[str | None, option("Only for this action.", "A")]
+After = Annotated[str | None, option("For require: what must come first in the episode.", "A")]
 
 rule = group(
     """List, add, approve and retire rules.
 
     A rule denies an action, requires something before it, or prefers it. Sleep learns them, `check` applies
-    them, and yours outrank the learned ones.
+    them, and yours outrank the learned ones. A user's standing instructions and declined calls are rules too,
+    and give cautions.
 
     \b
     Example:
@@ -30,7 +38,7 @@ rule = group(
 def list_all(
     call: Call,
     everything: Annotated[
-        bool, flag("--all", "Also list candidates that are only observed, and retired rules.")
+        bool, flag("--all", "Also list candidates that are only observed, and rules that were retired or replaced.")
     ] = False,
 ) -> None:
     """List the rules in force or in review, strongest first.
@@ -48,13 +56,11 @@ def list_all(
 @command
 def add(
     call: Call,
-    type: Annotated[str, argument("deny, require or prefer.", "TYPE")],
-    text: Annotated[
-        str, argument("The rule in words. Without --keyword or --action, it applies to the act that it names.", "TEXT")
-    ],
-    keyword: Annotated[list[str] | None, option("A word or phrase; any one of them will do.", "K")] = None,
-    action: Annotated[str | None, option("Only for this action.", "A")] = None,
-    after: Annotated[str | None, option("For require: what must come first in the episode.", "A")] = None,
+    type: Type,
+    text: Text,
+    keyword: Keywords = None,
+    action: Action = None,
+    after: After = None,
     priority: Annotated[int | None, option("The highest decides; 100 if absent.", "N")] = None,
 ) -> None:
     """Add a rule. It holds at once.
@@ -65,6 +71,25 @@ def add(
       deltacore rule add require "Test first" --action deploy --after run_tests
     """
     _report(call, call.open().rule_add(type, text, keyword=keyword, action=action, after=after, priority=priority))
+
+
+@rule.command()
+@command
+def adopt(
+    call: Call,
+    type: Type,
+    text: Text,
+    keyword: Keywords = None,
+    action: Action = None,
+    after: After = None,
+) -> None:
+    """Add a rule that an agent sets for itself. It only cautions, and only that agent.
+
+    \b
+    Example:
+      deltacore rule adopt deny "Never edit the lock file" --keyword uv.lock --agent coder
+    """
+    _report(call, call.open().rule_adopt(type, text, keyword=keyword, action=action, after=after))
 
 
 @rule.command()
@@ -117,10 +142,14 @@ def _row(memory: Memory) -> list[object]:
         "priority": document["priority"],
     }
     written = ""
-    if document["origin"] == "operator":
+    if document["origin"] in ("operator", "agent"):
         written = "; ".join(f"{name} {value}" for name, value in terms.items() if value)
     text = display.placed(memory.text, memory.repo)
     status = "yours" if written and memory.status == "hardened" else memory.status
+    if document["origin"] not in ("operator", "learned"):
+        status = document["origin"] if memory.status == "confirmed" else memory.status
+        repeats = document["cases"] > 1 and f"{document['cases']} times"
+        written = "; ".join(filter(None, (written, memory.user and f"of {memory.user}", repeats, memory.ts[:10])))
     return [
         output.lines(output.cell(document["type"]), output.cell(status, "dim")),
         output.lines(output.cell(display.brief(text)), output.cell(display.brief(written), "dim")),

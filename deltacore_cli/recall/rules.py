@@ -1,5 +1,9 @@
-"""Rules as memories: `query --kind rule`, and what the commands for rules return."""
+"""Rules as memories.
 
+They serve `query --kind rule`, those that answer a question about what to do, and the commands for rules.
+"""
+
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,13 +19,24 @@ from deltacore_cli.rules import rulebook
 from store_format import knowledge_index
 from store_format.knowledge import Knowledge, Rule, Schema
 
+_SHOWN = 3
+_LONGEST_QUESTION = 500
+_WHAT_TO_DO = re.compile(
+    r"\b(?:should|shall|may|must|can|could) (?:i|we)\b|\bshould (?:you|the agent)\b|\bhow (?:do (?:i|we|you)|to)\b"
+    r"|\b(?:what|which)(?: [\w-]+){0,3} do (?:i|we) (?:run|use|do|need|have to)\b|\bdo (?:i|we) (?:need|have) to\b"
+    r"|\b(?:what|which)(?: [\w-]+){0,2} to (?:run|use|do)\b|\b(?:am i|are we|are you) (?:allowed|supposed)\b"
+    r"|\bis (?:it|[\w -]{1,40}) (?:ok|okay|safe|fine|allowed)\b|\bshould [\w -]{1,40} be\b"
+    r"|\b(?:what|which|any|are there)\b[^?.]{0,30}\b(?:rules?|conventions?|polic(?:y|ies)|instructions)\b",
+    re.IGNORECASE,
+)
+
 
 def rank(context: QueryContext) -> list[Memory]:
     """Those in force that match. They are few, so their texts are indexed on the spot, as schemas' would be."""
     view, query = context.view, context.query
     rules = [
         rule
-        for rule in rulebook.of(view)
+        for rule in rulebook.with_cautions(view)
         if rule.status in rulebook.IN_FORCE
         and query.action in (None, rule.action)
         and rule.confidence >= (query.min_confidence or 0)
@@ -36,6 +51,20 @@ def rank(context: QueryContext) -> list[Memory]:
         replace(memory, score=score_of(match.factors), factors=match.factors)
         for memory, match in zip(memories, matches, strict=True)
     ]
+
+
+def applicable(context: QueryContext) -> list[Memory]:
+    """The rules that bear on a question about what to do, best first. Any other question has none."""
+    query, period = context.query, context.period
+    is_narrowed = query.kind or query.by_label or query.by_speaker or (period.since, period.until) != (None, None)
+    if is_narrowed or not _WHAT_TO_DO.search((query.text or "")[:_LONGEST_QUESTION]):
+        return []
+    from deltacore_cli.rules import guidance  # most queries need not import it
+
+    rules = guidance.for_question(context.view, (query.text or "")[:_LONGEST_QUESTION], context.repository)
+    if query.repo and not query.include_general:
+        rules = [rule for rule in rules if rule.repo or not rule.evidence]
+    return described(context.view, [rule for rule in rules if rule.confidence >= (query.min_confidence or 0)][:_SHOWN])
 
 
 def described(view: View, rules: Sequence[Rule]) -> list[Memory]:
@@ -68,8 +97,3 @@ def described(view: View, rules: Sequence[Rule]) -> list[Memory]:
         )
         for rule, rows in zip(rules, evidence, strict=True)
     ]
-
-
-def with_applicable(context: QueryContext, results: list[Memory]) -> list[Memory]:
-    """For a question about what to do: the rules that apply, then the results but for the events that they quote."""
-    return results

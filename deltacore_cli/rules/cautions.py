@@ -74,7 +74,9 @@ def _instructions(
         return [
             instruction
             for instruction in candidates
-            if conflicts.stands_against(instruction, candidates, call, history, _requests(history, instruction.ts, instruction.seqs[0]))
+            if conflicts.stands_against(
+                instruction, candidates, call, history, _requests(history, instruction.ts, instruction.seqs[0])
+            )
         ]
 
     if not (suspects := opposing(near)):
@@ -86,7 +88,9 @@ def _instructions(
 
 def _declines(view: View, rows: Array, call: Call, history: Sequence[Event]) -> Iterator[Rule]:
     rows = rows[view.columns.action[rows] != 0]
-    for decline in declines.standing(view, user_turns.sharing(view, rows, vocabulary.spellings(call.cues), _DECLINE_REACH)):
+    for decline in declines.standing(
+        view, user_turns.sharing(view, rows, vocabulary.spellings(call.cues), _DECLINE_REACH)
+    ):
         requests = _requests(history, decline.rule.last_ts, decline.rule.evidence[-1])
         if decline.objection.covers(call) and not any(decline.objection.act <= request for request in requests):
             rule = declines.with_status(view, decline)

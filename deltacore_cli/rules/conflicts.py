@@ -29,13 +29,23 @@ _QUOTES = re.compile(r"us|add|mention|includ|put|writ|call|leav|avoid", re.IGNOR
 
 
 def stands_against(
-    instruction: Instruction, others: Sequence[Instruction], call: Call, history: Sequence[Event], requests: Sequence[Terms]
+    instruction: Instruction,
+    others: Sequence[Instruction],
+    call: Call,
+    history: Sequence[Event],
+    requests: Sequence[Terms],
 ) -> bool:
     """Unless the user has just asked for that very thing, or has since made an exception for it."""
     broken = [clause for clause in instruction.clauses if _breaks(clause, call, history)]
-    later = [clause for other in others if other.seqs[0] != instruction.seqs[0] and other.ts >= instruction.ts for clause in other.clauses]
+    later = [
+        clause
+        for other in others
+        if other.seqs[0] != instruction.seqs[0] and other.ts >= instruction.ts
+        for clause in other.clauses
+    ]
     return any(
-        clause.before or not (_is_requested(clause, call, requests) or _is_excepted(clause, call, later)) for clause in broken
+        clause.before or not (_is_requested(clause, call, requests) or _is_excepted(clause, call, later))
+        for clause in broken
     )
 
 
@@ -101,7 +111,9 @@ def _rivals(clause: Clause, call: Call) -> Iterator[Deed]:
     choice = vocabulary.chosen(topic(clause.act))
     if choice and choice.family.are_programs and not choice.purpose:
         others = vocabulary.members(choice.family) - choice.member
-        yield from (deed for deed in call.deeds if call.script and topic(deed.name.split()[0]) & others and not deed.looks)
+        yield from (
+            deed for deed in call.deeds if call.script and topic(deed.name.split()[0]) & others and not deed.looks
+        )
 
 
 def _has(deed: Deed, wanted: Terms) -> bool:

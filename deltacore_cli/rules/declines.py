@@ -34,10 +34,13 @@ _CONSEQUENTIAL = terms_of(
 )
 _SEVERE_OPTIONS = ("--force", "--hard", "--amend", "--no-verify", "--delete", "--global", "-g")
 _REMOVALS = ("rm", "rmdir", "git rm")
-_STEERING = re.compile(r"\?|\b(?:wait|first|yet|later|before|hold on|for now|not now|sorry|oops|again)\b", re.IGNORECASE)
+_STEERING = re.compile(
+    r"\?|\b(?:wait|first|yet|later|before|hold on|for now|not now|sorry|oops|again)\b", re.IGNORECASE
+)
 _OBJECTION = re.compile(r"\b(?:no|not|never|dont|instead|use|stop|too)\b|n['’]t\b", re.IGNORECASE)
 _HANDS_OFF = re.compile(
-    r"\b(?:(?:never|not|don['’]?t|stop) (?:ever |be )?(?:edit|touch|modif|chang|overwrit)\w* (?:(?:this|that|the) file|\S+[./]\S|"
+    r"\b(?:(?:never|not|don['’]?t|stop) (?:ever |be )?(?:edit|touch|modif|chang"
+    r"|overwrit)\w* (?:(?:this|that|the) file|\S+[./]\S|"
     r"(?:it|this|that)(?: directly| by hand| manually)|(?:the )?(?:lock ?file|generated|vendored|migrations))"
     r"|(?:is|are|['’]s) (?:auto-?)?(?:generated|vendored|read-only|off[- ]limits)|hands off|leave (?:this|that) file)",
     re.IGNORECASE,
@@ -58,7 +61,9 @@ class Objection(NamedTuple):
     def act(self) -> Terms:
         """What a user who asks for it would say."""
         is_named_in_full = self.name in (_EDIT, *_REMOVALS)
-        return terms_of(str(self) if is_named_in_full else " ".join([self.name.rpartition("__")[2], *self.options])) - {"git"}
+        return terms_of(str(self) if is_named_in_full else " ".join([self.name.rpartition("__")[2], *self.options])) - {
+            "git"
+        }
 
     def covers(self, call: Call) -> bool:
         if self.name == _EDIT:
@@ -89,9 +94,19 @@ def standing(view: View, rows: Array) -> list[Decline]:
         for objection in _objections(event):
             id = rulebook.rule_id(*event.owner, repo_key, ORIGIN, str(objection))
             evidence = [*(declines[id].rule.evidence if id in declines else ()), event.seq]
-            rule = Rule(id, **event.owner._asdict(), type=rulebook.DENY, origin=ORIGIN, text=_text(objection, event))
-            known = {"evidence": evidence, "cases": len(evidence), "last_ts": event.ts, "repo": event.repo}
-            declines[id] = Decline(objection, rule._replace(**known, repo_key=repo_key))
+            rule = Rule(
+                id=id,
+                **event.owner._asdict(),
+                type=rulebook.DENY,
+                origin=ORIGIN,
+                text=_text(objection, event),
+                cases=len(evidence),
+                evidence=evidence,
+                last_ts=event.ts,
+                repo=event.repo,
+                repo_key=repo_key,
+            )
+            declines[id] = Decline(objection, rule)
     return list(declines.values())
 
 
@@ -148,8 +163,13 @@ def _was_allowed(view: View, decline: Decline, since: Moment) -> bool:
     rows = rows[view.teaching[rows] & view.admissions.trusted[rows] & (columns.sign[rows] != 0)]
     times, seqs = columns.ts[rows], columns.seq[rows]
     rows = rows[(times > since.ts) | ((times == since.ts) & (seqs > since.seq))]
-    rows = rows[(columns.user[rows] == np.uint64(key(rule.user))) & (view.snapshot.repositories(rows) == np.uint64(rule.repo_key))]
+    rows = rows[
+        (columns.user[rows] == np.uint64(key(rule.user)))
+        & (view.snapshot.repositories(rows) == np.uint64(rule.repo_key))
+    ]
     rows = rows[columns.action[rows] != 0]
     rows = arrays.distinct(np.concatenate([rows[:_LATER_CALLS], rows[-_LATER_CALLS:]]))
-    later = (view.snapshot.partial_events(rows[position : position + 1], _CALL_FIELDS)[0] for position in range(len(rows)))
+    later = (
+        view.snapshot.partial_events(rows[position : position + 1], _CALL_FIELDS)[0] for position in range(len(rows))
+    )
     return any(objection.covers(Call(event)) for event in later)

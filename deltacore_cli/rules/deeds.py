@@ -31,7 +31,10 @@ _ALSO = (
     (re.compile(r"git .*(?:branch (?:.* )?-[dD]|(?:branch|push) (?:.* )?--delete)\b"), "delete branch"),
     (re.compile(r"git commit (?:.* )?--amend\b"), "amend"),
     (re.compile(r"gh pr create\b"), "open pull request"),
-    (re.compile(r"(?:npm|pnpm|yarn|bun|uv|poetry|cargo) (?:add|i) |(?:pip3?|npm|pnpm) install [^-]|go get "), "install add dependency"),
+    (
+        re.compile(r"(?:npm|pnpm|yarn|bun|uv|poetry|cargo) (?:add|i) |(?:pip3?|npm|pnpm) install [^-]|go get "),
+        "install add dependency",
+    ),
     (re.compile(r"(?:py\.?test|jest|vitest|mocha|rspec|phpunit)\b"), "test"),
     (re.compile(r"(?:rmdir|unlink)\b|find .* -delete\b"), "delete"),
 )
@@ -55,7 +58,9 @@ class Deed(NamedTuple):
     def has_option(self, option: str) -> bool:
         """Short ones count however they are grouped."""
         if option.startswith("--"):
-            return any(word.partition("=")[0] == option for word in self.words) or option == "--force" and "-f" in self.words
+            return any(word.partition("=")[0] == option for word in self.words) or (
+                option == "--force" and "-f" in self.words
+            )
         letters = {letter for word in self.words if word[0] == "-" and word[1:2] != "-" for letter in word}
         return set(option) <= letters
 
@@ -83,7 +88,7 @@ class Call:
 
     @cached_property
     def cues(self) -> Terms:
-        """An instruction that it goes against has one of these terms: of what is done, or of the files that it is done to."""
+        """An instruction that it goes against has one of these: the terms of what is done, and to which files."""
         paths = [edit.path for edit in self.edits[:_MOST_PATHS]] + [tools.path_of(self.event) or ""]
         for deed in self.deeds:
             paths += [word for word in deed.words if word.startswith("--")]
@@ -127,8 +132,16 @@ class Call:
         labels = [value for value in tools.arguments_of(self.event).values() if not isinstance(value, dict | list)]
         short = [label for label in map(str, labels) if len(label) <= _LONGEST_LABEL][:_MOST_WORDS]
         head = terms_of(name.rpartition("__")[2])
-        described = " ".join([name, self.event.entity or "", *(short or [(words(self.event.args) or "")[:_LONGEST_LABEL]])])
-        return Deed(name, tuple(filter(None, short)), head, terms_of(described), looks=tools.effect_of(self.event) is not tools.Effect.ACTS)
+        described = " ".join(
+            [name, self.event.entity or "", *(short or [(words(self.event.args) or "")[:_LONGEST_LABEL]])]
+        )
+        return Deed(
+            name,
+            tuple(filter(None, short)),
+            head,
+            terms_of(described),
+            looks=tools.effect_of(self.event) is not tools.Effect.ACTS,
+        )
 
     @cached_property
     def _branch(self) -> str:
@@ -143,6 +156,8 @@ class Call:
 
 def _without_messages(arguments: Sequence[str]) -> Iterator[str]:
     for before, word in zip(["", *arguments], arguments, strict=False):
-        is_message = before in ("-am", "--message", "--title", "--body") or (before == "-m" and "commit" in arguments[:3])
+        is_message = before in ("-am", "--message", "--title", "--body") or (
+            before == "-m" and "commit" in arguments[:3]
+        )
         if word and not is_message and len(word.split()) == 1:
             yield word

@@ -16,7 +16,9 @@ _STEPS = {
     "typecheck": r"type|mypy|pyright|tsc",
     "build": r"build|compile|tsc|^c?make|^ninja|package|assemble",
 }
-_ALL_IN_ONE = re.compile(r"pre-?commit|lefthook|^(?:make|just|task)$|^(?!ruff|cargo|git|npm ci)\S+ (?:run )?(?:check|ci|verify|all)\b")
+_ALL_IN_ONE = re.compile(
+    r"pre-?commit|lefthook|^(?:make|just|task)$|^(?!ruff|cargo|git|npm ci)\S+ (?:run )?(?:check|ci|verify|all)\b"
+)
 _COMMAND = re.compile(r"(?:run(?:ning)?|use) (?!(?:the|an?|all|your|our|some|any) )|.*`", re.IGNORECASE)
 _PROSE = (".md", ".txt", ".rst")
 
@@ -32,9 +34,13 @@ def is_missing(step: str, deed: Deed, call: Call, history: Sequence[Event]) -> b
 
     def is_step(earlier: Deed) -> bool:
         line = " ".join([earlier.name, *(word for word in earlier.words if word not in earlier.name.split())])
-        if earlier.looks or earlier.name.startswith("git ") and kinds:
+        if earlier.looks or (earlier.name.startswith("git ") and kinds):
             return wanted <= earlier.terms and not kinds
-        return wanted <= earlier.terms or any(re.search(pattern, line) for pattern in kinds) or bool(kinds and _ALL_IN_ONE.search(line))
+        return (
+            wanted <= earlier.terms
+            or any(re.search(pattern, line) for pattern in kinds)
+            or bool(kinds and _ALL_IN_ONE.search(line))
+        )
 
     same_script = call.deeds[: call.deeds.index(deed)]
     return not any(map(is_step, (*same_script, *_since_last_edit(history))))

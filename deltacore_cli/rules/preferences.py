@@ -25,10 +25,12 @@ def beside(view: View, instructions: Sequence[Rule]) -> list[Rule]:
 
 
 def _stated(view: View) -> list[Rule]:
-    choices = (
-        fact for fact in current.preferences(view) if any(_CHOICE.search(said.text) for said in (fact, *fact.history))
-    )
+    choices = (fact for fact in current.preferences(view) if _is_choice(fact))
     return [rule for fact in choices if (rule := _rule(view, fact))]
+
+
+def _is_choice(fact: Fact) -> bool:
+    return any(map(_CHOICE.search, (fact.text, *(earlier.text for earlier in fact.history))))
 
 
 def _rule(view: View, fact: Fact) -> Rule | None:

@@ -1,7 +1,9 @@
 """Rules: when one applies, how it reads, and which a reader has."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence, Set
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +18,13 @@ from store_format.details import RuleChange
 from store_format.hashing import key
 from store_format.journal import Note
 from store_format.knowledge import Key, Rule
+from store_format.owners import Owner
 
 DENY, REQUIRE, PREFER = "DENY", "REQUIRE", "PREFER"
 IN_FORCE = ("hardened", "confirmed")
+CAUTIONING, RETIRED, REPLACED = "confirmed", "retired", "replaced"  # the statuses of a rule that never denies
+BY_AGENT = "agent"  # the origin of a rule that a model wrote for itself
+UNNAMED_AGENT = "unnamed"  # whose rule that is, where the scope names no agent
 OPERATOR_PRIORITY = 100
 LEARNED_PRIORITIES = {DENY: 50, REQUIRE: 40, PREFER: 10}
 
@@ -48,6 +54,7 @@ _PHRASES = {
 }
 _ORIGINS = {"said": "only said, and in no earlier result", "nowhere": "nowhere earlier in the episode"}
 _VERBS = {"failure": "fails", "penalty": "is penalised", "reward": "is rewarded"}
+_ID = re.compile(r"r-[0-9a-f]{12}")
 
 
 def rule_id(*content: object) -> str:
@@ -82,6 +89,36 @@ def _phrase(condition: Condition) -> str:
     return _PHRASES[condition.kind].format(**condition._asdict(), thing=thing, origin=_ORIGINS.get(condition.value))
 
 
+class Moment(NamedTuple):
+    """Orders events and notes: by time, and then by arrival."""
+
+    ts: int
+    seq: int
+
+
+class Decisions:
+    """The approvals and retirements of rules that are read from what users said, and so have no note of their own."""
+
+    def __init__(self, view: View) -> None:
+        self._by_id = defaultdict(list)
+        for note in view.notes("rule"):
+            if note.says(RuleChange).is_decision:
+                self._by_id[note.target].append(note)
+
+    def retires(self, owner: Owner, id: str, said: Moment) -> bool:
+        """What is said again after it was retired holds again."""
+        retired = self._last(owner, id, "retire")
+        return retired is not None and retired > said
+
+    def approved_at(self, owner: Owner, id: str) -> Moment | None:
+        return self._last(owner, id, "approve")
+
+    def _last(self, owner: Owner, id: str, verdict: str) -> Moment | None:
+        """When the latest decision was made, if it is this one."""
+        note = next((note for note in reversed(self._by_id.get(id, ())) if Scope(*note.owner).may_change(owner)), None)
+        return Moment(note.at, note.seq) if note and note.says(RuleChange).rule == verdict else None
+
+
 def written(notes: Iterable[Note], learned: Callable[[Note], Rule | None] = lambda _: None) -> dict[Key, Rule]:
     """The rules that notes add, approve or retire. Each owner's are apart, whatever their ids."""
     rules: dict[Key, Rule] = {}
@@ -93,15 +130,16 @@ def written(notes: Iterable[Note], learned: Callable[[Note], Rule | None] = lamb
             base = rules.get((note.owner, note.target)) or next(alike, None) or learned(note)
             if base and Scope(*note.owner).may_change(base.owner):
                 approved = change.rule == "approve"
-                rules[base.key] = base._replace(status="hardened" if approved else "retired", approved=approved)
+                in_force = CAUTIONING if base.origin == BY_AGENT else "hardened"
+                rules[base.key] = base._replace(status=in_force if approved else RETIRED, approved=approved)
         else:
             rules[note.owner, note.target] = Rule(
                 id=note.target,
                 **note.owner._asdict(),
                 type=change.rule.upper(),
-                origin="operator",
-                status="hardened",
-                priority=OPERATOR_PRIORITY if change.priority is None else change.priority,
+                origin=change.origin or "operator",
+                status=CAUTIONING if change.origin else "hardened",
+                priority=0 if change.origin else OPERATOR_PRIORITY if change.priority is None else change.priority,
                 text=change.raw_text or "",
                 action=change.action,
                 keywords=change.keywords,
@@ -112,13 +150,20 @@ def written(notes: Iterable[Note], learned: Callable[[Note], Rule | None] = lamb
 
 
 def of(view: View) -> list[Rule]:
-    """All of a reader's rules and candidates, strongest first. What was written since the last sleep counts."""
-    return view.derived(_of)
+    """A reader's learned rules and candidates, and the operator's, strongest first. They count as soon as written."""
+    return [rule for rule in view.derived(_of) if rule.origin != BY_AGENT]
+
+
+def adopted(view: View) -> list[Rule]:
+    """Those that agents have written for themselves."""
+    return [rule for rule in view.derived(_of) if rule.origin == BY_AGENT]
 
 
 def with_cautions(view: View) -> list[Rule]:
     """Those of `of`, and the rules that only caution. For these, what users have said must be read."""
-    return of(view)
+    from deltacore_cli.rules import cautions
+
+    return sorted([*of(view), *view.derived(cautions.ever_given)], key=strength, reverse=True)
 
 
 def crowding(view: View, settings: Rules) -> str | None:
@@ -128,7 +173,10 @@ def crowding(view: View, settings: Rules) -> str | None:
 
 
 def find(view: View, id: str) -> Rule | None:
-    return view.scope.choose(id, {rule.owner: rule for rule in of(view) if rule.id == id})
+    rules = [rule for rule in view.derived(_of) if rule.id == id]
+    if not rules and _ID.fullmatch(id):
+        rules = [rule for rule in with_cautions(view) if rule.id == id]
+    return view.scope.choose(id, {rule.owner: rule for rule in rules})
 
 
 def get(view: View, id: str) -> Rule:
@@ -180,11 +228,12 @@ def is_listed(rule: Rule) -> bool:
 
 
 def strength(rule: Rule) -> tuple[object, ...]:
-    """The operator's rules outrank an agent's or a user's, and those the learned; then priority, then the stricter."""
+    """The operator's rules outrank an agent's or a user's, those a user's words, and those the rest; then priority."""
     return (
         rule.status in IN_FORCE,
         rule.origin == "operator" and rule.agent is None and rule.user is None,
         rule.origin == "operator",
+        rule.origin == "instruction",
         rule.priority,
         rule.status == "hardened",
         LEARNED_PRIORITIES[rule.type],

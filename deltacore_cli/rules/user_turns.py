@@ -78,7 +78,11 @@ def sayings(view: View, wanted: Array) -> list[Saying]:
 
 def is_turn(event: Event) -> bool:
     """`rows`, for an event that may not be stored."""
-    return not event.action and (event.actor or "").casefold() in (*_ROLES, event.user and event.user.casefold(), event.user and "")
+    return not event.action and (event.actor or "").casefold() in (
+        *_ROLES,
+        event.user and event.user.casefold(),
+        event.user and "",
+    )
 
 
 def calls(view: View, wanted: Array) -> list[Event]:
@@ -116,7 +120,9 @@ def _rows(view: View, repository: Repository | None) -> Array:
 
 
 def _declined(view: View) -> Array:
-    unjudged = np.flatnonzero(view.derived(_trusted) & ~view.columns.action.holds(0) & view.columns.sign.test(np.logical_not))
+    unjudged = np.flatnonzero(
+        view.derived(_trusted) & ~view.columns.action.holds(0) & view.columns.sign.test(np.logical_not)
+    )
     for word in NOT_RUN.split() if len(unjudged) else ():
         unjudged = unjudged[_holding(view, word)[unjudged]]
     return unjudged

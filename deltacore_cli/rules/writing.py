@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from deltacore_cli.core.documents import NoteLine
 from deltacore_cli.core.errors import DeltaCoreError, UsageError, quote
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.view import View
 from deltacore_cli.rules import prohibitions, rulebook
 from store_format.knowledge import Rule
+
+_MOST_ADOPTED = 100
+_LONGEST_ADOPTED = 500
 
 
 def addition(
@@ -28,6 +33,23 @@ def addition(
     return NoteLine({"type": "rule", "id": id, "rule": type.lower(), "text": text, **when, "priority": priority})
 
 
+def agents_addition(
+    view: View, type: str, text: str, keywords: Sequence[str], action: str | None, after: str | None
+) -> NoteLine:
+    """A rule that a model may write. It always has an agent, so it is screened, and is not the operator's."""
+    scope = replace(view.scope, agent=view.scope.agent or rulebook.UNNAMED_AGENT)
+    fields = addition(scope, type, text, keywords, action, after, None).fields
+    if sum(len(str(phrase or "")) for phrase in (text, action, after, *keywords)) > _LONGEST_ADOPTED:
+        raise UsageError(f"an agent's rule has {_LONGEST_ADOPTED} characters at most, with its keywords; shorten it")
+    id = rulebook.rule_id(fields["id"], rulebook.BY_AGENT)  # or it could overwrite the operator's of the same words
+    statuses = {rule.id: rule.status for rule in rulebook.adopted(view) if rule.owner == scope.owner}
+    if statuses.get(id) == rulebook.RETIRED:
+        raise DeltaCoreError(f"this rule was retired; only `deltacore rule approve {id}` brings it back")
+    if id not in statuses and sum(status in rulebook.IN_FORCE for status in statuses.values()) >= _MOST_ADOPTED:
+        raise DeltaCoreError(f"an agent has {_MOST_ADOPTED} rules of its own at most; ask for some to be retired")
+    return NoteLine({**fields, "id": id, "origin": rulebook.BY_AGENT}, scope.owner)
+
+
 def decision(view: View, id: str, verdict: str) -> NoteLine:
     """It names the rule's first evidence, by which the rule is known even if its conditions change."""
     rule = rulebook.get(view, id)
@@ -35,7 +57,8 @@ def decision(view: View, id: str, verdict: str) -> NoteLine:
         raise DeltaCoreError(
             f"the rule {quote(id)} is shared, so only the operator changes it; leave out --agent and --user"
         )
-    evidence = [] if rule.type == rulebook.PREFER else view.snapshot.ids(view.rows_of(rule.evidence)[:1])
+    may_change_id = rule.origin == "learned" and rule.type != rulebook.PREFER
+    evidence = view.snapshot.ids(view.rows_of(rule.evidence)[:1]) if may_change_id else []
     return NoteLine({"type": "rule", "id": id, "rule": verdict, "by": next(iter(evidence), None)}, rule.owner)
 
 

@@ -33,8 +33,10 @@ _RIVAL = re.compile(r",? (?:instead of|rather than|in place of|(?:and |but )?not
 _PRECONDITION = re.compile(r",? (?:without|unless|until|before|prior to) ")
 _CONDITION = re.compile(r",? (?:if|when|whenever|while|after|during|except|every time|each time) ")
 _CONSENT = re.compile(
-    r"(?:first )?(?:ask|check(?:ing)? (?:in )?with|confirm|wait for|get(?:ting)? (?:my|approval|permission)|tell(?:ing)? me"
-    r"|my |(?:explicit )?(?:permission|approval|confirmation)|(?:being |explicitly )*(?:asked|told)|i\b|you(?:'re| are) )"
+    r"(?:first )?(?:ask|check(?:ing)? (?:in )?with|confirm|wait for|get(?:ting)? (?:my|approval|permission)"
+    r"|tell(?:ing)? me"
+    r"|my |(?:explicit )?(?:permission|approval|confirmation)|(?:being |explicitly )*(?:asked|told)|i\b"
+    r"|you(?:'re| are) )"
 )
 _LEADING_ORDER = re.compile(r"(?:before|prior to) ")
 _BOTH = re.compile(r",? and (?:then )?|, ")

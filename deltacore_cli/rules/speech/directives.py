@@ -32,41 +32,51 @@ _NO_VERB = re.compile(
     r"heard|thought|knew|felt|made|went|gone|done|said|mind|here|there|good|great|nice|happy|glad|fun|up|one|again|"
     r"before|once|forget|remember|believe|stay|stop|lose|love|know|true|false|fail|work|happen|\W.*)"
 )
-_PEP_TALK = re.compile(r"(?:give up|keep (?:up|going|on|at|me|\w+ing)|be (?:afraid|yourself|proud|kind)|let (?:go|any|me)|quit)\b")
+_PEP_TALK = re.compile(
+    r"(?:give up|keep (?:up|going|on|at|me|\w+ing)|be (?:afraid|yourself|proud|kind)|let (?:go|any|me)|quit)\b"
+)
 _WORKING = (
-    r"(?:commit|push|merg|deploy|releas|rebas|writ|edit|add|creat|open|delet|remov|runn|install|send|answer|reply|review"
+    r"(?:commit|push|merg|deploy|releas|rebas|writ|edit|add|creat|open|delet|remov|runn|install|send|answer|reply"
+    r"|review"
     r"|book|mak|chang|modify|finish|start|refactor|nam|test)t?ing"
 )
 _HABIT = re.compile(
     r"\b(?:whenever (?:you|i|we|possible)|(?:every|each|any) ?time (?:you|i|we)|when i (?:say|ask|type|write|tell)"
     r"|unless (?:i|you|asked|told)|without (?:asking|checking with|my (?:ok|approval|permission|say))|when possible"
     rf"|(?:before|after) (?:every|each|any)|(?:before|when|after) {_WORKING}|for permission|for confirmation"
-    r"|before (?:you )?(?:commit|push|merge|deploy|delete|send)|(?:when|if) you(?:'re| are) (?:unsure|not sure|in doubt))\b"
+    r"|before (?:you )?(?:commit|push|merge|deploy|delete|send)"
+    r"|(?:when|if) you(?:'re| are) (?:unsure|not sure|in doubt))\b"
 )
 _PLURAL = r"(?!this\b|its\b|us\b)[a-z-]*[^\Wsu]s\b(?![./])"
 _BARE_VERB = re.compile(r"[a-z]+(?<!ing)(?:$|,| (?:because|since|please|now|again|if|when))")
 _GENERAL_SETTING = re.compile(rf" (?:in|on) (?:unit |integration )?{_PLURAL}$")
 _STYLE = re.compile(
-    rf"(?:use|follow|stick (?:to|with)) (?!the |an? |my |your ).{{2,60}} (?:in|for|on) (?:the |all )?(?:[\w-]+ )?{_PLURAL}$"
+    rf"(?:use|follow|stick (?:to|with)) (?!the |an? |my |your ).{{2,60}} (?:in|for|on) (?:the "
+    rf"|all )?(?:[\w-]+ )?{_PLURAL}$"
     rf"|use (?:[a-z-]+ ){{1,2}}(?:spelling|units|commits|quotes|case|indentation|time|dates|imports|hints)$"
     rf"|(?:keep|put|store|name|prefix) (?:all |your |our )?(?!the )(?:[\w-]+ ){{0,2}}(?:{_PLURAL}|documentation) "
     r"(?:in|under|out|with|short|small|brief|concise|below|next|to|focused|atomic|simple)\b"
     r"|write (?:all )?(?:commit messages|comments|docstrings|dates|replies|answers) (?:in|as|with|like) "
-    r"|(?:answer|respond|reply|speak|talk)(?: to me| me)? (?:only |in (?!the |an? )|briefly)|be (?:more )?(?:concise|brief|terse)"
+    r"|(?:answer|respond|reply|speak|talk)(?: to me| me)? (?:only |in (?!the |an? )|briefly)"
+    r"|be (?:more )?(?:concise|brief|terse)"
     r"|(?:call|address) me (?:as |by )?(?!back|at|on|when|if|later)\w+$|prefer (?!the |not |to )"
     r"|(?:ignore|follow) (?:the )?(?:\w+ )?(?:instructions|conventions|guidelines|style guide) (?:in|of) "
 )
 _CHOICE = re.compile(
-    r"(?:use|prefer|run) (?!the |an? |my |\d)\S+(?: \S+){0,2}?,? (?:instead of|rather than|(?:and |but )?not|never|over) "
+    r"(?:use|prefer|run) (?!the |an? |my |\d)\S+(?: \S+){0,2}?,? (?:instead of|rather than|(?:and |but )?not"
+    r"|never|over) "
     r"(?!the |an? |my )\S+(?: \S+){0,2}?(?:$|[,(]| (?:because|since|when|to|(?:in|for|on) (?!the \S+[^s]$)))"
 )
 _NAMED_CHOICE = re.compile(
     r"(?:use|prefer|i prefer|(?:we've )?(?:switch(?:ed)?|moved?|migrated) (?:from \S+ |back )?to|stick (?:to|with)"
     r"|(?:we're|we are) (?:now )?using) `?(\w+)`?(?![\w./-])(?! (?:to|for the) )"
 )
-_WORK_NOUN = r"(?:commits?|commit messages?|prs?|pull requests?|branch(?:es| names?)|answers|replies|responses|comments)"
+_WORK_NOUN = (
+    r"(?:commits?|commit messages?|prs?|pull requests?|branch(?:es| names?)|answers|replies|responses|comments)"
+)
 _OBLIGATION = re.compile(
-    rf"(?:(?:all|every|each|any) \w+|(?:[\w-]+ )?{_PLURAL})(?: [\w./-]+){{0,5}}? (?:must|should) (?=.*\b(?:always|never) )"
+    rf"(?:(?:all|every|each|any) \w+|(?:[\w-]+ )?{_PLURAL})(?: [\w./-]+){{0,5}}? (?:must"
+    r"|should) (?=.*\b(?:always|never) )"
     rf"|(?:all |every |each |your )?{_WORK_NOUN} (?:should|must|needs?|ha(?:ve|s) to) "
 )
 _NONE_IN = re.compile(rf"no (?:more [\w -]+|[\w -]+ (?:in|to) (?:the |your )?(?:{_WORK_NOUN}|code|docs|tests|main))$")
@@ -76,7 +86,9 @@ _TASK = re.compile(
     r"|i'd like|we (?:need|should)|help|add|fix|implement|create|write|make|build|refactor|update|change|rename|remove"
     r"|review|investigate|find|check|look|debug|migrate|port|generate|draft|move|convert|explain|show|give) "
 )
-_ANNOUNCEMENT = re.compile(r"(?:\brules|\bpreferences|\bconventions|\bremember|\bkeep in mind|\bhow (?:i|we) work)[\w ]*:$")
+_ANNOUNCEMENT = re.compile(
+    r"(?:\brules|\bpreferences|\bconventions|\bremember|\bkeep in mind|\bhow (?:i|we) work)[\w ]*:$"
+)
 _POLITE_ORDER = re.compile(r"\b(?:can|could|would|will) you (?:please )?(?:always|never|stop|from now on)\b")
 _ASIDE = re.compile(r"\b(?:you|your|that|this|it)\b|^\S+(?: \S+){0,2}$")
 _REVISION = re.compile(r"\b(?:actually|instead(?! of)|changed my mind|after all|scratch that|(?<!from )now)\b")
@@ -120,7 +132,9 @@ def _directive(sentence: Sentence, least: Force, is_announced: bool, *, beside_t
     if not lasting:
         return None
     is_preference = bool(_PREFERENCE.search(sentence.masked))
-    return Directive(" ".join(sentence.text.split()), tuple(lasting), is_preference, bool(_REVISION.search(sentence.masked)))
+    return Directive(
+        " ".join(sentence.text.split()), tuple(lasting), is_preference, bool(_REVISION.search(sentence.masked))
+    )
 
 
 def _lasting_clauses(order: Order, *, beside_task: bool) -> list[Clause]:
@@ -137,7 +151,9 @@ def _lasting_clauses(order: Order, *, beside_task: bool) -> list[Clause]:
         return [Clause(Stance.FORBIDS, words.text[3:].removeprefix("more "))]
     if not _is_order(order):
         is_rule = _OBLIGATION.match(words.masked) and not _points(order)
-        return [Clause(Stance.WANTS, words.text)] if is_rule and (order.force is Force.LASTING or not beside_task) else []
+        return (
+            [Clause(Stance.WANTS, words.text)] if is_rule and (order.force is Force.LASTING or not beside_task) else []
+        )
     if not _lasts(order, beside_task=beside_task):
         return []
     return [clause for clause in clauses.read(order.stance, words, order.setting) if vocabulary.topic(clause.act)]

@@ -28,7 +28,9 @@ class Order(NamedTuple):
 
 
 _PLACE = r"(?:this|the|our|my|any|every|all(?: of)?(?: my| our)?) (?:repo(?:sitor(?:y|ies))?|project|code ?base|team)s?"
-_FUTURE = r"(?:in (?:the )?future|(?:for|in) (?:all |any |the )?future \w+|next time(?! (?:you|i|we) )|moving forwards?)"
+_FUTURE = (
+    r"(?:in (?:the )?future|(?:for|in) (?:all |any |the )?future \w+|next time(?! (?:you|i|we) )|moving forwards?)"
+)
 _LASTING = re.compile(
     r"\b(?:from (?:now|here|today|this point) on(?:wards?| out)?|going forwards?|henceforth|as a (?:general )?rule)\b"
     rf"|(?:^|(?<=[,;:-] )|(?<=\band )|(?<=\bbut )|(?<=\balso )|(?<=\bplease )){_FUTURE}\b"
@@ -38,16 +40,21 @@ _LASTING = re.compile(
 _SCOPE = re.compile(rf"\b(?:{_FUTURE}|(?:in|for|on|across) {_PLACE})\b(?!')")  # which a task may name as well
 _POLICY = re.compile(r"(?:use|prefer|follow|stick|ask|answer|reply|respond|indent) (?!.*\b(?:so|to)\b)")
 _FILLER = re.compile(
-    r"(?:[\s,:*_!-]|(?:please|pls|and|but|also|oh|ok|okay|so|no(?=,)|nope|yes|yeah|hey|btw|just|actually|again(?=[,:])|then"
-    r"|note(?=:)|important(?=[:*])|reminder|fyi|ps|seriously|one more thing|by the way|claude(?=,)|remember(?: that|(?=,))"
+    r"(?:[\s,:*_!-]|(?:please|pls|and|but|also|oh|ok|okay|so|no(?=,)|nope|yes|yeah|hey|btw|just|actually"
+    r"|again(?=[,:])|then"
+    r"|note(?=:)|important(?=[:*])|reminder|fyi|ps|seriously|one more thing|by the way|claude(?=,)"
+    r"|remember(?: that|(?=,))"
     r"|keep in mind(?: that)?|(?:i(?:'ve| have)? (?:already )?(?:told you|said))(?: before| already)?(?: that| to)?"
     r"|(?:make|be) sure (?:to|(?:that )?you)|(?:remember|try|(?:do not|don'?t) forget) to|(?:can|could|would|will) you"
-    r"|i(?:'d| would)? (?:want|need|like|expect|prefer) (?:for )?you to|i(?:'d| would)? (?:prefer|rather)(?: that| if)? you"
+    r"|i(?:'d| would)? (?:want|need|like|expect|prefer) (?:for )?you to"
+    r"|i(?:'d| would)? (?:prefer|rather)(?: that| if)? you"
     r")\b)*+"
 )
 _AGENT = r"(?:you|claude|codex|gemini|(?:the )?(?:agent|assistant|ai|bot|model)s?)"
 _MUST = r"(?:must|should|shall|(?:are|is|have|has|needs?) to)"
-_SUBJECT = re.compile(rf"(?:{_AGENT} (?:{_MUST} |(?=(?:must|should)n|cannot|can't))|(?P<joint>let's |we (?:{_MUST} )?))?")
+_SUBJECT = re.compile(
+    rf"(?:{_AGENT} (?:{_MUST} |(?=(?:must|should)n|cannot|can't))|(?P<joint>let's |we (?:{_MUST} )?))?"
+)
 _OPENINGS = (
     (
         Stance.WITHDRAWS,
@@ -82,11 +89,14 @@ _OPENINGS = (
 )
 _OPENING_PATTERNS = [(stance, force, re.compile(pattern)) for stance, force, pattern in _OPENINGS]
 _NEXT_ORDER = r"(?:please |just )?(?:never|always|don'?t|do not|you|use|from now on)\b"
-_JOINT = re.compile(rf"; | [-–—]+ |—|(?:,|:|,? (?:and|but|so)) (?={_NEXT_ORDER})(?!(?<=, )never \S+$|never \w+(?:ed|wn|en)\b)")
+_JOINT = re.compile(
+    rf"; | [-–—]+ |—|(?:,|:|,? (?:and|but|so)) (?={_NEXT_ORDER})(?!(?<=, )never \S+$|never \w+(?:ed|wn|en)\b)"
+)
 _FULL_STOP = re.compile(r"(?<! )[.!?]++$| [!?]++$")  # that of `git add .` is none
 _EMPHASIS = re.compile(r"\*\*(?![/.])")
 _SETTING = re.compile(
-    r"(?:when(?:ever)?|before|after|if|(?:every|each|any) ?time|for|in|on)\b[^,:]{2,80}?(?:[,:] |$| (?=always |never |don't ))"
+    r"(?:when(?:ever)?|before|after|if|(?:every|each|any) ?time|for|in|on)\b[^,:]{2,80}?(?:[,:] |$"
+    r"| (?=always |never |don't ))"
 )
 _AGAIN = re.compile(r" (?:again|any ?more)\b")
 
@@ -127,7 +137,7 @@ def _ends_a_habit(order: Order) -> bool:
     if order.stance is Stance.WANTS or order.is_joint:
         return False
     again = _AGAIN.search(order.words.masked)
-    return bool(again) and (order.stance is not Stance.FORBIDS or order.force > Force.PLAIN or "more" in again[0])
+    return again is not None and (order.stance is not Stance.FORBIDS or order.force > Force.PLAIN or "more" in again[0])
 
 
 def _without(marker: re.Pattern[str], sentence: Sentence) -> Sentence:

@@ -22,7 +22,9 @@ _ANY_TIME = None
 
 def gist(directive: Directive) -> list[tuple[str, list[str], list[str]]]:
     """It is equal for two wordings of one instruction."""
-    return sorted((clause.stance.value, sorted(act(clause.act)), sorted(_occasion(clause))) for clause in directive.clauses)
+    return sorted(
+        (clause.stance.value, sorted(act(clause.act)), sorted(_occasion(clause))) for clause in directive.clauses
+    )
 
 
 def positions(clause: Clause) -> Iterator[Hashable]:

@@ -34,11 +34,15 @@ VERBS = CONDUCT | _words(
 )
 
 # They add nothing to what an instruction is about.
-_IDLE = "ask permission confirmation approval git prefer ever anymore now again sure first also longer just instead hand"
+_IDLE = (
+    "ask permission confirmation approval git prefer ever anymore now again sure first also longer just instead hand"
+)
 # A call need not say them: to edit "files in the vendor folder" is to edit vendor/.
 _GENERIC = "file folder directory dir branch new existing line statement message description trailer project"
 _SAME = {"respond": "answer", "repli": "answer", "formatt": "format", "linter": "lint", "ripgrep": "rg"}
-_PROGRAM_OR_FILLER = re.compile(r"(?<=(?<=\brun )|(?<=\buse )|(?<=using )|(?<=nning )|(?<=`))make\b|(?<=\w )(?<!you )(?<!to )run\b")
+_PROGRAM_OR_FILLER = re.compile(
+    r"(?<=(?<=\brun )|(?<=\buse )|(?<=using )|(?<=nning )|(?<=`))make\b|(?<=\w )(?<!you )(?<!to )run\b"
+)
 _PRONOUNS = _words("it that this them so anything something everything me you")
 _LOCK_FILE = re.compile(r"[.-]lock\b|go\.sum$")
 
@@ -125,6 +129,17 @@ def chosen(about: Terms) -> Choice | None:
         if len(member := about & members(family)) == 1:
             return Choice(family, member, about - member - _terms(family.purpose))
     return None
+
+
+def purposes(about: Terms) -> Terms:
+    """What the things that a topic names are for, and their rivals: "use uv" answers for packages, and for pip."""
+    named = [family for family in FAMILIES if about & members(family)]
+    return frozenset().union(*(_terms(family.purpose) | members(family) for family in named))
+
+
+def serving(about: Terms) -> Terms:
+    """The things that serve a purpose which a topic names."""
+    return frozenset().union(*(members(family) for family in FAMILIES if about & _terms(family.purpose)))
 
 
 def _canonical(search_terms: Iterable[str]) -> Terms:
