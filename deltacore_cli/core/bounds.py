@@ -9,7 +9,7 @@ Time = str | float | date
 
 
 def read(option: str, time: Time | None, calendar: Calendar, now: int, *, end: bool) -> int | None:
-    """As the `end` of a period, a date includes its day."""
+    """As the `end` of a period, a date, a month or a year includes all of it."""
     try:
         return None if time is None else calendar.parse_bound(time, now, end=end)
     except ValueError as error:

@@ -100,7 +100,9 @@ class Calendar(Struct, frozen=True, dict=True):
         return time
 
     def parse_bound(self, value: object, now: int, *, end: bool = False) -> int:
-        """A limit of a period: also an age such as `7d`. As an `end`, a bare date includes its day."""
+        """A limit of a period: also an age such as `7d`, or days by name. As an `end`, it includes all of them."""
+        if isinstance(value, int) and value in _YEARS:
+            value = str(value)
         if not isinstance(value, str | date) or isinstance(value, datetime):
             return self.parse(value)
         text = str(value).strip()
@@ -109,18 +111,29 @@ class Calendar(Struct, frozen=True, dict=True):
             return max(now - round(float(age[1]) * _UNITS[unit]), _RANGE.start)
         if text.lower() == "now":
             return now
-        if text.lower() in ("today", "yesterday"):
-            text = str(self.local(now).date() - timedelta(days=text.lower() == "yesterday"))
-        elif re.fullmatch(r"\d{4}", text):
+        if re.fullmatch(r"\d{4}", text):
             text += "-12-31" if end else "-01-01"
+        elif ":" not in text and (named := self._days(text, now)):
+            start, stop = named
+            return stop - 1 if end else start
         try:
             time = self.parse(text)
         except ValueError as error:
-            raise ValueError(f"{error}, or an age such as 7d") from None
+            raise ValueError(f"{error}, a month such as 2025-03, or an age such as 7d") from None
         bare = ":" not in text and (not _NUMBER.fullmatch(text) or len(text) == 8)
         if end and bare and self.local(time).time() == datetime.min.time():
             return self.from_datetime(self.local(time) + timedelta(days=1)) - 1
         return time
+
+    def midnight(self, day: date) -> int:
+        """The time at which a day begins here."""
+        return self.from_datetime(datetime.combine(day, datetime.min.time()))
+
+    def _days(self, text: str, now: int) -> tuple[int, int] | None:
+        from deltacore_cli.core import days
+
+        named = days.meant_by(text, self.local(now).date())
+        return named and (self.midnight(named.first), self.midnight(named.last + timedelta(days=1)))
 
     def local(self, time: int) -> datetime:
         return to_datetime(time).astimezone(self.zone)

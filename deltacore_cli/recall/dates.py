@@ -1,73 +1,184 @@
-"""Periods that a query's text names."""
+"""The time that a question is about, and how near events are to it: by their own time, or by the days they speak of."""
 
 import re
-from datetime import date, datetime, timedelta
+from collections.abc import Iterator
+from datetime import date, timedelta
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
+from deltacore_cli.core import days
+from deltacore_cli.core.days import Days, Mention
 from deltacore_cli.core.times import DAY, Calendar
+from deltacore_cli.core.view import View
+from deltacore_cli.recall import selection
+from store_format import index, terms
 from store_format.arrays import Array
 
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_SHORT_MONTHS = [name[:3] for name in _MONTHS]
-_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS)
-_DAY = r"([0-3]?\d)(?:st|nd|rd|th)?"
-_YEAR = r"((?:19|20)\d\d)"
-_PREPOSITION = "(in|on|of|during|since|early|late|mid|last)"
-_NAMED = rf"\b(?:{_PREPOSITION} )?(?:{_DAY} (?:of )?)?({_MONTH})\b\.?(?: {_DAY}\b)?,?(?: {_YEAR}\b)?"
-_RELATIVE = {  # how many days ago each starts, and how many it lasts
-    "today": (0, 1),
-    "yesterday": (1, 1),
-    "this week": (6, 7),
-    "last week": (13, 13),
-    "last month": (60, 55),
-}
-_YEARS_BACK = 10
 # People tell of a thing days after it happened, and seldom before.
 _FADE_AFTER, _FADE_BEFORE = 7 * DAY, 2 * DAY
+_BRIEF = 8 * DAY
+_OUTSIDE = 0.6  # the closeness just outside a period, or in its doubtful part
+_EARLIER_YEAR = 0.7  # of a date without a year, where a later year has events too
+_VAGUER = 0.6  # of an event that speaks of a longer time than is asked about
+_SURELY_BESIDE = 14  # days, of all those before or after a date
+_LONG_AGO = date(1900, 1, 1)
+_MOST_PERIODS = 64
+_MOST_READ = 40  # events, for their words of time
+_LONGEST_READ = 600  # terms
+
+_PAST = r"\b(?:did|was|were|had|happened)\b"
+_RELATION = r"\b(since|before|until|prior to|after|between|from) (?:the )?$"
+_ASKS_WHEN = re.compile(r"^\W*(?:when|since when)\b|\bhow long\b|\b(?:what|which) (?:date|day|month|year)\b", re.IGNORECASE)
+_TIME_WORDS = "yesterday today tonight tomorrow ago last next week weekend month year recently summer winter"
 
 Period = tuple[int, int]
 
 
-def periods(text: str, calendar: Calendar, now: int) -> list[Period]:
-    """A date without a year names a period in each recent year."""
-    text, today = text[:2000].lower(), calendar.local(now).date()
-    days: list[tuple[date, int]] = []  # the first day of each period, and how many it has
-    for year, month, day in re.findall(rf"\b{_YEAR}-(\d\d)(?:-(\d\d))?(?!\d)", text):
-        days += _days(int(year), int(month), int(day or 0))
-    if any(name in text for name in _SHORT_MONTHS):
-        for preposition, before, name, after, year in re.findall(_NAMED, text):
-            if preposition or before or after or year:  # "may" and "march" are verbs too
-                month = _SHORT_MONTHS.index(name[:3]) + 1
-                years = [int(year)] if year else range(today.year - _YEARS_BACK, today.year + 1)
-                for possible_year in years:
-                    days += _days(possible_year, month, int(before or after or 0))
-    if not days:
-        days += [(date(int(year), 1, 1), 365) for year in re.findall(rf"\b(?:in|of|during) {_YEAR}\b", text)]
-        days += [(today - timedelta(back), span) for name, (back, span) in _RELATIVE.items() if name in text]
-    starts = [calendar.from_datetime(datetime.combine(day, datetime.min.time())) for day, _ in days]
-    return [(start, start + span * DAY) for start, (_, span) in zip(starts, days, strict=True)][:64]
+class Meaning(NamedTuple):
+    """Times in microseconds. Each stop is the first moment after."""
+
+    start: int
+    stop: int
+    sure_start: int
+    sure_stop: int
+    is_fallback: bool = False  # an earlier year's, where none was given
 
 
-def closeness(times: Array, named: list[Period]) -> Array:
-    """One within a period, fading to nothing outside."""
-    gaps = np.full(len(times), np.inf)
-    for start, stop in named:
-        gaps = np.minimum(gaps, np.maximum((start - times) / _FADE_BEFORE, (times - stop) / _FADE_AFTER))
-    near: Array = np.exp(-gaps.clip(0, 50))
-    return near
+class When(Struct, frozen=True):
+    meanings: list[Meaning] = []
+    calendar: Calendar = Calendar()
+    subject: str = ""  # the question without its words of time
+    literal: str = ""  # without those alone that mean another day each day, and so are no keywords
+
+    @classmethod
+    def of(cls, text: str, calendar: Calendar, now: int) -> "When":
+        today = calendar.local(now).date()
+        named = [mention for mention in days.mentions(text, today) if not _is_a_name(text, mention)]
+        meanings = list(_meanings(text.lower(), named, calendar, today))[:_MOST_PERIODS]
+        if meanings and re.search(_PAST, text.lower()):
+            meanings = [meaning for meaning in meanings if meaning.start <= now] or meanings
+        relative = [mention for mention in named if mention.is_relative]
+        return cls(meanings, calendar, _without(text, named), _without(text, relative))
+
+    @property
+    def periods(self) -> list[Period]:
+        return [(meaning.start, meaning.stop) for meaning in self.meanings]
+
+    @property
+    def is_brief(self) -> bool:
+        return all(stop - start <= _BRIEF for start, stop in self.periods)
+
+    def holds(self, times: Array) -> Array:
+        return _within(times, self.periods)
+
+    def surrounds(self, times: Array) -> Array:
+        return _within(times, [(start - _FADE_BEFORE, stop + _FADE_AFTER) for start, stop in self.periods])
+
+    def closeness(self, view: View, rows: Array, scores: Array) -> Array:
+        """One for an event of that time, or that speaks of it. Only the likeliest events' words are read."""
+        if not self.meanings:
+            return np.zeros(len(rows))
+        near = self._by_time(view.columns.ts[rows])
+        telling = np.flatnonzero(view.derived(_tells_of_time)[rows] & (near < 1))
+        best, nearest = (selection.best(order[telling], _MOST_READ // 2) for order in (scores, near))
+        read = telling[np.union1d(best, nearest)]
+        for position, event in zip(read, view.snapshot.partial_events(rows[read], ("raw_text", "ts")), strict=True):
+            near[position] = max(near[position], self._by_words(event.raw_text or "", event.ts))
+        return near
+
+    def _by_time(self, times: Array) -> Array:
+        near, is_found = np.zeros(len(times)), False
+        for meaning in self.meanings:
+            gaps = np.maximum((meaning.start - times) / _FADE_BEFORE, (times - meaning.stop) / _FADE_AFTER)
+            inside = (times >= meaning.sure_start) & (times < meaning.sure_stop)
+            closeness = np.where(inside, 1, _OUTSIDE * np.exp(-gaps.clip(0, 50)))
+            near = np.maximum(near, closeness * (_EARLIER_YEAR if meaning.is_fallback and is_found else 1))
+            is_found |= bool(inside.any())
+        return near
+
+    def _by_words(self, text: str, said_at: int) -> float:
+        """ "I went there yesterday", said on the 8th, is about the 7th."""
+        closeness = 0.0
+        for mention in days.mentions(text, self.calendar.local(said_at).date()):
+            for told in mention.meanings[:2]:
+                start, stop = _period(told, self.calendar)
+                for asked in self.meanings:
+                    if (shared := min(stop, asked.sure_stop) - max(start, asked.sure_start)) > 0:
+                        is_precise = 8 * shared >= stop - start
+                        closeness = max(closeness, 1 if is_precise else _VAGUER)
+        return closeness
 
 
-def within(times: Array, named: list[Period]) -> Array:
+def asks_when(text: str) -> bool:
+    return bool(_ASKS_WHEN.search(text))
+
+
+def tell_of_time(view: View, rows: Array) -> Array:
+    """For each row, whether it is something said that has a word of time."""
+    telling: Array = view.derived(_tells_of_time)[rows]
+    return telling
+
+
+def _tells_of_time(view: View) -> Array:
+    words = [_TIME_WORDS, *days.WEEKDAYS, *days.MONTHS]
+    rows = view.snapshot.postings(index.term_keys(terms.terms(" ".join(words)))).rows
+    mask = np.zeros(len(view.snapshot), bool)
+    mask[rows] = (view.columns.action[rows] == 0) & (view.columns.length[rows] <= _LONGEST_READ)
+    return mask
+
+
+def _without(text: str, named: list[Mention]) -> str:
+    for mention in reversed(named):
+        text = text[: mention.start].rstrip() + text[mention.stop :]
+    return text.strip()
+
+
+def _is_a_name(text: str, mention: Mention) -> bool:
+    """As in: who sang "Yesterday"?"""
+    return mention.is_relative and text[mention.start - 1 : mention.start] in ('"', "`", "“")
+
+
+def _meanings(text: str, named: list[Mention], calendar: Calendar, today: date) -> Iterator[Meaning]:
+    meaning = partial(_meaning, calendar)
+    beside, day = timedelta(_SURELY_BESIDE), timedelta(1)
+    for number, mention in enumerate(named):
+        relation = _relation(text, mention)
+        first, last, _ = mention.meanings[0]
+        following = named[number + 1 : number + 2]
+        if relation in ("between", "from") and following and following[0].meanings[0].last >= first:
+            yield meaning(Days(first, following[0].meanings[0].last))
+        elif relation == "since":
+            yield meaning(Days(first, max(today, last)))
+        elif relation in ("before", "until", "prior to"):
+            yield meaning(Days(_LONG_AGO, first - day), Days(first - beside, first - day))
+        elif relation == "after":
+            yield meaning(Days(last + day, max(today, last + beside)), Days(last + day, last + beside))
+        else:
+            for place, told in enumerate(mention.meanings):
+                yield meaning(told)._replace(is_fallback=place > 0 and told.first < first)
+
+
+def _relation(text: str, mention: Mention) -> str | None:
+    """The word that leads it, which may have been read as part of it."""
+    opening = text.find(" ", mention.start, mention.stop) + 1
+    ends = (mention.start, opening) if opening else (mention.start,)
+    return next((match[1] for end in ends if (match := re.search(_RELATION, text[max(end - 20, 0) : end]))), None)
+
+
+def _meaning(calendar: Calendar, whole: Days, sure: Days | None = None) -> Meaning:
+    sure = sure or Days(whole.first, whole.last - timedelta(whole.doubtful))
+    return Meaning(*_period(whole, calendar), *_period(sure, calendar))
+
+
+def _period(named: Days, calendar: Calendar) -> Period:
+    return calendar.midnight(named.first), calendar.midnight(named.last + timedelta(1))
+
+
+def _within(times: Array, periods: list[Period]) -> Array:
     inside = np.zeros(len(times), bool)
-    for start, stop in named:
-        inside |= (times >= start - _FADE_BEFORE) & (times < stop + _FADE_AFTER)
+    for start, stop in periods:
+        inside |= (times >= start) & (times < stop)
     return inside
-
-
-def _days(year: int, month: int, day: int) -> list[tuple[date, int]]:
-    try:
-        first = date(year, month, day or 1)
-    except ValueError:
-        return []
-    return [(first, 1 if day else ((first + timedelta(31)).replace(day=1) - first).days)]

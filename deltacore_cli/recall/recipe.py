@@ -14,6 +14,7 @@ EPISODE_SHARE = 0.2
 SCHEMA_LINK_SHARE = 0.5  # of the gap up to the best schema, for those that are linked to it
 STATUS_GAINS = {"validated": 1.0, "disputed": -2.0}
 CONTEXT_LOSS = 15  # for a memory to which the context gives no access; one that merely loses gives up a sixth of it
+DATE, WHEN = 4.0, 1.0
 RERANKER = 0.5
 
 
@@ -25,6 +26,7 @@ class Recipe(Struct, frozen=True):
     surroundings: float
     actor: float
     date: float
+    when: float  # for a word of time, where the question asks for one
     length: float
     concepts: float  # scales the ties that concepts make, within the causal router
     routers: Mapping[str, float]  # by the name of the factor
@@ -42,7 +44,8 @@ class Recipe(Struct, frozen=True):
             keywords=recall.keywords,
             surroundings=recall.surroundings,
             actor=2.0 * recall.cues,
-            date=3.0 * recall.cues,
+            date=DATE * recall.cues,
+            when=WHEN * recall.cues,
             length=0.8 * recall.cues,
             concepts=routers.concepts,
             routers={

@@ -1,14 +1,14 @@
 """How well events answer a text: vectors and keywords, standardised and summed, then cues and surroundings."""
 
-from functools import partial
+from collections.abc import Callable
 
 import numpy as np
 from msgspec import Struct
 
 from deltacore_cli.core.settings import Recall
 from deltacore_cli.core.view import View
-from deltacore_cli.recall import dates, keywords, selection, similarity, surroundings, turns
-from deltacore_cli.recall.dates import Period
+from deltacore_cli.recall import dates, keywords, questions, selection, similarity, surroundings, turns
+from deltacore_cli.recall.dates import Period, When
 from deltacore_cli.recall.keywords import Keywords, Terms
 from deltacore_cli.recall.ranking import Ranking
 from deltacore_cli.recall.recipe import Recipe
@@ -34,11 +34,22 @@ class SearchText(Struct, frozen=True):
     text: str
     terms: Terms
     vector: Array | None
-    periods: list[Period]
+    when: When
 
     @classmethod
     def of(cls, text: str, vector: Array | None) -> "SearchText":
-        return cls(text, Terms.of(text), vector, [])
+        return cls(text, Terms.of(text), vector, When(subject=text))
+
+    @classmethod
+    def dated(cls, text: str, when: When, view: View, embed: Callable[[str], Array | None]) -> "SearchText":
+        """Where the store has events of the time that is named, its words are no part of the subject."""
+        if when.meanings and (view.visible & view.columns.ts.test(when.surrounds)).any():
+            return cls(text, Terms.of(when.literal), embed(when.subject or text), when)
+        return cls(text, Terms.of(text), embed(text), when)
+
+    @property
+    def periods(self) -> list[Period]:
+        return self.when.periods
 
 
 class Scale(Struct, frozen=True):
@@ -92,16 +103,22 @@ class Relevance:
         factors["neighbours"] = lent * surroundings.from_neighbours(rows, direct, lenders, around)
         factors["episode"] = lent * surroundings.from_episodes(episodes, direct)
         factors["actor"] = recipe.actor * turns.by_named_actor(view, rows, self.asked.text)
-        factors["date"] = recipe.date * dates.closeness(view.columns.ts[rows], self.asked.periods)
+        closeness = self.asked.when.closeness(view, rows, direct)
+        factors["date"] = recipe.date * closeness
+        if dates.asks_when(self.asked.text):
+            factors["date"] += recipe.when * dates.tell_of_time(view, rows)
         factors["length"] = recipe.length * turns.substance(view, rows)
 
         matching = allowed & (self._keywords > 0)
         matching[rows[cosines >= settings.min_similarity]] = True
-        # Beside a match, a weaker likeness will do, as will being the next thing said, or the day asked about.
+        if self._asks_about_a_time():
+            matching |= allowed & view.columns.ts.test(self.asked.when.holds)
+            matching[rows[closeness == 1]] = True
+        # Beside a match, a weaker likeness will do, as will being the next thing said, or the time asked about.
         related = (
             (cosines >= _WEAK_MATCH * settings.min_similarity)
             | ((factors["neighbours"] > 0) & turns.are_turns(view, rows))
-            | (factors["date"] >= max(recipe.date, 1e-9))
+            | (closeness == 1)
         )
         return Candidates(rows, factors, matching[rows] | (related & matching.any()), matching)
 
@@ -118,12 +135,17 @@ class Relevance:
             "keywords": weights * self._keyword_scale(bm25),
         }
 
+    def _asks_about_a_time(self) -> bool:
+        """Then its events match, whatever their words. A long time says too little, unless it is all that is said."""
+        when = self.asked.when
+        return bool(when.meanings) and (when.is_brief or not questions.topic(when.subject))
+
     def _shortlist(self, allowed: Array, wanted: int) -> Array:
         """The rows worth an exact look: the best by keywords, by a rough cosine, and within any period asked about."""
         rows = self._view.rows if np.count_nonzero(allowed) == len(self._view.rows) else np.flatnonzero(allowed)
         if len(rows) <= _EXACT_ROWS:
             return rows
-        snapshot, vector, periods = self._view.snapshot, self.asked.vector, self.asked.periods
+        snapshot, vector, when = self._view.snapshot, self.asked.vector, self.asked.when
         count = _SHORTLIST_PER_CANDIDATE * wanted
         with_keywords = np.flatnonzero(allowed & (self._keywords > 0))
         rough = self._keywords if vector is None else similarity.estimates(snapshot, vector)
@@ -131,8 +153,8 @@ class Relevance:
         lists = [nearest, selection.best_varied(snapshot, self._keywords, with_keywords, count // 3, wanted)]
         if vector is not None:
             lists.append(selection.past_ties(rough, rows, nearest))
-        if periods:
-            dated = np.flatnonzero(allowed & snapshot.columns.ts.test(partial(dates.within, named=periods)))
+        for is_of_the_time in (when.holds, when.surrounds) if when.meanings else ():
+            dated = np.flatnonzero(allowed & snapshot.columns.ts.test(is_of_the_time))
             lists.append(selection.best_varied(snapshot, rough, dated, count // 3, wanted))
         return arrays.distinct(np.concatenate(lists))
 

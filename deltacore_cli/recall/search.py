@@ -11,7 +11,6 @@ from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.models import choice
 from deltacore_cli.recall import (
     cutting,
-    dates,
     events,
     filters,
     memories,
@@ -24,6 +23,7 @@ from deltacore_cli.recall import (
     updates,
 )
 from deltacore_cli.recall.context import QueryContext
+from deltacore_cli.recall.dates import When
 from deltacore_cli.recall.governor import Budget
 from deltacore_cli.recall.packet import Memory, Packet
 from deltacore_cli.recall.query import Query
@@ -72,13 +72,14 @@ def _prepare(workspace: Workspace, query: Query) -> tuple[QueryContext, Use]:
     period = query.period(settings.calendar, now)
     view = workspace.view(period.as_of, superseded=query.include_superseded, tainted=query.include_tainted)
     embed = partial(choice.query_vector, workspace, view)
+    as_if = now if period.as_of is None else period.as_of
     context = QueryContext(
         view=view,
         query=query,
         settings=settings,
-        now=now if period.as_of is None else period.as_of,
+        now=as_if,
         period=period,
-        asked=replace(SearchText.of(text, embed(text)), periods=dates.periods(text, settings.calendar, now)),
+        asked=SearchText.dated(text, When.of(text, settings.calendar, as_if), view, embed),
         situation=SearchText.of(query.context, embed(query.context)) if query.context else None,
         embed=embed,
         budget=Budget(settings.recall.max_cost_ms if query.max_cost_ms is None else query.max_cost_ms),
