@@ -2,43 +2,105 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from deltacore_cli.commands import output
-from deltacore_cli.core import display
+from deltacore_cli.core import abbreviations, display
 
 if TYPE_CHECKING:
     from rich.text import Text
 
     from deltacore_cli.recall.packet import Memory, Packet
 
+Shorten = Callable[[Iterable[str]], Mapping[str, str]]
 
-def draw(packet: Packet, *, explain: bool, include_weak: bool) -> None:
+_CALL, _QUOTE, _ENDING, _STEP, _LABEL = 140, 240, 120, 80, 40  # characters
+_MOST_LINKS = 3
+
+
+def draw(packet: Packet, shorten: Shorten, *, explain: bool, include_weak: bool) -> None:
+    from deltacore_cli.recall import prompts
+
+    shown = prompts.unrepeated(packet.results if include_weak else packet.relevant)
+    if shown:
+        short = shorten([id for memory in shown for id in _ids(memory)])
+        cells = [_describe(memory, short, explain=explain) for memory in shown]
+        if packet.query is None:
+            output.table(["memory"], ([cell] for cell in cells))
+        else:
+            scores = (f"{memory.score:.2f}" for memory in shown)
+            output.table(["score", "memory"], zip(scores, cells, strict=True), wide=["memory"])
+    for remark in _remarks(packet, include_weak=include_weak):
+        output.say(remark)
+
+
+def _remarks(packet: Packet, *, include_weak: bool) -> Iterator[str]:
+    left_out = 0 if include_weak else len(packet.results) - len(packet.relevant)
     if not packet.results:
-        output.say("Nothing matches.")
-        return
-    scored = packet.query is not None
-    headers = ["memory", "when (UTC), id"]
-    rows = (_row(memory, scored=scored, explain=explain) for memory in packet.results)
-    output.table(["score", *headers] if scored else headers, rows, wide=["memory"])
-    if packet.count_exceeded:
-        output.say(f"Showing the {'best' if scored else 'newest'} of {packet.total_matches:,} matches; -k shows more.")
+        yield "No more results." if packet.offset and packet.total_matches else "Nothing matches."
+    elif not packet.answered:
+        yield f"Nothing in memory answers this (match {packet.match:.2f})."
+        if left_out:
+            yield f"--include-weak shows the nearest {left_out:,}."
+    else:
+        remarks = [] if packet.match is None else [f"Match {packet.match:.2f}."]
+        if left_out:
+            remarks.append(f"--include-weak shows {display.count(left_out, 'weaker result')}.")
+        if packet.count_exceeded and not (left_out and packet.results[-1].weak):
+            remarks.append(
+                f"{packet.total_matches:,} matches; --offset {packet.offset + len(packet.results)} shows the next."
+            )
+        if remarks:
+            yield " ".join(remarks)
     if packet.cut_short:
-        output.say("The time budget ran out before every router had its say; --max-cost-ms raises it.")
+        yield "The time budget ran out before every router had its say; --max-cost-ms raises it."
 
 
-def _row(memory: Memory, *, scored: bool, explain: bool) -> Sequence[object]:
-    when = output.lines(output.cell(display.minute(memory.ts)), output.cell(memory.id, "dim"))
-    cells = [_describe(memory, explain), when]
-    return [f"{memory.score:.2f}", *cells] if scored else cells
+def _ids(memory: Memory) -> list[str]:
+    linked = [memory.updated_by, *memory.later[:_MOST_LINKS], memory.answer and memory.answer.id]
+    return [id for id in (memory.kind == "event" and memory.id, *linked) if id]
+
+
+def _describe(memory: Memory, short: Mapping[str, str], *, explain: bool) -> Text:
+    call, passage = _call_and_passage(memory)
+    marks = ", ".join(_marks(memory))
+    head = output.cell(f"[{marks}] " if marks else "", "magenta").append_text(output.cell(call or passage, "default"))
+    if memory.count > 1:
+        head.append(f" ×{memory.count:,}", "cyan")
+    ended = "" if call else _ending(memory)
+    fix = ", then ".join(display.brief(step["text"], _STEP) for step in memory.resolved_by)
+    factors = ", ".join(f"{name} {part:+.2f}" for name, part in memory.factors.items() if abs(part) >= 0.005)
+    return output.lines(
+        output.cell(f"asked: {memory.question.text}", "cyan") if memory.question else None,
+        head,
+        output.cell(f"→ {passage}", "yellow") if call else None,
+        output.cell(f"→ {display.brief(ended, _ENDING)}", "yellow") if ended else None,
+        output.cell(f"resolved by: {fix}", "green") if fix else None,
+        *_links(memory, short),
+        output.cell(memory.advice, "dim"),
+        output.cell(factors, "dim") if explain else None,
+        output.cell(" · ".join(_whereabouts(memory, short)), "dim"),
+    )
+
+
+def _call_and_passage(memory: Memory) -> tuple[str | None, str]:
+    """What matched. If that is in a result, what gave the result comes first."""
+    from deltacore_cli.recall import snippets
+
+    if memory.snippet is None:
+        return None, memory.text if memory.kind in ("episode", "profile") else display.brief(memory.text)
+    if snippets.widened(memory.text, memory.snippet, 0) is None:
+        return display.brief(memory.text, _CALL), _with_outcome(memory, memory.snippet)
+    speaker = memory.actor or (memory.action if memory.snippet.startswith(snippets.CUT) else None)
+    if speaker and not memory.snippet.lower().startswith(speaker.lower()):
+        return None, f"{display.brief(speaker, _LABEL)}: {memory.snippet}"
+    return None, memory.snippet
 
 
 def _marks(memory: Memory) -> Iterator[str]:
     if memory.user:
-        yield f"user {display.brief(memory.user, 40)}"
-    if memory.repo:
-        yield f"in {display.brief(memory.repo, 40)}"
+        yield f"user {display.brief(memory.user, _LABEL)}"
     if memory.kind != "event":
         yield memory.kind
     yield from memory.flags
@@ -50,24 +112,32 @@ def _ending(memory: Memory) -> str:
     """A transcript's outcome is a word or two, so the cause of anything but a plain success is in the result."""
     if memory.result is None or memory.outcome == "ok":
         return memory.outcome or ""
-    return f"{memory.outcome}: {memory.result}" if memory.outcome else str(memory.result)
+    return _with_outcome(memory, str(memory.result))
 
 
-def _describe(memory: Memory, explain: bool) -> Text:
-    said = memory.snippet or display.brief(memory.text)
-    if memory.actor and not said.lower().startswith(memory.actor.lower()):
-        said = f"{display.brief(memory.actor, 40)}: {said}"
-    marks = ", ".join(_marks(memory))
-    head = output.cell(f"[{marks}] " if marks else "", "magenta").append_text(output.cell(said, "default"))
-    fix = ", then ".join(display.brief(step["text"], 80) for step in memory.resolved_by)
-    if memory.count > 1:
-        head.append(f" ×{memory.count:,}", "cyan")
-    ended = _ending(memory)
-    factors = ", ".join(f"{name} {part:+.2f}" for name, part in memory.factors.items() if abs(part) >= 0.005)
-    return output.lines(
-        head,
-        output.cell(f"→ {display.brief(ended, 120)}", "yellow") if ended else None,
-        output.cell(f"resolved by: {fix}", "green") if fix else None,
-        output.cell(memory.advice, "dim"),
-        output.cell(factors, "dim") if explain else None,
-    )
+def _with_outcome(memory: Memory, result: str) -> str:
+    outcome = display.brief(memory.outcome or "", _ENDING)
+    return result if outcome in ("", "ok") or outcome[:-1] in result else f"{outcome}: {result}"
+
+
+def _links(memory: Memory, short: Mapping[str, str]) -> Iterator[Text]:
+    if memory.answer:
+        yield output.cell(f"answer: {memory.answer.text}", "green").append_text(
+            output.cell(f" ({short[memory.answer.id]})", "dim")
+        )
+    for said in memory.history[:_MOST_LINKS]:
+        yield output.cell(f"earlier ({said.ts[:10]}): {display.brief(said.text, _QUOTE)}", "dim")
+    if memory.updated_by:
+        yield output.cell(f"updated by {short[memory.updated_by]}", "dim")
+    elif memory.later:
+        yield output.cell(f"later: {' '.join(short[id] for id in memory.later[:_MOST_LINKS])}", "dim")
+
+
+def _whereabouts(memory: Memory, short: Mapping[str, str]) -> Iterator[str]:
+    yield f"{display.minute(memory.ts)}Z"
+    if memory.repo:
+        yield f"in {display.brief(memory.repo, _LABEL)}"
+    if memory.episode:
+        yield f"episode {abbreviations.shortened([memory.episode])[memory.episode]}"
+    if memory.kind != "episode":
+        yield f"id {short.get(memory.id, memory.id)}"

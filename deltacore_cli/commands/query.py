@@ -82,7 +82,7 @@ def query(
     if call.json or options["format"] == "json":
         output.emit([_document(packet, prompt)])
     elif prompt is None:
-        draw(packet, explain=explain, include_weak=include_weak)
+        draw(packet, memory.short_ids, explain=explain, include_weak=include_weak)
     elif prompt:
         output.say(prompt)
     else:

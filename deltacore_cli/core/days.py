@@ -101,7 +101,9 @@ def _numeric(today: date, year: str | None, month: str, day: str | None) -> Iter
     yield from _of_a_month(today, int(month), days, year, None)
 
 
-def _spelled(today: date, lead: str | None, part: str | None, before: str | None, name: str, *rest: str) -> Iterator[Days]:
+def _spelled(
+    today: date, lead: str | None, part: str | None, before: str | None, name: str, *rest: str
+) -> Iterator[Days]:
     after, year, year_step = rest
     if not (lead or part or before or after or year or year_step):
         return  # "may" and "march" are verbs too

@@ -57,7 +57,14 @@ def answers(workspace: Workspace, requests: Iterable[Mapping[str, object]]) -> I
                 usage.record(workspace.root, use)
                 yield packet
             else:
-                yield search.search(workspace, parsed)
+                yield _answer_here(workspace, parsed)
+
+
+def _answer_here(workspace: Workspace, asked: Query) -> Packet | UsageError:
+    try:
+        return search.search(workspace, asked)
+    except UsageError as refusal:  # such as a prefix of several episodes
+        return refusal
 
 
 def _parsed(workspace: Workspace, request: Mapping[str, object]) -> Query | UsageError:

@@ -4,6 +4,7 @@ Any other difference may be the point, as a number, a name or a negation is, how
 """
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +12,15 @@ import numpy as np
 from deltacore_cli.core.view import View
 from deltacore_cli.recall.ranking import Ranking
 from store_format import terms
+from store_format.arrays import Array
+from store_format.events import Event
 from store_format.hashing import paired
 
-_AHEAD = 40  # places; copies score alike, so they lie close together
+AHEAD = 40  # places; copies score alike, so they lie close together
 _MOST_MISSES = 6
 _LENGTH_SLACK = 3  # terms
 
-_FIELDS = ("raw_text", "action", "args", "outcome", "exit_code", "entity", "state", "result")
+_FIELDS = ("raw_text", "args", "outcome", "exit_code", "entity", "state", "result")
 _EMPTY = frozenset({"the", "an", "just", "really", "actually", "please", "btw", "fyi"})
 _SHORT_FORMS = {"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not", "'m": " am"}
 _SHORT_FORMS |= {"'re": " are", "'ve": " have", "'ll": " will", "it's": "it is", "that's": "that is"}
@@ -31,47 +34,59 @@ class Folded(NamedTuple):
 
 def fold(view: View, ranking: Ranking, depth: int) -> Folded:
     """As far as the first `depth` places. Equal events have been folded already."""
-    rows, wordings = ranking.rows, _Wordings(view)
-    is_kept, copies = np.ones(len(rows), bool), dict[int, list[int]]()
-    columns = view.snapshot.at(rows)
-    speakers = paired(paired(columns.actor, columns.user), view.snapshot.repositories(rows))
-    lengths, is_said = columns.length.astype(np.int64), columns.action == 0
-    places = 0
-    for position in range(len(rows)):
-        if not is_kept[position]:
-            continue
-        if (places := places + 1) > depth:
-            break
-        if not is_said[position]:  # in a call, every character counts
-            continue
-        ahead = np.arange(position + 1, min(position + _AHEAD, len(rows)))
-        alike = (speakers[ahead] == speakers[position]) & (abs(lengths[ahead] - lengths[position]) <= _LENGTH_SLACK)
-        misses = 0
-        for other in ahead[alike & is_said[ahead] & is_kept[ahead]].tolist():
-            if wordings[int(rows[other])] == wordings[int(rows[position])]:
-                is_kept[other] = False
-                copies.setdefault(int(rows[position]), []).append(int(rows[other]))
-            elif (misses := misses + 1) == _MOST_MISSES:
-                break
+    events, copies = _Events(view, ranking.rows), dict[int, list[int]]()
+    is_kept = np.ones(len(ranking.rows), bool)
+    for position in islice((position for position in range(len(is_kept)) if is_kept[position]), depth):
+        if later := events.copies_after(position, is_kept):
+            is_kept[later] = False
+            copies[int(ranking.rows[position])] = ranking.rows[later].tolist()
     return Folded(ranking.take(is_kept), copies)
 
 
-def wording(text: str) -> list[str]:
+def wording(text: str) -> str:
     """Signs within a word stay, and so does a question mark: 1.5 is not 15, nor C++ C."""
     text = terms.fold(text).casefold().replace("’", "'")
     if "'" in text or "cannot" in text:
         text = re.sub("|".join(_SHORT_FORMS), lambda short: _SHORT_FORMS[short[0]], text)
     words = (word.lstrip(_AROUND_A_WORD).rstrip(_AROUND_A_WORD + ".!") for word in text.split())
-    return [word for word in words if word and word not in _EMPTY] or text.split()
+    return " ".join(word for word in words if word and word not in _EMPTY) or text
 
 
-class _Wordings(dict[int, list[str]]):
-    """By row, each read when it is first needed."""
+class _Events:
+    """Those of a ranking. The index tells which may be copies, so that few are read."""
 
-    def __init__(self, view: View) -> None:
-        self._snapshot = view.snapshot
+    def __init__(self, view: View, rows: Array) -> None:
+        self._snapshot, self._rows = view.snapshot, rows
+        columns = view.snapshot.at(rows)
+        self._speakers = paired(paired(columns.actor, columns.user), view.snapshot.repositories(rows))
+        self._lengths = columns.length.astype(np.int64)
+        self._is_call = columns.action != 0  # in which every character counts
+        self._read: dict[int, Event] = {}
 
-    def __missing__(self, row: int) -> list[str]:
-        (event,) = self._snapshot.partial_events(np.array([row]), _FIELDS)
-        self[row] = wording(event.passage)
-        return self[row]
+    def copies_after(self, position: int, is_kept: Array) -> list[int]:
+        copies: list[int] = []
+        misses, start = 0, position + 1
+        while not self._is_call[position] and start < len(self._rows):
+            known = len(copies)
+            for other in self._suspects(position, slice(start, start + AHEAD), is_kept):
+                if self._said(other) == self._said(position):
+                    copies.append(other)
+                elif (misses := misses + 1) == _MOST_MISSES:
+                    return copies
+            if len(copies) == known:
+                break
+            start += AHEAD
+        return copies
+
+    def _suspects(self, position: int, ahead: slice, is_kept: Array) -> list[int]:
+        is_alike = is_kept[ahead] & ~self._is_call[ahead] & (self._speakers[ahead] == self._speakers[position])
+        is_alike &= abs(self._lengths[ahead] - self._lengths[position]) <= _LENGTH_SLACK
+        suspects: list[int] = (ahead.start + np.flatnonzero(is_alike)).tolist()
+        return suspects
+
+    def _said(self, position: int) -> Event:
+        """The event, with its text as it is compared."""
+        if position not in self._read:
+            (event,) = self._snapshot.partial_events(self._rows[position : position + 1], _FIELDS)
+            self._read[position] = event._replace(raw_text=wording(event.raw_text or ""))
+        return self._read[position]

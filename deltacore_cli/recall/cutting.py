@@ -1,7 +1,9 @@
 """Which events and schemas make the first places, and how many they stand for."""
 
 import math
+from collections.abc import Mapping
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from msgspec import Struct
@@ -64,12 +66,16 @@ def _between(schema: Match, above: float, below: float) -> Match:
     return Match(schema.entry, schema.factors | {"place": round(float(score) - schema.score, 6)})
 
 
-def counts(snapshot: Snapshot, shown: Array, matches: Array, allowed: Array) -> tuple[Array, int]:
-    """How many equal events each shown row stands for, and how many match in all."""
-    statements, passages = snapshot.statements(shown), snapshot.columns.passage[shown]
+def counts(
+    snapshot: Snapshot, shown: Array, copies: Mapping[int, list[int]], matches: Array, allowed: Array
+) -> tuple[Array, int]:
+    """How many events each shown row stands for, with its near-copies, and how many match in all."""
+    groups = [[row, *copies.get(row, ())] for row in shown.tolist()]
+    rows = np.fromiter(chain.from_iterable(groups), np.int64)
+    owners = np.repeat(np.arange(len(shown)), list(map(len, groups)))
+    statements, passages = snapshot.statements(rows), snapshot.columns.passage[rows]
     order = np.argsort(statements)
     alike = np.flatnonzero(allowed & snapshot.columns.passage.test(partial(arrays.among, wanted=passages)))
     places = arrays.locate(statements[order], snapshot.statements(alike))
-    copies = alike[places >= 0]
-    copy_counts = np.bincount(order[places[places >= 0]], minlength=len(shown))
-    return copy_counts, int(np.count_nonzero(matches) + np.count_nonzero(~matches[copies]))
+    row_counts = np.bincount(owners[order[places[places >= 0]]], minlength=len(shown))
+    return row_counts.clip(1), int(np.count_nonzero(matches) + np.count_nonzero(~matches[alike[places >= 0]]))

@@ -20,7 +20,8 @@ from store_format.arrays import Array
 # People tell of a thing days after it happened, and seldom before.
 _FADE_AFTER, _FADE_BEFORE = 7 * DAY, 2 * DAY
 _BRIEF = 8 * DAY
-_OUTSIDE = 0.6  # the closeness just outside a period, or in its doubtful part
+_OUTSIDE = 0.45  # the closeness just outside a period, or in its doubtful part
+_OUTSIDE_EMPTY = 0.8  # where the period itself has no event
 _EARLIER_YEAR = 0.7  # of a date without a year, where a later year has events too
 _VAGUER = 0.6  # of an event that speaks of a longer time than is asked about
 _SURELY_BESIDE = 14  # days, of all those before or after a date
@@ -31,7 +32,9 @@ _LONGEST_READ = 600  # terms
 
 _PAST = r"\b(?:did|was|were|had|happened)\b"
 _RELATION = r"\b(since|before|until|prior to|after|between|from) (?:the )?$"
-_ASKS_WHEN = re.compile(r"^\W*(?:when|since when)\b|\bhow long\b|\b(?:what|which) (?:date|day|month|year)\b", re.IGNORECASE)
+_ASKS_WHEN = re.compile(
+    r"^\W*(?:when|since when)\b|\bhow long\b|\b(?:what|which) (?:date|day|month|year)\b", re.IGNORECASE
+)
 _TIME_WORDS = "yesterday today tonight tomorrow ago last next week weekend month year recently summer winter"
 
 Period = tuple[int, int]
@@ -94,7 +97,8 @@ class When(Struct, frozen=True):
         for meaning in self.meanings:
             gaps = np.maximum((meaning.start - times) / _FADE_BEFORE, (times - meaning.stop) / _FADE_AFTER)
             inside = (times >= meaning.sure_start) & (times < meaning.sure_stop)
-            closeness = np.where(inside, 1, _OUTSIDE * np.exp(-gaps.clip(0, 50)))
+            outside = _OUTSIDE if inside.any() else _OUTSIDE_EMPTY
+            closeness = np.where(inside, 1, outside * np.exp(-gaps.clip(0, 50)))
             near = np.maximum(near, closeness * (_EARLIER_YEAR if meaning.is_fallback and is_found else 1))
             is_found |= bool(inside.any())
         return near
@@ -147,9 +151,9 @@ def _meanings(text: str, named: list[Mention], calendar: Calendar, today: date) 
     for number, mention in enumerate(named):
         relation = _relation(text, mention)
         first, last, _ = mention.meanings[0]
-        following = named[number + 1 : number + 2]
-        if relation in ("between", "from") and following and following[0].meanings[0].last >= first:
-            yield meaning(Days(first, following[0].meanings[0].last))
+        if relation in ("between", "from") and number + 1 < len(named):
+            end = named[number + 1].meanings[0].last
+            yield meaning(Days(max((told.first for told in mention.meanings if told.first <= end), default=end), end))
         elif relation == "since":
             yield meaning(Days(first, max(today, last)))
         elif relation in ("before", "until", "prior to"):

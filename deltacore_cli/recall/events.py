@@ -2,26 +2,51 @@
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from deltacore_cli.recall import association, event_features, gating, routers, selection
+from deltacore_cli.recall import association, copies, event_features, gating, routers, selection
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.ranking import Ranking, nearness
+from deltacore_cli.recall.updates import Revision
+from store_format import arrays
 from store_format.arrays import Array
 
 _LENT = ("neighbours", "episode", "causal")
+_WIDENING = 4
 
 
 class Ranked(Struct, frozen=True):
     ranking: Ranking  # best first, with no two saying the same
     matches: Array  # for each row, whether it surely matches
     best_relevance: float = -np.inf  # before the other routers
+    copies: dict[int, list[int]] = {}  # the near-copies of a row, once they are folded
+    revisions: dict[int, Revision] = {}  # by row, once updates are applied
 
 
 def rank(context: QueryContext, allowed: Array) -> Ranked:
-    query, snapshot = context.query, context.view.snapshot
-    if not query.text or not allowed.any():
+    """A deeper page searches more widely. That leaves the earlier places as they were, so pages fit together."""
+    if not context.query.text or not allowed.any():
         return _latest(context, allowed)
-    candidates = context.relevance.candidates(allowed, query.depth)
+    wanted = context.settings.recall.candidates
+    ranked = _best(context, allowed, wanted)
+    while wanted < min(context.query.depth, np.count_nonzero(allowed)):
+        settled = ranked.ranking.take(slice(2 * wanted))
+        wanted *= _WIDENING
+        wider = _best(context, allowed, wanted)
+        ranked = replace(wider, ranking=_continued(context, settled, wider.ranking))
+    return ranked
+
+
+def _continued(context: QueryContext, settled: Ranking, wider: Ranking) -> Ranking:
+    """The settled events, then the others. The factor `place` keeps any of those from scoring higher."""
+    statements = context.view.snapshot.statements
+    rest = wider.take(~arrays.among(statements(wider.rows), statements(settled.rows)))
+    return settled.followed_by(rest.adding(place=(settled.scores.min(initial=np.inf) - rest.scores).clip(max=0)))
+
+
+def _best(context: QueryContext, allowed: Array, wanted: int) -> Ranked:
+    query, snapshot = context.query, context.view.snapshot
+    candidates = context.relevance.candidates(allowed, wanted)
     ranking = Ranking(candidates.rows, candidates.factors)
     if query.by_label:
         matches = allowed
@@ -47,8 +72,8 @@ def rank(context: QueryContext, allowed: Array) -> Ranked:
 
 
 def _latest(context: QueryContext, allowed: Array) -> Ranked:
-    snapshot, k = context.view.snapshot, context.query.depth
+    snapshot, count = context.view.snapshot, 2 * context.query.depth + copies.AHEAD  # some may be near-copies
     times = snapshot.columns.ts.whole
-    rows = selection.best_varied(snapshot, times, np.flatnonzero(allowed), k, k)
+    rows = selection.best_varied(snapshot, times, np.flatnonzero(allowed), count, count)
     rows = rows[np.lexsort((-rows, -times[rows]))]
     return Ranked(Ranking(rows[selection.one_each(snapshot, rows)], {}), allowed)

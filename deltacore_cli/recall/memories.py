@@ -10,7 +10,7 @@ from deltacore_cli.core.settings import Settings
 from deltacore_cli.core.times import iso
 from deltacore_cli.episodes import credit, deltas
 from deltacore_cli.episodes.records import Step
-from deltacore_cli.recall import similarity, snippets
+from deltacore_cli.recall import dialogue, similarity, snippets
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.packet import BeliefParticulars, Memory, SchemaParticulars
 from deltacore_cli.recall.ranking import Ranking, score_of
@@ -37,6 +37,7 @@ def of_events(
     believed, contradicted = beliefs.confidence_in(view, rows, now, settings.beliefs)
     utilities = credit.utility(view.snapshot, context.credits, rows, now, settings.credit)
     resolutions = _resolutions(context, rows)
+    halves = dialogue.other_halves(context, rows, _SHOWN) if context.query.text else {}
     cosines = similarity.cosines(view.snapshot, context.asked.vector, rows)
     memories = []
     for position, event in enumerate(view.snapshot.partial_events(rows, _SHOWN)):
@@ -78,6 +79,8 @@ def of_events(
                 branch=event.branch,
                 result=event.result and json.loads(event.result),
                 resolved_by=resolutions.get(row, []),
+                answer=halves[row].answer if row in halves else None,
+                question=halves[row].question if row in halves else None,
                 later=revision.later,
                 updated_by=revision.updated_by,
                 history=revision.history,

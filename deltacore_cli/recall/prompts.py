@@ -6,6 +6,8 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from deltacore_cli.core import display, fence
 from deltacore_cli.recall import snippets
 
@@ -35,14 +37,17 @@ def block(memories: Sequence[Memory], budget: int | None) -> str:
 
 
 def unrepeated(memories: Sequence[Memory]) -> list[Memory]:
-    """Without those that an earlier one already quotes as its history."""
-    quoted: set[str] = set()
-    kept = []
+    """Without those that an earlier one quotes as its history or its answer, and with no exchange told twice."""
+    quoted: set[tuple[str | None, str]] = set()
+    kept: dict[tuple[str | None, str], Memory] = {}
     for memory in memories:
-        if memory.id not in quoted:
-            kept.append(memory)
-            quoted.update(said.id for said in memory.history[:_HISTORY])
-    return kept
+        if (memory.user, memory.id) in quoted:
+            continue
+        is_told = memory.answer and (memory.user, memory.answer.id) in kept
+        kept[memory.user, memory.id] = replace(memory, answer=None) if is_told else memory
+        quotes = filter(None, (*memory.history[:_HISTORY], memory.answer))
+        quoted.update((memory.user, said.id) for said in quotes)
+    return list(kept.values())
 
 
 def tokens(text: str) -> int:

@@ -27,14 +27,17 @@ class Ranking(Struct, frozen=True):
     def without(self, names: Container[str]) -> "Ranking":
         return Ranking(self.rows, {name: part for name, part in self.factors.items() if name not in names})
 
-    def joined(self, other: "Ranking") -> "Ranking":
-        """Both, in order of row."""
-        rows = np.append(self.rows, other.rows)
+    def followed_by(self, other: "Ranking") -> "Ranking":
         factors = {
             name: np.concatenate([side.factors.get(name, np.zeros(len(side.rows))) for side in (self, other)])
             for name in self.factors | other.factors
         }
-        return Ranking(rows, factors).take(np.argsort(rows))
+        return Ranking(np.append(self.rows, other.rows), factors)
+
+    def joined(self, other: "Ranking") -> "Ranking":
+        """Both, in order of row."""
+        both = self.followed_by(other)
+        return both.take(np.argsort(both.rows))
 
     def factors_at(self, position: int) -> dict[str, float]:
         return {name: rounded for name, part in self.factors.items() if (rounded := round(float(part[position]), 6))}

@@ -14,7 +14,6 @@ EPISODE_SHARE = 0.2
 SCHEMA_LINK_SHARE = 0.5  # of the gap up to the best schema, for those that are linked to it
 STATUS_GAINS = {"validated": 1.0, "disputed": -2.0}
 CONTEXT_LOSS = 15  # for a memory to which the context gives no access; one that merely loses gives up a sixth of it
-DATE, WHEN = 4.0, 1.0
 RERANKER = 0.5
 
 
@@ -44,8 +43,8 @@ class Recipe(Struct, frozen=True):
             keywords=recall.keywords,
             surroundings=recall.surroundings,
             actor=2.0 * recall.cues,
-            date=DATE * recall.cues,
-            when=WHEN * recall.cues,
+            date=5.0 * recall.cues,
+            when=1.5 * recall.cues,
             length=0.8 * recall.cues,
             concepts=routers.concepts,
             routers={

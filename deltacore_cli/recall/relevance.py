@@ -25,6 +25,9 @@ _USUAL_COSINE_SPREAD = 0.1
 _USUAL_SPREAD_WEIGHT = 20
 _LEAST_KEYWORD_SPREAD = 1.25
 
+# A few unrelated events are assumed beside the real ones. Or a lone match would be typical, and score nothing.
+_UNRELATED_EVENTS, _UNRELATED_COSINE = 3, 0.05
+
 _WEAK_MATCH = 0.6  # of `min_similarity`
 
 
@@ -75,7 +78,7 @@ class Relevance:
         self.bm25 = Keywords(view, asked.terms)
         self._keywords = self.bm25.scores if recipe.keywords else np.zeros(len(view.snapshot))
         mean, spread = (self.bm25.mean, self.bm25.spread) if recipe.keywords else (0, 0)
-        self._keyword_scale = Scale(mean, max(spread, _LEAST_KEYWORD_SPREAD))
+        self._keyword_scale = Scale(mean * len(view.rows) / (len(view.rows) + _UNRELATED_EVENTS), max(spread, _LEAST_KEYWORD_SPREAD))
         sample = similarity.nearest(None if asked.vector is None else view.derived(_sample), asked.vector, _SAMPLE)
         self._cosine_scale = _cosine_scale(sample[~np.isnan(sample)])
 
@@ -87,7 +90,9 @@ class Relevance:
         cosines = self._cosines(shortlist)
 
         # The best lend to their neighbours, which join the shortlist.
-        lenders = shortlist[selection.best(Ranking(shortlist, self._direct(shortlist, cosines)).scores, wanted)]
+        lenders = shortlist[
+            selection.best(Ranking(shortlist, self._direct(shortlist, cosines)).scores, settings.candidates)
+        ]
         around = surroundings.neighbours(view, lenders)
         beside = arrays.distinct(np.concatenate(list(around.values())))
         beside = beside[(beside >= 0) & allowed[beside] & (arrays.locate(shortlist, beside) < 0)]
@@ -172,4 +177,5 @@ def _sample(view: View) -> Vectors | None:
 def _cosine_scale(sample: Array) -> Scale:
     mean = float(sample.mean()) if len(sample) else 0
     squares = ((sample - mean) ** 2).sum() + _USUAL_SPREAD_WEIGHT * _USUAL_COSINE_SPREAD**2
-    return Scale(mean, float(np.sqrt(squares / (len(sample) + _USUAL_SPREAD_WEIGHT))))
+    centre = (sample.sum() + _UNRELATED_EVENTS * _UNRELATED_COSINE) / (len(sample) + _UNRELATED_EVENTS)
+    return Scale(float(centre), float(np.sqrt(squares / (len(sample) + _USUAL_SPREAD_WEIGHT))))

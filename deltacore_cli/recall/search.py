@@ -1,15 +1,19 @@
-"""Answering a query: filter, rank the events and then the schemas, cut both to k, and describe what is left."""
+"""Answering a query: filter, rank the events and then the other kinds, cut out the page, and describe it."""
 
 import time
-from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
 
+from deltacore_cli.core import references
 from deltacore_cli.core.workspace import Workspace
+from deltacore_cli.episodes import names
 from deltacore_cli.models import choice
 from deltacore_cli.recall import (
+    activity,
+    assembly,
+    copies,
     cutting,
     events,
     filters,
@@ -35,6 +39,8 @@ from store_format.arrays import Array
 from store_format.usage import Use
 
 _RERANKED_CHARACTERS = 10_000
+_LEAST_FOLDED = 15  # places, so that an update finds the same events on any first page
+_WHOLE_ID = 32  # characters; a hook asks for each new session by its whole id, and must not wait for a search
 
 
 def search(workspace: Workspace, query: Query, *, noted: bool = True) -> Packet:
@@ -51,17 +57,13 @@ def consult(workspace: Workspace, query: Query) -> tuple[Packet, Use]:
     context, use = _prepare(workspace, query)
     labelled = filters.by_label(context)
     allowed = filters.by_quality(context, labelled)
-    needs_events = query.wants("event") or query.wants("belief")
-    ranked_events = events.rank(context, allowed if needs_events else np.zeros_like(allowed))
-    if query.rerank and query.text:
-        ranked_events = replace(ranked_events, ranking=_reranked(workspace, context, ranked_events.ranking))
-    updated = updates.apply(context, ranked_events.ranking, allowed)
-    ranked_events = replace(ranked_events, ranking=updated.ranking)
-    ranked_schemas = schemas.rank(context, labelled, ranked_events)
-    page = pages.of(
-        context, cutting.cut(context, updated.ranking, ranked_schemas.best), _others(context, ranked_events)
-    )
-    packet = _packet(context, page, ranked_events, ranked_schemas.total, allowed, updated.revisions)
+    ranked = _ranked_events(workspace, context, allowed)
+    answers = _direct_answers(context, allowed, ranked)
+    ranked = replace(ranked, ranking=_beside(context, answers, ranked.ranking))
+    ranked_schemas = schemas.rank(context, labelled, ranked)
+    cut = cutting.cut(context, ranked.ranking, [] if _has_episodes(answers) else ranked_schemas.best)
+    page = pages.of(context, answers, _others(context, allowed, ranked.ranking, answers), cut)
+    packet = assembly.packet(context, page, ranked, allowed, ranked_schemas.total)
 
     elapsed = round((time.perf_counter() - started) * 1e6)
     return packet, use._replace(microseconds=elapsed, seqs=_recalled(context, page) if query.text else [])
@@ -71,6 +73,8 @@ def _prepare(workspace: Workspace, query: Query) -> tuple[QueryContext, Use]:
     settings, now, text = workspace.settings, workspace.now(), query.text or ""
     period = query.period(settings.calendar, now)
     view = workspace.view(period.as_of, superseded=query.include_superseded, tainted=query.include_tainted)
+    if query.episode and len(query.episode) < _WHOLE_ID:
+        query = replace(query, episode=names.meant(view, query.episode))
     embed = partial(choice.query_vector, workspace, view)
     as_if = now if period.as_of is None else period.as_of
     context = QueryContext(
@@ -103,51 +107,60 @@ def _reranked(workspace: Workspace, context: QueryContext, ranking: Ranking) -> 
     return ranking.take(np.argsort(-ranking.scores, kind="stable"))
 
 
-def _others(context: QueryContext, ranked: events.Ranked) -> list[Memory]:
-    """The memories that are neither events nor schemas."""
-    query, best_score = context.query, float(ranked.ranking.scores[:1].sum())
+def _ranked_events(workspace: Workspace, context: QueryContext, allowed: Array) -> events.Ranked:
+    """Updates come last, since a reranker prefers the outdated statement."""
+    query = context.query
+    needs_events = query.wants("event") or query.wants("belief") or "episode" in query.kind
+    ranked = events.rank(context, allowed if needs_events else np.zeros_like(allowed))
+    ranking = _reranked(workspace, context, ranked.ranking) if query.rerank and query.text else ranked.ranking
+    folded = copies.fold(context.view, ranking, max(query.depth, _LEAST_FOLDED))
+    updated = updates.apply(context, folded.ranking, allowed)
+    return replace(ranked, ranking=updated.ranking, copies=folded.copies, revisions=updated.revisions)
+
+
+def _direct_answers(context: QueryContext, allowed: Array, ranked: events.Ranked) -> list[Memory]:
+    """What the form of the question calls for: episodes, a part of the profile, or the rules that apply."""
+    query = context.query
+    if not query.text:
+        return []
+    if query.wants("episode") and activity.is_asked_about(context, allowed):
+        from deltacore_cli.recall import episodes
+
+        return episodes.of_the_activity(context, allowed)
+    best_score = float(ranked.ranking.scores[:1].sum())
     return [
-        *(rules.rank(context) if query.wants("rule") else []),
-        *(memories.of_beliefs(context, ranked.ranking) if query.wants("belief") else []),
+        *rules.with_applicable(context, []),
         *(profiles.answer(context, best_score) if query.wants("profile") else []),
     ]
 
 
-def _packet(
-    context: QueryContext,
-    page: pages.Page,
-    ranked: events.Ranked,
-    matching_schemas: int,
-    allowed: Array,
-    revisions: Mapping[int, updates.Revision],
-) -> Packet:
+def _beside(context: QueryContext, answers: list[Memory], ranking: Ranking) -> Ranking:
+    """The events that add to the direct answers: not those that a rule quotes, nor those that only share "doing"."""
+    if _has_episodes(answers):
+        return ranking.take(context.asked.when.holds(context.view.columns.ts[ranking.rows]))
+    quoting = (memory for memory in answers if memory.rule and memory.rule["origin"] != "learned")
+    if quoted := [id for memory in quoting for id in memory.provenance]:
+        rows = references.rows_by_id(context.view.snapshot, context.view.scope.project, quoted)
+        return ranking.take(~np.isin(ranking.rows, rows))
+    return ranking
+
+
+def _has_episodes(answers: list[Memory]) -> bool:
+    return any(memory.kind == "episode" for memory in answers)
+
+
+def _others(context: QueryContext, allowed: Array, ranking: Ranking, answers: list[Memory]) -> list[Memory]:
+    """The kinds that come only on request."""
     query = context.query
-    counts, matching_events = cutting.counts(context.view.snapshot, page.events.rows, ranked.matches, allowed)
-    results = [
-        *page.others,
-        *memories.of_events(context, page.events, counts, revisions),
-        *memories.of_schemas(page.schemas, context.now, context.settings, all_events=query.include_deltas),
-    ]
-    results = _ordered(results, query)
-    total = page.other_matches + matching_schemas
-    if query.wants("event"):
-        total += matching_events
-    return Packet(
-        query=query.text,
-        total_matches=total,
-        count_exceeded=total > query.offset + sum(memory.count for memory in results),
-        results=results,
-        answered=bool(total or results or not query.text),
-        offset=query.offset,
-        cut_short=context.budget.exceeded,
-    )
+    others = rules.rank(context) if query.wants("rule") else []
+    if query.wants("belief"):
+        others += memories.of_beliefs(context, ranking)
+    if "episode" in query.kind and not _has_episodes(answers):
+        from deltacore_cli.recall import episodes
 
-
-def _ordered(results: list[Memory], query: Query) -> list[Memory]:
-    results = sorted(results, key=lambda memory: -memory.score)
-    if query.sort == "time":
-        results.sort(key=lambda memory: memory.ts.removesuffix("Z"), reverse=True)
-    return results
+        others += episodes.rank(context, allowed, ranking)
+    given = {memory.id for memory in answers}
+    return [memory for memory in others if memory.id not in given]
 
 
 def _recalled(context: QueryContext, chosen: pages.Page) -> list[int]:
