@@ -129,7 +129,7 @@ def _direct_answers(context: QueryContext, allowed: Array, ranked: events.Ranked
         return episodes.of_the_activity(context, allowed)
     best_score = float(ranked.ranking.scores[:1].sum())
     return [
-        *rules.with_applicable(context, []),
+        *rules.applicable(context),
         *(profiles.answer(context, best_score) if query.wants("profile") else []),
     ]
 

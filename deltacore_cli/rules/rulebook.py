@@ -209,8 +209,8 @@ def _of(view: View) -> list[Rule]:
         first_evidence = note.says(RuleChange).by
         if note.target in stored or first_evidence is None:
             return stored.get(note.target)
-        rows = references.rows_by_id(view.snapshot, note.project, [first_evidence])
-        firsts = set(view.columns.seq[rows].tolist())
+        rows = references.rows_by_id(view.snapshot.whole, note.project, [first_evidence])
+        firsts = set(view.snapshot.whole.columns.seq[rows].tolist())
         alike = (rule for rule in stored.values() if rule.owner == note.owner and rule.type != PREFER)
         return next((rule for rule in alike if firsts.intersection(rule.evidence)), None)
 

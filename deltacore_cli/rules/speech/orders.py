@@ -29,7 +29,7 @@ class Order(NamedTuple):
 
 _PLACE = r"(?:this|the|our|my|any|every|all(?: of)?(?: my| our)?) (?:repo(?:sitor(?:y|ies))?|project|code ?base|team)s?"
 _FUTURE = (
-    r"(?:in (?:the )?future|(?:for|in) (?:all |any |the )?future \w+|next time(?! (?:you|i|we) )|moving forwards?)"
+    r"(?:in (?:the )?future|for the future|(?:for|in) (?:all |any |the )?future \w+|next time(?! (?:you|i|we) )|moving forwards?)"
 )
 _LASTING = re.compile(
     r"\b(?:from (?:now|here|today|this point) on(?:wards?| out)?|going forwards?|henceforth|as a (?:general )?rule)\b"
@@ -144,7 +144,7 @@ def _without(marker: re.Pattern[str], sentence: Sentence) -> Sentence:
     for match in reversed(list(marker.finditer(sentence.masked))):
         before, after = sentence.part(0, match.start()), sentence.part(match.end())
         if not after.masked[:1].isalnum():
-            before = before.stripped(" ,")
+            before = before.part(0, len(before.masked.rstrip(" ,")))
         sentence = Sentence(before.text + after.text, before.masked + after.masked)
     return sentence
 
