@@ -99,7 +99,8 @@ def _deeds_of(act: str, call: Call) -> Iterator[Deed]:
         is_prose = deed.name == "git add" and "git" not in words  # "add comments" is no `git add comments.py`
         is_hosts_own = deed.looks and call.script is None and deed.name not in words  # the tool `Grep` is no `grep`
         is_scratch = deed.name == "rm" and all(path.startswith(_SCRATCH) for path in deed.operands)
-        if (wanted & deed.head or options) and not (is_prose or is_hosts_own or is_scratch):
+        is_what_it_does = (wanted - {"git"}) & deed.head or (options and wanted <= {"git"} and not deed.looks)
+        if is_what_it_does and not (is_prose or is_hosts_own or is_scratch):
             yield deed
 
 

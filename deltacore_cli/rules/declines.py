@@ -150,7 +150,9 @@ def _targets(deed: Deed, call: Call) -> frozenset[str]:
 def _text(objection: Objection, event: Event) -> str:
     reason = " ".join(authors.reason_for_declining(event).split())
     quoted = f', saying "{reason[:_LONGEST_QUOTE]}{"…" * (len(reason) > _LONGEST_QUOTE)}"' if reason else ""
-    return f"the user declined `{str(objection)[:_LONGEST_QUOTE]}`{quoted}"
+    call = Call(event)
+    lines = (deed.line for deed in reversed(call.deeds) if deed.name == objection.name and call.script)
+    return f"the user declined `{next(lines, str(objection))[:_LONGEST_QUOTE]}`{quoted}"
 
 
 def _was_allowed(view: View, decline: Decline, since: Moment) -> bool:

@@ -51,6 +51,10 @@ class Deed(NamedTuple):
     looks: bool = False
 
     @property
+    def line(self) -> str:
+        return " ".join([self.name.partition(" ")[0], *self.words])
+
+    @property
     def operands(self) -> list[str]:
         """Its words that are neither options nor part of its name."""
         return [word for word in self.words if not word.startswith("-") and word not in self.name.split()]

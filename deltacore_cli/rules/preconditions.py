@@ -33,7 +33,7 @@ def is_missing(step: str, deed: Deed, call: Call, history: Sequence[Event]) -> b
         return False  # "write tests" is not "run the tests"
 
     def is_step(earlier: Deed) -> bool:
-        line = " ".join([earlier.name, *(word for word in earlier.words if word not in earlier.name.split())])
+        line = earlier.line
         if earlier.looks or (earlier.name.startswith("git ") and kinds):
             return wanted <= earlier.terms and not kinds
         return (

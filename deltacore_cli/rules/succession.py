@@ -91,6 +91,8 @@ def replay(sayings: Iterable[Saying], decisions: Decisions, *, in_one_place: boo
     for saying in sayings:
         owner, directive = saying.event.owner, saying.directive
         id = rulebook.rule_id(*owner, saying.repo_key, revisions.gist(directive))
+        if id in threads and threads[id].lifted:  # to go back to it is a change of mind too
+            saying = saying._replace(directive=directive._replace(revises=True))
         if not saying.is_superseded:
             positions[owner].overturn(saying, id, in_one_place=in_one_place)
         if any(clause.stance is not Stance.WITHDRAWS for clause in directive.clauses):

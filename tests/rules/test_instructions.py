@@ -279,7 +279,7 @@ def test_a_declined_call_cautions_with_its_reason_until_it_is_allowed(memory):
     for command in (*cautioned, "rm -rf dist", "make clean", "ls build"):
         assert is_cautioned(memory, command) == (command in cautioned), command
     add(memory, bash("rm -rf dist", result="build"))
-    add(memory, bash("rm -rf build", user="bob"))
+    add(memory, bash("rm -rf build", user="bob", episode="bobs"))
     assert is_cautioned(memory, "rm -rf build")
     add(memory, bash("rm -rf build"))
     assert not is_cautioned(memory, "rm -rf build")

@@ -39,6 +39,8 @@ def overturned(clause: Clause, *, revises: bool) -> Iterator[Hashable]:
     """What is said for one occasion leaves alone what was said for another, or for all."""
     for stance, deed in _stances(clause):
         yield from ((opposite, deed, _occasion(clause) or _ANY_TIME) for opposite in _OVERTURNS[stance])
+    if clause.stance is Stance.WANTS:
+        yield Stance.WAIVES, act(clause.act), frozenset()
     yield from _slots(clause, loosely=revises)
 
 
