@@ -37,10 +37,13 @@ class Learner:
         self.memory = DeltaCore(folder, create=True, now=lambda: self.now or harness.in_days(0))
         self._tried, self._failed = Counter(), Counter()
 
-    def learn(self, events, source=None):
+    def learn(self, events, path=None):
         self._tried.update(event.get("action") for event in events)
         self._failed.update(event.get("action") for event in events if has_failed(event))
-        self.memory.ingest(source or events)
+        if path:
+            self.memory.ingest_files(path)
+        else:
+            self.memory.ingest(events)
 
     def judge(self, task, events):
         for position, event in enumerate(events):
@@ -116,7 +119,7 @@ def transcripts(paths, start, *, vectors):
             if position >= start:
                 learner.memory.sleep()
                 yield from learner.judge(path.name, events)
-            learner.learn(events, source=path)
+            learner.learn(events, path)
 
 
 def _events_in(path):

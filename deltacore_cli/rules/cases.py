@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from deltacore_cli.rules import conditions, risk
-from deltacore_cli.rules.conditions import Attempt, Condition, Situation
+from deltacore_cli.rules.attempts import Attempt
+from deltacore_cli.rules.conditions import Condition
+from deltacore_cli.rules.situations import Situation
 from store_format import arrays
 from store_format.arrays import Array
 from store_format.events import Event

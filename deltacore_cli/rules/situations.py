@@ -1,0 +1,183 @@
+"""An episode so far, and the conditions that hold in it. Sleep and `check` both ask here, so they cannot disagree.
+
+Nothing older than `WINDOW` events has any effect, so an episode may be taken up from its last events alone.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from deltacore_cli.readers import tools
+from deltacore_cli.readers.shell import names
+from deltacore_cli.readers.shell.outcome import NOT_RUN
+from deltacore_cli.readers.tools import Effect
+from deltacore_cli.rules import attempts, conditions
+from deltacore_cli.rules.attempts import Attempt
+from deltacore_cli.rules.conditions import DISTINCTIVE, WINDOW, Condition
+from deltacore_cli.rules.files import Files
+from store_format.events import Event
+from store_format.observations import observations
+
+_TEXT_READ = 20_000
+
+
+class _Occurrence(NamedTuple):
+    position: int  # in the episode, counted from one
+    sign: int
+
+    @property
+    def outcome(self) -> str:
+        return "succeeded" if self.sign > 0 else "failed"
+
+
+class Situation:
+    def __init__(self, history: Iterable[Event] = ()) -> None:
+        self._count = 0
+        self._said: deque[str] = deque(maxlen=WINDOW)
+        self._returned: deque[str] = deque(maxlen=WINDOW)
+        self._latest: dict[tuple[str, ...], _Occurrence] = {}  # of any step, and of each job, name and value
+        self._states: dict[str, dict[str, tuple[int, str]]] = {}  # by entity and attribute, with the position
+        self._done: dict[str, int] = {}  # the position at which each step was last done
+        self._last_of: dict[Effect, int] = dict.fromkeys(Effect, 0)  # the position of the last step with each effect
+        self._files = Files()
+        self._error, self._error_position = "", 0
+        for event in history:
+            self.add(event)
+
+    def add(self, event: Event, attempt: Attempt | None = None) -> None:
+        self._count += 1
+        acted = bool(event.action or event.sign)
+        self._said.append("" if acted else (event.raw_text or "")[:_TEXT_READ].lower())
+        self._returned.append((event.result or "")[:_TEXT_READ].lower() if event.sign >= 0 else "")
+        if event.sign < 0:
+            self._error, self._error_position = f"{event.outcome} {event.result}"[:_TEXT_READ].lower(), self._count
+        for entity, attribute, value in observations(event) if event.state or event.result else ():
+            self._states.setdefault(entity.casefold(), {})[attribute] = (self._count, value)
+        if acted and event.outcome != NOT_RUN:
+            self._add_attempt(attempt or Attempt(event), event.sign)
+        elif event.actor == "user":
+            self._last_of[Effect.SAYS] = self._count
+
+    def _add_attempt(self, attempt: Attempt, sign: int) -> None:
+        values = [("value", attempt.head, label, value) for label, value in attempt.values]
+        things = [("job", attempt.job), ("any",), *(("name", name) for name in attempt.names), *values]
+        self._latest |= dict.fromkeys(things, _Occurrence(self._count, sign))
+        self._files.add(attempt, self._count)
+        if attempt.work.edits and (sign >= 0 or attempt.script):  # a script may fail after it has edited
+            self._last_of[Effect.EDITS] = self._count
+        if sign >= 0:
+            self._last_of[attempt.effect] = self._count
+            for step in attempt.steps:
+                self._done.pop(step, None)  # so that the order is that of last use, whatever came before the window
+                self._done[step] = self._count
+            while self._done and self._done[oldest := next(iter(self._done))] <= self._horizon:
+                del self._done[oldest]
+
+    def state(self, entity: str) -> dict[str, str]:
+        attributes = self._states.get(entity.casefold(), {})
+        return {name: value for name, (position, value) in attributes.items() if position > self._horizon}
+
+    def conditions(self, attempt: Attempt) -> list[Condition]:
+        """All that holds of an attempt now, but for the state of entities that the episode has not observed."""
+        holding = [
+            *self._of_script(attempt),
+            *(Condition("word", word) for word in attempt.words),
+            *conditions.of_arguments(attempt),
+            *self._of_history(attempt),
+            *self._of_values(attempt),
+            *(fact for label, name in attempt.named for fact in conditions.of_state(label, self.state(name))),
+            *self._of_changes(attempt),
+        ]
+        return list(dict.fromkeys(holding))
+
+    def unobserved(self, attempt: Attempt) -> list[tuple[str, str]]:
+        return [(label, name) for label, name in attempt.named if not self.state(name)]
+
+    def has_changed(self, attempt: Attempt, events_ago: int) -> bool:
+        """Whether, since an earlier event, anything was done that may make the attempt go otherwise."""
+        effects = [Effect.EDITS, Effect.ACTS]
+        if attempt.script:
+            effects.append(Effect.SAYS)  # a user who speaks between two runs has often changed something too
+        elif attempt.effect == Effect.EDITS:
+            effects.append(Effect.LOOKS)  # an editor may refuse a file until it is read
+        return any(self._last_of[effect] > self._count - events_ago for effect in effects)
+
+    def _role(self, attempt: Attempt) -> str:
+        return attempts.TRIES if self._files.lines_written(attempt, self._horizon) else attempt.role
+
+    def _of_script(self, attempt: Attempt) -> Iterator[Condition]:
+        if not attempt.script:
+            return
+        role = self._role(attempt)
+        yield Condition("role", "", role)
+        for command in attempt.commands:
+            yield Condition("runs", attempts.label_of(names.name_of(command)))
+        yield from self._files.conditions(attempt, self._horizon, self._returned)
+
+    def _of_history(self, attempt: Attempt) -> Iterator[Condition]:
+        yield from (Condition("after", step) for step, position in self._done.items() if position > self._horizon)
+        if last := self._occurrence("job", attempt.job):
+            yield from self._of_repeat(attempt, last)
+        last_by_name = self._occurrence("name", attempt.names[-1]) if attempt.names else None
+        if last_by_name:
+            yield Condition("last time", "", last_by_name.outcome)
+            if attempt.work.edits or self._last_of[Effect.EDITS] > last_by_name.position:
+                yield Condition("edited since") if attempt.effect == Effect.ACTS else Condition("edits again")
+        elif attempt.work.commands:
+            yield Condition("first use", "", self._role(attempt))
+        if (previous := self._occurrence("any")) and previous.sign < 0:
+            yield Condition("follows failure")
+
+    def _of_repeat(self, attempt: Attempt, last: _Occurrence) -> Iterator[Condition]:
+        prepares = bool(attempt.script and (attempt.work.edits or len(attempt.work.commands) > 1))
+        if last.sign > 0:
+            yield Condition("repeats", "", "succeeded")
+        elif prepares or self.has_changed(attempt, self._count - last.position):
+            yield Condition("repeats", "", "failed before a change")
+        else:
+            yield Condition("repeats", "", "failed")
+            if last == self._latest["any",]:
+                yield Condition("repeats", "", "just failed")
+
+    def _of_values(self, attempt: Attempt) -> Iterator[Condition]:
+        error = self._error if self._error_position > self._horizon else ""
+        # Of a store that holds no results, nothing can be said about where a value came from.
+        has_texts = any(self._returned) or any(self._said)
+        for label, value in (*attempt.values, *_totals(attempt.values)):
+            wanted, is_distinctive = value.lower(), len(value) >= DISTINCTIVE
+            if is_distinctive and wanted in error:
+                yield Condition("blamed", label, "number" if value.isdigit() else "name")
+            if last := self._occurrence("value", attempt.head, label, value):
+                yield Condition("used", label, last.outcome)
+            if is_distinctive and has_texts and not any(wanted in text for text in self._returned):
+                yield Condition("source", label, "said" if any(wanted in text for text in self._said) else "nowhere")
+        if path := tools.path_of(attempt.event):
+            yield from self._files.of_path(path, self._horizon, self._returned)
+
+    def _of_changes(self, attempt: Attempt) -> Iterator[Condition]:
+        """An argument that has the name of an attribute of a named entity either keeps that attribute or changes it."""
+        given = dict(attempt.values)
+        for _, name in attempt.named:
+            for attribute, value in self.state(name).items():
+                if attribute in given:
+                    keeps = conditions.folded(value) == given[attribute].casefold()
+                    yield Condition("keeps" if keeps else "changes", attribute)
+
+    def _occurrence(self, *thing: str) -> _Occurrence | None:
+        """Its latest, if it is known how that went, and that is still remembered."""
+        latest = self._latest.get(thing)
+        return latest if latest and latest.sign and latest.position > self._horizon else None
+
+    @property
+    def _horizon(self) -> int:
+        """The last position that is forgotten."""
+        return max(self._count - WINDOW, 0)
+
+
+def _totals(values: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """The sum of each list of whole numbers."""
+    numbers: dict[str, list[int]] = {}
+    for label, value in values:
+        if value.isdecimal() and len(value) < 7:
+            numbers.setdefault(label, []).append(int(value))
+    return ((label, str(sum(terms))) for label, terms in numbers.items() if len(terms) > 1)
