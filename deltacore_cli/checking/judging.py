@@ -9,29 +9,28 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from deltacore_cli.beliefs import beliefs
-from deltacore_cli.checking import experience, proposal
+from deltacore_cli.checking import experience, forecast, proposal, requests
 from deltacore_cli.checking.judgement import AppliedRule, Basis, Judgement, Verdict
-from deltacore_cli.core.repositories import Repository
+from deltacore_cli.core import display
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.times import DAY, HOUR
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
-from deltacore_cli.episodes.commands import command_of
-from deltacore_cli.episodes.records import Step, as_step
-from deltacore_cli.episodes.remedies import Timeline
+from deltacore_cli.episodes.records import Step
 from deltacore_cli.models import choice
-from deltacore_cli.rules import conditions, matching, risk, rulebook
-from deltacore_cli.rules.conditions import Attempt, Condition
-from store_format import arrays, users
+from deltacore_cli.rules import cautions, conditions, matching, risk, rulebook
+from deltacore_cli.rules.attempts import Attempt, script_of
+from deltacore_cli.rules.conditions import Condition
+from store_format import users
 from store_format.arrays import Array
 from store_format.events import Event
-from store_format.hashing import keys
 from store_format.knowledge import Rule
 
 _EVIDENCE = 5
 _REPEAT_RISK = 0.85  # the least for a call that has just failed, with nothing done since
 _HALF_LIFE_DAYS = 30
 _SEASONED = 20  # cases of an action from which its model counts in full
+_PRESUMED = 2  # cases, as which the presumptions about a command count before there is a model
 
 
 def check(workspace: Workspace, record: Mapping[str, object], history: object) -> Judgement:
@@ -60,13 +59,6 @@ class _Ruling(NamedTuple):
     failed_row: int | None  # of the failure whose remedy is offered
 
 
-class _Prediction(NamedTuple):
-    """What the models of the last sleep say."""
-
-    risk: float
-    cases: float  # of this action, that they were fitted to
-
-
 class _Check(Struct, frozen=True, dict=True):
     workspace: Workspace
     view: View
@@ -81,6 +73,13 @@ class _Check(Struct, frozen=True, dict=True):
             ruling = self._by_episode(failure)
         else:
             ruling = self._by_experience(preference=strongest)
+        advice = cautions.against(self.view, self.proposed.verbatim, self.proposed.history, self.proposed.repository)
+        if advice and ruling.verdict != "denied" and not (strongest and strongest.origin == "operator"):
+            rows = self.view.rows_of(advice[0].evidence)[::-1]
+            ruling = _Ruling("rule", "caution", cautions.reason(advice[0]), ruling.risk, rows, None)
+            applying = advice + applying
+        else:
+            applying += advice
         visible = ruling.evidence[self.view.visible[ruling.evidence]]
         return Judgement(
             verdict=ruling.verdict,
@@ -108,10 +107,7 @@ class _Check(Struct, frozen=True, dict=True):
         return _Ruling("rule", verdict, reason, chance, rows, int(rows[0]) if of_failure and len(rows) else None)
 
     def _by_episode(self, failure: Event) -> _Ruling:
-        printed = (failure.result or "").strip('"')
-        outcome = None if failure.outcome == "failed" and printed else failure.outcome  # the bare word names no cause
-        cause = outcome or printed or f"exit code {failure.exit_code}"
-        reason = f"the same has already failed in this episode: {cause[:200]}"
+        reason = f"the same has already failed in this episode, and nothing has changed since: {_cause(failure)}"
         rows = self.view.snapshot.rows_of(np.array([failure.seq]))
         return _Ruling("episode", "caution", reason, self._risk(), rows, self._experience.failed_row)
 
@@ -119,12 +115,28 @@ class _Check(Struct, frozen=True, dict=True):
         """A learned preference gives the reason for what is allowed, but does not outweigh a high risk."""
         past, chance = self._experience, self._faded(self._risk())
         is_known = bool(past.tried or self._modelled.cases)
-        is_risky = is_known and chance >= self.workspace.settings.rules.caution_risk
+        limits = self.workspace.settings.rules
+        limit = limits.command_caution_risk if self._attempt.script else limits.caution_risk
+        is_risky = is_known and chance >= limit and not self._is_rerun
+        if not (preference or is_risky or self.proposed.event.action or self._attempt.script):
+            if ruling := self._by_requests(chance):
+                return ruling
         reason = _reason(preference) if preference and not is_risky else self._account(chance)
         basis: Basis = "experience" if is_known or past.value is not None else "none"
         if preference:
             basis = "rule"
         return _Ruling(basis, "caution" if is_risky else "allowed", reason, chance, past.rows, past.failed_row)
+
+    def _by_requests(self, chance: float) -> _Ruling | None:
+        """Words that were never tried may yet have been asked for."""
+        if self._experience.tried:
+            return None
+        asked = requests.like(self.view, self._attempt.text, self.proposed.repository, self.proposed.episode)
+        if not len(asked.rows):
+            return None
+        ending = "; its episodes show what followed" if asked.have_outcomes else ", with no known outcome"
+        reason = f"no rule applies; this was asked for before ({display.count(len(asked.rows), 'time')}){ending}"
+        return _Ruling("experience", "allowed", reason, chance, asked.rows, None)
 
     def _faded(self, chance: float) -> float:
         """Once the last like attempt is too old to deny on, the risk that it showed falls by half each month."""
@@ -141,7 +153,16 @@ class _Check(Struct, frozen=True, dict=True):
 
     @cached_property
     def _attempt(self) -> Attempt:
-        return Attempt(self.proposed.event)
+        """Plain words are taken for a script if they name a command that has been run."""
+        event = self.proposed.event
+        attempt = Attempt(event, as_script=not event.action)
+        if event.action or any(self._models.record_of(command).cases for command in conditions.of_commands(attempt)):
+            return attempt
+        return attempt if self.proposed.situation.has_run(attempt) else Attempt(event)
+
+    @cached_property
+    def _is_rerun(self) -> bool:
+        return self.proposed.situation.is_rerun(self._attempt)
 
     @cached_property
     def _facts(self) -> list[Condition]:
@@ -168,7 +189,7 @@ class _Check(Struct, frozen=True, dict=True):
     def _holds_here(self, repo_key: int) -> bool:
         """Whether what was learned in a repository counts. For an action that names none, all does."""
         repository = self.proposed.repository
-        return repository is None or repo_key in self.view.derived(_repository_keys, repository)
+        return repository is None or repo_key in self.view.derived(forecast.repository_keys, repository)
 
     def _applying(self) -> list[Rule]:
         facts, wording = set(self._facts), matching.Wording(self.proposed.verbatim)
@@ -178,7 +199,9 @@ class _Check(Struct, frozen=True, dict=True):
                 return matching.applies(rule, wording, self.proposed.history)
             if (rule.action or "") not in self._heads or not self._holds_here(rule.repo_key):
                 return False
-            return all(rulebook.holds(Condition.decode(encoded), facts) for encoded in rule.conditions)
+            if rule.target == "failure" and self._is_rerun and self.proposed.situation.is_test(self._attempt):
+                return False
+            return all(Condition.decode(encoded).holds(facts) for encoded in rule.conditions)
 
         return [rule for rule in rulebook.of(self.view) if rule.status in rulebook.IN_FORCE and applies(rule)]
 
@@ -191,54 +214,47 @@ class _Check(Struct, frozen=True, dict=True):
         return experience.estimate(self.view, record, self.proposed.event, vector)
 
     @cached_property
-    def _modelled(self) -> _Prediction:
-        features, counts = risk.features_of(self._attempt.head, self._facts), self._counted(self._attempt.head)
-        if not any(counts):
-            return _Prediction(risk=0.0, cases=0.0)
-        logits = np.array(
-            [_total(*self.view.knowledge_index.weights.of_model(place), features) for place in self._models]
-        )
-        return _Prediction(float(np.average(risk.chance(logits), weights=counts)), sum(counts))
+    def _models(self) -> forecast.Models:
+        return self.view.derived(forecast.Models, self.proposed.repository)
 
     @cached_property
-    def _models(self) -> list[int]:
-        if len(self.view.tainting_rules):
-            return []
-        owners = self.view.knowledge_index.model_owners
-        repo_keys = self.view.knowledge_index.model_columns.repo_key.tolist()
-        visible = self.view.owns(owners) & np.fromiter(map(self._holds_here, repo_keys), bool)
-        shared = visible & (owners.user == 0)
-        # The shared models have learned from all users, so the operator needs no user's own beside them.
-        return list(map(int, np.flatnonzero(shared if self.view.scope.is_operator and shared.any() else visible)))
-
-    def _counted(self, head: str) -> list[float]:
-        return [_total(*self.view.knowledge_index.case_counts.of_model(place), keys([head])) for place in self._models]
+    def _modelled(self) -> forecast.Prediction:
+        return self._models.predict(self._attempt.head, self._facts)
 
     @cached_property
     def _failure_in_episode(self) -> Event | None:
-        same = (
-            event for event in reversed(self.proposed.history) if event.sign and _repeats(self.proposed.event, event)
-        )
-        last = next(same, None)
-        return last if last and last.sign < 0 else None
+        """The last try of the same, if that failed and nothing has changed since."""
+        for events_ago, event in enumerate(reversed(self.proposed.history)):
+            if event.sign and _repeats(self._attempt, event):
+                is_mended = event.sign > 0 or self.proposed.situation.has_changed(self._attempt, events_ago)
+                return None if is_mended else event
+        return None
 
     def _risk(self) -> float:
         past, (modelled, cases) = self._experience, self._modelled
         # The model knows the situation, and the neighbours know what has happened since the last sleep. Of plain
         # text, the model knows only the words, and so has no more say than they.
-        model_weight = min(cases, _SEASONED) if self._attempt.head else min(cases, _SEASONED, past.weight)
-        past_weight = past.fresh_weight if self._attempt.head and cases else past.weight
+        is_call = bool(self._attempt.head or self._attempt.script)
+        model_weight = min(cases, _SEASONED) if is_call else min(cases, _SEASONED, past.weight)
+        if self._attempt.script:
+            model_weight = max(model_weight, _PRESUMED)
+        past_weight = past.fresh_weight if is_call and cases else past.weight
         total = model_weight + past_weight
         chance = (model_weight * modelled + past_weight * past.risk) / total if total else past.risk
         if failure := self._failure_in_episode:
             last = next(event for event in reversed(self.proposed.history) if event.action or event.sign)
-            retried = (sum(self._counted(risk.FAILED_RETRIES)) + 1) / (sum(self._counted(risk.RETRIES)) + 2)
+            retries = self._models.record_of(risk.RETRY)
+            retried = (retries.failures + 1) / (retries.cases + 2)
             floor = max(retried, _REPEAT_RISK) if last is failure else retried
             chance = floor + (1 - floor) * chance
         return chance
 
     def _account(self, chance: float) -> str:
         past, cases = self._experience, self._modelled.cases
+        for command in conditions.of_commands(self._attempt)[-1:]:
+            if (record := self._models.record_of(command)).cases:
+                count = f"'{command.subject}' has failed {record.failures:,} of {record.cases:,} times"
+                return f"no rule applies; {count}, and the risk here is {chance:.0%}"
         if self._attempt.head and cases:
             return (
                 f"no rule applies; by {cases:,.0f} earlier calls of {self._attempt.head}, the risk here is {chance:.0%}"
@@ -247,26 +263,35 @@ class _Check(Struct, frozen=True, dict=True):
             return f"no rule applies; actions like it failed {past.failures:,} of {past.tried:,} times"
         if past.value is not None:
             return "no rule applies; actions like it were judged by rewards only"
+        if self._attempt.script and cases:
+            return f"no rule applies; it has not been run before, and by other commands the risk here is {chance:.0%}"
         return "there is no evidence: no rule applies, and nothing like it has been tried"
 
     def _instead(self, ruling: _Ruling) -> list[Step]:
-        snapshot, failed = self.view.snapshot, ruling.failed_row
-        if ruling.verdict == "allowed" or failed is None:
+        if ruling.verdict == "allowed" or ruling.failed_row is None:
             return []
-        steps = Timeline.about(snapshot, self.view.visible, np.array([failed])).resolution(failed)
-        done = (step for step in snapshot.events(steps) if step.action or step.sign or not step.actor)
-        return list(map(as_step, done))
+        from deltacore_cli.episodes.failures import Failures
+
+        remedy = Failures(self.view.snapshot, np.flatnonzero(self.view.teaching)).remedy(ruling.failed_row)
+        return remedy.steps if remedy else []
 
 
-def _repeats(proposed: Event, earlier: Event) -> bool:
+def _repeats(attempt: Attempt, earlier: Event) -> bool:
     """Whether all that the proposal says agrees with an earlier event."""
+    if attempt.script:
+        return attempt.script == (script_of(earlier) or earlier.raw_text)
+    proposed = attempt.event
     told = [name for name in ("action", "entity", "args" if proposed.args else "raw_text") if getattr(proposed, name)]
-    command = proposed.raw_text and not proposed.action and proposed.raw_text == command_of(earlier)
-    return bool(command) or all(getattr(proposed, name) == getattr(earlier, name) for name in told)
+    return all(getattr(proposed, name) == getattr(earlier, name) for name in told)
 
 
-def _repository_keys(view: View, repository: Repository) -> set[int]:
-    return repository.keys(view.snapshot)
+def _cause(failure: Event) -> str:
+    from deltacore_cli.episodes import errors
+
+    printed = (failure.result or "").strip('"')
+    outcome = None if failure.outcome == "failed" and printed else failure.outcome  # the bare word names no cause
+    named = (error.text for error in errors.of_event(failure))
+    return display.brief(next(named, None) or outcome or printed or f"exit code {failure.exit_code}", 200)
 
 
 def _verdict(rule: Rule) -> Verdict:
@@ -277,8 +302,3 @@ def _verdict(rule: Rule) -> Verdict:
 
 def _reason(rule: Rule) -> str:
     return f"{rule.text}; do '{rule.after}' first" if rule.type == rulebook.REQUIRE else rule.text
-
-
-def _total(known: Array, values: Array, wanted: Array) -> float:
-    positions = arrays.locate(known, wanted)
-    return float(values[positions[positions >= 0]].sum())

@@ -13,7 +13,8 @@ from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.intake import normalise
 from deltacore_cli.readers.records import RefusedError
-from deltacore_cli.rules.conditions import WINDOW, Situation
+from deltacore_cli.rules.conditions import WINDOW
+from deltacore_cli.rules.situations import Situation
 from store_format.events import Event
 
 
@@ -22,6 +23,7 @@ class ProposedAction(Struct, frozen=True):
     verbatim: Event  # with its private and redacted parts, in which a written rule must find what it forbids
     history: list[Event]  # those that are not stored have no sequence number
     situation: Situation
+    episode: str
     repository: Repository | None  # in which it would be taken, if the record says
 
 
@@ -56,7 +58,7 @@ def read(workspace: Workspace, view: View, record: Mapping[str, object], history
     # How it came out is not known yet, whatever the record says.
     event = event._replace(outcome=None, exit_code=None, result=None, state=None, sign=0)
     events = [*stored, *filter(None, told)][-WINDOW:]
-    return ProposedAction(event, verbatim, events, Situation(events) if told else situation, repository)
+    return ProposedAction(event, verbatim, events, Situation(events) if told else situation, episode, repository)
 
 
 def _stored(view: View, episode: str) -> tuple[list[Event], Situation]:

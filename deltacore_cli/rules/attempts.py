@@ -36,8 +36,8 @@ class Attempt:
     def __init__(self, event: Event, *, as_script: bool = False) -> None:
         self.event = event
         args = tools.arguments_of(event)
-        given = tools.script_of(event) or (None if tools.path_of(event) else _first_text(args, _SCRIPTS))
-        self.script = plain(given or (as_script and event.raw_text) or "")
+        self.path = tools.path_of(event)
+        self.script = script_of(event) or (plain(event.raw_text or "") if as_script else "")
         statement = self.script or _first_text(args, _STATEMENTS)
         self.head = "" if statement else event.action or ""
         self.text = statement or plain(event.raw_text or "")
@@ -111,6 +111,12 @@ class Attempt:
             return [names.name_of(command) for command in self.work.commands[-_MOST_COMMANDS:]]
         openings = (self.words[:size] for size in (1, 2, 3) if len(self.words) >= size)
         return [" ".join(opening) for opening in openings if opening[-1] not in _JOINING]
+
+
+def script_of(event: Event) -> str:
+    """What it runs, in a shell or in any tool that takes a command. An editor's `command` only says what to do to a file."""
+    given = tools.script_of(event) or (None if tools.path_of(event) else _first_text(tools.arguments_of(event), _SCRIPTS))
+    return plain(given or "")
 
 
 def words(text: str) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deltacore_cli.readers.shell.outcome import NOT_RUN
 from deltacore_cli.rules import conditions, risk
 from deltacore_cli.rules.attempts import Attempt
 from deltacore_cli.rules.conditions import Condition
@@ -23,7 +24,7 @@ _HEAD = "head"  # the kind of the condition that names a case's action
 
 
 def _is_attempt(event: Event) -> bool:
-    return bool(event.action or event.sign or event.reward is not None)
+    return bool(event.action or event.sign or event.reward is not None) and event.outcome != NOT_RUN
 
 
 def extract(events: Sequence[Event], teaching: Array, earlier: Iterable[Event]) -> dict[str, Array]:
@@ -127,6 +128,9 @@ class Cases:
 
     def condition(self, wanted: int) -> Condition:
         return self._believed_conditions.get(wanted) or self._table.condition(self._entries[wanted])
+
+    def keys_of_kind(self, kind: str) -> Array:
+        return np.array([key for key in self._entries if self.condition(key).kind == kind], np.uint64)
 
     @cached_property
     def by_head(self) -> dict[str, Array]:

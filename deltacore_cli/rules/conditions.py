@@ -18,6 +18,7 @@ WINDOW = 100  # earlier events of the episode that are remembered
 DISTINCTIVE = 3  # characters, from which two values are not equal by chance
 
 _NOT = "not "
+_LONGEST_NAME = 100  # characters
 
 
 class Condition(NamedTuple):
@@ -43,6 +44,11 @@ class Condition(NamedTuple):
             return False
         # A state that is not known is not known to differ.
         return opposite.kind != "state" or any(fact[:2] == opposite[:2] for fact in facts)
+
+
+def running(name: str) -> Condition:
+    """That a script has a command of this name."""
+    return Condition("runs", name[:_LONGEST_NAME].replace("\x1f", " "))
 
 
 def of_arguments(attempt: Attempt) -> Iterator[Condition]:

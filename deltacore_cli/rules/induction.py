@@ -1,20 +1,23 @@
 """Learning rules, and the model of risk, from one owner's cases."""
 
+import math
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import or_
 
 import numpy as np
 from msgspec import Struct
 
 from deltacore_cli.core.times import MINUTE
 from deltacore_cli.episodes.owner_events import OwnerEvents
-from deltacore_cli.rules import mining, risk, rulebook
+from deltacore_cli.rules import attempts, explanations, mining, risk, rulebook, samples, sentences
 from deltacore_cli.rules.cases import Cases, Conditions
-from deltacore_cli.rules.conditions import Condition, words
-from deltacore_cli.rules.mining import Candidate, Sample
+from deltacore_cli.rules.conditions import Condition
+from deltacore_cli.rules.samples import Candidate, Sample
 from deltacore_cli.rules.rulebook import DENY, PREFER, REQUIRE
 from store_format import arrays
 from store_format.arrays import Array
-from store_format.events import Concern
+from store_format.events import Concern, Event
 from store_format.hashing import key, keys, paired
 from store_format.knowledge import Knowledge, Model, Rule
 
@@ -23,6 +26,7 @@ _MOST_CONDITIONS = 400
 _MOST_OBSERVED = 3  # candidates of each action that are not confirmed yet
 _EVIDENCE = 20
 _COUNTER_EPISODES = 3
+_UNLIKELY_RUN = 0.005  # the chance of as many good episodes in a row as refute a requirement
 _OUTAGE_GAP = 35 * MINUTE  # so that it takes in a job that is retried every half hour
 _DECISIVE = 0.3  # the merit from which a step had a real part in its episode's reward
 _STANDS_OUT = 0.7  # the share of an action's cases from which the action itself is to blame, or to thank
@@ -50,7 +54,7 @@ def induce(owned: OwnerEvents, conditions: Conditions, kinds: Array, *, across_u
         for head, members in cases.by_head.items():
             known = members[target.known[members]]
             if target.happened[known].any():
-                rules += _Induction(owned, kinds, cases, head, known, target).rules()
+                rules += _Induction(owned, kinds, cases, head, known, target).rules(across_users=across_users)
     has_failed = (failure.happened & failure.known).any()
     return Knowledge(rules=rules, models=[_model(owned, cases, failure)] if has_failed else [])
 
@@ -85,16 +89,43 @@ class _Induction:
         self._sample = Sample(target.happened[self._members], self._occasions(), columns.source[self._rows])
         self._holding = self._cases_by_condition()
 
-    def rules(self) -> Iterator[Rule]:
+    def rules(self, *, across_users: bool) -> Iterator[Rule]:
         base, of_failure, observed = self._base_rate(), self._target == "failure", 0
-        for candidate in mining.mine(self._sample, self._holding, base, worded=not self._head, wary=not of_failure):
-            rule = self._rule(candidate, base)
-            on_state = any("state" in condition.kind for condition in candidate.conditions)
-            if rule.status != "observed":
-                yield rule
-            elif of_failure and (candidate.episodes > 1 or on_state) and observed < _MOST_OBSERVED:
-                observed += 1
-                yield rule
+        telling = {
+            condition: cases
+            for condition, cases in self._holding.items()
+            if sentences.is_telling(condition, self._head) and condition != Condition("after", self._head)
+        }
+        for candidate in mining.mine(self._sample, telling, base, worded=not self._head, target=self._target):
+            status = self._status(candidate)
+            if status == "observed":
+                on_state = any("state" in condition.kind for condition in candidate.conditions)
+                if not (of_failure and (candidate.episodes > 1 or on_state) and observed < _MOST_OBSERVED):
+                    continue
+            failures = self._owned.snapshot.events(self._evidence(candidate)) if of_failure else []
+            error = explanations.usual_error(failures, across_users=across_users)
+            if not self._is_routine(candidate, failures, error):
+                observed += status == "observed"
+                yield self._rule(candidate, status, base, error)
+
+    def _is_routine(self, candidate: Candidate, failures: Sequence[Event], error: str | None) -> bool:
+        """Whether it only says that tests find faults, that searches miss, or that chores are done before a reward."""
+        if self._target != "failure":
+            is_chore = self._has_role(candidate, attempts.LOOKS, attempts.SEARCHES, attempts.TRIES)
+            is_chore |= self._target == "reward" and self._has_role(candidate, attempts.TIDIES, attempts.TESTS)
+            return is_chore and not self._is_singled_out(candidate, by_place=False)
+        if error:
+            return False
+        has_output = any(failure.result for failure in failures)
+        return self._has_role(candidate, attempts.SEARCHES) or (has_output and self._is_test(candidate))
+
+    def _has_role(self, candidate: Candidate, *roles: str) -> bool:
+        """Whether most of its cases are scripts with one of these roles."""
+        cases = reduce(or_, (self._holding.get(Condition("role", "", role), 0) for role in roles))
+        return 2 * (cases & candidate.cases).bit_count() > candidate.cases.bit_count()
+
+    def _is_test(self, candidate: Candidate) -> bool:
+        return self._has_role(candidate, attempts.TESTS, attempts.TRIES)
 
     def _base_rate(self) -> float:
         """The action's own rate, unless the action as a whole stands out from the others."""
@@ -142,56 +173,75 @@ class _Induction:
         matrix = np.zeros((len(commonest), len(self._members)), bool)
         matrix[lines[lines >= 0], held_in[lines >= 0]] = True
         return {
-            cases.condition(int(keys[commonest[line]])): mining.bits(matrix[line])
+            cases.condition(int(keys[commonest[line]])): samples.bits(matrix[line])
             for line in np.argsort(first_uses[commonest])
         }
 
-    def _rule(self, candidate: Candidate, base: float) -> Rule:
-        owned, conditions, happened = self._owned, candidate.conditions, self._sample.happened[candidate.covered]
-        missing = next((condition.subject for condition in conditions if condition.kind == "not after"), None)
-        type = REQUIRE if missing else DENY
-        if self._target == "reward":
-            type = PREFER
-        evidence = self._rows[candidate.covered[happened]]
+    def _evidence(self, candidate: Candidate) -> Array:
+        """The rows of the first case in which it held, and of the latest."""
+        covered = self._sample.positions(candidate.cases)
+        rows = self._rows[covered[self._sample.happened[covered]]]
+        return np.append(rows[:1], rows[1:][-_EVIDENCE:])
+
+    def _type(self, candidate: Candidate) -> str:
+        return PREFER if self._target == "reward" else REQUIRE if candidate.contrast else DENY
+
+    def _text(self, candidate: Candidate, error: str | None) -> str:
+        happened = self._sample.happened[self._sample.positions(candidate.cases)]
         episodes = f"{candidate.episodes:,} {'episodes' if candidate.episodes > 1 else 'episode'}"
         count = f"{happened.sum():,} of {len(happened):,} times, in {episodes}"
+        if contrast := candidate.contrast:
+            count += f"; after it, {contrast.hits:,} of {contrast.cases:,}"
+        certain = not contrast or candidate.confidence >= self._owned.settings.rules.confirm_confidence
+        text = f"{sentences.claim(self._head, self._target, candidate.conditions, certain=certain)} ({count})"
+        return f'{text}, usually with "{error}"' if error else text
+
+    def _rule(self, candidate: Candidate, status: str, base: float, error: str | None) -> Rule:
+        owned, conditions, type = self._owned, candidate.conditions, self._type(candidate)
+        evidence = self._evidence(candidate)
         return Rule(
             id=rulebook.rule_id(*owned.owner.named, self._target, self._head, sorted(conditions), *owned.id_suffix),
             **owned.owner._asdict(),
             repo=owned.repo,
             repo_key=owned.repo_key,
             type=type,
-            status=self._status(candidate, type),
+            status=status,
             priority=rulebook.LEARNED_PRIORITIES[type],
-            text=f"{rulebook.sentence(self._head, self._target, conditions)} ({count})",
+            text=self._text(candidate, error),
             action=self._head or None,
-            after=missing,
+            after=conditions[-1].subject if type == REQUIRE else None,
             conditions=[condition.encoded() for condition in conditions],
             target=self._target,
-            cases=len(happened),
+            cases=candidate.cases.bit_count(),
             episodes=candidate.episodes,
             confidence=round(candidate.confidence, 6),
             base_rate=round(base, 6),
-            evidence=owned.snapshot.columns.seq[np.append(evidence[:1], evidence[1:][-_EVIDENCE:])].tolist(),
+            evidence=owned.snapshot.columns.seq[evidence].tolist(),
             last_ts=int(owned.snapshot.columns.ts[evidence].max()),
         )
 
-    def _status(self, candidate: Candidate, type: str) -> str:
-        limits, sample = self._owned.settings.rules, self._sample
+    def _status(self, candidate: Candidate) -> str:
+        limits = self._owned.settings.rules
         if candidate.episodes < limits.confirm_episodes:
             return "observed"
-        episodes = sample.independent(self._since_refuted(candidate.covered))
+        episodes = self._sample.independent(self._since_refuted(candidate))
         if episodes < limits.confirm_episodes:
             return "retired"
-        if candidate.confidence < limits.confirm_confidence:
+        # A requirement has been tested against the cases in which it was met, and need not be certain besides.
+        if candidate.confidence < limits.confirm_confidence and not candidate.contrast:
             return "observed"
-        if self._contradicted(type, candidate.covered):
+        if self._is_contradicted(candidate):
             return "review"
         hard = episodes >= limits.harden_episodes and candidate.confidence >= limits.harden_confidence
-        return "hardened" if hard and self._to_blame(candidate.covered) else "confirmed"
+        # A step that merely stood in penalised episodes may be a bystander, and only a run shows that a test is mended.
+        is_to_blame = self._target != "penalty" or self._is_singled_out(candidate, by_place=True)
+        return "hardened" if hard and is_to_blame and not self._is_test(candidate) else "confirmed"
 
-    def _since_refuted(self, covered: Array) -> Array:
+    def _since_refuted(self, candidate: Candidate) -> Array:
         """The cases after the last run of episodes that went otherwise. A retired rule must earn its place again."""
+        covered, run = self._sample.positions(candidate.cases), _COUNTER_EPISODES
+        if candidate.contrast and candidate.confidence < 1:  # it never said that all would go wrong
+            run = max(run, math.ceil(math.log(_UNLIKELY_RUN) / math.log(1 - candidate.confidence)))
         outcomes = zip(self._sample.happened[covered].tolist(), self._sample.episodes[covered].tolist(), strict=True)
         start, against = 0, set[int]()
         for position, (happened, episode) in enumerate(outcomes):
@@ -199,23 +249,24 @@ class _Induction:
                 against.clear()
             else:
                 against.add(episode)
-            if len(against) >= _COUNTER_EPISODES:
+            if len(against) >= run:
                 start = position + 1
         return covered[start:]
 
-    def _to_blame(self, covered: Array) -> bool:
-        """A step that merely stood in penalised episodes may be a bystander, and is not denied."""
-        columns, rows = self._owned.snapshot.columns, self._rows[covered]
-        singled_out = (
-            (columns.reward[rows] < 0) | (columns.causal[rows] > 0) | (self._owned.credits.weight(rows) >= 0.5)
-        )
-        return self._target != "penalty" or bool(singled_out.mean() >= 0.5)
+    def _is_singled_out(self, candidate: Candidate, *, by_place: bool) -> bool:
+        """Whether most of its cases had a reward of their own, were named as a cause, or else came just before one."""
+        columns, rows = self._owned.snapshot.columns, self._rows[self._sample.positions(candidate.cases)]
+        sign = -1 if self._target == "penalty" else 1
+        singled_out = (sign * columns.reward[rows] > 0) | (columns.causal[rows] > 0)
+        if by_place:
+            singled_out |= self._owned.credits.weight(rows) >= 0.5
+        return bool(singled_out.mean() >= 0.5)
 
-    def _contradicted(self, type: str, covered: Array) -> bool:
+    def _is_contradicted(self, candidate: Candidate) -> bool:
         """Whether an operator's rule says the opposite of most of its cases."""
-        cases = mining.bits(arrays.among(np.arange(len(self._members)), covered))
+        cases = candidate.cases
         written = rulebook.written(note for note in self._owned.notes if note.kind == "rule")
-        opposite = DENY if type == PREFER else PREFER
+        opposite = DENY if self._target == "reward" else PREFER
         return any(
             2 * self._saying(rule.keywords, cases).bit_count() > cases.bit_count()
             for rule in written.values()
@@ -227,7 +278,7 @@ class _Induction:
         saying = 0 if keywords else cases
         for keyword in keywords:
             within = cases
-            for word in words(keyword) or [""]:
+            for word in attempts.words(keyword) or [""]:
                 if word != self._head.lower():
                     within &= self._holding.get(Condition("word", word), 0)
             saying |= within
@@ -244,7 +295,9 @@ def _model(owned: OwnerEvents, cases: Cases, failure: _Target) -> Model:
     design = risk.design(heads[known], among_known[cases.held_in[usable]], cases.risk_keys[usable])
     features, weights = risk.fit(design, failed[known])
 
-    retries = cases.held_in[usable & (cases.keys == np.uint64(key(risk.RETRY.encoded())))]
-    retry_marks = np.repeat(keys([risk.RETRIES, risk.FAILED_RETRIES]), [len(retries), failed[retries].sum()])
-    counted, counts = np.unique(np.append(heads[known], retry_marks), return_counts=True)
+    retry, names = key(risk.RETRY.encoded()), cases.keys_of_kind("runs")
+    is_counted = usable & arrays.among(cases.keys, np.append(names, np.uint64(retry)))
+    failures = cases.keys[is_counted & failed[cases.held_in]]
+    marks = np.concatenate([heads[known], cases.keys[is_counted], risk.failures_of(failures)])
+    counted, counts = np.unique(marks, return_counts=True)
     return Model(owned.owner, features, weights, counted, counts, owned.repo_key)

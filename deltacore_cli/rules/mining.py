@@ -1,34 +1,29 @@
-"""Finding the conjunctions of conditions under which something bad, or good, keeps happening.
+"""Finding the conjunctions of conditions under which something bad, or good, keeps happening."""
 
-A set of cases is an integer with a bit for each, so a conjunction is an `and` and its size a `bit_count`.
-"""
-
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 from typing import NamedTuple
 
-import numpy as np
-from msgspec import Struct
+from msgspec.structs import replace
 
+from deltacore_cli.rules import requirements, samples, sentences
+from deltacore_cli.rules.attempts import words
 from deltacore_cli.rules.conditions import Condition
-from deltacore_cli.rules.rulebook import negated
-from store_format import arrays
-from store_format.arrays import Array
-from store_format.hashing import paired
+from deltacore_cli.rules.samples import Candidate, Sample, lower_bound
 
 _LIKELY = 0.5  # the least share of its cases in which a rule holds
 _LIFT = 0.2  # by which that share must exceed the base rate
 _SURE = 0.95  # the share from which no further condition is sought
 _BEAM, _CONSIDERED = 12, 60
-_MOST_WORDS = 3
+_NAMING, _MOST_WORDS = ("runs", "word"), 3
 _CROWD = 50  # conditions of one family, beyond which choosing one of them is a search of its own
 _FLUKE = 0.15  # the chance, for each ten conditions searched, of finding as good a one by luck
 # Kinds of condition, those that explain most first.
 _RANKED_KINDS = (
-    *("state", "not state", "not after", "word", "size", "argument"),
-    *("overlap", "uneven", "not given", "given", "shape", "repeats"),
+    *("state", "not state", "not after", "runs", "word", "size", "argument"),
+    *("overlap", "uneven", "not given", "given", "shape"),
 )
 
 
@@ -43,87 +38,77 @@ class _Conjunction(NamedTuple):
     cases: int  # in which it holds
 
 
-class Sample(Struct, frozen=True):
-    """Cases in order of time: whether the thing happened in each, and each one's episode and source."""
-
-    happened: Array
-    episodes: Array
-    sources: Array
-
-    def confidence(self, cases: Array) -> float:
-        """Each episode has one vote, and then each source: saying a thing often makes it no truer."""
-        voters = arrays.numbered(paired(self.episodes[cases], self.sources[cases]))
-        by_episode = np.bincount(voters, self.happened[cases]) / np.bincount(voters)
-        sources = np.zeros(len(by_episode), np.int64)
-        sources[voters] = arrays.numbered(self.sources[cases])
-        by_source = np.bincount(sources, by_episode) / np.bincount(sources)
-        return float(min(by_episode.mean(), by_source.mean()))
-
-    def independent(self, cases: Array) -> int:
-        """In how many episodes of these cases the thing happened."""
-        return len(arrays.distinct(self.episodes[cases[self.happened[cases]]]))
-
-
-class Candidate(Struct, frozen=True):
-    conditions: tuple[Condition, ...]
-    covered: Array  # positions in the sample
-    episodes: int
-    confidence: float
-
-
-def bits(mask: Array) -> int:
-    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
-
-
-def _positions(cases: int, size: int) -> Array:
-    packed = np.frombuffer(cases.to_bytes(math.ceil(size / 8), "little"), np.uint8)
-    return np.flatnonzero(np.unpackbits(packed, bitorder="little"))
-
-
-def mine(sample: Sample, holding: Mapping[Condition, int], base: float, *, worded: bool, wary: bool) -> list[Candidate]:
+def mine(
+    sample: Sample, holding: Mapping[Condition, int], base: float, *, worded: bool, target: str
+) -> list[Candidate]:
     """The candidate rules, strongest first, none of which adds little to a stronger.
 
-    If `worded`, words must say what the action is. If `wary`, even a single condition must be more than a fluke.
+    If `worded`, a command or some words must say what the action is.
     """
-    size, happened = len(sample.happened), bits(sample.happened)
-    every = (1 << size) - 1
-    covers = dict(holding) | _negations(holding, every, happened)
-    covers = {condition: cases for condition, cases in covers.items() if cases & happened}
-    complexity = partial(_complexity, _costs(holding, covers))
-    families = Counter(_family(condition) for condition, cases in covers.items() if cases.bit_count() > 2)
-    granted = 2 if worded else 1  # conditions that a rule may have before it counts as a search
+    happened, every = samples.bits(sample.happened), (1 << len(sample.happened)) - 1
+    required = [] if target == "reward" else list(requirements.find(sample, holding, worded=worded))
+    covers = {
+        condition: cases
+        for condition, cases in (dict(holding) | _negations(holding, every, happened)).items()
+        if cases & happened and not sentences.is_incidental(condition) and not (worded and condition.kind == "after")
+    }
+    missing_steps = [candidate.conditions[-1] for candidate in required]
+    complexity = partial(_complexity, _costs(holding, [*covers, *missing_steps]))
+    luck = _Luck(covers, required, base, worded, wary=target != "failure")
 
-    def is_fluke(chosen: Sequence[Condition], episodes: int, confidence: float) -> bool:
-        searched = len(chosen) if wary else max(len(chosen) - granted, 0)
-        crowd = max((families[_family(condition)] for condition in chosen), default=0)
-        if not (wary or searched or crowd > _CROWD):
-            return False
-        tries = max(len(covers) / 10, 1) ** searched * (crowd if crowd > _CROWD else 1)
-        return tries * _chance_by_luck(episodes, round(episodes / confidence), base) >= _FLUKE
-
-    candidates: dict[_Conjunction, Candidate] = {}
-    for conjunction in _conjunctions(covers, every, happened, complexity, worded):
-        chosen, cases = conjunction
-        covered = _positions(cases, size)
+    candidates = list(required)
+    for chosen, cases in _conjunctions(covers, every, happened, complexity, worded):
+        covered = sample.positions(cases)
         confidence = sample.confidence(covered)
-        if confidence < max(_LIKELY, min(base + _LIFT, _SURE)):
-            continue
-        episodes = sample.independent(covered)
-        if not is_fluke(chosen, episodes, confidence):
-            conditions = _named(chosen, cases, covers) if worded else chosen or _constant(cases, covers)
-            candidates[conjunction] = Candidate(conditions, covered, episodes, confidence)
+        if confidence >= max(_LIKELY, min(base + _LIFT, _SURE)):
+            candidate = Candidate(chosen, cases, sample.independent(covered), confidence)
+            if not luck.explains(candidate):
+                candidates.append(candidate)
 
-    def rank(conjunction: _Conjunction) -> tuple[float, _Complexity]:
-        candidate = candidates[conjunction]
-        return -_lower_bound(candidate.confidence, candidate.episodes), complexity(conjunction.conditions)
+    def rank(candidate: Candidate) -> tuple[float, _Complexity]:
+        return -lower_bound(candidate.confidence, candidate.episodes), complexity(candidate.conditions)
 
     kept, explained = [], 0
-    for conjunction in sorted(candidates, key=rank):
-        hits = conjunction.cases & happened
-        if (hits & ~explained).bit_count() > hits.bit_count() / 2:
-            kept.append(candidates[conjunction])
+    for candidate in sorted(candidates, key=rank):
+        hits = candidate.cases & happened
+        if (hits & ~explained).bit_count() <= hits.bit_count() / 2:
+            continue
+        conditions = _named(candidate, covers) if worded else candidate.conditions or _constant(every, covers)
+        if conditions or not worded:
+            kept.append(replace(candidate, conditions=conditions))
             explained |= hits
     return kept
+
+
+class _Luck:
+    """What a search would find in cases that mean nothing. If `wary`, even a single condition counts as a search."""
+
+    def __init__(
+        self, covers: Mapping[Condition, int], required: Sequence[Candidate], base: float, worded: bool, *, wary: bool
+    ) -> None:
+        self._families = Counter(_family(condition) for condition, cases in covers.items() if cases.bit_count() > 2)
+        self._choices = max(len(covers) / 10, 1)
+        self._required, self._base, self._worded, self._wary = required, base, worded, wary
+
+    def explains(self, candidate: Candidate) -> bool:
+        chosen, episodes = candidate.conditions, candidate.episodes
+        granted = 0 if self._wary else 2 if self._worded else 1  # conditions before it counts as a search
+        searched = max(len(chosen) - granted, 0)
+        crowd = max((self._families[_family(condition)] for condition in chosen), default=0)
+        # Where most of its cases lack a required step, it must do better than that lack does.
+        rates = [
+            requirement.confidence
+            for requirement in self._required
+            if requirement.confidence < candidate.confidence
+            and 2 * (candidate.cases & requirement.cases).bit_count() > candidate.cases.bit_count()
+        ]
+        has_stray_word = not self._worded and any(condition.kind == "word" for condition in chosen)
+        is_picked = bool(crowd > _CROWD or rates or has_stray_word)
+        if not (self._wary or searched or is_picked):
+            return False
+        tries = self._choices**searched * (max(crowd, 1) if is_picked else 1)
+        chance = samples.chance_by_luck(episodes, round(episodes / candidate.confidence), max([self._base, *rates]))
+        return tries * chance >= _FLUKE
 
 
 def _negations(holding: Mapping[Condition, int], every: int, happened: int) -> dict[Condition, int]:
@@ -134,12 +119,11 @@ def _negations(holding: Mapping[Condition, int], every: int, happened: int) -> d
             state_known[condition.subject] = state_known.get(condition.subject, 0) | cases
     others = every & ~happened
     usual = max(2, others.bit_count() / 2)
-    least_cases = {"state": usual, "given": usual, "after": 2}
     negations = {}
     for condition, cases in holding.items():
-        if condition.kind in least_cases and (cases & others).bit_count() >= least_cases[condition.kind]:
+        if condition.kind in ("state", "given") and (cases & others).bit_count() >= usual:
             known = state_known[condition.subject] if condition.kind == "state" else every
-            negations[negated(condition)] = known & ~cases
+            negations[condition.negated()] = known & ~cases
     return negations
 
 
@@ -157,7 +141,7 @@ def _conjunctions(
 
     def promise(conjunction: _Conjunction) -> tuple[float, _Complexity]:
         chosen, cases = conjunction
-        return -_lower_bound(share(cases), (cases & happened).bit_count()), complexity(chosen)
+        return -lower_bound(share(cases), (cases & happened).bit_count()), complexity(chosen)
 
     widening = 4 if worded else 1
     beam = [_Conjunction((), every)]
@@ -165,7 +149,7 @@ def _conjunctions(
         yield beam[0]
     for depth in range(3 if worded else 2):
         needs_a_word = worded and depth == 0
-        options = [(option, cases) for option, cases in covers.items() if option.kind == "word" or not needs_a_word]
+        options = [(option, cases) for option, cases in covers.items() if option.kind in _NAMING or not needs_a_word]
         simplest: dict[int, tuple[Condition, ...]] = {}  # for each set of cases
         for chosen, so_far in beam:
             least = 0 if needs_a_word else share(so_far) + 0.05
@@ -183,14 +167,22 @@ def _conjunctions(
         beam = unsure[: _BEAM * widening] + broadest[:_BEAM]
 
 
-def _named(chosen: Sequence[Condition], cases: int, covers: Mapping[Condition, int]) -> tuple[Condition, ...]:
-    """With more of the words that its cases share, in their order: `--force` alone would also deny `rm --force`."""
-    shared = _common_to(cases, "word", covers)
-    others = [condition for condition in chosen if condition.kind != "word"]
-    words = set(chosen).difference(others)
-    room = max(_MOST_WORDS - len(words), 0)
-    words.update([word for word in shared if word not in words][:room])
-    return (*(word for word in shared if word in words), *others)
+def _named(candidate: Candidate, covers: Mapping[Condition, int]) -> tuple[Condition, ...]:
+    """With the commands and words that its cases share, in order: `--force` alone would also deny `rm --force`.
+
+    There are no conditions if its cases are different commands, which have only a word in common.
+    """
+    commands, shared = (_common_to(candidate.cases, kind, covers) for kind in _NAMING)
+    scripts = reduce(or_, (cases for condition, cases in covers.items() if condition.kind == "runs"), 0)
+    in_names = {word for command in commands for word in words(command.subject)}
+    programs = {word for condition in covers if condition.kind == "runs" for word in words(condition.subject)}
+    if not candidate.cases & ~scripts and not commands and programs.isdisjoint(word.subject for word in shared):
+        return ()
+    said = {condition for condition in candidate.conditions if condition.kind == "word"}
+    further = [word for word in shared if word not in said and word.subject not in in_names]
+    said.update(further[: max(_MOST_WORDS - len(in_names | {word.subject for word in said}), 0)])
+    others = [condition for condition in candidate.conditions if condition.kind not in _NAMING]
+    return (*commands, *(word for word in shared if word in said and word.subject not in in_names), *others)
 
 
 def _constant(cases: int, covers: Mapping[Condition, int]) -> tuple[Condition, ...]:
@@ -225,16 +217,3 @@ def _costs(holding: Mapping[Condition, int], covers: Iterable[Condition]) -> dic
 
 def _complexity(costs: Mapping[Condition, float], conditions: Sequence[Condition]) -> _Complexity:
     return _Complexity(len(conditions), sum(map(costs.__getitem__, conditions)), sorted(conditions))
-
-
-def _chance_by_luck(hits: int, count: int, chance: float) -> float:
-    """A bound on the chance of so many hits by luck: Chernoff's, which is exact where all are hits."""
-    share, chance = min(hits / max(count, 1), 1 - 1e-9), min(max(chance, 0.01), 0.99)
-    divergence = share * math.log(share / chance) + (1 - share) * math.log((1 - share) / (1 - chance))
-    return math.exp(-count * divergence)
-
-
-def _lower_bound(share: float, hits: int) -> float:
-    """Wilson's lower bound, for a share with so many cases in its favour."""
-    count = hits / max(share, 1e-9)
-    return (share + 1 / count - math.sqrt(2 * share * (1 - share) / count + 1 / count**2)) / (1 + 2 / count)

@@ -1,11 +1,12 @@
 """The chance that an action fails, by logistic regression over its conditions."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
+from deltacore_cli.rules import attempts
 from deltacore_cli.rules.conditions import Condition
 from store_format import arrays
 from store_format.arrays import Array
@@ -13,12 +14,30 @@ from store_format.hashing import key, keys, paired
 
 # The variance of each weight before any evidence. Some kinds of condition mean the same for every action.
 _BIAS_VARIANCE, _HEAD_VARIANCE, _GENERAL_VARIANCE, _SPECIFIC_VARIANCE = 25.0, 2.0, 1.0, 0.4
-_GENERAL_KINDS = ("repeats", "last time", "follows failure", "used", "blamed", "source")
+_GENERAL_KINDS = (
+    *("repeats", "last time", "follows failure", "used", "blamed", "source"),
+    *("role", "new path", "long script"),
+)
+# What is true of most agents, as log odds. A model starts from these, which matters while it has few cases.
+_PRESUMPTIONS = {
+    Condition("role", "", attempts.LOOKS): -2.0,
+    Condition("role", "", attempts.EDITS): -2.0,
+    Condition("role", "", attempts.TIDIES): -0.5,
+    Condition("role", "", attempts.TRIES): 0.5,
+    Condition("role", "", attempts.TESTS): 1.0,
+    Condition("repeats", "", "succeeded"): -0.5,
+    Condition("repeats", "", "failed before a change"): 1.0,
+    Condition("repeats", "", "failed"): 2.0,
+    Condition("last time", "", "failed"): 0.5,
+    Condition("new path", "", "unseen"): 0.5,
+    Condition("long script"): 0.5,
+}
+USUAL_LOGIT = -2.5  # of a command, where there is no model at all
+_EARLIER_STEP = "earlier step"
 _NEWTON_STEPS, _INNER_STEPS = 8, 12
 
 
 RETRY = Condition("repeats", "", "failed")
-RETRIES, FAILED_RETRIES = "\0retries", "\0failed retries"  # counted beside the actions of a model
 
 
 class Design(NamedTuple):
@@ -40,6 +59,8 @@ def keys_of(conditions: Sequence[Condition]) -> Array:
 
 def _general(condition: Condition) -> str | None:
     kind, subject, value = condition
+    if kind == "after":
+        return _EARLIER_STEP
     if kind in ("overlap", "uneven"):
         return f"general {kind}"
     if kind in _GENERAL_KINDS:
@@ -50,7 +71,11 @@ def _general(condition: Condition) -> str | None:
 
 def design(heads: Array, held_in: Array, condition_keys: Array) -> Design:
     """`heads` has a key for each case. `condition_keys` are from `keys_of`, and `held_in` gives the case of each."""
-    condition, family, general = condition_keys.T
+    # Dozens of commands come before any command, so a model would only learn its few episodes by heart from them.
+    is_step = condition_keys[:, 2] == np.uint64(key(_EARLIER_STEP))
+    kept = ~is_step | (heads[held_in] != np.uint64(key("")))
+    held_in, (condition, family, general) = held_in[kept], condition_keys[kept].T
+    is_general = (general != 0) & ~is_step[kept]
     specific = paired(condition, heads[held_in])
     # Where there are many values, as of an address, each one says little.
     families = arrays.numbered(paired(family, heads[held_in]))
@@ -61,7 +86,7 @@ def design(heads: Array, held_in: Array, condition_keys: Array) -> Design:
         (every_case, np.full(len(heads), key("bias"), np.uint64), _BIAS_VARIANCE),
         (every_case, paired(heads, np.full(len(heads), key("head"), np.uint64)), _HEAD_VARIANCE),
         (held_in, specific, _SPECIFIC_VARIANCE / np.maximum(variety / 2, 1)),
-        (*_once(held_in[general != 0], general[general != 0]), _GENERAL_VARIANCE),
+        (*_once(held_in[is_general], general[is_general]), _GENERAL_VARIANCE),
     ]
     columns = zip(*(np.broadcast_arrays(*part) for part in parts), strict=True)
     return Design(*map(np.concatenate, columns))
@@ -69,6 +94,24 @@ def design(heads: Array, held_in: Array, condition_keys: Array) -> Design:
 
 def features_of(head: str, conditions: Sequence[Condition]) -> Array:
     return design(keys([head]), np.zeros(len(conditions), np.int64), keys_of(conditions)).features
+
+
+def failures_of(counted: Array) -> Array:
+    """A model counts the cases of each action, of each command and of retries. These keys count those that failed."""
+    return paired(counted, np.full(len(counted), key("failures"), np.uint64))
+
+
+def presumed(features: Array) -> Array:
+    """What each feature adds to the log odds, besides its weight in a model."""
+    known, values = _presumptions()
+    positions = arrays.locate(known, features)
+    return np.where(positions >= 0, values[positions], 0.0)
+
+
+@cache
+def _presumptions() -> tuple[Array, Array]:
+    known = keys_of(list(_PRESUMPTIONS))[:, 2]
+    return np.sort(known), np.array(list(_PRESUMPTIONS.values()))[np.argsort(known)]
 
 
 def fit(design: Design, failed: Array) -> tuple[Array, Array]:
@@ -80,6 +123,7 @@ def fit(design: Design, failed: Array) -> tuple[Array, Array]:
     kept, renumbered = useful[columns], np.cumsum(useful) - 1
     rows, columns = design.cases[kept], renumbered[columns[kept]]
     known, precision = known[useful], precision[useful]
+    offsets = np.bincount(design.cases, presumed(design.features), len(failed))
 
     def forward(vector: Array) -> Array:
         return np.bincount(rows, vector[columns], len(failed))
@@ -92,12 +136,12 @@ def fit(design: Design, failed: Array) -> tuple[Array, Array]:
         return product
 
     def loss(vector: Array) -> float:
-        logits = forward(vector)
+        logits = offsets + forward(vector)
         return float((np.logaddexp(0, logits) - failed * logits).sum() + precision @ vector**2 / 2)
 
     solution = np.zeros(len(known))
     for _ in range(_NEWTON_STEPS):
-        chances = chance(forward(solution))
+        chances = chance(offsets + forward(solution))
         curvature = chances * (1 - chances)
         gradient = backward(chances - failed) + precision * solution
         step = _solve(partial(hessian_times, curvature), gradient, diagonal=backward(curvature) + precision)

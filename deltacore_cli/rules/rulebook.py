@@ -10,7 +10,6 @@ from deltacore_cli.core.errors import NotFoundError, quote
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.settings import Rules
 from deltacore_cli.core.view import View
-from deltacore_cli.rules.conditions import Condition
 from store_format import arrays
 from store_format.details import RuleChange
 from store_format.hashing import key
@@ -22,64 +21,9 @@ IN_FORCE = ("hardened", "confirmed")
 OPERATOR_PRIORITY = 100
 LEARNED_PRIORITIES = {DENY: 50, REQUIRE: 40, PREFER: 10}
 
-_NOT = "not "
-_PHRASES = {
-    "word": "it has the word '{subject}'",
-    "argument": "{subject} is '{value}'",
-    "shape": "{subject} has the form '{value}'",
-    "given": "it has {subject}",
-    "not given": "it lacks {subject}",
-    "items": "the number of {subject} is {value}",
-    "uneven": "{subject} and {value} differ in length",
-    "overlap": "{subject} and {value} have a value in common",
-    "state": "the {thing} is {value}",
-    "not state": "the {thing} is not {value}",
-    "after": "'{subject}' came before",
-    "not after": "'{subject}' has not come before",
-    "repeats": "the same call has {value} in this episode",
-    "last time": "its last try in this episode {value}",
-    "follows failure": "the step before it failed",
-    "used": "it has {value} before with the same {subject}",
-    "blamed": "the last error named its {subject}",
-    "changes": "it changes {subject}",
-    "keeps": "it leaves {subject} as it is",
-    "size": "the {thing} is of the order of {value}",
-    "source": "{subject} was {origin}",
-}
-_ORIGINS = {"said": "only said, and in no earlier result", "nowhere": "nowhere earlier in the episode"}
-_VERBS = {"failure": "fails", "penalty": "is penalised", "reward": "is rewarded"}
-
 
 def rule_id(*content: object) -> str:
     return f"r-{key(repr(content)) >> 16:012x}"
-
-
-def negated(condition: Condition) -> Condition:
-    return condition._replace(kind=_NOT + condition.kind)
-
-
-def holds(condition: Condition, facts: Set[Condition]) -> bool:
-    if not condition.kind.startswith(_NOT):
-        return condition in facts
-    opposite = condition._replace(kind=condition.kind.removeprefix(_NOT))
-    if opposite in facts:
-        return False
-    # A state that is not known is not known to differ.
-    return opposite.kind != "state" or any(fact.kind == "state" and fact.subject == opposite.subject for fact in facts)
-
-
-def sentence(head: str, target: str, conditions: Sequence[Condition]) -> str:
-    """Such as "refund fails when the order's status is pending"."""
-    said = " ".join(condition.subject for condition in conditions if condition.kind == "word")
-    subject = head or f"'{said}'"
-    clauses = [_phrase(condition) for condition in conditions if head or condition.kind != "word"]
-    claim = f"{subject} {_VERBS[target]}"
-    return f"{claim} when {' and '.join(clauses)}" if clauses else claim
-
-
-def _phrase(condition: Condition) -> str:
-    thing = re.sub(r"[_-]?(?:id|Id|ID)s?(?='s |$)", "", condition.subject) or condition.subject
-    return _PHRASES[condition.kind].format(**condition._asdict(), thing=thing, origin=_ORIGINS.get(condition.value))
 
 
 def written(notes: Iterable[Note], learned: Callable[[Note], Rule | None] = lambda _: None) -> dict[Key, Rule]:

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell import names
 from deltacore_cli.readers.shell.outcome import NOT_RUN
 from deltacore_cli.readers.tools import Effect
@@ -87,6 +86,7 @@ class Situation:
             *self._of_values(attempt),
             *(fact for label, name in attempt.named for fact in conditions.of_state(label, self.state(name))),
             *self._of_changes(attempt),
+            *self._files.conditions(attempt, self._horizon, self._returned),
         ]
         return list(dict.fromkeys(holding))
 
@@ -102,29 +102,29 @@ class Situation:
             effects.append(Effect.LOOKS)  # an editor may refuse a file until it is read
         return any(self._last_of[effect] > self._count - events_ago for effect in effects)
 
-    def _role(self, attempt: Attempt) -> str:
-        return attempts.TRIES if self._files.lines_written(attempt, self._horizon) else attempt.role
+    def is_rerun(self, attempt: Attempt) -> bool:
+        """Whether it was tried before, and is tried again to see what an edit has done."""
+        if not attempt.names or not (last := self._occurrence("name", attempt.names[-1])):
+            return False
+        if attempt.head:
+            return attempt.effect == Effect.ACTS and self._last_of[Effect.EDITS] > last.position
+        return bool(attempt.work.edits) or self.has_changed(attempt, self._count - last.position)
+
+    def role(self, attempt: Attempt) -> str:
+        """Of a script."""
+        return attempts.TRIES if self._files.length_of_own(attempt, self._horizon) else attempt.role
 
     def _of_script(self, attempt: Attempt) -> Iterator[Condition]:
-        if not attempt.script:
-            return
-        role = self._role(attempt)
-        yield Condition("role", "", role)
-        for command in attempt.commands:
-            yield Condition("runs", attempts.label_of(names.name_of(command)))
-        yield from self._files.conditions(attempt, self._horizon, self._returned)
+        if attempt.script:
+            yield Condition("role", "", self.role(attempt))
+            yield from (conditions.running(names.name_of(command)) for command in attempt.commands)
 
     def _of_history(self, attempt: Attempt) -> Iterator[Condition]:
         yield from (Condition("after", step) for step, position in self._done.items() if position > self._horizon)
         if last := self._occurrence("job", attempt.job):
             yield from self._of_repeat(attempt, last)
-        last_by_name = self._occurrence("name", attempt.names[-1]) if attempt.names else None
-        if last_by_name:
-            yield Condition("last time", "", last_by_name.outcome)
-            if attempt.work.edits or self._last_of[Effect.EDITS] > last_by_name.position:
-                yield Condition("edited since") if attempt.effect == Effect.ACTS else Condition("edits again")
-        elif attempt.work.commands:
-            yield Condition("first use", "", self._role(attempt))
+        if attempt.names and (last := self._occurrence("name", attempt.names[-1])):
+            yield Condition("last time", "", last.outcome)
         if (previous := self._occurrence("any")) and previous.sign < 0:
             yield Condition("follows failure")
 
@@ -151,8 +151,6 @@ class Situation:
                 yield Condition("used", label, last.outcome)
             if is_distinctive and has_texts and not any(wanted in text for text in self._returned):
                 yield Condition("source", label, "said" if any(wanted in text for text in self._said) else "nowhere")
-        if path := tools.path_of(attempt.event):
-            yield from self._files.of_path(path, self._horizon, self._returned)
 
     def _of_changes(self, attempt: Attempt) -> Iterator[Condition]:
         """An argument that has the name of an attribute of a named entity either keeps that attribute or changes it."""
