@@ -54,7 +54,8 @@ def main():
     parser.add_argument("--start", type=int, help="how many transcripts are only learned from; by default, half")
     parser.add_argument("--warnings", type=Path, help="write each warning, with its call, into this JSONL file")
     arguments = parser.parse_args()
-    vectors, paths = not arguments.no_vectors, [path for folder in arguments.transcripts for path in sorted(folder.iterdir())]
+    vectors = not arguments.no_vectors
+    paths = [path for folder in arguments.transcripts for path in sorted(folder.iterdir())]
     start = len(paths) // 2 if arguments.start is None else arguments.start
     replayed = {
         "retail": replays.tau(arguments.data, "retail", vectors=vectors),

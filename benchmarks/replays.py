@@ -1,4 +1,4 @@
-"""Recorded runs replayed through `check`: each call is judged on what came before it, and then compared with its end."""
+"""Recorded runs replayed through `check`: each call is judged on what came before it."""
 
 import gzip
 import json
@@ -87,7 +87,9 @@ def tau(data, domain, *, vectors):
     for fold in range(FOLDS):
         known = [run for run in runs if run.task % FOLDS != fold]
         with new_learner(vectors=vectors) as learner:
-            learner.learn([record for run in known for record in (*run.events, {"type": "reward", "reward": run.reward})])
+            learner.learn(
+                [record for run in known for record in (*run.events, {"type": "reward", "reward": run.reward})]
+            )
             learner.memory.sleep()
             for run in runs:
                 if run.task % FOLDS == fold:
@@ -124,5 +126,7 @@ def transcripts(paths, start, *, vectors):
 
 def _events_in(path):
     with path.open("rb") as file:
-        values = [record.value for record in formats.read(Source(file, lambda: None, None), path.name, "auto", None, 4 << 20)]
+        values = [
+            record.value for record in formats.read(Source(file, lambda: None, None), path.name, "auto", None, 4 << 20)
+        ]
     return [value.event for value in values if isinstance(value, Transcribed) and not value.prompt]

@@ -118,9 +118,8 @@ class _Check(Struct, frozen=True, dict=True):
         limits = self.workspace.settings.rules
         limit = limits.command_caution_risk if self._attempt.script else limits.caution_risk
         is_risky = is_known and chance >= limit and not self._is_rerun
-        if not (preference or is_risky or self.proposed.event.action or self._attempt.script):
-            if ruling := self._by_requests(chance):
-                return ruling
+        if not (preference or is_risky) and (ruling := self._by_requests(chance)):
+            return ruling
         reason = _reason(preference) if preference and not is_risky else self._account(chance)
         basis: Basis = "experience" if is_known or past.value is not None else "none"
         if preference:
@@ -129,7 +128,7 @@ class _Check(Struct, frozen=True, dict=True):
 
     def _by_requests(self, chance: float) -> _Ruling | None:
         """Words that were never tried may yet have been asked for."""
-        if self._experience.tried:
+        if self.proposed.event.action or self._attempt.script or self._experience.tried:
             return None
         asked = requests.like(self.view, self._attempt.text, self.proposed.repository, self.proposed.episode)
         if not len(asked.rows):

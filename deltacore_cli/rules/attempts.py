@@ -114,8 +114,10 @@ class Attempt:
 
 
 def script_of(event: Event) -> str:
-    """What it runs, in a shell or in any tool that takes a command. An editor's `command` only says what to do to a file."""
-    given = tools.script_of(event) or (None if tools.path_of(event) else _first_text(tools.arguments_of(event), _SCRIPTS))
+    """What it runs, in any tool that takes a command. An editor's `command` only says what to do to a file."""
+    given = tools.script_of(event) or (
+        None if tools.path_of(event) else _first_text(tools.arguments_of(event), _SCRIPTS)
+    )
     return plain(given or "")
 
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Set
 from itertools import combinations, islice
 from typing import NamedTuple
 
+from deltacore_cli.readers.shell import names
 from deltacore_cli.rules.attempts import MOST_VALUES, SHORT, Attempt, label_of
 from store_format.observations import PLAIN_STATE
 
@@ -46,9 +47,10 @@ class Condition(NamedTuple):
         return opposite.kind != "state" or any(fact[:2] == opposite[:2] for fact in facts)
 
 
-def running(name: str) -> Condition:
-    """That a script has a command of this name."""
-    return Condition("runs", name[:_LONGEST_NAME].replace("\x1f", " "))
+def of_commands(attempt: Attempt) -> list[Condition]:
+    """The name of each command that a script runs."""
+    named = (names.name_of(command) for command in attempt.commands)
+    return [Condition("runs", name[:_LONGEST_NAME].replace("\x1f", " ")) for name in named]
 
 
 def of_arguments(attempt: Attempt) -> Iterator[Condition]:
@@ -69,7 +71,8 @@ def of_arguments(attempt: Attempt) -> Iterator[Condition]:
     long_texts = [(label, value) for label, value in given.items() if isinstance(value, str) and len(value) > SHORT]
     for (one, value), (other, same) in combinations([*attempt.values, *long_texts], 2):
         if value == same and one != other and len(value) >= DISTINCTIVE:
-            yield Condition("overlap", one, other)
+            are_single = all(label in given and label not in lists for label in (one, other))
+            yield Condition("equal" if are_single else "overlap", one, other)
 
 
 def of_state(label: str, state: Mapping[str, str]) -> Iterator[Condition]:

@@ -13,12 +13,12 @@ from deltacore_cli.episodes.owner_events import OwnerEvents
 from deltacore_cli.rules import attempts, explanations, mining, risk, rulebook, samples, sentences
 from deltacore_cli.rules.cases import Cases, Conditions
 from deltacore_cli.rules.conditions import Condition
-from deltacore_cli.rules.samples import Candidate, Sample
 from deltacore_cli.rules.rulebook import DENY, PREFER, REQUIRE
+from deltacore_cli.rules.samples import Candidate, Sample
 from store_format import arrays
 from store_format.arrays import Array
 from store_format.events import Concern, Event
-from store_format.hashing import key, keys, paired
+from store_format.hashing import key, paired
 from store_format.knowledge import Knowledge, Model, Rule
 
 _MOST_CASES = 2000  # of each action: its latest

@@ -23,7 +23,7 @@ _FLUKE = 0.15  # the chance, for each ten conditions searched, of finding as goo
 # Kinds of condition, those that explain most first.
 _RANKED_KINDS = (
     *("state", "not state", "not after", "runs", "word", "size", "argument"),
-    *("overlap", "uneven", "not given", "given", "shape"),
+    *("equal", "overlap", "uneven", "not given", "given", "shape"),
 )
 
 

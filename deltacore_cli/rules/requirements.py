@@ -37,10 +37,10 @@ def find(sample: Sample, holding: Mapping[Condition, int], *, worded: bool) -> I
             higher, lower = sample.votes(without), sample.votes(sample.positions(met))
             confidence = sample.confidence(without)
             fluke = _FLUKE_IF_USUAL if confidence >= _USUALLY else _FLUKE / rivals
-            if confidence >= _OFTEN and _differs(higher, lower):
-                if tries * samples.chance_of_difference(higher, lower) < fluke:
-                    episodes = sample.independent(without)
-                    yield Candidate((*name, step.negated()), unmet, episodes, confidence, _tally(met, happened))
+            is_large = confidence >= _OFTEN and _differs(higher, lower)
+            if is_large and tries * samples.chance_of_difference(higher, lower) < fluke:
+                episodes = sample.independent(without)
+                yield Candidate((*name, step.negated()), unmet, episodes, confidence, _tally(met, happened))
 
 
 def _is_itself(step: Condition, name: tuple[Condition, ...]) -> bool:

@@ -61,7 +61,7 @@ def _general(condition: Condition) -> str | None:
     kind, subject, value = condition
     if kind == "after":
         return _EARLIER_STEP
-    if kind in ("overlap", "uneven"):
+    if kind in ("equal", "overlap", "uneven"):
         return f"general {kind}"
     if kind in _GENERAL_KINDS:
         is_source_of_id = kind == "source" and subject.lower().endswith(("id", "ids"))

@@ -1,7 +1,6 @@
 """Rules: when one applies, how it reads, and which a reader has."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Iterable
 
 import numpy as np
 

@@ -14,6 +14,7 @@ _PHRASES = {
     "not given": "it lacks {subject}",
     "items": "the number of {subject} is {value}",
     "uneven": "{subject} and {value} differ in length",
+    "equal": "{subject} and {value} are the same",
     "overlap": "{subject} and {value} have a value in common",
     "state": "the {thing} is {value}",
     "not state": "the {thing} is not {value}",

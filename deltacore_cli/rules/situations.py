@@ -3,11 +3,11 @@
 Nothing older than `WINDOW` events has any effect, so an episode may be taken up from its last events alone.
 """
 
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from deltacore_cli.readers.shell import names
 from deltacore_cli.readers.shell.outcome import NOT_RUN
 from deltacore_cli.readers.tools import Effect
 from deltacore_cli.rules import attempts, conditions
@@ -18,6 +18,7 @@ from store_format.events import Event
 from store_format.observations import observations
 
 _TEXT_READ = 20_000
+_TEST = re.compile(r"(?:(?<![a-z])(?:tests?|lint)|Tests?|Lint)(?![a-z])")  # in the name of a tool
 
 
 class _Occurrence(NamedTuple):
@@ -60,6 +61,8 @@ class Situation:
     def _add_attempt(self, attempt: Attempt, sign: int) -> None:
         values = [("value", attempt.head, label, value) for label, value in attempt.values]
         things = [("job", attempt.job), ("any",), *(("name", name) for name in attempt.names), *values]
+        if attempt.script:
+            things += [("command", name) for name in attempt.names]
         self._latest |= dict.fromkeys(things, _Occurrence(self._count, sign))
         self._files.add(attempt, self._count)
         if attempt.work.edits and (sign >= 0 or attempt.script):  # a script may fail after it has edited
@@ -110,14 +113,22 @@ class Situation:
             return attempt.effect == Effect.ACTS and self._last_of[Effect.EDITS] > last.position
         return bool(attempt.work.edits) or self.has_changed(attempt, self._count - last.position)
 
-    def role(self, attempt: Attempt) -> str:
-        """Of a script."""
+    def is_test(self, attempt: Attempt) -> bool:
+        if attempt.script:
+            return self._role(attempt) in (attempts.TESTS, attempts.TRIES)
+        return any(map(_TEST.search, attempt.names))
+
+    def has_run(self, attempt: Attempt) -> bool:
+        """Whether a script of this episode has had a command of the same name."""
+        return any(self._occurrence("command", name) for name in attempt.names)
+
+    def _role(self, attempt: Attempt) -> str:
         return attempts.TRIES if self._files.length_of_own(attempt, self._horizon) else attempt.role
 
     def _of_script(self, attempt: Attempt) -> Iterator[Condition]:
         if attempt.script:
-            yield Condition("role", "", self.role(attempt))
-            yield from (conditions.running(names.name_of(command)) for command in attempt.commands)
+            yield Condition("role", "", self._role(attempt))
+            yield from conditions.of_commands(attempt)
 
     def _of_history(self, attempt: Attempt) -> Iterator[Condition]:
         yield from (Condition("after", step) for step, position in self._done.items() if position > self._horizon)
