@@ -1,0 +1,143 @@
+"""The statements that one person made about one thing, over time. Verdicts overrule what the wording suggests."""
+
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+import numpy as np
+from msgspec import Struct
+
+from deltacore_cli.core import references
+from deltacore_cli.core.verdicts import DISPUTED, OUTDATED, VALIDATED, status_of
+from deltacore_cli.core.view import View
+from deltacore_cli.facts import comparing
+from deltacore_cli.facts.comparing import Link
+from deltacore_cli.facts.likeness import Embed, Meanings
+from deltacore_cli.facts.questions import Question
+from deltacore_cli.facts.speech import Speech, Utterance
+from store_format import details
+from store_format.hashing import key
+
+_LONGEST_CHAIN = 12
+_IN_TIME = attrgetter("order")
+
+
+class Sequel(Struct, frozen=True):
+    """What was said after a statement, each in order of time."""
+
+    replacements: list[Utterance]
+    repeats: list[Utterance]
+    likely: list[Utterance]
+    related: list[Utterance]
+
+
+class Threads:
+    def __init__(
+        self,
+        view: View,
+        embed: Embed | None = None,
+        *,
+        allowance: int = 0,
+        question: Question | None = None,
+        known: Sequence[int] = (),
+    ) -> None:
+        """`allowance` sentences may be embedded. The turns in `known` are compared whether or not they are near."""
+        self._view, self._question, self._known = view, question, np.array(known, np.int64)
+        self._speech, self._declared = view.derived(Speech), view.derived(declared)
+        self._meanings = Meanings(self._speech, embed, allowance, question)
+        self._links: dict[tuple[tuple[int, int], tuple[int, int]], Link] = {}
+
+    def after(self, utterance: Utterance, breadth: int) -> Sequel:
+        linked: dict[Link, list[Utterance]] = {link: [] for link in Link}
+        for later in self._others(utterance, breadth, later=True):
+            linked[self._link(utterance, later)].append(later)
+        if (update := self._declared.get(utterance.row)) is not None:
+            linked[Link.REPLACES] = [self._speech.whole(update)]
+        kinds = (Link.REPLACES, Link.REPEATS, Link.LIKELY, Link.RELATED)
+        return Sequel(*(sorted(linked[link], key=_IN_TIME) for link in kinds))
+
+    def chain(self, utterance: Utterance, breadth: int) -> list[Utterance]:
+        """It, what replaced it, what replaced that, and so on to what holds now."""
+        chain, pending = [utterance], dict[tuple[int, int], Utterance]()
+        while len(chain) < _LONGEST_CHAIN:
+            sequel = self.after(chain[-1], breadth)
+            # What replaces or restores an earlier state replaces the present one too, even if it never mentions it.
+            pending = {later.key: later for later in pending.values() if self._supplants(chain[-1], later)}
+            successors = [*sequel.replacements, *pending.values()]
+            successors = [later for later in successors if all(later.row != past.row for past in chain)]
+            if not successors:
+                break
+            pending |= {later.key: later for later in (*sequel.replacements, *sequel.repeats)}
+            chain.append(min(successors, key=_IN_TIME))
+        return chain
+
+    def history(self, utterance: Utterance, breadth: int) -> list[Utterance]:
+        """What it replaced, and what that replaced, oldest first."""
+        history = [utterance]
+        while len(history) < _LONGEST_CHAIN:
+            others = self._others(history[0], breadth, later=False)
+            replaced = [earlier for earlier in others if self._link(earlier, history[0]) is Link.REPLACES]
+            replaced += [self._speech.whole(row) for row, update in self._declared.items() if update == history[0].row]
+            replaced = [earlier for earlier in replaced if all(earlier.row != later.row for later in history)]
+            if not replaced:
+                break
+            history.insert(0, max(replaced, key=_IN_TIME))
+        return history[:-1]
+
+    def likeness_to_question(self, utterance: Utterance) -> float:
+        self._meanings.note(utterance)
+        return self._meanings.to_question(utterance.statement)
+
+    def _supplants(self, present: Utterance, later: Utterance) -> bool:
+        if later.order <= present.order or self._link(present, later) is Link.REPEATS:
+            return False
+        is_told_again = bool(later.statement.ended and present.statement.ended)
+        return not is_told_again and not self._is_upheld(present, later)
+
+    def _others(self, utterance: Utterance, breadth: int, *, later: bool) -> Iterator[Utterance]:
+        if not utterance.statement.claims:
+            return iter(())
+        speech, known = self._speech, self._known
+        same_speaker = speech.speakers(known) == speech.speakers(np.array([utterance.row]))
+        known = known[same_speaker & speech.share_a_place(utterance.row, known) & (known != utterance.row)]
+        rows = dict.fromkeys([*speech.near(utterance, breadth, later=later), *known.tolist()])
+        return (other for other in speech.said(rows) if (other.order > utterance.order) == later)
+
+    def _link(self, earlier: Utterance, later: Utterance) -> Link:
+        if (earlier.key, later.key) not in self._links:
+            self._meanings.note(earlier)
+            self._meanings.note(later)
+            link = comparing.link(earlier.statement, later.statement, self._meanings, self._question)
+            if link > Link.RELATED and self._is_upheld(earlier, later):
+                link = Link.RELATED
+            self._links[earlier.key, later.key] = link
+        return self._links[earlier.key, later.key]
+
+    def _is_upheld(self, earlier: Utterance, later: Utterance) -> bool:
+        """The earlier was validated when the later was known, or the later is in doubt."""
+        verdicts, admissions = self._view.verdicts, self._view.admissions
+        verdict = verdicts.on(earlier.event)
+        if verdict and status_of(verdict) == VALIDATED and verdict.seq > self._view.columns.seq.item(later.row):
+            return True
+        is_less_trusted = admissions.trusted[earlier.row] and not admissions.trusted[later.row]
+        return bool(is_less_trusted) or verdicts.status(later.event) == DISPUTED
+
+
+def declared(view: View) -> dict[int, int]:
+    """For each row that `validate` calls outdated, the row of its update. Of a circle, the oldest verdict gives way."""
+    rows = view.verdicts.rows_with(OUTDATED)
+    verdicts = {
+        row: view.verdicts.on(event) for row, event in zip(rows.tolist(), view.snapshot.events(rows), strict=True)
+    }
+    updates: dict[int, int] = {}
+    for verdict, row in sorted(((verdict, row) for row, verdict in verdicts.items() if verdict), reverse=True):
+        named = references.resolve(view.snapshot, [(verdict.owner, verdict.says(details.Validation).by or "")]).rows
+        named = named[view.teaching[named]]
+        named = named[np.isin(view.columns.user[named], np.array([0, key(verdict.user)], np.uint64))]
+        if not (view.visible[row] and len(named)):
+            continue
+        update = last = int(named[-1])
+        while last in updates:
+            last = updates[last]
+        if last != row:
+            updates[row] = update
+    return updates
