@@ -271,6 +271,12 @@ class DeltaCore:
 
         return brief(self._workspace, repo, budget)
 
+    def known_repo(self, folder: str | os.PathLike[str]) -> str | None:
+        """The repository around a folder, if any event is from it."""
+        from deltacore_cli.inspection.briefing import known_repo
+
+        return known_repo(self._workspace.view(), os.fspath(folder))
+
     def remind(
         self,
         prompt: str,
@@ -340,13 +346,13 @@ class DeltaCore:
     def profile(self, actor: str) -> Profile:
         from deltacore_cli.inspection.profile import profiles
 
-        return profiles(self._workspace.view(), actor)[0]
+        return profiles(self._workspace.view(narrow=True), actor)[0]
 
     def profiles(self) -> list[Profile]:
         """Of the twenty most active actors."""
         from deltacore_cli.inspection.profile import profiles
 
-        return profiles(self._workspace.view(), None)
+        return profiles(self._workspace.view(narrow=True), None)
 
     def belief(self, entity: str, *, as_of: Time | None = None, history: bool = False) -> Belief:
         """What is believed of an entity. Raises NotFoundError if no state of it was observed."""
@@ -499,13 +505,13 @@ class DeltaCore:
 
         if around is None:
             return lookup.show(self._workspace, self._id(id))
-        return episodes.neighbours(self._workspace.view(superseded=True), self._id(id), around)
+        return episodes.neighbours(self._workspace.view(superseded=True, narrow=True), self._id(id), around)
 
     def short_ids(self, ids: Iterable[str]) -> dict[str, str]:
         """For each id, a beginning that will do for it."""
         from deltacore_cli.inspection.prefixes import shortened
 
-        return shortened(self._workspace.view(), ids)
+        return shortened(self._workspace.view(narrow=True), ids)
 
     def episode_list(
         self, *, since: Time | None = None, until: Time | None = None, repo: str | None = None, k: int = 20
@@ -514,18 +520,18 @@ class DeltaCore:
         from deltacore_cli.inspection.episodes import listed
 
         first, last = self._time("since", since, end=False), self._time("until", until)
-        return listed(self._workspace.view(), first, last, repo, k)
+        return listed(self._workspace.view(narrow=True), first, last, repo, k)
 
     def episode(self, id: str) -> Episode:
         from deltacore_cli.inspection.episodes import summary
 
-        return summary(self._workspace.view(), id)
+        return summary(self._workspace.view(narrow=True), id)
 
     def episode_show(self, id: str) -> list[Document]:
         """Its events in order of time, as `export` gives them."""
         from deltacore_cli.inspection.episodes import events
 
-        return events(self._workspace.view(), id)
+        return events(self._workspace.view(narrow=True), id)
 
     def export(
         self,

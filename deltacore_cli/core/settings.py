@@ -47,6 +47,7 @@ class Embedding(Struct, frozen=True):
 
 class Recall(Struct, frozen=True):
     min_similarity: Share = 0.25
+    min_match: Share = 0.5
     candidates: Annotated[int, Meta(ge=10, le=10_000)] = 100
     vectors: Weight = 1.0
     keywords: Weight = 0.6

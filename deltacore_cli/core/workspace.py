@@ -4,6 +4,7 @@ import time
 import warnings
 from collections.abc import Callable
 from copy import copy
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -14,17 +15,20 @@ from deltacore_cli.core.errors import DeltaCoreWarning, UsageError
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.settings import Settings, Value
 from deltacore_cli.core.times import Calendar
-from deltacore_cli.core.view import View
+from deltacore_cli.core.view import View, part_for
 from store_format import settings_file
 from store_format.snapshot import Snapshot
 from store_format.store import Store
 
 Show = Callable[[str, int, int | None], None]  # what is being done, how much of it is, and of how much
 
+_parsed_settings = lru_cache(maxsize=8)(settings.parse)
+
 
 class _Views(NamedTuple):
     snapshot: Snapshot
     by_reader: WeakKeyDictionary["Workspace", View]
+    narrow_by_reader: WeakKeyDictionary["Workspace", View]
 
 
 class _OpenStore:
@@ -37,7 +41,7 @@ class _OpenStore:
     def views(self) -> _Views:
         snapshot, views = self.store.snapshot(), self._views
         if views is None or views.snapshot is not snapshot:
-            views = self._views = _Views(snapshot, WeakKeyDictionary())
+            views = self._views = _Views(snapshot, WeakKeyDictionary(), WeakKeyDictionary())
         return views
 
     def release_erased(self) -> bool:
@@ -57,7 +61,6 @@ class Workspace:
         self._on_warning = on_warning
         self.warned: set[str] = set()
         self._opened: _OpenStore | None = None
-        self._settings: tuple[bytes, Settings] | None = None
         self.pool: Pool = Local()
 
     @property
@@ -73,10 +76,7 @@ class Workspace:
 
     @property
     def settings(self) -> Settings:
-        content = settings_file.read(self.root)
-        if self._settings is None or self._settings[0] != content:
-            self._settings = (content, settings.parse(content, self.root))
-        return self._settings[1]
+        return _parsed_settings(settings_file.read(self.root), self.root)
 
     def configure(self, key: str, value: Value) -> Value:
         Settings().changed({key: value})  # the caller's mistake is a usage error; the file's is not
@@ -100,12 +100,20 @@ class Workspace:
     def now(self) -> int:
         return read_clock(self._now, Calendar() if self._now is None else self.settings.calendar)
 
-    def view(self, as_of: int | None = None, *, superseded: bool = False, tainted: bool = False) -> View:
-        """The store as it is now, within the scope."""
-        snapshot, views = self._open().views()
+    def view(
+        self, as_of: int | None = None, *, superseded: bool = False, tainted: bool = False, narrow: bool = False
+    ) -> View:
+        """The store as it is now, within the scope.
+
+        The snapshot of a `narrow` one may have no other user's records, and so numbers its rows in its own way.
+        """
+        snapshot, whole_views, narrow_views = self._open().views()
+        narrow &= not self.scope.is_operator
+        views = narrow_views if narrow else whole_views
         view = views.get(self)
         if view is None or (view.as_of, view.superseded, view.tainted) != (as_of, superseded, tainted):
-            view = views[self] = View(snapshot, self.scope, as_of, superseded=superseded, tainted=tainted)
+            seen = part_for(snapshot, self.scope) if narrow else snapshot
+            view = views[self] = View(seen, self.scope, as_of, superseded=superseded, tainted=tainted)
             if snapshot.knowledge_damage:
                 self.warn(
                     "the index of knowledge is lost or damaged, so only events are recalled; run `deltacore sleep`"

@@ -61,7 +61,7 @@ def described(workspace: Workspace, entries: list[Entry], *, all_events: bool = 
 
 def believed(workspace: Workspace, entity: str | None, as_of: int | None, *, history: bool) -> list[beliefs.Belief]:
     """About one entity, or all in order of name. For the operator, what is shared comes before each user's."""
-    view, now = workspace.view(as_of), workspace.now() if as_of is None else as_of
+    view, now = workspace.view(as_of, narrow=True), workspace.now() if as_of is None else as_of
     observed = view.derived(beliefs.Observations)
     wanted = arrays.distinct(observed.things) if entity is None else observed.things_named(entity.strip())
     by_thing = beliefs.believed(view, wanted, now, workspace.settings.beliefs, history=history)

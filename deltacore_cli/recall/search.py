@@ -72,7 +72,7 @@ def consult(workspace: Workspace, query: Query) -> tuple[Packet, Use]:
 def _prepare(workspace: Workspace, query: Query) -> tuple[QueryContext, Use]:
     settings, now, text = workspace.settings, workspace.now(), query.text or ""
     period = query.period(settings.calendar, now)
-    view = workspace.view(period.as_of, superseded=query.include_superseded, tainted=query.include_tainted)
+    view = workspace.view(period.as_of, superseded=query.include_superseded, tainted=query.include_tainted, narrow=True)
     if query.episode and len(query.episode) < _WHOLE_ID:
         query = replace(query, episode=names.meant(view, query.episode))
     embed = partial(choice.query_vector, workspace, view)
