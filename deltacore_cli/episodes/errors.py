@@ -2,26 +2,161 @@
 
 import json
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
-from store_format.events import Event, words
+from deltacore_cli.core import display
+from deltacore_cli.episodes import signatures
+from deltacore_cli.readers.shell.diagnostics import reading
+from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic, Kind
+from store_format.events import Event
 
-FIELDS = ("id", "ts", "episode", "actor", "raw_text", "action", "args", "outcome", "result", "entity", "sign", "repo")
+# What has to be decoded of an event, to know its errors and to quote it in a remedy.
+FIELDS = (
+    *("id", "project", "user", "raw_text", "action", "args", "outcome", "repo", "repo_path"),
+    *("ts", "result", "episode", "entity", "actor", "source", "trust", "sign"),
+)
+
+_MOST_ERRORS = 30  # of one output
+# Any test or any line of code may fail in these words, so they are an error only with the test or the line.
+_VAGUE = re.compile(
+    r"assert\b|Assertion\w*+|Failed: |\w++$|panic: (?:assertion|runtime error|index out|called Option)|Error: expect\("
+    r"|NullPointerException$|IndexError: \w++ index out of range|ComparisonFailure|.*: (?:expected|Expected)\b"
+)
+_MISTYPED = re.compile(r"SyntaxError|IndentationError|TabError|syntax error|[Pp]arsing error|expected .*(?:found|before)")
+_CLAUSE = re.compile(r"(?:[:;.,]| -) ")
+_WORD = re.compile(r"[^\W\d_]++")
+_REPORTED = ("stderr", "stdout", "output", "error", "errors", "message", "error_message", "detail", "reason", "content")
+_CODES = ("status", "status_code", "statusCode", "code")
 
 
 class Error(NamedTuple):
     text: str  # as it was printed, on one line
-    signature: str  # equal for the same error
+    signature: str
+    causes: frozenset[str]  # the signatures of what lies behind it, if the output shows that
+    diagnostic: Diagnostic
+
+    def is_same(self, other: "Error") -> bool:
+        """A test that fails for another reason is another error. One that gives no reason may be either."""
+        if self.signature != other.signature:
+            return False
+        is_namesake = self.diagnostic.kind == Kind.TEST and _disagree(self.files, other.files)
+        return not (is_namesake or _disagree(self.causes, other.causes))
+
+    def is_quoted_by(self, line: str) -> bool:
+        """Whether a line is the better part of it, or of one of its causes, as a person would paste it."""
+        quoted = signatures.of_message(line).casefold()
+        length = len(_WORD.findall(quoted))
+        if length < 2 or (length == 2 and signatures.without_labels(line).casefold() not in self.text.casefold()):
+            return False
+        wholes = {self.signature, signatures.of_message(self.diagnostic.message), *self.causes}
+        return any(
+            2 * length >= len(_WORD.findall(whole)) and _clauses(quoted) in _clauses(whole.casefold())
+            for whole in wholes
+        )
+
+    @property
+    def message(self) -> str:
+        """Its text, without the file and line at which it happened this time."""
+        return display.brief(self.diagnostic.message) if self.diagnostic.kind == Kind.FINDING else self.text
+
+    @property
+    def files(self) -> frozenset[str]:
+        """The names, without folders, of those that it points at."""
+        return frozenset(map(file_name, self.diagnostic.paths))
+
+    @property
+    def is_typo(self) -> bool:
+        """Whether the code could not be parsed. What mends that in one file says nothing of another."""
+        return self.diagnostic.kind != Kind.COMPLAINT and bool(_MISTYPED.search(self.diagnostic.message))
 
 
 def of_event(event: Event) -> list[Error]:
     """The first is the likeliest cause. There are none if it did not fail, or does not say why."""
     if event.sign >= 0:
         return []
-    result = json.loads(event.result or "null")
-    return of_output(result if isinstance(result, str) else words(event.result) or event.outcome or "")
+    printed = "\n".join(_printed(json.loads(event.result))) if event.result else ""
+    errors = of_output(printed) or of_output(event.outcome or "")
+    if errors or not event.raw_text:
+        return errors
+    # The text of a call says what was tried. That of a log line, or of a note, says what went wrong.
+    return stated_in(event.raw_text) if event.action else of_output(event.raw_text)
 
 
 def of_output(output: str) -> list[Error]:
-    lines = (line.strip() for line in output.splitlines() if re.search(r"(?i)error|fail|\.\w+:\d+:", line))
-    return [Error(line, re.sub(r"\d+", "#", line)) for line in lines][:1]
+    """Those of something that is known to have failed."""
+    return _errors(reading.read("\n".join(_printed(output))))
+
+
+def stated_in(text: str) -> list[Error]:
+    """Those that any text holds in a known form, as when a person pastes one into a request."""
+    return _errors(reading.stated(text))
+
+
+def file_name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def _disagree(ours: frozenset[str], theirs: frozenset[str]) -> bool:
+    return bool(ours and theirs) and ours.isdisjoint(theirs)
+
+
+def _errors(diagnostics: list[Diagnostic]) -> list[Error]:
+    has_tests = any(diagnostic.kind == Kind.TEST for diagnostic in diagnostics)
+    errors: dict[tuple[str, frozenset[str]], Error] = {}
+    for diagnostic in diagnostics:
+        is_vague = diagnostic.kind == Kind.EXCEPTION and _VAGUE.match(signatures.of_message(diagnostic.message))
+        if is_vague and has_tests:
+            continue
+        error = _error(_placed(diagnostic) if is_vague else diagnostic)
+        if error.signature not in error.causes:  # it would only repeat the exception that it wraps
+            errors.setdefault((error.signature, error.causes), error)
+        if len(errors) == _MOST_ERRORS:
+            break
+    return [error for error in errors.values() if _WORD.search(error.signature)]
+
+
+def _placed(diagnostic: Diagnostic) -> Diagnostic:
+    """An exception that says little is told from its like by the line that raised it, or else by its file."""
+    if diagnostic.source and ": " not in diagnostic.message:
+        message = f"{diagnostic.message}: {diagnostic.source}"
+        return diagnostic._replace(text=message, message=message)
+    place = diagnostic.source or file_name("".join(diagnostic.paths[:1])).partition(".")[0]
+    return diagnostic._replace(causes=(place,)) if place else diagnostic
+
+
+def _error(diagnostic: Diagnostic) -> Error:
+    if diagnostic.kind == Kind.TEST:
+        signature = diagnostic.message
+    elif diagnostic.rule:
+        signature = signatures.of_lint(diagnostic.rule, diagnostic.message)
+    else:
+        signature = signatures.of_message(diagnostic.message)
+    causes = frozenset(signatures.of_message(cause.removeprefix("AssertionError: ")) for cause in diagnostic.causes)
+    return Error(display.brief(diagnostic.text), signature, causes, diagnostic)
+
+
+def _clauses(text: str) -> str:
+    return f"\0{_CLAUSE.sub(chr(0), text)}\0"
+
+
+def _printed(result: object) -> Iterable[str]:
+    """The text of a result. A service's answer is often an object, or JSON in a string."""
+    if isinstance(result, str) and result.lstrip().startswith(("{", "[{")):
+        with suppress(ValueError, RecursionError):
+            return list(_reported(json.loads(result))) or [result]
+    return [result] if isinstance(result, str) else _reported(result)
+
+
+def _reported(report: object, depth: int = 4) -> Iterator[str]:
+    if isinstance(report, str):
+        yield report
+    elif isinstance(report, list) and depth:
+        for part in report:
+            yield from _reported(part, depth - 1)
+    elif isinstance(report, dict) and depth:
+        said = [text for name in (*_REPORTED, "text") for text in _reported(report.get(name), depth - 1) if text]
+        codes = [f"{name} {report[name]}" for name in _CODES if isinstance(report.get(name), (int, str))]
+        is_sentences = all("\n" not in text for text in said) and report.keys().isdisjoint(("stdout", "stderr"))
+        yield from [": ".join(said or codes)] if is_sentences and (said or codes) else said

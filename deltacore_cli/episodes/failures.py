@@ -1,57 +1,162 @@
 """The failures among some events: their errors, which of those recur, and what resolved them."""
 
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from deltacore_cli.episodes import errors
+from deltacore_cli.episodes import endings, errors, remedies
 from deltacore_cli.episodes.credit import Credits
 from deltacore_cli.episodes.errors import Error
-from deltacore_cli.episodes.records import Step, as_step
-from deltacore_cli.episodes.remedies import Timeline
+from deltacore_cli.episodes.moves import Move
+from deltacore_cli.episodes.remedies import Remedy
 from store_format.arrays import Array
 from store_format.snapshot import Snapshot
 
-
-class Remedy(NamedTuple):
-    failure: int
-    steps: list[Step]
-    explanation: str | None
-    rows: list[int]
-
-    @property
-    def summary(self) -> str:
-        return "; ".join(step["text"] for step in self.steps)
+_REACH = 80  # events that are looked at, after a failure or before an edit
+_EPISODES_TRIED = 8  # for the best remedy of one error
 
 
 class KnownError(NamedTuple):
     error: Error
-    rows: list[int]
+    rows: list[int]  # of its failures, oldest first
     episodes: int
     remedy: Remedy | None
 
 
 class Failures:
+    """`rows` are all that may be read, in order. Only those that a question needs are decoded."""
+
     def __init__(self, snapshot: Snapshot, rows: Array, credits: Credits | None = None) -> None:
-        self._snapshot, self._rows = snapshot, rows
-        self._timeline = Timeline(snapshot, rows)
+        self._snapshot, self._rows, self._credits = snapshot, rows, credits
+        self._moves: dict[int, Move] = {}
+        self._episodes: dict[int, Array] = {}
+
+    def move(self, row: int) -> Move:
+        if row not in self._moves:
+            self._moves[row] = Move(row, self._snapshot.partial_events(np.array([row]), errors.FIELDS)[0])
+        return self._moves[row]
 
     def errors(self, row: int) -> list[Error]:
-        return errors.of_event(self._snapshot.event(row))
+        return self.move(row).errors
 
     def remedy(self, row: int, error: Error | None = None) -> Remedy | None:
-        rows = self._timeline.resolution(row)
-        return Remedy(row, list(map(as_step, self._snapshot.events(rows))), None, rows.tolist()) if len(rows) else None
+        """What resolved one of a failure's errors, or its first: in its episode, or else for its entity."""
+        failure = self.move(row)
+        error = error or next(iter(failure.errors), None)
+        ending = endings.find(failure, error, map(self.move, self._after(row, self._episode_of(row))))
+        if ending is None and failure.event.entity:
+            ending = endings.find(failure, error, map(self.move, self._after(row, self._entity_of(row))))
+        return ending and remedies.of(ending, error, self._earlier_write)
 
-    def recurring(self, least: int = 2, limit: int | None = None) -> list[KnownError]:
-        groups: dict[str, list[int]] = {}
-        for row in self._rows[self._snapshot.columns.sign[self._rows] < 0].tolist():
-            for error in self.errors(row):
-                groups.setdefault(error.signature, []).append(row)
-        return [
-            KnownError(
-                self.errors(rows[-1])[0], rows, len(set(self._snapshot.episodes(np.array(rows)))), self.remedy(rows[-1])
-            )
-            for rows in groups.values()
-            if len(rows) >= least
-        ][:limit]
+    def best_remedy(self, rows: Sequence[int], error: Error, tries: int = _EPISODES_TRIED) -> Remedy | None:
+        """Among some failures with one error, oldest first. Rewards decide, then how surely and lately it helped."""
+        latest = dict(zip(self._snapshot.episodes(np.array(rows)).tolist(), rows, strict=True))
+        # In a long episode an error may be resolved, and later come again and stay.
+        tried = list(dict.fromkeys([*sorted(latest.values(), key=rows.index, reverse=True), *reversed(rows)]))
+        known: list[Remedy] = []
+        for attempts, row in enumerate(tried[: 4 * tries]):
+            if known and attempts >= tries:
+                break
+            if remedy := self.remedy(row, self.as_in(row, error)):
+                known.append(remedy)
+
+        def worth(remedy: Remedy) -> tuple[object, ...]:
+            is_word_for_word = self.as_in(remedy.failure, error).diagnostic.message == error.diagnostic.message
+            agreeing = sum(other.summary == remedy.summary for other in known)
+            changes_something = remedy.summary != remedies.UNCHANGED
+            verdict = np.sign(self.merit(remedy))
+            return verdict, changes_something, is_word_for_word, agreeing, remedy.passed, bool(remedy.explanation)
+
+        return max(known, key=worth, default=None)
+
+    def as_in(self, row: int, error: Error) -> Error:
+        """The error as that failure had it."""
+        return next(filter(error.is_same, self.errors(row)), error)
+
+    def merit(self, remedy: Remedy) -> float:
+        """From -1 to 1, and 0 where no reward has judged it."""
+        return float(np.nan_to_num(self._credits.merit(np.array([remedy.last_step]))[0])) if self._credits else 0.0
+
+    def recurring(self, least: int = 2, limit: int | None = None, latest: int = 2000, among: Array | None = None) -> list[KnownError]:
+        """The errors of `least` failures or more. Those of several episodes come first, and then those with a remedy.
+
+        Only the `latest` failures are read, of all rows or of those in `among`. Of errors that always come together,
+        only the first is given.
+        """
+        candidates = self._rows if among is None else among
+        failed = self.in_time(candidates[self._snapshot.columns.sign[candidates] < 0])[-latest:]
+        recurring: dict[tuple[int, ...], tuple[Error, int]] = {}
+        for error, rows in self._grouped(failed):
+            if len(rows) >= least:
+                episodes = len(np.unique(self._snapshot.episodes(np.array(rows))))
+                recurring.setdefault(tuple(rows), (error, episodes))
+        ranked = sorted(recurring, key=lambda rows: (recurring[rows][1], len(rows), rows[-1]), reverse=True)
+        known = []
+        for rows in ranked[: limit and 3 * limit]:
+            error, episodes = recurring[rows]
+            remedy = None if error.is_typo else self.best_remedy(rows, error)
+            if remedy or not self.move(rows[-1]).is_slip:
+                shown = self.as_in(remedy.failure if remedy else rows[-1], error)
+                known.append(KnownError(shown, list(rows), episodes, remedy))
+        known.sort(key=lambda entry: (entry.episodes < 2, entry.remedy is None))
+        return known[:limit]
+
+    def _grouped(self, failed: Array) -> Iterator[tuple[Error, list[int]]]:
+        errors_by_passage: dict[int, list[Error]] = {}
+        groups: dict[str, list[tuple[Error, list[int]]]] = {}
+        for row, passage in zip(failed.tolist(), self._snapshot.columns.passage[failed].tolist(), strict=True):
+            if passage not in errors_by_passage:
+                errors_by_passage[passage] = self.errors(row)
+            for error in errors_by_passage[passage]:
+                alike = groups.setdefault(error.signature, [])
+                rows = next((rows for known, rows in alike if known.is_same(error)), None)
+                if rows is None:
+                    alike.append((error, [row]))
+                elif rows[-1] != row:
+                    rows.append(row)
+        return (group for alike in groups.values() for group in alike)
+
+    def in_time(self, rows: Array) -> Array:
+        ordered: Array = rows[np.lexsort((rows, self._snapshot.columns.ts[rows]))]
+        return ordered
+
+    def _after(self, row: int, timeline: Array) -> list[int]:
+        position = self._position(row, timeline)
+        later: list[int] = timeline[position : position + _REACH + 1].tolist()
+        return [other for other in later if other != row]
+
+    def _position(self, row: int, timeline: Array) -> int:
+        """How many of a timeline's rows come before one, which need not be among them."""
+        times, time = self._snapshot.columns.ts[timeline], self._snapshot.columns.ts.item(row)
+        return int(((times < time) | ((times == time) & (timeline < row))).sum())
+
+    def _episode_of(self, row: int) -> Array:
+        episode = int(self._snapshot.episodes(np.array([row]))[0])
+        if episode not in self._episodes:
+            named = self._rows[self._episode_names == np.uint64(self._snapshot.columns.episode.item(row))]
+            self._episodes[episode] = self.in_time(named[self._snapshot.episodes(named) == np.uint64(episode)])
+        return self._episodes[episode]
+
+    def _entity_of(self, row: int) -> Array:
+        columns = self._snapshot.columns
+        named = self._rows[self._entities == np.uint64(columns.entity.item(row))]
+        return self.in_time(named[columns.user[named] == np.uint64(columns.user.item(row))])
+
+    @cached_property
+    def _episode_names(self) -> Array:
+        return self._snapshot.columns.episode[self._rows]
+
+    @cached_property
+    def _entities(self) -> Array:
+        return self._snapshot.columns.entity[self._rows]
+
+    def _earlier_write(self, move: Move, path: str) -> tuple[Move, str] | None:
+        timeline = self._episode_of(move.row)
+        for row in timeline[: self._position(move.row, timeline)][::-1][:_REACH].tolist():
+            earlier = self.move(row)
+            for edit in reversed(earlier.work.edits):
+                if edit.whole and edit.path == path:
+                    return earlier, edit.after
+        return None

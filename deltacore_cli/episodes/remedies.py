@@ -1,83 +1,152 @@
-"""What fixed a failure."""
+"""A remedy belongs to an error: what was changed between its last occurrence and the call that got past it."""
 
-from functools import cached_property, partial
+import json
+import shlex
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
 
-import numpy as np
+from deltacore_cli.core import display
+from deltacore_cli.episodes import changes, diffs, endings, explanations
+from deltacore_cli.episodes.changes import Change, EarlierWrite
+from deltacore_cli.episodes.endings import Ending, Retry
+from deltacore_cli.episodes.errors import Error
+from deltacore_cli.episodes.moves import Move, code_names_of, names_in, names_of
+from deltacore_cli.episodes.records import Step, as_step
+from deltacore_cli.episodes.timeline import Timeline as Timeline
+from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
+from deltacore_cli.readers.tools import Effect
 
-from store_format import arrays
-from store_format.arrays import Array
-from store_format.hashing import paired
-from store_format.snapshot import Snapshot
+UNCHANGED = "it passed when tried again, with no change"
 
-_REACH = 30  # later events that are looked at
-_MAX_STEPS = 10
-
-
-class Timeline:
-    """Sorted rows, arranged so that what follows one in its episode, or for its entity, is at hand."""
-
-    def __init__(self, snapshot: Snapshot, rows: Array) -> None:
-        self._rows = rows
-        self._snapshot = snapshot
-        events = snapshot.at(rows)
-        self._times, self._signs, self._entities = events.ts, events.sign, events.entity
-        self._actions, self._attempts = events.action, events.attempt
-
-    @classmethod
-    def about(cls, snapshot: Snapshot, visible: Array, failures: Array) -> "Timeline":
-        """Only as much as it takes to resolve these failures."""
-        near = snapshot.columns.episode.test(partial(arrays.among, wanted=snapshot.columns.episode[failures]))
-        if (entities := snapshot.columns.entity[failures]).any():
-            near |= snapshot.columns.entity.test(partial(arrays.among, wanted=entities[entities != 0]))
-        return cls(snapshot, np.flatnonzero(visible & near))
-
-    def resolution(self, row: int, kinds: Array | None = None) -> Array:
-        """The steps from a failure up to the next success, in its episode or else for its entity.
-
-        If it was tried again, only a retry that succeeded is that success: a passing `ls` mends nothing.
-        `kinds` says for each row what kind of thing was done; by default, its action.
-        """
-        failure = int(np.searchsorted(self._rows, row))
-        kinds = self._actions if kinds is None else kinds
-        steps = self._up_to_success(failure, self._by_episode.after(failure), kinds)
-        if not len(steps) and self._entities[failure]:
-            steps = self._up_to_success(failure, self._by_entity.after(failure), kinds)
-        resolution: Array = self._rows[steps[self._signs[steps] >= 0][-_MAX_STEPS:]]
-        return resolution
-
-    def _up_to_success(self, failure: int, later: Array, kinds: Array) -> Array:
-        """The later steps up to a successful retry, or else a success of the same kind, or else any success."""
-        alike = (kinds[later] == kinds[failure]) & (kinds[failure] != 0)
-        other_work = alike & (self._entities[later] != self._entities[failure])
-        later, alike = later[~other_work], alike[~other_work]
-        succeeded, failed = self._signs[later] > 0, self._signs[later] < 0
-        retried = self._attempts[later] == self._attempts[failure]
-        # Whatever came before a retry that failed has not helped.
-        may_have_helped = succeeded.copy()
-        may_have_helped[: np.flatnonzero(retried & failed).max(initial=0)] = False
-        endings = (succeeded & retried, may_have_helped & alike, may_have_helped)
-        length = next((ends.argmax() + 1 for ends in endings if ends.any()), 0)
-        steps: Array = later[:length]
-        return steps
-
-    @cached_property
-    def _by_episode(self) -> "_Followers":
-        return _Followers(self._snapshot.episodes(self._rows), self._times)
-
-    @cached_property
-    def _by_entity(self) -> "_Followers":
-        return _Followers(paired(self._entities, self._snapshot.columns.user[self._rows]), self._times)
+_COMMAND = 240  # characters
+_SUMMARY = 160
 
 
-class _Followers:
-    """For each event, the next few in time that have the same label."""
+class Remedy(NamedTuple):
+    failure: int  # the row of the last failure that had the error
+    steps: list[Step]  # the changes, and then the call that passed, if it did
+    summary: str  # the changes, in a line
+    explanation: str | None
+    rows: list[int]  # all that it quotes
+    last_step: int  # the row by whose reward it is judged
+    passed: bool  # otherwise the call got past this error, and failed on another
 
-    def __init__(self, labels: Array, times: Array) -> None:
-        self._labels = labels
-        self._order = np.lexsort((times, labels))
-        self._places = np.argsort(self._order)
 
-    def after(self, position: int) -> Array:
-        later = self._order[self._places[position] + 1 :][:_REACH]
-        same: Array = later[self._labels[later] == self._labels[position]]
-        return same
+def of(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> Remedy | None:
+    """None where it cannot be told what helped: no remedy is better than a wrong one."""
+    chosen = changes.select(ending, error, earlier_write)
+    closing, correction = ending.closing, _correction(ending, error)
+    if correction:
+        is_the_remedy = ending.retry == Retry.CORRECTED and closing.script is not None
+        chosen = [] if is_the_remedy else chosen or []
+    if chosen is None or not (chosen or correction or _may_pass_unchanged(ending, error)):
+        return None
+    names = code_names_of(error) | names_in(error.diagnostic.source) if error else set()
+    by_move = [(move, list(group)) for move, group in groupby(chosen, lambda change: change.move)]
+    steps = [_step(move, "\n".join(_described(group, names))) for move, group in by_move]
+    summary = [step["text"] for step in steps]
+    if correction or ending.retry == Retry.OTHER:
+        summary.append(correction or _tried(closing))
+    if correction or closing.passed:
+        steps.append(_step(closing, correction or _tried(closing)))
+    explanation = _explanation(ending, error, chosen, summary)
+    quoted = [move.row for move, _ in by_move] + [change.base.row for change in chosen if change.base]
+    return Remedy(
+        failure=ending.failure.row,
+        steps=steps,
+        summary=display.brief("; ".join(summary), _SUMMARY) or UNCHANGED,
+        explanation=explanation and explanation.text,
+        rows=sorted({ending.failure.row, *quoted, closing.row, *([explanation.row] if explanation else [])}),
+        last_step=closing.row,
+        passed=closing.passed,
+    )
+
+
+def _may_pass_unchanged(ending: Ending, error: Error | None) -> bool:
+    """A service may be down for a moment. Code does not mend itself, so there someone did what was not recorded."""
+    if ending.retry == Retry.OTHER:
+        return True
+    is_of_code = error is not None and (error.diagnostic.kind == Kind.FINDING or error.is_typo)
+    is_exact = ending.closing.event.attempt == ending.failure.event.attempt or (
+        ending.failure.script is not None and ending.closing.script == ending.failure.script
+    )
+    was_asked = any(move.is_request or move.effect == Effect.PLANS for move in ending.between)
+    return ending.closing.passed and is_exact and not (is_of_code or was_asked)
+
+
+def _correction(ending: Ending, error: Error | None) -> str | None:
+    """How the retry differed from the call that failed."""
+    failure, closing = ending.failure, ending.closing
+    if failure.script is None or closing.script is None:
+        if ending.retry != Retry.CORRECTED or error is None:
+            return None
+        differences = (
+            f"{name}: {_value(after)} instead of {_value(before)}"
+            for name, before, after in endings.changed_arguments(failure, closing)
+            if endings.is_blamed(error, name, before)
+        )
+        return f"{closing.event.action} with {', '.join(differences)}"
+    if ending.retry == Retry.SAME and closing.settings <= failure.settings:
+        return None
+    if "\n" in failure.script.strip() and "\n" in closing.script.strip():
+        return "\n".join(["run it with this change", *diffs.shown(list(diffs.hunks(failure.script, closing.script)), set())])
+    return f"{display.brief(closing.script, _COMMAND)}\ninstead of: {display.brief(failure.script, _COMMAND)}"
+
+
+def _explanation(
+    ending: Ending, error: Error | None, chosen: Sequence[Change], said: Sequence[str]
+) -> explanations.Explanation | None:
+    """What was said after the last change is about what came next."""
+    last = chosen[-1].move if chosen else ending.closing
+    remarks = ending.between[: ending.between.index(last)] if last in ending.between else ending.between
+    names = names_in(" ".join(line for text in said for line in text.splitlines() if not line.startswith("edit ")))
+    kinds = {other.signature for other in ending.failure.errors if other.diagnostic.kind == Kind.FINDING}
+    return explanations.among(remarks, names | (names_of(error) if error else set()), must_name=len(kinds) > 1)
+
+
+def _described(of_one_move: Sequence[Change], names: set[str]) -> list[str]:
+    lines = []
+    for path, group in groupby(of_one_move, lambda change: change.path):
+        parts = list(group)
+        if path is None:
+            lines.append(" && ".join(map(_run, parts)))
+        else:
+            checkout = parts[0].move.event.repo_path
+            lines.append(f"edit {path.removeprefix(f'{checkout}/') or 'the open file'}")
+            lines += diffs.shown([change.hunk for change in parts if change.hunk], names) or _script_of(parts[0].move)
+    return lines
+
+
+def _script_of(move: Move) -> list[str]:
+    """For an edit whose text cannot be read from it, as `sed -i 3d`."""
+    return [display.brief(move.script, _COMMAND)] if move.script else []
+
+
+def _run(change: Change) -> str:
+    if (command := change.command) is None:
+        return _tried(change.move)
+    return display.brief(" ".join([*command.variables, command.program, *map(_quoted, command.arguments)]), _COMMAND)
+
+
+def _quoted(word: str) -> str:
+    return shlex.quote(word) if len(word.split()) != 1 else word
+
+
+def _tried(move: Move) -> str:
+    if move.script is None:
+        return display.brief(move.event.text, _COMMAND)
+    commands = move.work.commands
+    if commands and (move.work.edits or "\n" in move.script.strip()):
+        return _run(Change(move, command=commands[-1]))
+    return display.brief(move.script, _COMMAND)
+
+
+def _value(value: object) -> str:
+    return "nothing" if value is None else display.brief(json.dumps(value, ensure_ascii=False), 80)
+
+
+def _step(move: Move, text: str) -> Step:
+    step = as_step(move.event)
+    step["text"] = text
+    return step

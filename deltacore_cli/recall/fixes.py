@@ -1,39 +1,178 @@
-"""What resolved an error before."""
+"""What resolved an error before. It is read from the events when asked, so it needs no sleep and no model."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from deltacore_cli.core.results import Result
+from deltacore_cli.core import display
+from deltacore_cli.core.errors import UsageError
+from deltacore_cli.core.repositories import Repository
+from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
+from deltacore_cli.episodes import credit, errors, signatures
 from deltacore_cli.episodes.credit import Credits
+from deltacore_cli.episodes.errors import Error
 from deltacore_cli.episodes.failures import Failures
 from deltacore_cli.episodes.records import Step
+from deltacore_cli.episodes.remedies import Remedy
+from deltacore_cli.recall.matches import Fix, Match
+from store_format import index, terms
 from store_format.arrays import Array
 
+__all__ = ["Fix", "Match", "fix", "resolutions"]
 
-class Match(Result, frozen=True, kw_only=True):
-    id: str
-    error: str
-    count: int
-    steps: list[Step]
-    explanation: str | None = None
+_MOST_MATCHES = 5
+_MOST_READ = 300  # different outputs, for one error
+_ENOUGH = 100  # different outputs that have it
+_READ_FOR_A_QUERY = 20
+_TRIES_FOR_A_QUERY = 3
+_WORD = re.compile(r"[^\W_]++")
 
 
-class Fix(Result, frozen=True, kw_only=True):
-    error: str | None
-    matches: list[Match]
+class _Sighting(NamedTuple):
+    """The earlier failures that had an error, oldest first."""
 
-    def to_prompt(self, budget: int | None = None) -> str:
-        return ""
+    given: Error
+    earlier: Error
+    rows: list[int]
 
 
 def fix(workspace: Workspace, output: str, repo: str | None) -> Fix:
-    return Fix(error=None, matches=[])
+    if not isinstance(output, str) or not output.strip():
+        raise UsageError("there is no error to look up; give the output of what failed")
+    if not (given := errors.of_output(output)):
+        return Fix(error=None, matches=[])
+    view = workspace.view()
+    readable = view.teaching
+    if repo is not None:
+        readable = readable & Repository.meant_by(repo, view.columns).rows(view.columns, general=True)
+    search = _Search(view, readable, credit.of(view, workspace.settings.credit))
+    sightings = filter(None, map(search.same_as, given))
+    if "\n" not in output.strip():
+        sightings = filter(None, [next(sightings, None) or search.quoting(given[0])])
+    matches: dict[object, Match] = {}
+    for sighting in sightings:
+        match = search.match(sighting)
+        # One change often mends several errors at once.
+        matches.setdefault(tuple((step["id"], step["text"]) for step in match.steps) or match.id, match)
+        if sum(bool(match.steps) for match in matches.values()) == _MOST_MATCHES:
+            break
+    resolved = {match.id for match in matches.values() if match.steps}
+    kept = [match for match in matches.values() if match.steps or match.id not in resolved]
+    return Fix(error=given[0].text, matches=sorted(kept, key=lambda match: not match.steps)[:_MOST_MATCHES])
 
 
 def resolutions(view: View, rows: Array, credits: Credits) -> dict[int, list[Step]]:
-    failed = rows[view.columns.sign[rows] < 0].tolist()
-    if not failed:
+    """For each failure, the steps that resolved it. If none did, or they were judged badly, those of its like."""
+    if not (failed := rows[view.columns.sign[rows] < 0].tolist()):
         return {}
-    failures = Failures(view.snapshot, np.flatnonzero(view.teaching), credits)
-    return {row: remedy.steps for row in failed if (remedy := failures.remedy(row))}
+    search = _Search(view, view.teaching, credits)
+    return {row: remedy.steps for row in failed if (remedy := search.resolution(row))}
+
+
+class _Search:
+    def __init__(self, view: View, readable: Array, credits: Credits) -> None:
+        self._snapshot = view.snapshot
+        self._failed = readable & (view.columns.sign.whole < 0)
+        self._failures = Failures(view.snapshot, np.flatnonzero(readable), credits)
+        self._analyse = terms.analyser()
+
+    def same_as(self, error: Error) -> _Sighting | None:
+        return self._sighting(error, self._holding(error.signature), error.is_same, _MOST_READ)
+
+    def quoting(self, line: Error) -> _Sighting | None:
+        """The latest error of which a line is a part. Any others of which it is a part are other errors."""
+        text = line.diagnostic.message
+        shortlist = self._holding(signatures.of_message(text))
+        latest = self._sighting(line, shortlist, lambda error: error.is_quoted_by(text), _MOST_READ)
+        return latest and self._sighting(line, np.array(latest.rows), latest.earlier.is_same, _MOST_READ)
+
+    def match(self, sighting: _Sighting) -> Match:
+        given, earlier, rows = sighting
+        remedy = self._remedy(sighting)
+        row = remedy.failure if remedy else rows[-1]
+        event = self._failures.move(row).event
+        quoted = np.array(remedy.rows if remedy else [row])
+        return Match(
+            id=event.id,
+            error=self._failures.as_in(row, earlier).text,
+            given=given.text,
+            count=len(rows),
+            episodes=len(np.unique(self._snapshot.episodes(np.array(rows)))),
+            steps=remedy.steps if remedy else [],
+            summary=remedy and remedy.summary,
+            explanation=remedy and remedy.explanation,
+            passed=bool(remedy and remedy.passed),
+            attempt=display.brief(self._failures.move(row).script or event.text, 200),
+            ts=iso(event.ts),
+            episode=event.episode,
+            repo=event.repo,
+            user=event.user,
+            source=event.source,
+            trust_score=round(float(self._snapshot.columns.trust[quoted].min()), 4),
+            provenance=self._snapshot.ids(quoted),
+        )
+
+    def resolution(self, row: int) -> Remedy | None:
+        failures = self._failures
+        remedy = failures.remedy(row)
+        if remedy and failures.merit(remedy) >= 0:
+            return remedy
+        others = [other for other in self._remedies_of_its_like(row) if not remedy or failures.merit(other) >= 0]
+        return max(others, key=lambda other: failures.merit(other) >= 0, default=remedy)
+
+    def _remedies_of_its_like(self, row: int) -> Iterator[Remedy]:
+        """Of the failures of its user and repository that have its error or, if it names none, that say the same."""
+        snapshot, one = self._snapshot, np.array([row])
+        if error := next(iter(self._failures.errors(row)), None):
+            rows = self._holding(error.signature)
+            rows = rows[np.isin(snapshot.columns.user[rows], np.append(snapshot.columns.user[one], np.uint64(0)))]
+            rows = rows[(snapshot.repositories(rows) == snapshot.repositories(one)) & (rows != row)]
+            sighting = self._sighting(error, rows, error.is_same, _READ_FOR_A_QUERY)
+            yield from filter(None, [sighting and self._remedy(sighting, tries=_TRIES_FOR_A_QUERY)])
+        else:
+            rows = np.flatnonzero(self._failed & snapshot.columns.passage.holds(snapshot.columns.passage.item(row)))
+            rows = rows[(snapshot.statements(rows) == snapshot.statements(one)) & (rows != row)]
+            yield from filter(None, map(self._failures.remedy, rows[::-1][:_READ_FOR_A_QUERY].tolist()))
+
+    def _remedy(self, sighting: _Sighting, **limits: int) -> Remedy | None:
+        given, earlier, rows = sighting
+        if given.is_typo and given.files:
+            rows = [row for row in rows if self._is_same_typo(given, self._failures.as_in(row, earlier))]
+        return self._failures.best_remedy(rows, earlier, **limits) if rows else None
+
+    @staticmethod
+    def _is_same_typo(given: Error, earlier: Error) -> bool:
+        return (given.files, given.diagnostic.source) == (earlier.files, earlier.diagnostic.source)
+
+    def _holding(self, signature: str) -> Array:
+        """The failures that hold every word of a signature. Only these are decoded."""
+        # A word of several parts is indexed whole only where it stands alone, but its parts always are.
+        analysed = map(self._analyse, _WORD.findall(signature))
+        wanted = list({term for parts in analysed for term in parts[: max(len(parts) - 1, 1)]})
+        hits = self._snapshot.postings(index.term_keys(wanted))
+        rows, counts = np.unique(hits.rows[self._failed[hits.rows]], return_counts=True)
+        holding: Array = rows[counts == len(wanted)]
+        return holding
+
+    def _sighting(
+        self, given: Error, shortlist: Array, is_wanted: Callable[[Error], bool], most_read: int
+    ) -> _Sighting | None:
+        """Failures that say the same are read once, the newest first."""
+        rows = self._failures.in_time(shortlist)[::-1]
+        passages = self._snapshot.columns.passage[rows]
+        _, newest = np.unique(passages, return_index=True)
+        confirmed: dict[int, Error] = {}
+        for position in np.sort(newest)[:most_read].tolist():
+            if error := next(filter(is_wanted, self._failures.errors(int(rows[position]))), None):
+                confirmed[position] = error
+                if len(confirmed) == _ENOUGH:
+                    break
+        if not confirmed:
+            return None
+        earlier = next(iter(confirmed.values()))
+        same = rows[np.isin(passages, passages[list(confirmed)])][::-1]
+        return _Sighting(given, given if given.is_same(earlier) else earlier, same.tolist())

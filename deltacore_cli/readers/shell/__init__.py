@@ -1,1 +1,1 @@
-"""Whether a call of a shell succeeded. `outcome.judge` decides, for transcripts and hooks alike."""
+"""Scripts and what they print: whether a call succeeded (`outcome`), why not (`diagnostics/`), and what it did."""

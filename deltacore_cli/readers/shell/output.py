@@ -8,6 +8,7 @@ _LINE = 300  # characters of each line, which bounds what a pattern can cost
 _COLOUR = re.compile(r"\x1b\[[\d;?]*+[A-Za-z]")
 # The name of the task that printed a line: mise, Turborepo, Docker's builds and Compose.
 _TASK = re.compile(r"\[(?!ERROR|error|FAIL)[\w:.-]++\] |[\w@/-]++:[\w:-]+: (?<=[a-z]: )|#\d++ [\d.]++ |[\w-]++ ++\| ")
+_NO_TASK = re.compile(r"\d++ ++\||\(?\w*sh\)?:|\w++::")  # quoted code, a shell, a class
 _COUNT = r"[1-9]\d*+"
 
 
@@ -67,11 +68,16 @@ _COMPLAINT = re.compile(
 _REFUSAL = re.compile(r"fatal: |usage: |[Uu]nknown (?:command|flag|JSON field)\b")
 
 
-def lines_of(output: str) -> list[str]:
+def lines_of(output: str, width: int = _LINE) -> list[str]:
     """Those that are not blank, without colours."""
     if len(output) > 2 * _READ:
         output = f"{output[:_READ]}\n{output[-_READ:]}"
-    return [line[:_LINE].rstrip() for line in _COLOUR.sub("", output).splitlines() if line.strip()]
+    return [line[:width].rstrip() for line in _COLOUR.sub("", output).splitlines() if line.strip()]
+
+
+def without_task(line: str) -> str:
+    task = _TASK.match(line)
+    return line[task.end() :] if task and not _NO_TASK.match(line) else line
 
 
 def tells_of_failure(lines: Sequence[str]) -> bool:

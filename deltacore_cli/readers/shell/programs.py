@@ -1,6 +1,7 @@
 """What a command is for. That decides whether its output speaks of the command, or of something else."""
 
 import re
+from itertools import pairwise
 
 from deltacore_cli.readers.shell.script import Command
 
@@ -28,6 +29,9 @@ _HOUSEKEEPING = _names("mkdir touch cp mv rm ln chmod")
 _GIT_HOUSEKEEPING = _names("stash fetch add")
 _GIT_BOOKKEEPING = _names("add commit")
 _MENDING = re.compile(r"(?:\w++:)?(?:(?:go|rust)?fmt|format|fix)|goimports|black|isort|--(?:fix|write|autocorrect)")
+_BUILDING = re.compile(r"build|compile|generate|clean|install|setup|prepare")
+_INTERPRETER = re.compile(r"python[\d.]*+|node|ruby|perl")
+_INLINE = _names("-c -e")
 _ONLY_REPORTING = _names("--check --diff --dry-run")
 _OPTIONS_WITH_A_VALUE = _names(
     "-C -c --git-dir --work-tree -n --namespace -R --repo -f --file -F --filter -w --workspace --prefix --cwd"
@@ -74,6 +78,18 @@ def mends(command: Command) -> bool:
     """Whether it is a formatter, or a check that is told to correct what it finds."""
     words = (command.program, *command.arguments)
     return any(map(_MENDING.fullmatch, words)) and _ONLY_REPORTING.isdisjoint(words)
+
+
+def only_checks(command: Command) -> bool:
+    """Whether it leaves nothing behind, as a build or a formatter does."""
+    return checks(command) and not mends(command) and not _BUILDING.search(" ".join(subcommands(command)))
+
+
+def inline_code(command: Command) -> str | None:
+    """The program that it is given in place of a file, as by `python -c`."""
+    if not _INTERPRETER.fullmatch(command.program):
+        return None
+    return command.heredoc or next((code for option, code in pairwise(command.arguments) if option in _INLINE), None)
 
 
 def keeps_books(command: Command) -> bool:

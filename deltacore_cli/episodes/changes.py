@@ -1,0 +1,186 @@
+"""Which of the things that were done before an error ended belong to it."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from deltacore_cli.episodes import diffs, errors
+from deltacore_cli.episodes.diffs import Hunk
+from deltacore_cli.episodes.endings import Ending
+from deltacore_cli.episodes.errors import Error
+from deltacore_cli.episodes.moves import Move, code_names_of, names_in, names_of
+from deltacore_cli.readers.shell import outcome, programs
+from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
+from deltacore_cli.readers.shell.script import Command
+from deltacore_cli.readers.tools import Edit, Effect
+
+_FEW = 3  # moves; among more, those with no tie to the error cannot be told from other work
+_MOST_CALLS = 9
+_PROSE = re.compile(r"(?<!requirements)\.(?:md|mdx|rst|txt|adoc)$|^(?:README|CHANGELOG|LICENSE)")
+_TEST_AFFIX = re.compile(r"^test_|(?:_test|_spec|Tests?)$")
+_WRITES_FILES = re.compile(r"\.write(?:lines|_text)?\(|writeFile|File\.write")
+
+
+class Tie(IntEnum):
+    """How closely a change is tied to an error."""
+
+    NONE = 0
+    FILE = 1  # it is in a file that the error points at
+    NAME = 2  # it holds a name that the error gives
+    LINE = 3  # it is at the line that the error quotes
+
+
+class Change(NamedTuple):
+    """A hunk of an edit, a command, or else all that a move did."""
+
+    move: Move
+    path: str | None = None
+    hunk: Hunk | None = None
+    command: Command | None = None
+    base: Move | None = None  # the earlier write of the file, against which the hunk was found
+
+
+EarlierWrite = Callable[[Move, str], tuple[Move, str] | None]  # the text of a file before a move wrote all of it
+
+
+def select(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> list[Change] | None:
+    """Empty if nothing was changed, and None if what was changed cannot be tied to the error."""
+    changes = list(_changes(ending, earlier_write))
+    if ending.failure.script is None:
+        return _for_a_call(ending.failure, changes, error)
+    if not changes:
+        return None if any(move.work.edits for move in ending.between) else []
+    probes = _probes(changes, ending.failure)
+    changes = [change for change in changes if change not in probes]
+    if error is None:
+        return _if_few(_loose(changes, ending))
+    ties = _unclaimed(changes, error, ending.failure.errors)
+    if close := [change for change, tie in ties if tie >= Tie.NAME]:
+        return _around(close, ties, error)
+    in_its_file = _if_few([change for change, tie in ties if tie == Tie.FILE])
+    loose = _if_few(_loose([change for change, _ in ties], ending))
+    # A finding is mostly mended where it points. A test or an exception may be mended anywhere.
+    return in_its_file or loose if error.diagnostic.kind == Kind.FINDING or error.is_typo else loose or in_its_file
+
+
+def _for_a_call(failure: Move, changes: list[Change], error: Error | None) -> list[Change] | None:
+    """The calls of a bot or a pipeline are few, and each may matter. Work on another entity does not."""
+    tied = [change for change in changes if error and _tie(change, error)]
+    if failure.is_slip:
+        return [change for change in tied if change.command] or None
+    if failure.effect == Effect.LOOKS and tied:
+        return tied
+    entity, action = failure.event.entity, failure.event.action
+    others = (change for change in changes if not action or change.move.event.action != action)
+    kept = [change for change in others if not entity or change.move.event.entity in (None, entity) or change in tied]
+    is_coding = any(change.path or change.command for change in kept)
+    return (tied or _if_few(kept)) if is_coding else kept[-_MOST_CALLS:]
+
+
+def _changes(ending: Ending, earlier_write: EarlierWrite) -> Iterator[Change]:
+    failed = [command[:2] for command in ending.failure.work.commands]
+    for move in [*ending.between, ending.closing]:
+        if move.is_remark or move.event.outcome == outcome.NOT_RUN:
+            continue
+        if move.script is not None or not move.failed:  # a script edits before it fails
+            for edit in move.work.edits:
+                yield from _of_edit(move, edit, earlier_write)
+        if move is ending.closing:
+            commands = move.work.commands[:-1]
+        elif move.failed:
+            continue
+        elif move.script is None and move.effect in (Effect.ACTS, Effect.SAYS):
+            yield Change(move)
+            continue
+        else:
+            commands = move.work.commands
+        new = (command for command in commands if command[:2] not in failed and not programs.keeps_books(command))
+        yield from (Change(move, command=command) for command in new)
+
+
+def _of_edit(move: Move, edit: Edit, earlier_write: EarlierWrite) -> Iterator[Change]:
+    base, before = (earlier_write(move, edit.path) if edit.whole else None) or (None, edit.before)
+    if not (before or edit.after):
+        yield Change(move, edit.path)
+    for hunk in diffs.hunks(before, edit.after):
+        yield Change(move, edit.path, hunk, base=base)
+
+
+def _probes(changes: Sequence[Change], failure: Move) -> list[Change]:
+    """What only tells how things stand: tests, and scripts that were made up on the spot and write no file."""
+    failed = {word for command in failure.work.commands for word in command.arguments}
+    run = {word for change in changes if change.command for word in change.command.arguments[:1]} - failed
+    editors = {change.path for change in changes if change.hunk and _WRITES_FILES.search(change.hunk.text)}
+    scripts = {change.path for change in changes if change.path in run - editors and _is_written_whole(change)}
+
+    def is_probe(command: Command) -> bool:
+        if (code := programs.inline_code(command)) is not None:
+            return not _WRITES_FILES.search(code)
+        return programs.only_checks(command) or not scripts.isdisjoint(command.arguments[:1])
+
+    return [change for change in changes if change.path in scripts or (change.command and is_probe(change.command))]
+
+
+def _is_written_whole(change: Change) -> bool:
+    return any(edit.whole and edit.path == change.path for edit in change.move.work.edits)
+
+
+def _unclaimed(changes: Sequence[Change], error: Error, errors: Sequence[Error]) -> list[tuple[Change, Tie]]:
+    """Each change with its tie, but for those that are tied closer to another finding of the same output."""
+    is_finding = error.diagnostic.kind == Kind.FINDING
+    rivals = [other for other in errors if is_finding and other.signature != error.signature]
+    ties = ((change, _tie(change, error)) for change in changes)
+    return [(change, tie) for change, tie in ties if all(_tie(change, rival) <= tie for rival in rivals)]
+
+
+def _around(close: Sequence[Change], ties: Sequence[tuple[Change, Tie]], error: Error) -> list[Change]:
+    """The closely tied changes, with the rest of their edits. One change is often made in many places; a few show it."""
+    first_made = {(change.hunk and change.hunk.text) or change.move: change.move for change in reversed(close)}
+    moves = sorted(set(first_made.values()), key=lambda move: move.row)[:_FEW]
+    edited = {(change.move, change.path) for change in close if change.move in moves and change.path is not None}
+    is_test = error.diagnostic.kind == Kind.TEST
+    in_its_file = _if_few([change for change, tie in ties if tie == Tie.FILE and is_test]) or []
+    return [
+        change
+        for change, _ in ties
+        if (change.move, change.path) in edited or (change in close and change.move in moves) or change in in_its_file
+    ]
+
+
+def _loose(changes: Sequence[Change], ending: Ending) -> list[Change]:
+    """Those that may have helped although nothing shows it. After a new request, they are more likely for that."""
+    if any(move.is_request for move in ending.between):
+        return []
+    return [change for change in changes if not _PROSE.search(errors.file_name(change.path or ""))]
+
+
+def _if_few(changes: list[Change]) -> list[Change] | None:
+    return changes if 0 < len({change.move for change in changes}) <= _FEW else None
+
+
+def _tie(change: Change, error: Error) -> Tie:
+    if change.path is None:
+        command = change.command
+        said = " ".join([command.program, *command.arguments]) if command else change.move.event.text
+        return Tie.NAME if names_in(said) & names_of(error) else Tie.NONE
+    hunk, file = change.hunk, errors.file_name(change.path)
+    is_its_file = bool(file) and (_subject(file) in map(_subject, error.files) or file in error.text)
+    if hunk and is_its_file and _is_at(hunk, error.diagnostic.source):
+        return Tie.LINE
+    may_be_elsewhere = not (error.diagnostic.rule or error.is_typo or _PROSE.search(file))
+    if hunk and (is_its_file or may_be_elsewhere) and names_in(hunk.text) & code_names_of(error):
+        return Tie.NAME
+    return Tie.FILE if is_its_file else Tie.NONE
+
+
+def _is_at(hunk: Hunk, source: str) -> bool:
+    """A line such as `return nil` is in many places, so it counts only where it is what was changed."""
+    if names_in(source):
+        return source in map(str.strip, (*hunk.removed, *hunk.around))
+    return source in map(str.strip, hunk.removed[:1])
+
+
+def _subject(file: str) -> str:
+    """What a file and its tests have in common."""
+    return _TEST_AFFIX.sub("", file.partition(".")[0]) or file

@@ -1,0 +1,77 @@
+"""An edit as a short diff. Comments and debugging prints are no part of a remedy."""
+
+import difflib
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from deltacore_cli.core import display
+
+_MOST_COMPARED = 2000  # lines of each side, since a diff may cost their product
+_AROUND = 2  # unchanged lines, on each side of a hunk
+_SIDE = 5  # lines that are shown of what a hunk removes, and of what it adds
+_MOST_SHOWN = 16  # lines
+_WIDTH = 160
+_COMMENT = re.compile(r"\s*+(?:#(?:\s|$)|//|/\*|\*(?:\s|/|$)|--\s)")
+_DIRECTIVE = re.compile(r"nolint|noqa|nosec|eslint-|@ts-|type: ?ignore|pylint:|rubocop:|shellcheck |go:\w|coding[:=]")
+_DEBUGGING = re.compile(r"(?:print|console\.log|Print(?:f|ln)|dbg!|puts)\b.*DEBUG")
+
+
+class Hunk(NamedTuple):
+    removed: tuple[str, ...]
+    added: tuple[str, ...]
+    around: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return "\n".join((*self.removed, *self.added))
+
+
+def hunks(before: str, after: str) -> Iterator[Hunk]:
+    old, new = (tuple(filter(_matters, text.splitlines()[:_MOST_COMPARED])) for text in (before, after))
+    for tag, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        if tag != "equal":
+            around = old[max(old_start - _AROUND, 0) : old_start] + old[old_end : old_end + _AROUND]
+            yield Hunk(old[old_start:old_end], new[new_start:new_end], around)
+
+
+def shown(changed: Sequence[Hunk], names: set[str]) -> list[str]:
+    """Where not all fits, the lines that hold one of `names` are kept, and then what was added."""
+    drawn = {hunk: _drawn(hunk, names) for hunk in changed}
+    kept: set[Hunk] = set()
+    for hunk in sorted(drawn, key=lambda hunk: (not _holds(hunk.text, names), not hunk.added)):
+        if sum(len(drawn[other]) for other in (*kept, hunk)) <= _MOST_SHOWN:
+            kept.add(hunk)
+    lines = [line for hunk in drawn if hunk in kept for line in drawn[hunk]]
+    if left_out := len(drawn) - len(kept):
+        lines.append(f"… {display.count(left_out, 'more change')}")
+    return lines
+
+
+def _matters(line: str) -> bool:
+    is_comment = _COMMENT.match(line) and not _DIRECTIVE.search(line[:_WIDTH])
+    return bool(line.strip()) and not (is_comment or _DEBUGGING.search(line[:_WIDTH]))
+
+
+def _drawn(hunk: Hunk, names: set[str]) -> list[str]:
+    removed, added = _window(hunk.removed, names), _window(hunk.added, names)
+    code = textwrap.dedent("\n".join(line.expandtabs(2) for line in (*removed, *added))).split("\n")
+    lines = []
+    for mark, side, whole in (("-", code[: len(removed)], hunk.removed), ("+", code[len(removed) :], hunk.added)):
+        lines += [f"{mark} {line if len(line) <= _WIDTH else line[:_WIDTH] + '…'}" for line in side]
+        if len(whole) > len(side):
+            lines.append(f"{mark} … {display.count(len(whole) - len(side), 'more line')}")
+    return lines
+
+
+def _window(lines: Sequence[str], names: set[str]) -> Sequence[str]:
+    if len(lines) <= _SIDE + 1:
+        return lines
+    first = next((number for number, line in enumerate(lines) if _holds(line, names)), 0)
+    start = min(max(first - 1, 0), len(lines) - _SIDE)
+    return lines[start : start + _SIDE]
+
+
+def _holds(text: str, names: set[str]) -> bool:
+    return not names.isdisjoint(re.findall(r"\w++", text.casefold()))

@@ -1,0 +1,105 @@
+"""An event as a remedy sees it: what it ran, what it changed, and how it failed."""
+
+import re
+from functools import cached_property
+
+from deltacore_cli.episodes import errors
+from deltacore_cli.episodes.errors import Error
+from deltacore_cli.readers import tools
+from deltacore_cli.readers.shell import programs, script
+from deltacore_cli.readers.shell.edits import Work
+from deltacore_cli.readers.shell.script import Command
+from deltacore_cli.readers.tools import Effect
+from store_format.events import Event
+from store_format.terms import STOP_WORDS
+
+_NAME = re.compile(r"[^\W\d]\w{2,}+")
+_AS_CODE = re.compile(r"['\"`][^'\"`\s]++['\"`]|\b\w*?(?:[a-z][A-Z]|_|\w\.\w)[\w.]*+")
+_FEW_NAMES = 3
+_SETTING = ("cd", "export", "source", ".")
+_READ = 20_000  # characters
+# Errors, code and commands all have these, so they tie nothing together.
+_COMMON = STOP_WORDS | frozenset(
+    """error errors err failed fail fails failure not cannot found such file files directory line test tests expected
+    want got return returns returned value type func def class self import const var let nil none null true false string
+    int name named use used call object attribute module command run new get set but only all one must exit code status
+    invalid undefined defined missing unknown assert""".split()  # noqa: SIM905
+)
+
+
+def names_in(text: str) -> set[str]:
+    """The words and identifiers by which two texts may be about one thing."""
+    return set(_NAME.findall(text[:_READ].casefold())) - _COMMON
+
+
+def names_of(error: Error) -> set[str]:
+    diagnostic = error.diagnostic
+    return names_in(" ".join([diagnostic.message, diagnostic.rule, *diagnostic.causes]))
+
+
+def code_names_of(error: Error) -> set[str]:
+    """Those to look for in code. Of a long message, only the words that are written as code."""
+    if len(names := names_of(error)) <= _FEW_NAMES:
+        return names
+    diagnostic = error.diagnostic
+    return names_in(" ".join([diagnostic.rule, *_AS_CODE.findall(" ".join([diagnostic.message, *diagnostic.causes]))]))
+
+
+class Move:
+    def __init__(self, row: int, event: Event) -> None:
+        self.row = row
+        self.event = event
+
+    @cached_property
+    def errors(self) -> list[Error]:
+        return errors.of_event(self.event)
+
+    @cached_property
+    def effect(self) -> Effect:
+        return tools.effect_of(self.event)
+
+    @cached_property
+    def script(self) -> str | None:
+        return tools.script_of(self.event)
+
+    @cached_property
+    def work(self) -> Work:
+        return tools.work_of(self.event)
+
+    @cached_property
+    def checks(self) -> list[Command]:
+        """Its tests, builds and linters."""
+        return [command for command in self.work.commands if programs.checks(command) and not programs.mends(command)]
+
+    @cached_property
+    def settings(self) -> set[str]:
+        """The variables, folders and environments that its script sets for its commands."""
+        commands = script.commands(self.script or "")
+        entered = (command.arguments for command in commands if command.program in _SETTING)
+        return {word for words in (*entered, *(command.variables for command in commands)) for word in words}
+
+    @property
+    def failed(self) -> bool:
+        return self.event.sign < 0
+
+    @property
+    def passed(self) -> bool:
+        return self.event.sign > 0
+
+    @property
+    def is_remark(self) -> bool:
+        """Whether it is only something that somebody said."""
+        return bool(self.event.actor) and not (self.event.action or self.event.sign)
+
+    @property
+    def is_request(self) -> bool:
+        return self.is_remark and self.event.actor == "user"
+
+    @property
+    def is_slip(self) -> bool:
+        """Whether its failure would only mean that an agent mishandled its own tools, or guessed at a file."""
+        is_glance = self.effect == Effect.LOOKS and (self.script is not None or tools.path_of(self.event))
+        return bool(is_glance) or self.effect in (Effect.EDITS, Effect.PLANS)
+
+    def has(self, error: Error) -> bool:
+        return any(map(error.is_same, self.errors))

@@ -1,0 +1,98 @@
+"""What stays the same when an error comes again.
+
+Places, times, amounts, ids and addresses are masked. Names are not: `undefined: cart` and `undefined: tax` have
+different remedies. A signature's words are all in the text that it was made from, so keywords can find that text.
+"""
+
+import re
+
+from store_format.terms import STOP_WORDS
+
+MASK = "#"
+
+_LONGEST = 200  # characters; beyond that, outputs are cut at different points
+_LABELS = re.compile(
+    r"(?:[\W\d]*+(?:[TZ]\d[\d:.,+Z-]*+ ?)?(?:npm |mise )?"
+    r"(?:(?i:fatal error|error|fatal|failed|failure|fail|warning)(?:\[\w++\]| TS\d++)?:|ERROR\b\]?|FATAL\b\]?|ERR!"
+    r"|(?<=npm )error)\s*+)++"
+)
+_SHELL = re.compile(r"^(?:\S*sh|\(eval\))(?:: -c)?(?:: ?(?:line )?\d++)?: ")
+_QUALIFIER = re.compile(r"^(?:\w++\.)++(?=[A-Z]\w*+(?::|$))")  # an exception's module
+_ADVICE = re.compile(r"[.;,]? \(?(?:Did you mean|did you mean|Available \w++:|Perhaps you|See ['\"`]?\w).*")
+# One trouble, in the words of different shells and interpreters.
+_SYNONYMS = [
+    (re.compile(r"command not found: (\S++)$|(\S+): (?:command )?not found$"), r"\1\2: not found"),
+    (re.compile(r"\S++ No module named '?([\w.]++)'?$"), r"No module named \1"),
+]
+# An error of this kind is about the very file or name that it gives.
+_ABOUT_A_NAME = re.compile(
+    r"no such|not (?:be )?found|not exist|can(?:no|')t (?:find|open|load|resolve|import|access)|could not (?:find|res)"
+    r"|unable to (?:import|resolve)|unresolved|denied|did not match|undefined|undeclared|not defined|unused|never used"
+    r"|not used|no .{0,12}member|no name|no rule to make",
+    re.IGNORECASE,
+)
+_QUERY = re.compile(r"(?<=[\w/])\?[\w%]++=[^\s'\"]*+")
+_FOLDERS = re.compile(r"(?<![\w:/@.~\\-])(?:[A-Za-z]:|~|\.{1,2}+)?+[/\\](?:[^\s/\\'\"`:]++[/\\])*+")
+_FILE = re.compile(
+    r"(?<![\w./-])(?:[\w.@-]++/)*+(?:[\w-]++\.)++"
+    r"(?:py|go|[cm]?[jt]sx?|rs|java|kt|rb|php|cs|cc|cpp|swift|json|ya?ml|toml|md|txt|log|lock|html|css|sql|sh)\b"
+)
+_KEPT_NUMBER = (
+    r"(?i:\b(?:http\S{0,4}|status|code|error|errno|signal|returned|responded with)[ :=(]{1,3}+)(?:[1-5]\d\d|\d\d?)\b(?!\.\d)"
+    r"|(?i:\b(?:code|error)[ :=]{1,2}+)[A-Z]{1,4}-?\d++\b|(?:^|\()[45]\d\d\b(?= [A-Z]|\)|$)"
+)
+_VARIABLE = re.compile(
+    rf"(?P<kept>{_KEPT_NUMBER})"
+    r"|\b(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]++|tmp\w{6,}+)\b"
+    r"|(?<![\w.+-])[\w.+-]++@[a-z][\w-]*+(?:\.[a-z]++)++|\blocalhost\b|(?<=-)[0-9a-f]{8,10}-[a-z0-9]{5}\b"
+    r"|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec),? ++(?=\d|[A-Z][a-z]{2} ++\d)"
+    r"|(?P<token>\b(?=[^\W\d]*+\d)\w++)"
+)
+# Of the words that hold a digit, these are no names, as `int64` and `S3Client` are.
+_ID = re.compile(r"^\d|\d{4}|_\d{3}|^[0-9a-f]{6,}+$|^[A-Z]++\d\d++$|^(?:[A-Za-z]*+\d++){3}|^(?:[a-z]*+\d++){2}[a-z]*+$")
+_COUNTER = re.compile(r"(?<=[a-z]{2}_)\d++$")
+_MASKS = re.compile(rf"-?{MASK}(?:[-:.,/+ ]*+{MASK})*+")
+_SERVICE = re.compile(r":([1-9]\d{1,3}|[12]\d{4})\b")  # higher ports are picked at random
+_QUOTES = re.compile("['\"`‘’“”]")
+_CODE = re.compile(r"`[^`]*+`|(?<!\w)'[^'\s]*+'|(?<!\S)(?!\(\w++ |[A-Z]++\d++:)\S*?(?:[A-Z\d(]|\w[._/]\w)\S*+|\([^()]*+\)")
+_RULE_WORDS = 5
+
+
+def of_message(message: str) -> str:
+    text = _QUALIFIER.sub("", _ADVICE.sub("", without_labels(message)))
+    text = _SHELL.sub("", text)
+    for pattern, wording in _SYNONYMS:
+        if synonym := pattern.match(text):
+            text = synonym.expand(wording)
+    service = _SERVICE.search(text) if "refused" in text.lower() else None
+    text = _FOLDERS.sub("", _QUERY.sub("", text))
+    text = _FILE.sub(_base_name if _ABOUT_A_NAME.search(text) else MASK, text)
+    text = _MASKS.sub(MASK, _VARIABLE.sub(_masked, text))
+    text = " ".join(_QUOTES.sub("", text).split())[:_LONGEST].rstrip(".!: ")
+    return f"{text} {service[1]}" if service else text
+
+
+def of_lint(rule: str, message: str) -> str:
+    """A rule of style is broken in the same way, and mended in the same way, whatever code it is broken in."""
+    if _ABOUT_A_NAME.search(message):
+        return of_message(message)
+    prose = _CODE.sub(" ", without_labels(message))
+    words = [word for word in re.findall(r"\w{2,}+", prose) if word.lower() not in STOP_WORDS]
+    return " ".join([f"{rule}:", *words[:_RULE_WORDS]])
+
+
+def without_labels(message: str) -> str:
+    """Without the time and the `error:` that it opens with."""
+    labels = _LABELS.match(message)
+    return message[labels.end() :] if labels else message
+
+
+def _base_name(file: re.Match[str]) -> str:
+    return file[0].rpartition("/")[2]
+
+
+def _masked(variable: re.Match[str]) -> str:
+    if variable["kept"]:
+        return variable[0]
+    is_name = variable["token"] and not _ID.search(variable[0])
+    return _COUNTER.sub(MASK, variable[0]) if is_name else MASK

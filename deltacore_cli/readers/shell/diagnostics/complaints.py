@@ -1,0 +1,88 @@
+"""What shells, tools and services say when they cannot do as they were told."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from deltacore_cli.readers.shell import output
+from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic, Kind, any_of
+
+# Lines that say that something failed, or what to do next, and never why.
+_EMPTY = re.compile(
+    r"\W*+(?:(?:mise )?error|fatal|failed|failure|fail|npm (?:err!|error))?\W*+(?:"
+    r"(?:(?:the )?(?:task|command|build|tests?|job|step|process|script|run|call|tool|check|compilation|lint)s? )?"
+    r"(?:(?:has )?failed|error|failures?|errors|aborted|exited|completed|terminated|finished)?"
+    r"(?: ?(?:with )?(?:(?:an? )?errors?|(?:non-zero )?(?:exit|return)? ?(?:code|status):? -?\d++))?"
+    r"|an? (?:unknown |unexpected )?error (?:has )?occurred|unknown error|something went wrong|false|null|none"
+    r")\W*+$",
+    re.IGNORECASE,
+)
+_SUMMARY = any_of(
+    r"error: (?:could not compile|aborting due to|test failed|[Rr]ecipe .* failed|script \S++ exited|could not apply)",
+    r"error: (?:failed to push some refs|subprocess-exited-with-error|metadata-generation-failed|build failed)",
+    r"g?make(?:\[\d++\])?: (?:\*\*\* \[|Leaving|Entering)|(?:collect2|clang|gcc): error: (?:ld returned|linker command)",
+    r"npm (?:ERR!|error) (?:code|errno|syscall|path|command|A complete log|Lifecycle|workspace|location|in |Failed at)",
+    r"\s*+ELIFECYCLE|error Command failed|Traceback \(most|\s*+(?:hint|note|help|warning|Warning|WARNING|WARN)\b",
+    r"\[ERROR\] (?:COMPILATION|-> \[Help|\[Help|To see the|Re-run|For more|Tests run|Failures|Errors)",
+    r"FAIL\t|FAILED \(|FAILURE: Build|BUILD FAIL|mise ERROR Run with|Automatic merge failed|.*\b0 (?:errors|failed)",
+    r"\W*+(?:Found )?\d++ (?:\w++, \d++ )?(?:errors?|failed|problems?|issues?)\b|.*\btests finished: |\s*+Tests?:",
+    r"ERROR: Could not find a version that|Shell cwd was reset|jq: \d++ compile error",
+)
+_LABELLED = any_of(
+    r"(?:\S++ ){0,4}?\[?(?:ERROR|FATAL|CRITICAL)\b[\]:]? ",
+    r"\s*+(?:[\w./-]++: |[│×✘] )?(?:[Ee]rror|[Ff]atal|fatal error)(?:\[\w++\]| TS\d++| response from daemon)?: ",
+    r"npm (?:ERR!|error) \S|\s*+ERR_PNPM_|error [A-Za-z\"]|E: |curl: \(\d++\) |CONFLICT \(| ! \[(?:remote )?rejected\] ",
+    r"Error from server|go: (?!downloading|finding|found|added|upgraded)|\S+: No module named |g?make: \*\*\* ",
+    r"\S+: (?:line )?\d++: .*(?:not found|No such file|Permission denied|unbound variable)|E[A-Z]{4,}+: ",
+    r"(?:Segmentation fault|Killed|Bus error)\b|Module not found: |.*\bundefined reference to |<tool_use_error>",
+)
+_BY_PROGRAM = re.compile(r"([\w./-]++): ")
+_TROUBLE = re.compile(
+    r"\b(?:fail(?:s|ed|ure)?|error|cannot|can't|could ?n[o']t|unable to|not (?:found|allowed|supported|permitted)"
+    r"|no such|does ?n[o']t exist|denied|refused|rejected|invalid|illegal|unknown|unrecognized|undefined|missing"
+    r"|timed out|exceeded|forbidden|unauthorized|unavailable|already (?:exists|in use)|would reformat)\b"
+    r"|^\s*+[✗❌]|\bHTTP\S*+ [45]\d\d\b",
+    re.IGNORECASE,
+)
+_CONTINUED = re.compile(r"npm (?:ERR!|error) ")  # one error, over many lines
+_TAG = re.compile(r"</?tool_use_error>")
+_FEW_LINES = 2
+
+
+def labelled(lines: Sequence[str]) -> Iterator[Diagnostic]:
+    """Those that are marked as errors, or that a shell or a program signs."""
+    is_continued = False
+    for number, line in enumerate(lines):
+        if _is_labelled(line) and _says_why(line) and not (is_continued and _CONTINUED.match(line)):
+            is_continued = bool(_CONTINUED.match(line))
+            yield _complaint(lines, number)
+            if _TAG.match(line):  # what follows quotes the call
+                return
+
+
+def likeliest(lines: Sequence[str]) -> list[Diagnostic]:
+    """Of an output in no known form: its last line of trouble, the one that it advises on, or all that it says."""
+    numbers = [number for number, line in enumerate(lines) if _says_why(line)]
+    troubled = [number for number in numbers if _TROUBLE.search(lines[number]) and not lines[number].startswith("  ")]
+    if numbers and lines[numbers[0]].startswith("usage: ") and troubled[-1:] != numbers[-1:]:
+        return [_complaint(lines, numbers[0])]
+    if troubled:
+        return [_complaint(lines, troubled[-1])]
+    is_brief = len(numbers) <= _FEW_LINES or any(line.startswith("hint: ") for line in lines[:4])
+    return [_complaint(lines, numbers[0])] if numbers and is_brief else []
+
+
+def _is_labelled(line: str) -> bool:
+    speaker = _BY_PROGRAM.match(line)
+    programs = [speaker[1]] if speaker and speaker[1].islower() else []
+    return bool(_LABELLED.match(line)) or output.is_complaint(line, programs)
+
+
+def _says_why(line: str) -> bool:
+    return not (_EMPTY.match(line) or _SUMMARY.match(line)) and any(map(str.isalpha, line))
+
+
+def _complaint(lines: Sequence[str], number: int) -> Diagnostic:
+    text = _TAG.sub("", lines[number]).strip()
+    if text.endswith(":"):
+        text = " ".join([text, *map(str.strip, lines[number + 1 : number + 2])])
+    return Diagnostic(Kind.COMPLAINT, text, text)
