@@ -135,7 +135,7 @@ def _unclaimed(changes: Sequence[Change], error: Error, errors: Sequence[Error])
 
 
 def _around(close: Sequence[Change], ties: Sequence[tuple[Change, Tie]], error: Error) -> list[Change]:
-    """The closely tied changes, with the rest of their edits. One change is often made in many places; a few show it."""
+    """The closely tied changes, with the rest of their edits. A change that is made in many places is given once."""
     first_made = {(change.hunk and change.hunk.text) or change.move: change.move for change in reversed(close)}
     moves = sorted(set(first_made.values()), key=lambda move: move.row)[:_FEW]
     edited = {(change.move, change.path) for change in close if change.move in moves and change.path is not None}

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from deltacore_cli.episodes import errors
 from deltacore_cli.episodes.errors import Error
-from deltacore_cli.episodes.moves import Move, names_in, names_of
+from deltacore_cli.episodes.moves import Move, names_in
 from deltacore_cli.readers import tools
-from deltacore_cli.readers.shell import names, programs, script
+from deltacore_cli.readers.shell import names, programs
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
 from deltacore_cli.readers.shell.script import Command
 from deltacore_cli.readers.tools import Effect
@@ -122,7 +122,11 @@ def _would_meet(check: Command, failed: Command, error: Error) -> bool:
 
 def _targets(check: Command) -> set[str]:
     """What narrows it: files, folders and the names of tests."""
-    return {word for word in check.arguments if not word.startswith("-")} - {*names.name_of(check).split(), "./...", "."}
+    return {word for word in check.arguments if not word.startswith("-")} - {
+        *names.name_of(check).split(),
+        "./...",
+        ".",
+    }
 
 
 def _corrects(failure: Move, error: Error, between: Sequence[Move], move: Move) -> bool:
@@ -134,7 +138,9 @@ def _corrects(failure: Move, error: Error, between: Sequence[Move], move: Move) 
         return False
     if failure.script is None or move.script is None:
         return move.passed and _corrects_arguments(failure, error, move)
-    if error.diagnostic.kind in (Kind.FINDING, Kind.TEST) or any(other.work.edits for other in (failure, *between, move)):
+    if error.diagnostic.kind in (Kind.FINDING, Kind.TEST) or any(
+        other.work.edits for other in (failure, *between, move)
+    ):
         return False
     reached_tests = any(other.diagnostic.kind == Kind.TEST for other in move.errors) and not move.has(error)
     if not (move.passed or reached_tests) or (move.effect == Effect.LOOKS) != (failure.effect == Effect.LOOKS):
@@ -181,7 +187,11 @@ def _corrects_arguments(failure: Move, error: Error, retry: Move) -> bool:
     if any(_is_respelled(before, after) for before, after in blamed.values()):
         return True
     rest_before, rest_after = (
-        set(_TOKEN.findall(" ".join(str(value) for name, value in tools.arguments_of(move.event).items() if name not in blamed)))
+        set(
+            _TOKEN.findall(
+                " ".join(str(value) for name, value in tools.arguments_of(move.event).items() if name not in blamed)
+            )
+        )
         for move in (failure, retry)
     )
     is_for_another = any(_ID_ARGUMENT.search(name) and name not in blamed and before for name, before, _ in changed)
@@ -202,9 +212,9 @@ def _by_another_way(failure: Move, later: Sequence[Move]) -> Ending | None:
     if failure.script is not None or failure.effect not in (Effect.ACTS, Effect.SAYS):
         return None
     for position, move in enumerate(later):
-        if move.passed and move.effect in (Effect.ACTS, Effect.SAYS) and move.script is None:
-            if _is_about_the_same(failure, move, later[:position]):
-                return Ending(failure, list(later[:position]), move, Retry.OTHER)
+        is_success = move.passed and move.effect in (Effect.ACTS, Effect.SAYS) and move.script is None
+        if is_success and _is_about_the_same(failure, move, later[:position]):
+            return Ending(failure, list(later[:position]), move, Retry.OTHER)
     return None
 
 

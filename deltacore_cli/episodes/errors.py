@@ -24,7 +24,9 @@ _VAGUE = re.compile(
     r"assert\b|Assertion\w*+|Failed: |\w++$|panic: (?:assertion|runtime error|index out|called Option)|Error: expect\("
     r"|NullPointerException$|IndexError: \w++ index out of range|ComparisonFailure|.*: (?:expected|Expected)\b"
 )
-_MISTYPED = re.compile(r"SyntaxError|IndentationError|TabError|syntax error|[Pp]arsing error|expected .*(?:found|before)")
+_MISTYPED = re.compile(
+    r"SyntaxError|IndentationError|TabError|syntax error|[Pp]arsing error|expected .*(?:found|before)"
+)
 _CLAUSE = re.compile(r"(?:[:;.,]| -) ")
 _WORD = re.compile(r"[^\W\d_]++")
 _REPORTED = ("stderr", "stdout", "output", "error", "errors", "message", "error_message", "detail", "reason", "content")

@@ -23,7 +23,8 @@ _EXPLAINS = re.compile(
 _DOUBTS = re.compile(r"\b(?:maybe|perhaps|might|wait|possibility)\b|^If ", re.IGNORECASE)
 _ANNOUNCES = re.compile(
     r"(?:(?:now|first|next|ok|okay|so)\W++)?(?:let me|let's|i'll|i will|i should|i need to) (?:also |first |now )?"
-    r"(?:check|look|see|read|re-?run|run|verify|examine|inspect|find|search|try again|investigate|view|fix (?:\w++\W*+){1,3}$)",
+    r"(?:check|look|see|read|re-?run|run|verify|examine|inspect|find|search|try again|investigate|view"
+    r"|fix (?:\w++\W*+){1,3}$)",
     re.IGNORECASE,
 )
 

@@ -79,7 +79,9 @@ class Failures:
         """From -1 to 1, and 0 where no reward has judged it."""
         return float(np.nan_to_num(self._credits.merit(np.array([remedy.last_step]))[0])) if self._credits else 0.0
 
-    def recurring(self, least: int = 2, limit: int | None = None, latest: int = 2000, among: Array | None = None) -> list[KnownError]:
+    def recurring(
+        self, least: int = 2, limit: int | None = None, latest: int = 2000, among: Array | None = None
+    ) -> list[KnownError]:
         """The errors of `least` failures or more. Those of several episodes come first, and then those with a remedy.
 
         Only the `latest` failures are read, of all rows or of those in `among`. Of errors that always come together,
@@ -88,10 +90,9 @@ class Failures:
         candidates = self._rows if among is None else among
         failed = self.in_time(candidates[self._snapshot.columns.sign[candidates] < 0])[-latest:]
         recurring: dict[tuple[int, ...], tuple[Error, int]] = {}
-        for error, rows in self._grouped(failed):
-            if len(rows) >= least:
-                episodes = len(np.unique(self._snapshot.episodes(np.array(rows))))
-                recurring.setdefault(tuple(rows), (error, episodes))
+        for error, group in self._grouped(failed):
+            if len(group) >= least:
+                recurring.setdefault(tuple(group), (error, self.count_episodes(group)))
         ranked = sorted(recurring, key=lambda rows: (recurring[rows][1], len(rows), rows[-1]), reverse=True)
         known = []
         for rows in ranked[: limit and 3 * limit]:
@@ -117,6 +118,9 @@ class Failures:
                 elif rows[-1] != row:
                     rows.append(row)
         return (group for alike in groups.values() for group in alike)
+
+    def count_episodes(self, rows: Sequence[int]) -> int:
+        return len(np.unique(self._snapshot.episodes(np.array(rows))))
 
     def in_time(self, rows: Array) -> Array:
         ordered: Array = rows[np.lexsort((rows, self._snapshot.columns.ts[rows]))]

@@ -90,7 +90,9 @@ def _correction(ending: Ending, error: Error | None) -> str | None:
     if ending.retry == Retry.SAME and closing.settings <= failure.settings:
         return None
     if "\n" in failure.script.strip() and "\n" in closing.script.strip():
-        return "\n".join(["run it with this change", *diffs.shown(list(diffs.hunks(failure.script, closing.script)), set())])
+        return "\n".join(
+            ["run it with this change", *diffs.shown(list(diffs.hunks(failure.script, closing.script)), set())]
+        )
     return f"{display.brief(closing.script, _COMMAND)}\ninstead of: {display.brief(failure.script, _COMMAND)}"
 
 

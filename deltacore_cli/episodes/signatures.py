@@ -38,7 +38,8 @@ _FILE = re.compile(
     r"(?:py|go|[cm]?[jt]sx?|rs|java|kt|rb|php|cs|cc|cpp|swift|json|ya?ml|toml|md|txt|log|lock|html|css|sql|sh)\b"
 )
 _KEPT_NUMBER = (
-    r"(?i:\b(?:http\S{0,4}|status|code|error|errno|signal|returned|responded with)[ :=(]{1,3}+)(?:[1-5]\d\d|\d\d?)\b(?!\.\d)"
+    r"(?i:\b(?:http\S{0,4}|status|code|error|errno|signal|returned|responded with)[ :=(]{1,3}+)"
+    r"(?:[1-5]\d\d|\d\d?)\b(?!\.\d)"
     r"|(?i:\b(?:code|error)[ :=]{1,2}+)[A-Z]{1,4}-?\d++\b|(?:^|\()[45]\d\d\b(?= [A-Z]|\)|$)"
 )
 _VARIABLE = re.compile(
@@ -54,7 +55,9 @@ _COUNTER = re.compile(r"(?<=[a-z]{2}_)\d++$")
 _MASKS = re.compile(rf"-?{MASK}(?:[-:.,/+ ]*+{MASK})*+")
 _SERVICE = re.compile(r":([1-9]\d{1,3}|[12]\d{4})\b")  # higher ports are picked at random
 _QUOTES = re.compile("['\"`‘’“”]")
-_CODE = re.compile(r"`[^`]*+`|(?<!\w)'[^'\s]*+'|(?<!\S)(?!\(\w++ |[A-Z]++\d++:)\S*?(?:[A-Z\d(]|\w[._/]\w)\S*+|\([^()]*+\)")
+_CODE = re.compile(
+    r"`[^`]*+`|(?<!\w)'[^'\s]*+'|(?<!\S)(?!\(\w++ |[A-Z]++\d++:)\S*?(?:[A-Z\d(]|\w[._/]\w)\S*+|\([^()]*+\)"
+)
 _RULE_WORDS = 5
 
 

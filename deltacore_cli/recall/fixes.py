@@ -101,7 +101,7 @@ class _Search:
             error=self._failures.as_in(row, earlier).text,
             given=given.text,
             count=len(rows),
-            episodes=len(np.unique(self._snapshot.episodes(np.array(rows)))),
+            episodes=self._failures.count_episodes(rows),
             steps=remedy.steps if remedy else [],
             summary=remedy and remedy.summary,
             explanation=remedy and remedy.explanation,

@@ -109,7 +109,7 @@ def shell(*commands):
 
 def test_among_shell_commands_the_retry_is_the_same_command(memory):
     memory.ingest(shell("!pytest", "git status", "sed -i s/a/b/ app.py", "pytest", "ls"))
-    assert resolved_by(memory, "0") == ["1", "2", "3"]
+    assert resolved_by(memory, "0") == ["2", "3"]
 
 
 def test_what_came_before_a_failed_retry_resolved_nothing(memory):

@@ -19,7 +19,8 @@ _EMPTY = re.compile(
 _SUMMARY = any_of(
     r"error: (?:could not compile|aborting due to|test failed|[Rr]ecipe .* failed|script \S++ exited|could not apply)",
     r"error: (?:failed to push some refs|subprocess-exited-with-error|metadata-generation-failed|build failed)",
-    r"g?make(?:\[\d++\])?: (?:\*\*\* \[|Leaving|Entering)|(?:collect2|clang|gcc): error: (?:ld returned|linker command)",
+    r"g?make(?:\[\d++\])?: (?:\*\*\* \[|Leaving|Entering)",
+    r"(?:collect2|clang|gcc): error: (?:ld returned|linker command)",
     r"npm (?:ERR!|error) (?:code|errno|syscall|path|command|A complete log|Lifecycle|workspace|location|in |Failed at)",
     r"\s*+ELIFECYCLE|error Command failed|Traceback \(most|\s*+(?:hint|note|help|warning|Warning|WARNING|WARN)\b",
     r"\[ERROR\] (?:COMPILATION|-> \[Help|\[Help|To see the|Re-run|For more|Tests run|Failures|Errors)",
@@ -30,7 +31,8 @@ _SUMMARY = any_of(
 _LABELLED = any_of(
     r"(?:\S++ ){0,4}?\[?(?:ERROR|FATAL|CRITICAL)\b[\]:]? ",
     r"\s*+(?:[\w./-]++: |[│×✘] )?(?:[Ee]rror|[Ff]atal|fatal error)(?:\[\w++\]| TS\d++| response from daemon)?: ",
-    r"npm (?:ERR!|error) \S|\s*+ERR_PNPM_|error [A-Za-z\"]|E: |curl: \(\d++\) |CONFLICT \(| ! \[(?:remote )?rejected\] ",
+    r"npm (?:ERR!|error) \S|\s*+ERR_PNPM_|error [A-Za-z\"]|E: |curl: \(\d++\) ",
+    r"CONFLICT \(| ! \[(?:remote )?rejected\] ",
     r"Error from server|go: (?!downloading|finding|found|added|upgraded)|\S+: No module named |g?make: \*\*\* ",
     r"\S+: (?:line )?\d++: .*(?:not found|No such file|Permission denied|unbound variable)|E[A-Z]{4,}+: ",
     r"(?:Segmentation fault|Killed|Bus error)\b|Module not found: |.*\bundefined reference to |<tool_use_error>",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic, Kind, any_of
 
@@ -94,7 +95,7 @@ def _rule(message: str) -> str:
 
 
 def _quoted_source(following: Sequence[str]) -> str:
-    for line, below in zip(following, following[1:], strict=False):
+    for line, below in pairwise(following):
         if is_finding(line) or _ARROW.match(line):
             break
         if _CARETS.match(below):

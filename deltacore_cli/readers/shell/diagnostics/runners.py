@@ -36,7 +36,9 @@ _FAILED = [
 ]
 # RSpec, Mocha, PHPUnit and ExUnit number their failures, but so does any list.
 _NUMBERED = re.compile(r"\s*+\d++\) (?P<name>\S.*)")
-_LISTS_FAILURES = re.compile(r"\s*+(?:Failures:$|\d++ failing$|There (?:was|were) \d++ (?:failure|error)|\d++ tests?, )")
+_LISTS_FAILURES = re.compile(
+    r"\s*+(?:Failures:$|\d++ failing$|There (?:was|were) \d++ (?:failure|error)|\d++ tests?, )"
+)
 _TELLING = re.compile(
     r"\b(?:expect|want|got\b|should|must|fail|error|err\b|incorrect|unexpected|mismatch|missing|wrong|not\b|assert)",
     re.IGNORECASE,
