@@ -25,6 +25,7 @@ class Recipe(Struct, frozen=True):
     surroundings: float
     actor: float
     date: float
+    when: float  # for a word of time, where the question asks for one
     length: float
     concepts: float  # scales the ties that concepts make, within the causal router
     routers: Mapping[str, float]  # by the name of the factor
@@ -42,7 +43,8 @@ class Recipe(Struct, frozen=True):
             keywords=recall.keywords,
             surroundings=recall.surroundings,
             actor=2.0 * recall.cues,
-            date=3.0 * recall.cues,
+            date=5.0 * recall.cues,
+            when=1.5 * recall.cues,
             length=0.8 * recall.cues,
             concepts=routers.concepts,
             routers={
