@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deltacore_cli.readers.shell.outcome import NOT_RUN
 from deltacore_cli.rules import conditions, risk
-from deltacore_cli.rules.conditions import Attempt, Condition, Situation
+from deltacore_cli.rules.attempts import Attempt
+from deltacore_cli.rules.conditions import Condition
+from deltacore_cli.rules.situations import Situation
 from store_format import arrays
 from store_format.arrays import Array
 from store_format.events import Event
@@ -21,7 +24,7 @@ _HEAD = "head"  # the kind of the condition that names a case's action
 
 
 def _is_attempt(event: Event) -> bool:
-    return bool(event.action or event.sign or event.reward is not None)
+    return bool(event.action or event.sign or event.reward is not None) and event.outcome != NOT_RUN
 
 
 def extract(events: Sequence[Event], teaching: Array, earlier: Iterable[Event]) -> dict[str, Array]:
@@ -125,6 +128,9 @@ class Cases:
 
     def condition(self, wanted: int) -> Condition:
         return self._believed_conditions.get(wanted) or self._table.condition(self._entries[wanted])
+
+    def keys_of_kind(self, kind: str) -> Array:
+        return np.array([key for key in self._entries if self.condition(key).kind == kind], np.uint64)
 
     @cached_property
     def by_head(self) -> dict[str, Array]:
