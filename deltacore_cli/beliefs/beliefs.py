@@ -1,6 +1,7 @@
 """What is believed of entities, from the observations in the indexes."""
 
 import json
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from operator import attrgetter
@@ -15,12 +16,13 @@ from deltacore_cli.core.results import Result
 from deltacore_cli.core.settings import Beliefs
 from deltacore_cli.core.times import DAY, iso
 from deltacore_cli.core.view import View
-from store_format import arrays, details
+from store_format import arrays, details, terms
 from store_format.arrays import Array
-from store_format.hashing import entity_key, paired
+from store_format.hashing import entity_key, keys, paired
 from store_format.observations import PLAIN_STATE
 
 _UNLIKELY = 1e-4  # a state below this is left out of a distribution
+_SEPARATORS = re.compile(r"(?<=[^\W\d_])[\s_-]+|(?<=\d)[\s_-](?=[^\W\d_])")  # `_id` is not `id`, nor `1_2` `12`
 
 
 class Attribute(Struct, frozen=True, kw_only=True):
@@ -109,10 +111,16 @@ class Observations:
         """The value of each of these observations, as JSON, by the name of its attribute."""
         return {self.text(self.attributes, position): self.text(self.values, position) for position in positions}
 
+    def slots(self, positions: Array) -> Array:
+        """A key for each of these observations that is equal for one attribute of one thing, in any spelling."""
+        _, firsts, numbers = np.unique(self.attributes[positions], return_index=True, return_inverse=True)
+        spellings = (self.text(self.attributes, position) for position in positions[firsts].tolist())
+        return paired(keys(map(_unspelled, spellings))[numbers], self.things[positions])
+
     def posterior(self, positions: Array, now: int, settings: Beliefs) -> bayes.Posterior:
         events = self._view.snapshot.at(self.rows[positions])
         times, confidences = events.ts, np.nan_to_num(events.confidence.astype(np.float64), nan=1)
-        slots = paired(self.attributes[positions], self.things[positions])
+        slots = self.slots(positions)
         # What is dated well ahead is not so yet, where anything else is known.
         ahead = (times > now + DAY) & arrays.among(slots, slots[times <= now + DAY])
         evidence = bayes.Evidence(
@@ -124,6 +132,11 @@ class Observations:
             trusts=events.trust.astype(np.float64),
         )
         return bayes.posterior(evidence, now, settings)
+
+
+def _unspelled(attribute: str) -> str:
+    """The same for `Home City`, `home_city` and `homeCity`."""
+    return _SEPARATORS.sub("", terms.fold(attribute).casefold().strip())
 
 
 def confidence_in(view: View, rows: Array, now: int, settings: Beliefs) -> tuple[Array, Array]:
@@ -194,7 +207,7 @@ def believed(view: View, things: Array, now: int, settings: Beliefs, *, history:
 
     def belief(thing: int, entries: Array) -> Belief:
         slots = [entries[within] for _, within in arrays.groups(posterior.slots[entries])]
-        by_name = {observed.text(observed.attributes, latest[slot[0]]): slot for slot in slots}
+        by_name = {observed.text(observed.attributes, latest[slot].max()): slot for slot in slots}
         attributes = {name: attribute(by_name[name]) for name in sorted(by_name)}
         last = times[entries].max()
         fresh = [attributes[name] for name, slot in by_name.items() if times[slot].max() == last]
@@ -233,7 +246,7 @@ def _belief(names: list[str], attributes: dict[str, Attribute], weakest: Attribu
 def state_at(view: View, positions: Array) -> Any:
     """Some observations of one entity, as a plain state or an object. A later one of an attribute wins."""
     observed = view.derived(Observations)
-    latest = dict(zip(observed.attributes[positions].tolist(), positions.tolist(), strict=True))
+    latest = dict(zip(observed.slots(positions).tolist(), positions.tolist(), strict=True))
     state = {name: json.loads(value) for name, value in observed.stated(latest.values()).items()}
     return state[PLAIN_STATE] if state.keys() == {PLAIN_STATE} else state or None
 

@@ -36,9 +36,9 @@ _BRIEF = 5  # terms of a claim that is about one thing only
 
 
 def link(earlier: Statement, later: Statement, likeness: Likeness, question: Question | None = None) -> Link:
-    pair = _Pair(earlier, later, likeness, question)
-    if pair.repeats():
+    if earlier.terms == later.terms and earlier.meaning == later.meaning:
         return Link.REPEATS
+    pair = _Pair(earlier, later, likeness, question)
     if later.is_story or earlier.is_story or not (pair.common or later.change or later.values):
         return Link.NONE
     if pair.ends() or pair.reverses() or pair.recounts():
@@ -54,12 +54,6 @@ class _Pair:
     def __init__(self, earlier: Statement, later: Statement, likeness: Likeness, question: Question | None) -> None:
         self.earlier, self.later, self.likeness, self.question = earlier, later, likeness, question
         self.common = words.shared(earlier.stems, later.stems)
-
-    def repeats(self) -> bool:
-        def said(statement: Statement) -> object:
-            return [(claim.subject, claim.negated, claim.past, claim.values, claim.ended) for claim in statement.claims]
-
-        return self.earlier.terms == self.later.terms and said(self.earlier) == said(self.later)
 
     def ends(self) -> bool:
         """As "I no longer drink coffee" and "Priya left" do."""

@@ -59,11 +59,11 @@ def lasting_values(claim: Claim) -> list[Value]:
 
 def is_another_holder(old: Claim, new: Claim) -> bool:
     """Of a relation such as "live in"."""
-    (relation, value), (new_relation, new_value) = _relation(old), _relation(new)
-    return relation is not None and relation == new_relation and not words.shared(value, new_value)
+    (held, value), (new_held, new_value) = relation(old), relation(new)
+    return held is not None and held == new_held and not words.shared(value, new_value)
 
 
-def _relation(claim: Claim) -> tuple[str | None, frozenset[str]]:
+def relation(claim: Claim) -> tuple[str | None, frozenset[str]]:
     """The exclusive relation that a claim states, and the stems of its value."""
     wording = (
         "live with" if claim.text.endswith(("live alone", "alone now")) else f"{claim.verb} {claim.preposition}".strip()

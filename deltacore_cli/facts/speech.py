@@ -75,8 +75,13 @@ class Speech:
 
     def speakers(self, rows: Array) -> Array:
         """A key for who speaks in each row. With no actor, or the actor `user`, it is the row's user."""
+        columns = self._view.columns
+        return paired(np.where(self.is_the_user(rows), np.uint64(0), columns.actor[rows]), columns.user[rows])
+
+    def is_the_user(self, rows: Array) -> Array:
         actors = self._view.columns.actor[rows]
-        return paired(np.where(arrays.among(actors, _THE_USER), np.uint64(0), actors), self._view.columns.user[rows])
+        is_nameless: Array = (actors == 0) | arrays.among(actors, _THE_USER)
+        return is_nameless
 
     def said(self, rows: Iterable[int]) -> list[Utterance]:
         """The statements in some turns, in the order of the rows."""
@@ -124,9 +129,9 @@ class Speech:
         shares: Array = (places == place) | (places == 0) | (place == 0)
         return shares
 
-    def holding(self, stems: Iterable[str], rows: Array) -> Array:
-        """For each of some sorted rows, whether it has any of these stems."""
-        return arrays.among(rows, arrays.distinct(self._view.snapshot.postings(index.term_keys(sorted(stems))).rows))
+    def rows_with(self, stems: Iterable[str]) -> Array:
+        """Those that have any of these stems, sorted."""
+        return arrays.distinct(self._view.snapshot.postings(index.term_keys(sorted(stems))).rows)
 
     def _shared_words(self, speaker: Speaker, text: str) -> Array:
         """For each of the speaker's turns, the share of the text's words that it has, by their rarity."""
@@ -145,8 +150,12 @@ class Speech:
             start = max(len(rows) - _COMPARED, 0)
             stored = snapshot.vectors(snapshot.manifest.model, rows[start:])
             positions, vectors = (stored.rows + start, stored.floats()) if stored else (rows[:0], np.zeros((0, 0)))
-            self._speakers[key] = Speaker(rows, self.holding(changes.TERMS, rows), positions, vectors)
+            self._speakers[key] = Speaker(rows, arrays.among(rows, self._changing), positions, vectors)
         return self._speakers[key]
+
+    @cached_property
+    def _changing(self) -> Array:
+        return self.rows_with(changes.TERMS)
 
     @cached_property
     def _all_speakers(self) -> Array:

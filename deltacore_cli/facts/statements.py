@@ -1,6 +1,7 @@
 """The sentences of a turn that state something."""
 
 import re
+from collections.abc import Hashable
 
 from msgspec import Struct
 
@@ -30,12 +31,10 @@ class Statement(Struct, frozen=True, kw_only=True):
         return [value for claim in self.claims for value in claim.values]
 
     @property
-    def names(self) -> frozenset[str]:
-        return frozenset().union(*(claim.names for claim in self.claims))
-
-    @property
-    def is_personal(self) -> bool:
-        return any(claim.about in (About.SPEAKER, About.OWNED) for claim in self.claims)
+    def meaning(self) -> Hashable:
+        """Equal for two wordings of the same."""
+        stances = tuple((claim.subject, claim.negated, claim.past, claim.values, claim.ended) for claim in self.claims)
+        return (self.terms, stances) if self.claims else self.text
 
     @property
     def is_preference(self) -> bool:

@@ -34,32 +34,40 @@ class Threads:
     def __init__(
         self,
         view: View,
-        embed: Embed | None = None,
+        breadth: int,
         *,
+        embed: Embed | None = None,
         allowance: int = 0,
         question: Question | None = None,
         known: Sequence[int] = (),
     ) -> None:
-        """`allowance` sentences may be embedded. The turns in `known` are compared whether or not they are near."""
+        """A statement is compared with the `breadth` nearest turns and the `known`. `allowance` may be embedded."""
+        self._breadth = breadth
         self._view, self._question, self._known = view, question, np.array(known, np.int64)
         self._speech, self._declared = view.derived(Speech), view.derived(declared)
         self._meanings = Meanings(self._speech, embed, allowance, question)
         self._links: dict[tuple[tuple[int, int], tuple[int, int]], Link] = {}
+        self._sequels: dict[tuple[int, int], Sequel] = {}
 
-    def after(self, utterance: Utterance, breadth: int) -> Sequel:
+    def after(self, utterance: Utterance) -> Sequel:
+        if utterance.key not in self._sequels:
+            self._sequels[utterance.key] = self._sequel(utterance)
+        return self._sequels[utterance.key]
+
+    def _sequel(self, utterance: Utterance) -> Sequel:
         linked: dict[Link, list[Utterance]] = {link: [] for link in Link}
-        for later in self._others(utterance, breadth, later=True):
+        for later in self._others(utterance, later=True):
             linked[self._link(utterance, later)].append(later)
         if (update := self._declared.get(utterance.row)) is not None:
             linked[Link.REPLACES] = [self._speech.whole(update)]
         kinds = (Link.REPLACES, Link.REPEATS, Link.LIKELY, Link.RELATED)
         return Sequel(*(sorted(linked[link], key=_IN_TIME) for link in kinds))
 
-    def chain(self, utterance: Utterance, breadth: int) -> list[Utterance]:
+    def chain(self, utterance: Utterance) -> list[Utterance]:
         """It, what replaced it, what replaced that, and so on to what holds now."""
         chain, pending = [utterance], dict[tuple[int, int], Utterance]()
         while len(chain) < _LONGEST_CHAIN:
-            sequel = self.after(chain[-1], breadth)
+            sequel = self.after(chain[-1])
             # What replaces or restores an earlier state replaces the present one too, even if it never mentions it.
             pending = {later.key: later for later in pending.values() if self._supplants(chain[-1], later)}
             successors = [*sequel.replacements, *pending.values()]
@@ -70,11 +78,11 @@ class Threads:
             chain.append(min(successors, key=_IN_TIME))
         return chain
 
-    def history(self, utterance: Utterance, breadth: int) -> list[Utterance]:
+    def history(self, utterance: Utterance) -> list[Utterance]:
         """What it replaced, and what that replaced, oldest first."""
         history = [utterance]
         while len(history) < _LONGEST_CHAIN:
-            others = self._others(history[0], breadth, later=False)
+            others = self._others(history[0], later=False)
             replaced = [earlier for earlier in others if self._link(earlier, history[0]) is Link.REPLACES]
             replaced += [self._speech.whole(row) for row, update in self._declared.items() if update == history[0].row]
             replaced = [earlier for earlier in replaced if all(earlier.row != later.row for later in history)]
@@ -93,13 +101,13 @@ class Threads:
         is_told_again = bool(later.statement.ended and present.statement.ended)
         return not is_told_again and not self._is_upheld(present, later)
 
-    def _others(self, utterance: Utterance, breadth: int, *, later: bool) -> Iterator[Utterance]:
+    def _others(self, utterance: Utterance, *, later: bool) -> Iterator[Utterance]:
         if not utterance.statement.claims:
             return iter(())
         speech, known = self._speech, self._known
         same_speaker = speech.speakers(known) == speech.speakers(np.array([utterance.row]))
         known = known[same_speaker & speech.share_a_place(utterance.row, known) & (known != utterance.row)]
-        rows = dict.fromkeys([*speech.near(utterance, breadth, later=later), *known.tolist()])
+        rows = dict.fromkeys([*speech.near(utterance, self._breadth, later=later), *known.tolist()])
         return (other for other in speech.said(rows) if (other.order > utterance.order) == later)
 
     def _link(self, earlier: Utterance, later: Utterance) -> Link:

@@ -1,33 +1,29 @@
-"""What an actor prefers, talks about and uses."""
+"""What is true of a person, and what they prefer, talk about and use."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from deltacore_cli.core.errors import NotFoundError, UsageError, quote
 from deltacore_cli.core.results import Result
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
+from deltacore_cli.facts import current
+from deltacore_cli.facts.records import Fact
+from deltacore_cli.facts.speech import Speech
 from deltacore_cli.schemas import opposites
 from store_format import arrays, index, terms
 from store_format.arrays import Array
 from store_format.events import Event
-from store_format.hashing import key, paired
+from store_format.hashing import key
 
 _EVENTS_READ = 5000  # an actor's latest
-_ACTORS, _SHOWN, _EVIDENCE = 20, 10, 3
-_SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\w)){8,200}+(?!\?)(?=[.!\n]|$)")
-_PREFERENCE = re.compile(
-    r"\b(?:(?:i|we|user)(?:'d| would| really| do| don'?t| do not| does not| doesn't| can'?t| cannot| also)* "
-    r"(?:prefer|like|love|hate|dislike|enjoy|avoid|rather|stand|always|never)s?"
-    r"\b(?! (?:it|how|you|your|said|to help)\b)"
-    r"|(?:i'm|i am|is) allergic|my favou?rite|^\W*(?:please )?(?:always|never) use)",
-    re.IGNORECASE,
-)
+_ACTORS, _FACTS, _SHOWN, _EVIDENCE = 20, 200, 10, 3
+_NAMELESS = "user"
 _FILLER = frozenset(
     terms.terms(
         "really just also thanks thank great good please sure okay yeah know want need think much going anymore now"
@@ -43,6 +39,10 @@ class Trait(Struct, frozen=True, kw_only=True):
     success_rate: float | None = None  # of a tool
 
 
+class Preference(Fact, frozen=True, kw_only=True):
+    success_rate: None = None  # so that it has every key of a trait
+
+
 class Profile(Result, frozen=True, kw_only=True):
     actor: str
     user: str | None
@@ -50,31 +50,51 @@ class Profile(Result, frozen=True, kw_only=True):
     first_seen: str
     last_seen: str
     confidence: float
-    preferences: list[Trait]
+    facts: list[Fact]  # those that hold now, newest first
+    preferences: list[Preference]
     topics: list[Trait]
     tools: list[Trait]
 
 
 def profiles(view: View, actor: str | None) -> list[Profile]:
-    """The profile of one actor, or those of the most active."""
-    rows = np.flatnonzero(view.teaching & (view.columns.actor.whole != 0))
-    if actor is not None:
-        rows = rows[view.columns.actor[rows] == np.uint64(index.actor_key(actor))]
-        if not len(rows):
-            raise NotFoundError(
-                f"no event has the actor {quote(actor)} here; `deltacore profile` lists the most active"
-            )
-    # The actor `user` is another person for each user.
-    people = paired(view.columns.actor[rows], view.columns.user[rows])
-    groups = sorted(
-        (rows[positions] for _, positions in arrays.groups(people)), key=lambda person: (-len(person), person[0])
-    )
+    """The profile of one actor, or those of the most active. A user's own comes first."""
+    people = _people(view, actor)
     if actor is None:
-        return [_profile(view, person) for person in groups[:_ACTORS]]
-    readers = [person for person in groups if view.columns.user.item(person[0]) == key(view.scope.user)]
-    if not readers and len(groups) > 1:
+        return [_profile(view, person) for person in people[:_ACTORS]]
+    if not people:
+        raise NotFoundError(f"no event has the actor {quote(actor)} here; `deltacore profile` lists the most active")
+    readers = [person for person in people if view.columns.user.item(person[0]) == key(view.scope.user)]
+    if not readers and len(people) > 1:
         raise UsageError(f"several users have the actor {quote(actor)}; say whose with --user")
-    return [_profile(view, (readers or groups)[0])]
+    return [_profile(view, (readers or people)[0])]
+
+
+def of_reader(view: View) -> Profile:
+    """That of the scope's user or, with none, of whoever speaks as the user."""
+    people = _people(view, None)
+    if not (people and _is_reader(view, people[0])):
+        raise NotFoundError("nobody has spoken as the user here; name an actor, or a user with --user")
+    return _profile(view, people[0])
+
+
+def _people(view: View, actor: str | None) -> list[Array]:
+    """The rows of each. What has no actor is the user's, if it has a user or states a fact: a log does neither."""
+    speech, columns = view.derived(Speech), view.columns
+    rows = np.flatnonzero(view.teaching)
+    is_known = (columns.actor[rows] != 0) | (columns.user[rows] != 0)
+    rows = rows[is_known | arrays.among(rows, current.rows_with_facts(view, rows[~is_known]))]
+    if actor is not None:
+        is_named = columns.actor[rows] == np.uint64(index.actor_key(actor))
+        rows = rows[is_named | (speech.is_the_user(rows) & (actor.casefold() == _NAMELESS))]
+    people = (rows[positions] for _, positions in arrays.groups(speech.speakers(rows)))
+    return sorted(people, key=lambda person: (not _is_reader(view, person), -len(person), person[0]))
+
+
+def _is_reader(view: View, person: Array) -> bool:
+    speech = view.derived(Speech)
+    if view.columns.user.item(person[0]) != key(view.scope.user):
+        return False
+    return bool(speech.is_the_user(person[:1])[0] or (view.scope.user and len(speech.turns(person))))
 
 
 def _profile(view: View, rows: Array) -> Profile:
@@ -82,34 +102,20 @@ def _profile(view: View, rows: Array) -> Profile:
     tools = defaultdict(list)
     for event in filter(lambda event: event.action, events):
         tools[event.action or ""].append(event)
+    stated = current.stated_in(view, rows)
+    preferences = [Preference(**asdict(fact)) for fact in stated if fact.kind == "preference"]
     return Profile(
-        actor=events[-1].actor or "",
+        actor=next((event.actor for event in reversed(events) if event.actor), _NAMELESS),
         user=events[-1].user,
         events=len(rows),
         first_seen=iso(int(view.columns.ts[rows].min())),
         last_seen=iso(events[-1].ts),
-        confidence=_confidence(events),
-        preferences=_strongest(_preferences(events)),
+        confidence=current.confidence(events),
+        facts=[fact for fact in stated if fact.kind == "fact"][:_FACTS],
+        preferences=sorted(preferences, key=lambda preference: -preference.count)[:_FACTS],
         topics=_topics(view, events),
         tools=_strongest(_trait(name, calls, rated=True) for name, calls in tools.items()),
     )
-
-
-def _preferences(events: Sequence[Event]) -> Iterator[Trait]:
-    """Sentences that state a preference, newest first. Of those about the same thing, the latest stands."""
-    said: dict[frozenset[str], tuple[str, list[Event]]] = {}
-    for event in events:
-        text = (event.raw_text or "")[:5000].replace("’", "'")
-        for sentence in filter(_PREFERENCE.search, _SENTENCE.findall(text)):
-            about = frozenset(terms.terms(_PREFERENCE.sub("", sentence))) - _FILLER
-            before, evidence = said.pop(about, (sentence, []))
-            is_repeated = _content_words(before) == _content_words(sentence)
-            said[about] = (sentence.strip(), [*evidence, event] if is_repeated else [event])
-    return (_trait(sentence, evidence) for about, (sentence, evidence) in reversed(said.items()) if about)
-
-
-def _content_words(sentence: str) -> list[str]:
-    return [word for word in terms.words(sentence) if _FILLER.isdisjoint(terms.terms(word))]
 
 
 def _topics(view: View, events: Sequence[Event]) -> list[Trait]:
@@ -143,15 +149,10 @@ def _trait(text: str, events: Sequence[Event], *, rated: bool = False) -> Trait:
     return Trait(
         text=text,
         count=len(events),
-        confidence=_confidence(events),
+        confidence=current.confidence(events),
         evidence=[event.id for event in events[-_EVIDENCE:]],
         success_rate=round(sum(signs) / len(signs), 4) if signs else None,
     )
-
-
-def _confidence(events: Sequence[Event]) -> float:
-    episodes = len({event.episode for event in events})
-    return round(episodes / (episodes + 1) * sum(event.trust for event in events) / len(events), 4)
 
 
 def _strongest(traits: Iterator[Trait]) -> list[Trait]:

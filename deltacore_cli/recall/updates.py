@@ -65,8 +65,8 @@ class _Updating:
         self._question = questions.read(context.asked.text) if context.asked.text else None
         view, embed = context.view, None if context.asked.vector is None else context.embed
         known = view.derived(Speech).turns(ranking.rows[: 2 * _LEADING]).tolist()
-        self._leading = Threads(view, embed, allowance=_EMBEDDED, question=self._question, known=known)
-        self._trailing = Threads(view)
+        self._leading = Threads(view, _WIDE, embed=embed, allowance=_EMBEDDED, question=self._question, known=known)
+        self._trailing = Threads(view, _NARROW)
         self._scores: dict[int, float] = {}  # the new ones, by row
         self.revisions: dict[int, Revision] = {}
 
@@ -83,9 +83,9 @@ class _Updating:
 
     def follow(self, anchor: Utterance, place: int) -> None:
         leads = self._leads(place)
-        linker, breadth = (self._leading, _WIDE) if leads else (self._trailing, _NARROW)
-        thread = [*linker.history(anchor, breadth), *linker.chain(anchor, breadth)]
-        sequel = linker.after(thread[-1], breadth)
+        linker = self._leading if leads else self._trailing
+        thread = [*linker.history(anchor), *linker.chain(anchor)]
+        sequel = linker.after(thread[-1])
         doubtful = sorted([*sequel.likely, *sequel.related], key=lambda later: later.order)[-_MOST_LATER:]
         self._note(thread, doubtful)
         if self._question is None or place >= _MOVING or not (thread[1:] or doubtful):

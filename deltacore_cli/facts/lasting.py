@@ -1,0 +1,51 @@
+"""Which statements are worth keeping about a person. Most of what is said only moves the conversation along."""
+
+import re
+
+from deltacore_cli.facts import frames, words
+from deltacore_cli.facts.changes import Change
+from deltacore_cli.facts.claims import About, Claim
+from deltacore_cli.facts.statements import Statement
+
+_LONGEST = 240  # characters
+# Verbs and adjectives of the moment's thought and feeling.
+_PASSING = words.stems(
+    """think see mean understand agree guess feel wonder appreciate thank hear notice ask say tell believe remember
+    forget try look expect find check assume suppose bet realize realise get seem imagine hope wait talk promise
+    apologize suggest mind care doubt wish glad sorry sure curious excited happy interested confused ready good fine
+    grateful thankful proud worried stuck tired great okay ok right wrong afraid thrilled lucky done free busy
+    question point idea guess""".split()  # noqa: SIM905
+)
+_POINTING = frozenset(("this", "that", "those", "it", "them", "you", "your", "here", "there", "how", "what", "why"))
+_PASSING_TIME = re.compile(r"\b(?:today|tonight|right now|this (?:morning|afternoon|evening))\b")
+
+
+def is_fact(statement: Statement) -> bool:
+    return len(statement.text) <= _LONGEST and not statement.is_story and any(map(_lasts, statement.claims))
+
+
+def is_preference(statement: Statement) -> bool:
+    return len(statement.text) <= _LONGEST and statement.is_preference
+
+
+def is_biographical(statement: Statement) -> bool:
+    """Of the speaker, and not of the work in hand, where "we have two tests" is true for an hour."""
+    return any(
+        frames.relation(claim)[0] or (claim.words[0] == "my" and claim.verb == "be" and claim.names & claim.complement)
+        for claim in statement.claims
+        if _lasts(claim) and claim.words[0] in ("i", "my")
+    )
+
+
+def _lasts(claim: Claim) -> bool:
+    if claim.about not in (About.SPEAKER, About.OWNED) or not (claim.complement or claim.values):
+        return False
+    opening = [word for word in claim.predicate if word not in words.ADVERBS][:3]
+    if not _POINTING.isdisjoint(opening) or _PASSING_TIME.search(claim.text):
+        return False
+    if claim.change is Change.STATED or claim.ended or frames.relation(claim)[0]:
+        return True
+    is_passing = claim.verb in _PASSING or (claim.verb in ("be", "have") and _PASSING & words.stems(opening))
+    if claim.perfect:
+        return bool(frames.lasting_values(claim)) or ("been" in claim.words and not is_passing)
+    return not claim.past and not is_passing
