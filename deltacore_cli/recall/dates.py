@@ -25,6 +25,7 @@ _OUTSIDE_EMPTY = 0.8  # where the period itself has no event
 _EARLIER_YEAR = 0.7  # of a date without a year, where a later year has events too
 _VAGUER = 0.6  # of an event that speaks of a longer time than is asked about
 _SURELY_BESIDE = 14  # days, of all those before or after a date
+_YEAR = 365  # days
 _LONG_AGO = date(1900, 1, 1)
 _MOST_PERIODS = 64
 _MOST_READ = 40  # events, for their words of time
@@ -33,7 +34,7 @@ _LONGEST_READ = 600  # terms
 _PAST = r"\b(?:did|was|were|had|happened)\b"
 _RELATION = r"\b(since|before|until|prior to|after|between|from) (?:the )?$"
 _ASKS_WHEN = re.compile(
-    r"^\W*(?:when|since when)\b|\bhow long\b|\b(?:what|which) (?:date|day|month|year)\b", re.IGNORECASE
+    r"^\W*(?:when|since when)\b|\bhow long (?:ago|ha[sd]|have|did|was)\b|\b(?:what|which) (?:date|day|month|year)\b", re.IGNORECASE
 )
 _TIME_WORDS = "yesterday today tonight tomorrow ago last next week weekend month year recently summer winter"
 
@@ -152,8 +153,7 @@ def _meanings(text: str, named: list[Mention], calendar: Calendar, today: date) 
         relation = _relation(text, mention)
         first, last, _ = mention.meanings[0]
         if relation in ("between", "from") and number + 1 < len(named):
-            end = named[number + 1].meanings[0].last
-            yield meaning(Days(max((told.first for told in mention.meanings if told.first <= end), default=end), end))
+            yield from map(meaning, _between(mention, named[number + 1]))
         elif relation == "since":
             yield meaning(Days(first, max(today, last)))
         elif relation in ("before", "until", "prior to"):
@@ -163,6 +163,13 @@ def _meanings(text: str, named: list[Mention], calendar: Calendar, today: date) 
         else:
             for place, told in enumerate(mention.meanings):
                 yield meaning(told)._replace(is_fallback=place > 0 and told.first < first)
+
+
+def _between(opening: Mention, closing: Mention) -> Iterator[Days]:
+    """An end without a year is in the year that brings it nearest to the other."""
+    spans = [Days(start.first, end.last) for start in opening.meanings for end in closing.meanings]
+    spans = [span for span in spans if span.first <= span.last]
+    return (span for span in spans if len(spans) == 1 or (span.last - span.first).days < _YEAR)
 
 
 def _relation(text: str, mention: Mention) -> str | None:
