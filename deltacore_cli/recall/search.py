@@ -1,12 +1,14 @@
 """Answering a query: filter, rank the events and then the other kinds, cut out the page, and describe it."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
 
 from deltacore_cli.core import references
+from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.episodes import names
 from deltacore_cli.models import choice
@@ -51,11 +53,13 @@ def search(workspace: Workspace, query: Query, *, noted: bool = True) -> Packet:
     return packet
 
 
-def consult(workspace: Workspace, query: Query) -> tuple[Packet, Use]:
-    """The answer, and the use that it would count as."""
+def consult(workspace: Workspace, query: Query, among: Callable[[View], Array] | None = None) -> tuple[Packet, Use]:
+    """The answer, and the use that it would count as. `among` gives a mask, as one more filter."""
     started = time.perf_counter()
     context, use = _prepare(workspace, query)
     labelled = filters.by_label(context)
+    if among:
+        labelled &= among(context.view)
     allowed = filters.by_quality(context, labelled)
     ranked = _ranked_events(workspace, context, allowed)
     answers = _direct_answers(context, allowed, ranked)
