@@ -14,6 +14,8 @@ _OWN = Path(__file__).parent / "data"
 _NOW, _EARLIER, _LATER = "2025-06-18T12:00:00Z", "2024-03-01T10:00:00Z", "2025-04-01T10:00:00Z"
 _ASKS_FOR_THE_EARLIER = re.compile(r"\b(?:previous(?! company)|previously|before|earlier|initially|used to)\b")
 
+HEADERS = ["Data", "Current first", "Earlier `OUTDATED`", "Linked", "Non-updates `OUTDATED`"]
+
 
 class Case(NamedTuple):
     question: str
@@ -27,6 +29,7 @@ class Outcome(NamedTuple):
     later_first: bool
     retired: bool  # the earlier is flagged as updated by the later
     linked: bool
+    flagged: bool  # the earlier is flagged, whatever updated it
 
 
 def outcome(memory, case):
@@ -39,6 +42,7 @@ def outcome(memory, case):
         later_first=order[:1] == [True],
         retired=any(result.get("updated_by") in case.later for result in earlier),
         linked=any(case.later.intersection(result.get("later", ())) for result in earlier),
+        flagged=any("OUTDATED" in result["flags"] for result in earlier),
     )
 
 
@@ -56,10 +60,15 @@ def longmemeval(data):
     return events, cases
 
 
-def pairs(path, *, apart):
-    """All are one person's, unless each is `apart`: that of a user of its own."""
+def pairs(path, updates, *, apart=False):
+    """The updates, or the rest. All are one person's, unless each is `apart`: that of a user of its own.
+
+    One person cannot say all the non-updates: "I live in Porto" in one pair would update "I live in Oslo" in another.
+    """
     events, cases = [], []
     for number, pair in enumerate(harness.read_jsonl(path)):
+        if pair["updates"] is not updates:
+            continue
         user = f"person-{number}" if apart else None
         other = {"speakers": {"actor": "Noor"}, "users": {"user": f"other-{number}"}}.get(pair.get("kind"), {})
         for name, time, fields in (("earlier", _EARLIER, {}), ("later", _LATER, other)):
@@ -77,15 +86,18 @@ def share(outcomes, field):
     return f"{count} of {len(outcomes)} ({count / len(outcomes):.0%})"
 
 
-def row(name, events, cases, *, vectors):
+def row(name, graded):
+    changed, others = ([outcome for case, outcome in graded if case.updates is kind] for kind in (True, False))
+    return [name, *(share(changed, field) for field in ("later_first", "retired", "linked")), share(others, "flagged")]
+
+
+def graded(events, cases, *, vectors):
     with harness.scratch() as folder:
         memory = DeltaCore(folder, create=True, now=_NOW)
         if not vectors:
             memory.config_set("embedding.engine", "none")
         memory.ingest(events)
-        updates = [outcome(memory, case) for case in cases if case.updates]
-        others = [outcome(memory, case) for case in cases if not case.updates]
-    return [name, *(share(updates, field) for field in Outcome._fields), share(others, "retired")]
+        return [(case, outcome(memory, case)) for case in cases]
 
 
 def main():
@@ -97,14 +109,15 @@ def main():
         "Own pairs, tuning": _OWN / "updates.tuning.jsonl",
         "Own pairs, held out": _OWN / "updates.heldout.jsonl",
     }
-    sets = {"LongMemEval": longmemeval(arguments.data)}
+    sets = {"LongMemEval": [longmemeval(arguments.data)]}
     for name, path in files.items():
-        sets |= {name: pairs(path, apart=False), f"{name}, a user each": pairs(path, apart=True)}
-    harness.table(
-        "Facts that change",
-        ["Data", "Current first", "Earlier `OUTDATED`", "Linked", "Non-updates `OUTDATED`"],
-        (row(name, *made, vectors=not arguments.no_vectors) for name, made in sets.items()),
+        sets[name] = [pairs(path, True), pairs(path, False, apart=True)]
+        sets[f"{name}, a user each"] = [pairs(path, True, apart=True), pairs(path, False, apart=True)]
+    rows = (
+        row(name, [result for store in stores for result in graded(*store, vectors=not arguments.no_vectors)])
+        for name, stores in sets.items()
     )
+    harness.table("Facts that change", HEADERS, rows)
 
 
 if __name__ == "__main__":

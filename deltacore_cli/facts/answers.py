@@ -6,7 +6,7 @@ from deltacore_cli.facts.questions import Question
 from deltacore_cli.facts.statements import Statement
 from deltacore_cli.facts.values import Kind, Value
 
-_MOSTLY = 0.6
+_MOSTLY, _PLENTY = 0.6, 3
 _AMOUNTS = frozenset((Kind.NUMBER, Kind.MONEY, Kind.CLOCK, Kind.CODE))  # for a question that asks for no kind
 
 
@@ -27,10 +27,11 @@ def covered(question: Question, statement: Statement) -> frozenset[str]:
 
 
 def is_covered_as_well(question: Question, earlier: Statement, later: Statement) -> bool:
-    """Whether the later has most of the question's words that the earlier has, and the earlier half of them."""
+    """Whether each has about as many of the question's words, and the two have half of them."""
     by_earlier, by_later = covered(question, earlier), covered(question, later)
-    is_enough = min(len(by_earlier), len(by_later)) >= min(_MOSTLY * max(len(by_earlier), len(by_later)), 3)
-    return bool(by_later) and is_enough and len(by_earlier | by_later) >= len(question.terms) / 2
+    if len(by_later) < min(_MOSTLY * len(by_earlier), _PLENTY) or len(by_earlier) < min(len(by_later) / 2, _PLENTY):
+        return False
+    return bool(by_later) and (question.stresses_now or len(by_earlier | by_later) >= len(question.terms) / 2)
 
 
 def rivals(question: Question, earlier: Statement, later: Statement) -> list[tuple[Claim, Claim]]:
@@ -38,13 +39,24 @@ def rivals(question: Question, earlier: Statement, later: Statement) -> list[tup
     if not (earlier.values and later.values and is_covered_as_well(question, earlier, later)):
         return []
     before, after = given(question, earlier), given(question, later)
-    pairs = [(before[old], after[new]) for old, new in values.rivals(list(before), list(after))]
+    pairs = [
+        (before[old], after[new])
+        for old, new in values.rivals(list(before), list(after))
+        if count_one_thing(earlier, old, later, new)
+    ]
     return [
         (old, new)
         for old, new in pairs
         if _is_about(question, earlier, old) and _is_about(question, later, new)
         if not subjects.differ(earlier, old, later, new)
     ]
+
+
+def count_one_thing(earlier: Statement, old: Value, later: Statement, new: Value) -> bool:
+    """What "four so far" counts was named nearby."""
+    if bool(old.unit) == bool(new.unit):
+        return True
+    return bool(words.shared(old.unit, later.context) or words.shared(new.unit, earlier.context))
 
 
 def are_running(old: Claim, new: Claim) -> bool:

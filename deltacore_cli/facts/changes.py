@@ -22,6 +22,7 @@ class Ended(NamedTuple):
     verb: str | None  # a stem, as are the rest
     thing: tuple[str, ...]
     names: frozenset[str]
+    by: str = ""  # the words that end it
 
 
 _CHANGED = (
@@ -34,18 +35,20 @@ _DEGREES = {
     Change.STATED: re.compile(
         rf"\b(?:{_CHANGED}|{_USED_TO}|instead|rather than|from now on|going forward|no longer|any ?more|just turned|"
         r"(?:went|gone|is|are|am|come|came|put|pushed|brought)(?: \w+){0,2} (?:up|down|back|forward) to|"
-        r"(?:grown|grew|rose|risen|fell|fallen|dropped) to|(?:raised|cut|bumped)(?: \S+){1,4} to|correction|"
+        r"(?:grown|grew|rose|risen|fell|fallen|dropped) to|(?:raised|cut|bumped)(?: \S+){0,4} to|correction|"
         r"change of plans?)\b"
     ),
     Change.CONTRASTED: re.compile(r"\b(?:(?<!right )(?<!for )now|nowadays|these days|currently|at the moment)\b"),
-    Change.HINTED: re.compile(r"\b(?:lately|new|started|actually|finally|recently|again|just \w+ed|just got)\b"),
+    Change.HINTED: re.compile(
+        r"\b(?:lately|new|started|actually|finally|recently|again|just \w+ed|just got|got \w+ed|went)\b"
+    ),
 }
 
 _ENDS_OBJECT = re.compile(
-    r"\b(?:(?:quit|left|sold|cancell?ed|closed|dropped|ditched|replaced|swapped|traded|ended|deleted|removed|"
+    r"\b(?:(?:quit|left|sold|cancell?ed|closed|dropped|ditched|replaced?|swapped|traded|ended|deleted|removed|"
     r"uninstalled|divorced|finished|(?:gave|given) (?:up|away)|(?:went|gone|me|came|come) off|(?:got|gotten) rid of|"
     r"(?:broke|broken|split) up with|done with|(?:resigned|retired|graduated|unsubscribed) from|instead of|"
-    rf"rather than|(?:{_CHANGED})(?: \w+){{0,3}}? (?:from|off|out of))|(?<=, )not) (?!an? |some )"
+    rf"rather than|(?:{_CHANGED})(?: \w+){{0,3}}? (?:from|off|out of))|(?<=, )not) (?!an? |some |his |her |their )"
 )
 _ENDS_ACTION = re.compile(rf"\b(?:no longer|stopped(?! by| at| for| to)|{_USED_TO}|not(?=.* any ?(?:more|longer)\b)) ")
 _ENDS_SUBJECT = re.compile(
@@ -75,7 +78,7 @@ def ended(text: str, subject: Sequence[str], names: frozenset[str]) -> Iterator[
         return
     for match in _ENDS_OBJECT.finditer(text):
         if thing := _thing(text[match.end() :].split()):
-            yield Ended(None, thing, names.intersection(thing))
+            yield Ended(None, thing, names.intersection(thing), match[0].strip())
     for match in _ENDS_ACTION.finditer(text):
         action = list(dropwhile(_BEFORE_ACTION.__contains__, text[match.end() :].split()))
         verb = words.stem(action.pop(0)) if action and words.is_content(action[0]) else None

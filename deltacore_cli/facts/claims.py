@@ -1,5 +1,6 @@
 """One clause as a claim: of whom or what it speaks, in which tense, and what it says of that."""
 
+import re
 from collections.abc import Sequence
 from enum import Enum, auto
 from itertools import takewhile
@@ -70,13 +71,16 @@ class Claim(Struct, frozen=True, kw_only=True):
 
 
 _BEFORE_VERB = words.AUXILIARIES | words.ADVERBS | {"no", "both", "all"}
+_MAIN_VERBS = words.AUXILIARIES | {"think", "thinks", "thought", "say", "says", "said", "told", "claims", "assumed"}
+_INVERTED = re.compile(r"([A-Z]\S*(?: \S+){0,3}?) (?:is|has become|became) ((?:now )?(?:my|our)(?: [^\s,]+){1,4})")
 _LONGEST_SUBJECT = 9  # words
 _LONGEST_OPENING = 5  # words before "I", as in "this term I teach"
 
 
-def read(clause: Sequence[str]) -> Claim:
+def read(written: Sequence[str]) -> Claim:
+    clause = _upright(written)
     lower = [word.lower() for word in clause]
-    about, start, stop = _subject(lower, clause)
+    about, start, stop = _subject(lower)
     helpers = list(takewhile(_BEFORE_VERB.__contains__, lower[stop:]))
     verb, predicate = _verb(helpers, lower[stop + len(helpers) :])
     valued = values.read(lower)
@@ -103,9 +107,21 @@ def read(clause: Sequence[str]) -> Claim:
         negated=negated,
         past=tensed in ("was", "were", "had", "did") or words.is_past(tensed),
         perfect=tensed in ("have", "has") and verb not in ("have", "got"),
-        change=Change.NONE if is_unchanged else changes.degree(text),
+        change=Change.NONE
+        if is_unchanged
+        else changes.degree(text.replace("new ", "") if "New" in clause[1:] else text),
         ended=() if is_unchanged else tuple(changes.ended(text, subject, names)),
     )
+
+
+def _upright(clause: Sequence[str]) -> Sequence[str]:
+    """With the attribute first, as in "my favourite food is Sushi" for "Sushi is my favourite food"."""
+    inverted = _INVERTED.fullmatch(" ".join(clause))
+    if not inverted or not all(words.is_content(word.lower()) for word in inverted[1].split()):
+        return clause
+    attribute = inverted[2].split()
+    adverbs = [word for word in attribute if word in words.ADVERBS]
+    return [*(word for word in attribute if word not in adverbs), "is", *inverted[1].split(), *adverbs]
 
 
 def _verb(helpers: Sequence[str], rest: Sequence[str]) -> tuple[str, Sequence[str]]:
@@ -121,14 +137,14 @@ def _verb(helpers: Sequence[str], rest: Sequence[str]) -> tuple[str, Sequence[st
     return following, rest[1:]
 
 
-def _subject(lower: Sequence[str], written: Sequence[str]) -> tuple[About, int, int]:
+def _subject(lower: Sequence[str]) -> tuple[About, int, int]:
     """What the clause is about, and where the words for that start and stop."""
     opening = lower[: _LONGEST_OPENING + 1]
     speaker = next((position for position, word in enumerate(opening) if word in words.SELF), None)
-    if speaker is not None and words.AUXILIARIES.isdisjoint(opening[:speaker]):
+    if speaker is not None and _MAIN_VERBS.isdisjoint(opening[:speaker]):
         return About.SPEAKER, speaker + 1, speaker + 1
     start = len(list(takewhile(lambda word: word in words.ADVERBS or not word[-1].isalnum(), lower[:-1])))
-    if not words.POSSESSIVES.isdisjoint(lower[start + 1 : -2]) and lower[start] not in words.DETERMINERS:
+    if not words.POSSESSIVES.isdisjoint(lower[start + 1 : -2]) and lower[start] not in words.POSSESSIVES:
         start = _owned_subject(lower, start)
     first = lower[start]
     if first in words.OTHERS:

@@ -17,13 +17,14 @@ _OPENERS = words.POSSESSIVES | words.POINTERS | {"the", "her", "his", "their"}
 _LOOKAHEAD = 9  # words
 
 _QUOTED_SPEECH = re.compile(r"[\"“](?:I|My|We|Our)\b[^\"”]*+[\"”]?")
+_EXCLAIMED = re.compile(r"(?<=\w) how much (?=I (?:\w+ )?(?:like|love|enjoy|hate|dislike)\b)")
 # "I just realised that ..." asserts what follows.
 _REPORTING = re.compile(
     rf"(?:(?:i|we) (?:have |was |am )?(?:{words.any_of(words.ADVERBS - {'not', 'never'})} )*"
     r"(?:think|thinking|guess|reali[sz]ed|noticed|remembered|know|mean|(?:forgot|wanted|want|need|have) to "
     r"(?:say|mention|tell you|admit)|(?:happy|glad|proud|pleased|excited)(?: to (?:say|report|share))?)|"
     r"(?:it )?turns out|(?:do you )?remember(?: when)?|note|just so you know|the \w+ (?:says|said))"
-    r"(?: that| how much)? (?=(?:i|we|my|our|the) )"
+    r"(?: that)? (?=(?:i|we|my|our|the) )"
 )
 _ASKING = re.compile(
     rf"(?:{words.any_of(words.AUXILIARIES)} (?:not )?(?:i|we|you|it|there|that|this|my|our|he|she|they)|"
@@ -36,7 +37,7 @@ _SUPPOSING = re.compile(
 # From such a word on, a clause tells of what is wished, planned or doubted.
 _UNREAL = re.compile(
     r"\b(?:would(?! (?:\w+ )?(?:prefer|rather))|will|shall|could|should|might|may(?= [a-z]+ )|must|maybe|perhaps|"
-    r"probably|if|whether|wish\w*|hop(?:e|es|ed|ing)|dream\w* (?:of|about)|wonder\w*|"
+    r"probably|if|whether|wish\w*|hop(?:e|es|ed|ing)|dream(?:t|ed|\w* (?:of|about))|(?:goal|aim|plan|dream|idea) is to|(?:tried|failed|refused|forgot) to|wonder\w*|"
     r"(?:almost|nearly)(?= \w+(?:ed|ft|it|old)\b)|gonna|wanna|"
     r"(?<!longer )(?<!not )(?:wants?|wanted|needs?|planning|considering|contemplating)|"
     r"(?:think\w*|thought) (?:of|about)|looking (?:for|to|into|at|forward)|"
@@ -53,7 +54,7 @@ class _Clause(NamedTuple):
 
 def asserted(sentence: str) -> Iterator[list[str]]:
     """Each as far as it asserts anything. Words keep their case."""
-    tokens = words.tokens(_QUOTED_SPEECH.sub("", sentence))
+    tokens = words.tokens(_EXCLAIMED.sub(", ", _QUOTED_SPEECH.sub("", sentence)))
     if _SUPPOSING.search(" ".join(tokens).lower()):
         return
     clauses, is_question = list(_split(tokens)), sentence.rstrip("\"”')!").endswith("?")

@@ -3,11 +3,11 @@
 from enum import IntEnum
 from functools import cached_property
 from itertools import product
-from typing import Protocol
 
 from deltacore_cli.facts import answers, frames, subjects, words
 from deltacore_cli.facts.claims import About, Claim
 from deltacore_cli.facts.changes import Change
+from deltacore_cli.facts.likeness import Likeness
 from deltacore_cli.facts.questions import Question
 from deltacore_cli.facts.statements import Statement
 from deltacore_cli.facts.values import Kind
@@ -21,23 +21,19 @@ class Link(IntEnum):
     REPLACES = 4
 
 
-class Likeness(Protocol):
-    """Cosines, which may cost a run of the model. So grammar is asked first."""
-
-    def between(self, earlier: Statement, later: Statement) -> float: ...
-
-    def to_question(self, statement: Statement) -> float: ...
-
-
 _SAME_THING, _SAME_TOPIC, _NEAR_TOPIC = 0.6, 0.45, 0.3
 _ANSWERS, _MAY_ANSWER = 0.4, 0.25  # the likeness to a question of what answers it
 _AS_WELL = 0.15  # how much less like the question a statement may be, and answer it as well
+_LEAST_TOPIC = {Change.STATED: 0.2, Change.CONTRASTED: _NEAR_TOPIC, Change.HINTED: _SAME_TOPIC}
+_OPENING = 3  # characters
 _BRIEF = 5  # terms of a claim that is about one thing only
 
 
 def link(earlier: Statement, later: Statement, likeness: Likeness, question: Question | None = None) -> Link:
     if earlier.terms == later.terms and earlier.meaning == later.meaning:
         return Link.REPEATS
+    if not (earlier.claims and later.claims):
+        return _by_words_alone(earlier, later, question)
     pair = _Pair(earlier, later, likeness, question)
     if later.is_story or earlier.is_story or not (pair.common or later.change or later.values):
         return Link.NONE
@@ -48,6 +44,14 @@ def link(earlier: Statement, later: Statement, likeness: Likeness, question: Que
     if pair.answers_as_well():
         return Link.RELATED if later.adds and not pair.rival_answers else Link.LIKELY
     return Link.RELATED if pair.is_related() else Link.NONE
+
+
+def _by_words_alone(earlier: Statement, later: Statement, question: Question | None) -> Link:
+    """In another language nothing is sure. Two sentences that begin alike and differ little are about one thing."""
+    is_alike = len(earlier.terms & later.terms) >= max(len(earlier.terms | later.terms) * 0.4, 2)
+    if earlier.claims or later.claims or not is_alike or earlier.text[:_OPENING] != later.text[:_OPENING]:
+        return Link.NONE
+    return Link.LIKELY if question else Link.RELATED
 
 
 class _Pair:
@@ -63,7 +67,7 @@ class _Pair:
             and subjects.may_end(self.earlier, old, new)
             and subjects.affirms(old, ended)
             and not subjects.differ(self.earlier, old, self.later, new)
-            and (ended.names or self._is_brief(old) or self._topic >= _SAME_TOPIC)
+            and (ended.names or self._is_brief(old) or self.likeness.topic >= _SAME_TOPIC)
             for new in (self.later.claims if self.common else ())
             for ended in new.ended
             for old in self.earlier.claims
@@ -76,16 +80,37 @@ class _Pair:
         """The same measure has another value: "I weigh 92 kg", and then "I weigh 84 kg"."""
         for old, new in self._comparable:
             rivals = frames.rival_values(old, new)
+            if new.change is not Change.STATED:
+                rivals = [
+                    (was, now) for was, now in rivals if answers.count_one_thing(self.earlier, was, self.later, now)
+                ]
             if not rivals or (self.later.adds and all(value.kind is not Kind.NUMBER for value, _ in rivals)):
                 continue
-            if self._is_one_measure(old, new, has_unit=any(before.unit & after.unit for before, after in rivals)):
+            if frames.have_one_measure(old, new) and self._is_one_measure(
+                old, new, has_unit=any(before.unit & after.unit for before, after in rivals)
+            ):
                 return True
-        is_running = any(answers.are_running(old, new) for old, new in self.rival_answers)
-        return is_running and not self.later.adds and self._topic >= _SAME_TOPIC and self._both_answer(_ANSWERS)
+        is_running = any(answers.are_running(old, new) and self._is_known(new) for old, new in self.rival_answers)
+        return (
+            is_running
+            and not self.later.adds
+            and self.likeness.topic >= _SAME_TOPIC
+            and self.likeness.both_answer(_ANSWERS)
+        )
 
     def refills(self) -> bool:
         """What has one value at a time has another."""
-        return any(frames.is_another_holder(*claims) or frames.is_another_value(*claims) for claims in self._comparable)
+        for old, new in self._comparable:
+            if (
+                frames.is_another_value(old, new)
+                or frames.is_another_choice(old, new)
+                or frames.names_a_new_one(old, new)
+            ):
+                return True
+            # One may move to Linux, or join Toastmasters.
+            if frames.is_another_holder(old, new) and (old.verb == new.verb or not self.likeness.are_remote):
+                return True
+        return False
 
     def changes(self) -> bool:
         """It says that something changed, and is about what the earlier was about."""
@@ -95,12 +120,16 @@ class _Pair:
             if not old.is_a_state or not (new.stems - old.stems):
                 continue
             if new.change is Change.CONTRASTED:
-                if frames.is_another_object(old, new) and self._topic >= self._least_topic(old, new):
+                if frames.is_another_object(old, new) and self.likeness.topic >= self._least_topic(old, new):
                     return True
             elif not new.ended and (new.preposition or frames.common_matter(old, new) or not new.past):
-                if self._topic >= self._least_topic(old, new):
+                if self.likeness.topic >= self._least_topic(old, new):
                     return True
-                if self._is_brief(old, new) and self._topic >= _NEAR_TOPIC and self._both_answer(_NEAR_TOPIC):
+                if (
+                    self._is_brief(old, new)
+                    and self.likeness.topic >= _NEAR_TOPIC
+                    and self.likeness.both_answer(_NEAR_TOPIC)
+                ):
                     return True
         return False
 
@@ -109,24 +138,38 @@ class _Pair:
         if question is None:
             return False
         if self.rival_answers:
-            return self._both_answer(_NEAR_TOPIC)
+            return self.likeness.both_answer(_NEAR_TOPIC)
         if question.kinds and answers.given(question, earlier) and not (later.change or answers.given(question, later)):
             return False
-        changed = [(old, new) for old, new in self._comparable if new.change >= Change.CONTRASTED or new.ended]
-        if any(old.is_a_state and self._is_brief(old, new) for old, new in changed):
-            return (
-                self._topic >= _MAY_ANSWER - 0.05 and self._both_answer(_MAY_ANSWER) and self._fit(earlier) >= _ANSWERS
-            )
-        is_own = self._comparable or any(new.about is About.POINTED for new in later.claims)
-        is_current = later.change or any(not new.past for _, new in self._comparable)
+        rivals = [(old, new) for old, new in self._comparable if not frames.is_beside_the_point(old, new)]
+        if any(self._may_change(old, new) for old, new in rivals):
+            return True
+        is_own = rivals or any(
+            new.about is About.POINTED or (new.change and subjects.is_mentioned(earlier, new) and not self._comparable)
+            for new in later.claims
+        )
+        is_current = later.change or any(not new.past for _, new in rivals)
         if not (is_own and is_current and answers.is_covered_as_well(question, earlier, later)):
             return False
-        is_as_good = self._both_answer(_ANSWERS) and self._fit(later) >= self._fit(earlier) - _AS_WELL
-        return is_as_good and self._topic >= _SAME_TOPIC
+        is_as_good = (
+            self.likeness.both_answer(_ANSWERS) and self.likeness.later_fit >= self.likeness.earlier_fit - _AS_WELL
+        )
+        return is_as_good and self.likeness.topic >= _SAME_TOPIC
+
+    def _may_change(self, old: Claim, new: Claim) -> bool:
+        """The clearer the word of change, the less alike the two need be."""
+        change = Change.STATED if new.ended else new.change
+        if not (change and old.is_a_state and self._is_brief(old, new)):
+            return False
+        return (
+            self.likeness.topic >= _LEAST_TOPIC[change]
+            and self.likeness.both_answer(_MAY_ANSWER)
+            and self.likeness.earlier_fit >= _ANSWERS
+        )
 
     def is_related(self) -> bool:
         has_matter = any(len(frames.common_matter(old, new)) > 1 for old, new in self._comparable)
-        return has_matter and self._topic >= _SAME_THING
+        return has_matter and self.likeness.topic >= _SAME_THING
 
     @cached_property
     def rival_answers(self) -> list[tuple[Claim, Claim]]:
@@ -141,33 +184,29 @@ class _Pair:
             if subjects.are_one(earlier, old, new) and not subjects.differ(earlier, old, later, new)
         ]
 
+    def _is_known(self, new: Claim) -> bool:
+        """Whether its subject is the speaker, a pronoun, or what the earlier spoke of."""
+        return not new.subject or subjects.is_mentioned(self.earlier, new)
+
     def _is_one_measure(self, old: Claim, new: Claim, *, has_unit: bool) -> bool:
         matter = frames.common_matter(old, new)
         if frames.have_one_frame(old, new) and (matter or len(self.earlier.claims) == len(self.later.claims) == 1):
-            return bool(old.subject or old.complement or has_unit) or self._topic >= _NEAR_TOPIC
+            return bool(old.subject or old.complement or has_unit) or self.likeness.topic >= _NEAR_TOPIC
         if frames.is_within(old.terms, new.terms) and matter - {old.verb}:
-            return self._topic >= _SAME_TOPIC
+            return self.likeness.topic >= _SAME_TOPIC
         if not (new.change >= Change.HINTED or new.ended or any(value.is_ordinal for value in new.values)):
             return False
         if matter - {old.verb} or (matter and self._is_brief(old, new)):
-            return self._topic >= self._least_topic(old, new)
-        return self._is_brief(old, new) and self._topic >= _NEAR_TOPIC and self._both_answer(_NEAR_TOPIC)
+            return self.likeness.topic >= self._least_topic(old, new)
+        return (
+            self._is_brief(old, new) and self.likeness.topic >= _NEAR_TOPIC and self.likeness.both_answer(_NEAR_TOPIC)
+        )
 
     def _is_brief(self, *claims: Claim) -> bool:
         """Then the sentences' likeness is that of the claims."""
-        is_alone = len(self.earlier.terms) <= _BRIEF + 1 and len(self.later.claims) <= 3
+        is_alone = len(self.earlier.terms) <= _BRIEF + 1 and len(self.later.terms) <= 2 * _BRIEF - 1
         return is_alone and all(len(claim.terms) <= _BRIEF for claim in claims)
 
     def _least_topic(self, old: Claim, new: Claim) -> float:
         """Long sentences are alike for sharing a field, and short ones only for sharing a fact."""
         return _SAME_TOPIC if self._is_brief(old, new) else _SAME_THING
-
-    def _both_answer(self, least: float) -> bool:
-        return self.question is not None and self._fit(self.earlier) >= least and self._fit(self.later) >= least
-
-    def _fit(self, statement: Statement) -> float:
-        return self.likeness.to_question(statement)
-
-    @cached_property
-    def _topic(self) -> float:
-        return self.likeness.between(self.earlier, self.later)

@@ -1,5 +1,8 @@
 """Whether a later claim says of a subject what cannot hold together with an earlier one."""
 
+import re
+from itertools import dropwhile, pairwise, takewhile
+
 from deltacore_cli.facts import changes, markers, values, words
 from deltacore_cli.facts.claims import Claim
 from deltacore_cli.facts.changes import Change
@@ -18,6 +21,7 @@ _BEGINNINGS = {
     **dict.fromkeys(("join", "hire by"), "employer"),
     "promot to": "role",
 }
+_POST = re.compile(r"^i (?:have )?(?:just )?(?:got|started|took|have) (?:a|my) (?:new )?job (?:at|with)((?: \S+){1,3})")
 _UNNAMED = ("role", "live with")  # of the others, "in a flat" and "in Leeds" may both be true
 _LIGHT_VERBS = words.stems(("get", "make", "try", "feel", "think", "find", "see", "look", "say")) | {"be", "have", "do"}
 _WHEN = (Kind.DATE, Kind.WEEKDAY)
@@ -60,7 +64,7 @@ def lasting_values(claim: Claim) -> list[Value]:
 def is_another_holder(old: Claim, new: Claim) -> bool:
     """Of a relation such as "live in"."""
     (held, value), (new_held, new_value) = relation(old), relation(new)
-    return held is not None and held == new_held and not words.shared(value, new_value)
+    return bool(held and value and new_value) and held == new_held and not words.shared(value, new_value)
 
 
 def relation(claim: Claim) -> tuple[str | None, frozenset[str]]:
@@ -69,6 +73,8 @@ def relation(claim: Claim) -> tuple[str | None, frozenset[str]]:
         "live with" if claim.text.endswith(("live alone", "alone now")) else f"{claim.verb} {claim.preposition}".strip()
     )
     relation = _BEGINNINGS.get(wording) or (None if claim.past else _STATES.get(wording))
+    if post := _POST.search(claim.text):
+        return "employer", claim.names & words.stems(post[1].split())
     value = claim.complement if relation in _UNNAMED else claim.names & words.stems(claim.predicate[:3])
     is_of_a_thing = claim.subject and not claim.is_of_another_person and relation != "home"
     return (relation if value and not claim.negated and not is_of_a_thing else None), value
@@ -86,11 +92,46 @@ def is_another_value(old: Claim, new: Claim) -> bool:
     return are_names or "favourit" in old.subject or is_contrasted
 
 
-def is_another_object(old: Claim, new: Claim) -> bool:
-    """Of one verb."""
-    if old.verb != new.verb or old.verb in _LIGHT_VERBS or markers.liking(old) or old.negated != new.negated:
+def names_a_new_one(old: Claim, new: Claim) -> bool:
+    """As "I have a new doctor, Dr Wu" does, after "My doctor is Dr Shah"."""
+    renewed = words.stems(word for before, word in pairwise(new.words) if before == "new")
+    has_other_name = bool(old.names & old.complement and new.names - old.names)
+    return old.verb == "be" and old.head in renewed and has_other_name and not old.is_of_someone_close
+
+
+def is_another_choice(old: Claim, new: Claim) -> bool:
+    """Among the same things: "I prefer dark mode", and then "I prefer light mode"."""
+    if not old.verb == new.verb == "prefer" or old.negated or new.negated or new.past:
         return False
-    return not is_within(old.complement, new.complement) and not (old.perfect or new.perfect or new.past)
+    chosen, newly_chosen = _object(old), _object(new)
+    if not (chosen and newly_chosen) or is_within(frozenset(chosen), frozenset(newly_chosen)):
+        return False
+    is_turned_down = new.complement.issuperset(chosen)
+    has_one_setting = old.complement.difference(chosen) == new.complement.difference(newly_chosen)
+    return is_turned_down or (chosen[-1] == newly_chosen[-1] and has_one_setting)
+
+
+def is_another_object(old: Claim, new: Claim) -> bool:
+    """Of one verb. Of a verb that says little, it must be another of one kind, as the day shift is to the night's."""
+    if old.verb != new.verb or markers.liking(old) or old.negated != new.negated or old.perfect or new.perfect:
+        return False
+    if new.past or is_within(old.complement, new.complement):
+        return False
+    return old.verb not in _LIGHT_VERBS or (bool(_object(old)) and _object(old)[-1:] == _object(new)[-1:])
+
+
+def _object(claim: Claim) -> list[str]:
+    """The stems of the first noun phrase after the verb."""
+    rest = dropwhile(lambda word: not words.is_content(word), claim.predicate)
+    return [
+        words.stem(word) for word in takewhile(lambda word: words.is_content(word) or word == ",", rest) if word != ","
+    ]
+
+
+def is_beside_the_point(old: Claim, new: Claim) -> bool:
+    """Whether it has nothing to put in the place of a name, as "My editor is slow" has not."""
+    has_nothing = bool(old.names & old.complement) and not (new.names or new.values or new.change is Change.STATED)
+    return (has_nothing and old.subject == new.subject != ()) or keeps_value(old, new) or "used to" in new.text
 
 
 def keeps_value(old: Claim, new: Claim) -> bool:
@@ -98,6 +139,13 @@ def keeps_value(old: Claim, new: Claim) -> bool:
     if old.values and set(old.values) <= set(new.values):
         return True
     return bool(old.names) and old.names <= new.names and not values.rivals(old.values, new.values)
+
+
+def have_one_measure(old: Claim, new: Claim) -> bool:
+    """To weigh 80 kg and to lift 100 kg share only a unit."""
+    units = frozenset().union(*(value.unit for value in old.values))
+    have_one_verb = old.verb == new.verb or not _LIGHT_VERBS.isdisjoint((old.verb, new.verb))
+    return have_one_verb or bool(common_matter(old, new) - units) or not units
 
 
 def common_matter(old: Claim, new: Claim) -> frozenset[str]:

@@ -2,20 +2,12 @@
 
 import re
 
-from deltacore_cli.facts import frames, words
+from deltacore_cli.facts import frames, markers, words
 from deltacore_cli.facts.changes import Change
 from deltacore_cli.facts.claims import About, Claim
 from deltacore_cli.facts.statements import Statement
 
 _LONGEST = 240  # characters
-# Verbs and adjectives of the moment's thought and feeling.
-_PASSING = words.stems(
-    """think see mean understand agree guess feel wonder appreciate thank hear notice ask say tell believe remember
-    forget try look expect find check assume suppose bet realize realise get seem imagine hope wait talk promise
-    apologize suggest mind care doubt wish glad sorry sure curious excited happy interested confused ready good fine
-    grateful thankful proud worried stuck tired great okay ok right wrong afraid thrilled lucky done free busy
-    question point idea guess""".split()  # noqa: SIM905
-)
 _POINTING = frozenset(("this", "that", "those", "it", "them", "you", "your", "here", "there", "how", "what", "why"))
 _PASSING_TIME = re.compile(r"\b(?:today|tonight|right now|this (?:morning|afternoon|evening))\b")
 
@@ -45,7 +37,7 @@ def _lasts(claim: Claim) -> bool:
         return False
     if claim.change is Change.STATED or claim.ended or frames.relation(claim)[0]:
         return True
-    is_passing = claim.verb in _PASSING or (claim.verb in ("be", "have") and _PASSING & words.stems(opening))
+    is_passing = markers.is_passing(claim)
     if claim.perfect:
         return bool(frames.lasting_values(claim)) or ("been" in claim.words and not is_passing)
     return not claim.past and not is_passing

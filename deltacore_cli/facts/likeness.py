@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 
 from deltacore_cli.facts import words
 from deltacore_cli.facts.questions import Question
 from deltacore_cli.facts.speech import Speech, Utterance
-from deltacore_cli.facts.statements import Statement
 from store_format.arrays import Array
+
+_REMOTE = 0.2
 
 Embed = Callable[[str], Array | None]
 
@@ -15,36 +17,65 @@ Embed = Callable[[str], Array | None]
 class Meanings:
     """A sentence that is a whole turn has a stored vector. Of the others a few are embedded; the rest go by words."""
 
-    def __init__(self, speech: Speech, embed: Embed | None, allowance: int, question: Question | None = None) -> None:
-        self._speech, self._embed, self._allowance, self._question = speech, embed, allowance, question
-        self._whole_turns: dict[str, int] = {}
-        self._vectors: dict[str, Array | None] = {}
+    def __init__(self, speech: Speech, question: Question | None, embed: Embed | None, allowance: int) -> None:
+        self.question = question
+        self._speech, self._embed, self._allowance = speech, embed, allowance
+        self._embedded: dict[str, Array | None] = {}
 
-    def note(self, utterance: Utterance) -> None:
-        if utterance.is_whole_turn:
-            self._whole_turns.setdefault(utterance.statement.text, utterance.row)
+    def vector(self, utterance: Utterance) -> Array | None:
+        if utterance.is_whole_turn and (stored := self._speech.vector(utterance.row)) is not None:
+            return stored
+        text = utterance.statement.text
+        if self._embed and text not in self._embedded and len(self._embedded) < self._allowance:
+            self._embedded[text] = self._embed(text)
+        return self._embedded.get(text)
 
-    def between(self, earlier: Statement, later: Statement) -> float:
-        if (old := self._vector(earlier.text)) is None or (new := self._vector(later.text)) is None:
-            return _overlap(earlier.terms, later.terms)
-        return float(old @ new)
-
-    def to_question(self, statement: Statement) -> float:
-        if self._question is None:
+    def fit(self, utterance: Utterance) -> float:
+        """Its likeness to the question."""
+        if self.question is None:
             return 0
-        asked = self._embed and self._embed(self._question.text)
-        if asked is None or (said := self._vector(statement.text)) is None:
-            return _overlap(self._question.terms, statement.terms)
+        asked = self._embed(self.question.text) if self._embed else None
+        if asked is None or (said := self.vector(utterance)) is None:
+            return _overlap(self.question.terms, utterance.statement.terms)
         return float(asked @ said)
 
-    def _vector(self, text: str) -> Array | None:
-        if text not in self._vectors:
-            vector = self._speech.vector(self._whole_turns[text]) if text in self._whole_turns else None
-            if vector is None and self._embed and self._allowance:
-                self._allowance -= 1
-                vector = self._embed(text)
-            self._vectors[text] = vector
-        return self._vectors[text]
+
+class Likeness:
+    """The cosines of one pair. Each may cost a run of the model, so grammar is asked first."""
+
+    def __init__(self, meanings: Meanings, earlier: Utterance, later: Utterance) -> None:
+        self._meanings, self._earlier, self._later = meanings, earlier, later
+
+    @property
+    def topic(self) -> float:
+        """To each other."""
+        return (
+            _overlap(self._earlier.statement.terms, self._later.statement.terms)
+            if self._cosine is None
+            else self._cosine
+        )
+
+    @property
+    def are_remote(self) -> bool:
+        """Only vectors can show that."""
+        return self._cosine is not None and self._cosine < _REMOTE
+
+    @cached_property
+    def earlier_fit(self) -> float:
+        return self._meanings.fit(self._earlier)
+
+    @cached_property
+    def later_fit(self) -> float:
+        return self._meanings.fit(self._later)
+
+    def both_answer(self, least: float) -> bool:
+        return self.earlier_fit >= least and self.later_fit >= least
+
+    @cached_property
+    def _cosine(self) -> float | None:
+        old = self._meanings.vector(self._earlier)
+        new = None if old is None else self._meanings.vector(self._later)
+        return None if old is None or new is None else float(old @ new)
 
 
 def _overlap(some: frozenset[str], others: frozenset[str]) -> float:

@@ -5,6 +5,7 @@ import re
 from deltacore_cli.facts import words
 from deltacore_cli.facts.changes import Change
 from deltacore_cli.facts.claims import About, Claim
+from deltacore_cli.facts.values import Kind
 
 _ADDED = re.compile(
     r"\b(?:also|as well|in addition|additionally|another|on top of|besides|on the side)\b|\btoo(?: ,|$)"
@@ -13,7 +14,9 @@ _RUNNING = re.compile(
     r"\b(?:so far|to date|total|already|up to|down to|reached|hit|makes|brings|best|record|"
     r"(?:high|low|long|fast|heavi|bigg)est|(?:last|past) \w+ (?:week|month|year)s)\b"
 )
-_ONE_OCCASION = re.compile(r"\b(?:today|tonight|tomorrow|this (?:morning|afternoon|evening|weekend)|next \w+)\b")
+_ONE_OCCASION = re.compile(
+    r"\b(?:have just|have an? (?:\w+ ){1,3}at \d\S*|today|tonight|tomorrow|this (?:morning|afternoon|evening|weekend)|next \w+)\b"
+)
 _STORY = re.compile(
     r"\b(?:when (?:i|we) (?:was|were)|as a (?:kid|child|teen\w*|student)|back (?:in (?:\d|the day)|then)|years ago|"
     r"growing up|in my (?:teens|\w+ties|youth)|my (?:first|old|former|previous|last) \w+ was)"
@@ -28,6 +31,14 @@ _HABIT = re.compile(r"^(?:i|we) (?:always|never) |^(?:always|never) use\b|^call 
 # "I love how you put that" and "I like the idea" are courtesies.
 _COURTESY = re.compile(
     r"(?:it|that|this|those|these|them|how|what|your|you|where|when|(?:all )?the (?:\w+ )?(?:idea|suggestion|sound|way)s?)\b"
+)
+# Verbs and adjectives of the moment's thought and feeling.
+_PASSING = words.stems(
+    """think see mean understand agree guess feel wonder appreciate thank hear notice ask say tell believe remember
+    forget try look expect find check assume suppose bet realize realise get seem imagine hope wait talk promise
+    apologize suggest mind care doubt wish glad sorry sure curious excited happy interested confused ready good fine
+    grateful thankful proud worried stuck tired great okay ok right wrong afraid thrilled lucky done free busy
+    question point idea""".split()  # noqa: SIM905
 )
 
 # Stems by which an index finds the turns that may state a preference.
@@ -44,7 +55,23 @@ def is_running(claim: Claim) -> bool:
     """Whether its numbers are a state or a total, which a later one replaces. Those of occasions add up."""
     if claim.change >= Change.CONTRASTED or _RUNNING.search(claim.text):
         return True
+    if any(value.kind is Kind.CODE for value in claim.values) and "new" in claim.words:
+        return True
     return not claim.past and not _ONE_OCCASION.search(claim.text)
+
+
+def has_matter(claim: Claim) -> bool:
+    """Whether it says more than what its speaker thinks or feels in passing."""
+    if claim.values or claim.change or claim.ended:
+        return True
+    if claim.about in (About.POINTED, About.OTHER) or not claim.terms:
+        return False
+    return bool(claim.names) or not (is_passing(claim) or _COURTESY.match(" ".join(claim.predicate)))
+
+
+def is_passing(claim: Claim) -> bool:
+    opening = words.stems([word for word in claim.predicate if word not in words.ADVERBS][:3])
+    return claim.verb in _PASSING or (claim.verb in ("be", "have") and not _PASSING.isdisjoint(opening))
 
 
 def is_story(claim: Claim) -> bool:

@@ -20,6 +20,7 @@ class Question(Struct, frozen=True, kw_only=True):
     terms: frozenset[str]
     kinds: frozenset[Kind]  # of value that would answer it
     counts: bool  # it names what is counted: "how many hens"
+    stresses_now: bool  # so whoever asks expects a change
     is_in_the_past: bool
     wanted: Wanted
     before: frozenset[str]  # the stems of X in "before X"
@@ -59,6 +60,7 @@ def read(text: str) -> Question:
         terms=words.stems(tokens) - _ASKING,
         kinds=frozenset(kinds),
         counts="how many" in plain,
+        stresses_now=bool(_PRESENT.search(plain)),
         is_in_the_past=is_in_the_past,
         wanted=_wanted(plain) if is_in_the_past else Wanted.CURRENT,
         before=words.stems(re.split(r"\b(?:before|prior to)\b|$", plain, maxsplit=1)[1].split()),

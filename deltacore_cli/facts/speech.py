@@ -22,7 +22,7 @@ _FIELDS = ("id", "project", "agent", "user", "ts", "raw_text", "actor", "repo", 
 _LONGEST_TURN = 600  # terms; more was pasted
 _COMPARED = 2000  # a speaker's latest turns, by their vectors. Older ones are found by their words
 _SHOWN = 300  # characters of an event that is no statement
-_LEAST_NEARNESS = 0.25
+_LEAST_NEARNESS, _MOST_NEAR = 0.25, 8
 _CHANGE_BONUS = 0.15
 _LOGGED = re.compile(r"\d\d:\d\d:\d\d|\b(?:DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL)\b|\w\[\d+\]|\w=\S")
 
@@ -50,6 +50,9 @@ class Utterance(Struct, frozen=True):
 
 class Speaker(Struct, frozen=True):
     rows: Array  # sorted
+    times: Array
+    places: Array  # repositories
+    passages: Array
     changing: Array  # for each, whether it has a word of change
     chunk_positions: Array  # in `rows`, of each of the vectors
     vectors: Array
@@ -60,6 +63,8 @@ class Speech:
         self._view = view
         self._utterances: dict[int, list[Utterance]] = {}
         self._speakers: dict[int, Speaker] = {}
+        self._vectors: dict[int, Array | None] = {}
+        self._nearest: dict[tuple[int, int], tuple[list[int], list[int]]] = {}
 
     def turns(self, rows: Array) -> Array:
         """Those of some rows that may be a person's words, and from which something may be concluded."""
@@ -86,9 +91,9 @@ class Speech:
     def said(self, rows: Iterable[int]) -> list[Utterance]:
         """The statements in some turns, in the order of the rows."""
         rows = list(rows)
-        unread = np.array(sorted({row for row in rows if row not in self._utterances}), np.int64)
-        for row, event in zip(unread.tolist(), self._view.snapshot.partial_events(unread, _FIELDS), strict=True):
-            self._utterances[row] = _utterances(row, event)
+        if unread := sorted({row for row in rows if row not in self._utterances}):
+            events = self._view.snapshot.partial_events(np.array(unread), _FIELDS)
+            self._utterances.update(zip(unread, map(_utterances, unread, events), strict=True))
         return [utterance for row in rows for utterance in self._utterances[row]]
 
     def whole(self, row: int) -> Utterance:
@@ -101,33 +106,44 @@ class Speech:
 
     def vector(self, row: int) -> Array | None:
         """That of the turn's opening."""
-        snapshot = self._view.snapshot
-        stored = snapshot.vectors(snapshot.manifest.model, np.array([row]))
-        return stored.floats()[0] if stored and len(stored.rows) else None
+        if row not in self._vectors:
+            snapshot = self._view.snapshot
+            stored = snapshot.vectors(snapshot.manifest.model, np.array([row]))
+            self._vectors[row] = stored.floats()[0] if stored and len(stored.rows) else None
+        return self._vectors[row]
 
     def near(self, utterance: Utterance, count: int, *, later: bool) -> list[int]:
         """The speaker's later or earlier turns that are most like it, by vector and by rare words."""
+        if utterance.key not in self._nearest:
+            self._nearest[utterance.key] = self._find_nearest(utterance)
+        return self._nearest[utterance.key][later][:count]
+
+    def speaker_of(self, row: int) -> int:
+        return int(self._all_speakers[np.searchsorted(self.all_turns, row)])
+
+    def share_a_place(self, row: int, other: int) -> bool:
+        """What is said in one repository does not replace what was said in another."""
+        places = self._places[np.searchsorted(self.all_turns, (row, other))]
+        return bool(places[0] == places[1] or not places.all())
+
+    def _find_nearest(self, utterance: Utterance) -> tuple[list[int], list[int]]:
         speaker, row = self._speaker(utterance.row), utterance.row
         nearness = np.zeros(len(speaker.rows))
         if len(speaker.vectors) and (vector := self.vector(row)) is not None:
             np.maximum.at(nearness, speaker.chunk_positions, speaker.vectors @ vector)
-        nearness += self._shared_words(speaker, utterance.statement.text) + _CHANGE_BONUS * speaker.changing * later
-        positions = np.flatnonzero(nearness >= _LEAST_NEARNESS)
-        rows, nearness = speaker.rows[positions], nearness[positions].round(4)
-        times = self._view.columns.ts[rows]
-        follows = (times > utterance.event.ts) | ((times == utterance.event.ts) & (rows > row))
-        wanted = (follows == later) & (rows != row) & self.share_a_place(row, rows)
-        rows, nearness, times = rows[wanted], nearness[wanted], times[wanted]
-        ranked = rows[np.lexsort((-rows, -times, -nearness))][: 20 * count]
-        _, latest_copies = np.unique(self._view.columns.passage[ranked], return_index=True)
-        nearest: list[int] = ranked[np.sort(latest_copies)[:count]].tolist()
-        return nearest
+        place = speaker.places[np.searchsorted(speaker.rows, row)]
+        follows = (speaker.times > utterance.event.ts) | ((speaker.times == utterance.event.ts) & (speaker.rows > row))
+        nearness += self._shared_words(speaker, utterance.statement.text) + _CHANGE_BONUS * (speaker.changing & follows)
+        is_here = (speaker.places == place) | (speaker.places == 0) | (place == 0)
+        positions = np.flatnonzero((nearness >= _LEAST_NEARNESS) & is_here & (speaker.rows != row))
+        positions = positions[np.lexsort((-positions, -speaker.times[positions], -nearness[positions].round(4)))]
 
-    def share_a_place(self, row: int, others: Array) -> Array:
-        """What is said in one repository does not replace what was said in another."""
-        (place,), places = self._view.snapshot.repositories(np.array([row])), self._view.snapshot.repositories(others)
-        shares: Array = (places == place) | (places == 0) | (place == 0)
-        return shares
+        def best(ranked: Array) -> list[int]:
+            _, latest_copies = np.unique(speaker.passages[ranked], return_index=True)
+            rows: list[int] = speaker.rows[ranked[np.sort(latest_copies)[:_MOST_NEAR]]].tolist()
+            return rows
+
+        return best(positions[~follows[positions]]), best(positions[follows[positions]])
 
     def rows_with(self, stems: Iterable[str]) -> Array:
         """Those that have any of these stems, sorted."""
@@ -144,18 +160,30 @@ class Speech:
         return shares
 
     def _speaker(self, row: int) -> Speaker:
-        key = int(self.speakers(np.array([row]))[0])
+        key = self.speaker_of(row)
         if key not in self._speakers:
             snapshot, rows = self._view.snapshot, self.all_turns[self._all_speakers == np.uint64(key)]
             start = max(len(rows) - _COMPARED, 0)
             stored = snapshot.vectors(snapshot.manifest.model, rows[start:])
             positions, vectors = (stored.rows + start, stored.floats()) if stored else (rows[:0], np.zeros((0, 0)))
-            self._speakers[key] = Speaker(rows, arrays.among(rows, self._changing), positions, vectors)
+            self._speakers[key] = Speaker(
+                rows=rows,
+                times=snapshot.columns.ts[rows],
+                places=snapshot.repositories(rows),
+                passages=snapshot.columns.passage[rows],
+                changing=arrays.among(rows, self._changing),
+                chunk_positions=positions,
+                vectors=vectors,
+            )
         return self._speakers[key]
 
     @cached_property
     def _changing(self) -> Array:
         return self.rows_with(changes.TERMS)
+
+    @cached_property
+    def _places(self) -> Array:
+        return self._view.snapshot.repositories(self.all_turns)
 
     @cached_property
     def _all_speakers(self) -> Array:
@@ -174,7 +202,7 @@ def _utterances(row: int, event: Event) -> list[Utterance]:
     text, author = event.raw_text or "", authors.of_text(event)
     if author not in ("own", "message") or (author == "message" and _LOGGED.search(text)):
         return []
-    made = statements.of(text, event.actor)
+    made = statements.of(text, event.actor, any_language=author == "own")
     return [
         Utterance(row, place, event, statement, is_whole_turn=len(statement.text) >= 0.7 * len(text))
         for place, statement in enumerate(made)

@@ -9,6 +9,7 @@ from deltacore_cli.facts import claims, clauses, markers, sentences, words
 from deltacore_cli.facts.changes import Change, Ended
 from deltacore_cli.facts.claims import About, Claim
 from deltacore_cli.facts.values import Value
+from store_format.terms import terms as search_terms
 
 _MOST_SENTENCES = 24  # of a turn
 # An order is no statement, unless it says how things are to stay.
@@ -25,6 +26,7 @@ class Statement(Struct, frozen=True, kw_only=True):
     adds: bool = False
     ended: tuple[Ended, ...] = ()
     is_story: bool = False
+    may_change: bool = False  # or change another. "That sounds great" does neither
 
     @property
     def values(self) -> list[Value]:
@@ -33,19 +35,25 @@ class Statement(Struct, frozen=True, kw_only=True):
     @property
     def meaning(self) -> Hashable:
         """Equal for two wordings of the same."""
-        stances = tuple((claim.subject, claim.negated, claim.past, claim.values, claim.ended) for claim in self.claims)
-        return (self.terms, stances) if self.claims else self.text
+        wording = tuple(words.stem(word) for claim in self.claims for word in claim.words if words.is_content(word))
+        stances = tuple((claim.negated, claim.past, claim.values, claim.ended) for claim in self.claims)
+        return (wording, stances) if self.claims else self.text
 
     @property
     def is_preference(self) -> bool:
         return not self.is_story and any(map(markers.is_preference, self.claims))
 
 
-def of(text: str, speaker: str | None = None) -> list[Statement]:
+def of(text: str, speaker: str | None = None, *, any_language: bool = False) -> list[Statement]:
+    """With `any_language`, a sentence that is not English is a statement without claims."""
     statements, before = [], frozenset[str]()
     for sentence in sentences.split(text, speaker)[:_MOST_SENTENCES]:
-        terms = words.stems(token.lower() for token in words.tokens(sentence))
-        if whole := _read(sentences.gist(sentence), terms | before):
+        tokens = [token.lower() for token in words.tokens(sentence)]
+        terms = words.stems(tokens)
+        if not words.may_be_english(tokens):
+            if any_language and not sentence.endswith(("?", "？")):
+                statements.append(Statement(text=sentence, terms=frozenset(search_terms(sentence)), may_change=True))
+        elif whole := _read(sentences.gist(sentence), terms | before):
             parts = [whole.text] if whole.change >= Change.CONTRASTED or whole.ended else sentences.parts(whole.text)
             statements += [whole] if len(parts) == 1 else filter(None, (_read(part, before) for part in parts))
         before = terms
@@ -67,6 +75,7 @@ def _read(sentence: str, context: frozenset[str]) -> Statement | None:
         adds=markers.adds(text),
         ended=tuple(ended for claim in made for ended in claim.ended),
         is_story=any(map(markers.is_story, made)) and all(claim.past for claim in made),
+        may_change=any(map(markers.has_matter, made)),
     )
 
 

@@ -9,6 +9,17 @@ from deltacore_cli.facts.changes import Change, Ended
 from deltacore_cli.facts.statements import Statement
 
 _MOSTLY = 0.6
+_UNKNOWN = (About.POINTED, About.OTHER)
+_DISPOSALS = (
+    "left",
+    "sold",
+    "closed",
+    "dropped",
+    "deleted",
+    "removed",
+    "replace",
+    "replaced",
+)  # a liking outlasts these
 
 
 def are_one(earlier: Statement, old: Claim, new: Claim) -> bool:
@@ -18,9 +29,6 @@ def are_one(earlier: Statement, old: Claim, new: Claim) -> bool:
         is_own = old.about is About.SPEAKER or (old.about is About.OWNED and not old.is_of_another_person)
         return is_own or bool(words.shared(old.subject[-1:], new.terms))
     return is_mentioned(earlier, new) or _acts_on(old, new)
-
-
-_UNKNOWN = (About.POINTED, About.OTHER)
 
 
 def is_mentioned(earlier: Statement, new: Claim) -> bool:
@@ -85,6 +93,11 @@ def may_end(earlier: Statement, old: Claim, new: Claim) -> bool:
 
 def affirms(old: Claim, ended: Ended) -> bool:
     """Whether a claim holds of what is ended. "A coffee shop" is not "coffee"."""
+    is_under_way = old.about is About.SPEAKER and any(
+        word.endswith("ing") and words.stem(word) == old.verb for word in old.words
+    )
+    if (ended.by == "finished" and not is_under_way) or (ended.by in _DISPOSALS and markers.liking(old)):
+        return False
     known = words.shared(ended.thing, old.stems)
     if ended.names:
         return len(known & ended.names) > len(ended.names) / 2 or (ended.thing[-1] in known and len(ended.names) > 1)

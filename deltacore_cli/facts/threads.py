@@ -11,7 +11,7 @@ from deltacore_cli.core.verdicts import DISPUTED, OUTDATED, VALIDATED, status_of
 from deltacore_cli.core.view import View
 from deltacore_cli.facts import comparing
 from deltacore_cli.facts.comparing import Link
-from deltacore_cli.facts.likeness import Embed, Meanings
+from deltacore_cli.facts.likeness import Embed, Likeness, Meanings
 from deltacore_cli.facts.questions import Question
 from deltacore_cli.facts.speech import Speech, Utterance
 from store_format import details
@@ -43,10 +43,14 @@ class Threads:
     ) -> None:
         """A statement is compared with the `breadth` nearest turns and the `known`. `allowance` may be embedded."""
         self._breadth = breadth
-        self._view, self._question, self._known = view, question, np.array(known, np.int64)
+        self._view, self._question = view, question
         self._speech, self._declared = view.derived(Speech), view.derived(declared)
-        self._meanings = Meanings(self._speech, embed, allowance, question)
+        self._known: dict[int, list[int]] = {}  # by speaker
+        for row in known:
+            self._known.setdefault(self._speech.speaker_of(row), []).append(row)
+        self.meanings = Meanings(self._speech, question, embed, allowance)
         self._links: dict[tuple[tuple[int, int], tuple[int, int]], Link] = {}
+        self._replaced: dict[tuple[int, int], list[Utterance]] = {}
         self._sequels: dict[tuple[int, int], Sequel] = {}
 
     def after(self, utterance: Utterance) -> Sequel:
@@ -82,18 +86,21 @@ class Threads:
         """What it replaced, and what that replaced, oldest first."""
         history = [utterance]
         while len(history) < _LONGEST_CHAIN:
-            others = self._others(history[0], later=False)
-            replaced = [earlier for earlier in others if self._link(earlier, history[0]) is Link.REPLACES]
-            replaced += [self._speech.whole(row) for row, update in self._declared.items() if update == history[0].row]
-            replaced = [earlier for earlier in replaced if all(earlier.row != later.row for later in history)]
+            replaced = [old for old in self._before(history[0]) if all(old.row != later.row for later in history)]
             if not replaced:
                 break
             history.insert(0, max(replaced, key=_IN_TIME))
         return history[:-1]
 
-    def likeness_to_question(self, utterance: Utterance) -> float:
-        self._meanings.note(utterance)
-        return self._meanings.to_question(utterance.statement)
+    def _before(self, utterance: Utterance) -> list[Utterance]:
+        """What it replaced."""
+        if utterance.key not in self._replaced:
+            others = self._others(utterance, later=False)
+            self._replaced[utterance.key] = [
+                *(earlier for earlier in others if self._link(earlier, utterance) is Link.REPLACES),
+                *(self._speech.whole(row) for row, update in self._declared.items() if update == utterance.row),
+            ]
+        return self._replaced[utterance.key]
 
     def _supplants(self, present: Utterance, later: Utterance) -> bool:
         if later.order <= present.order or self._link(present, later) is Link.REPEATS:
@@ -102,19 +109,22 @@ class Threads:
         return not is_told_again and not self._is_upheld(present, later)
 
     def _others(self, utterance: Utterance, *, later: bool) -> Iterator[Utterance]:
-        if not utterance.statement.claims:
+        if not utterance.statement.may_change:
             return iter(())
-        speech, known = self._speech, self._known
-        same_speaker = speech.speakers(known) == speech.speakers(np.array([utterance.row]))
-        known = known[same_speaker & speech.share_a_place(utterance.row, known) & (known != utterance.row)]
-        rows = dict.fromkeys([*speech.near(utterance, self._breadth, later=later), *known.tolist()])
-        return (other for other in speech.said(rows) if (other.order > utterance.order) == later)
+        speech = self._speech
+        known = self._known.get(speech.speaker_of(utterance.row), ())
+        nearby = [row for row in known if row != utterance.row and speech.share_a_place(row, utterance.row)]
+        rows = dict.fromkeys([*speech.near(utterance, self._breadth, later=later), *nearby])
+        return (
+            other
+            for other in speech.said(rows)
+            if (other.order > utterance.order) == later and other.statement.may_change
+        )
 
     def _link(self, earlier: Utterance, later: Utterance) -> Link:
         if (earlier.key, later.key) not in self._links:
-            self._meanings.note(earlier)
-            self._meanings.note(later)
-            link = comparing.link(earlier.statement, later.statement, self._meanings, self._question)
+            likeness = Likeness(self.meanings, earlier, later)
+            link = comparing.link(earlier.statement, later.statement, likeness, self._question)
             if link > Link.RELATED and self._is_upheld(earlier, later):
                 link = Link.RELATED
             self._links[earlier.key, later.key] = link

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
+from itertools import takewhile
 from typing import NamedTuple
 
 from deltacore_cli.facts import words
@@ -59,6 +60,7 @@ _VALUE = re.compile(
 )
 _HINT = re.compile(rf"[\d@]|day|ly\b|\b(?:once|twice|every|noon|midnight|{_PERIOD}|{words.any_of(_SPELLED)})\b")
 _UNIT_WORDS = 3
+_OF_WHOSE = words.DETERMINERS | {"'s"}
 
 
 class Valued(NamedTuple):
@@ -76,7 +78,8 @@ def read(clause: Sequence[str]) -> Valued:
 
 def _values(text: str) -> Iterator[Value]:
     for match in _VALUE.finditer(text):
-        if not match.lastgroup:
+        is_difference = text.endswith(" by ", 0, match.start())
+        if not match.lastgroup or (is_difference and match.lastgroup not in ("CLOCK", "DATE", "WEEKDAY")):
             continue
         kind, amount = Kind[match.lastgroup], " ".join(_SPELLED.get(word, word) for word in match[0].split())
         if kind is Kind.WEEKDAY:
@@ -89,20 +92,24 @@ def _values(text: str) -> Iterator[Value]:
 
 def _number(written: str, before: list[str], after: list[str]) -> Value | None:
     """What it counts follows it, as in "3 hens", or is joined to it, or comes before, as in "chapter 4"."""
-    counted = []
-    for word in after[:_UNIT_WORDS]:
-        if word in ("last", "next") or not (words.is_content(word) or word in ("new", "days")):
-            break
-        counted.append(word)
+    if after[:1] == ["of"] and written != "one":
+        after = [word for word in after[1 : 2 * _UNIT_WORDS] if word not in _OF_WHOSE]
+    counted = list(takewhile(_may_be_counted, after[:_UNIT_WORDS]))
     is_pronoun = written == "one" and (not counted or not words.DETERMINERS.isdisjoint(before))
     if is_pronoun:
         return None
     amount = _SPELLED.get(written) or written.rstrip("abcdefghijlmnopqrstuvwxyz%")
     suffix = "" if written in _SPELLED else written[len(amount) :]
     is_ordinal = suffix in ("st", "nd", "rd", "th") or written in _ORDINALS
+    if suffix and is_ordinal and not counted and before == ["the"]:
+        return Value(Kind.DATE, amount)
     if suffix and not is_ordinal:
         counted = [suffix]
     return Value(Kind.NUMBER, amount.replace(",", ""), words.stems(counted) - {"differ", "more", "other"}, is_ordinal)
+
+
+def _may_be_counted(word: str) -> bool:
+    return word not in ("last", "next") and (words.is_content(word) or word in ("new", "days"))
 
 
 def rivals(earlier: Sequence[Value], later: Sequence[Value]) -> list[tuple[Value, Value]]:

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from store_format import terms
 
@@ -44,7 +44,7 @@ PEOPLE = _listed(
 IRREGULAR_PAST = dict(
     pair.split(":")
     for pair in """ate:eat became:become began:begin bought:buy broke:break brought:bring built:build came:come
-    caught:catch chose:choose cut:cut drank:drink drove:drive fell:fall felt:feel flew:fly found:find gave:give
+    caught:catch chose:choose cost:cost cut:cut drank:drink drove:drive fell:fall felt:feel flew:fly found:find gave:give
     got:get grew:grow heard:hear hit:hit kept:keep knew:know led:lead left:leave lost:lose made:make met:meet paid:pay
     put:put quit:quit ran:run rode:ride said:say sat:sit saw:see sent:send slept:sleep sold:sell spent:spend
     split:split spoke:speak swam:swim taught:teach thought:think told:tell took:take went:go woke:wake won:win
@@ -55,7 +55,7 @@ _PARTICIPLES = dict(
     for pair in """done:do driven:drive eaten:eat flown:fly given:give gone:go gotten:get grown:grow ridden:ride
     seen:see spoken:speak taken:take worn:wear written:write""".split()  # noqa: SIM905
 )
-_BASES = IRREGULAR_PAST | _PARTICIPLES | {"favorite": "favourite", "color": "colour", "mom": "mum"}
+_BASES = IRREGULAR_PAST | _PARTICIPLES | {"favorite": "favourite", "color": "colour", "mom": "mum", "children": "child"}
 
 FUNCTION_WORDS = (
     SELF | OTHERS | POINTERS | DETERMINERS | PREPOSITIONS | CONJUNCTIONS | AUXILIARIES | ADVERBS | QUESTION_WORDS
@@ -63,6 +63,12 @@ FUNCTION_WORDS = (
     """'s me us him them mine ours myself all both one ones many lot lots few bit thing things something anything
     everything nothing here far days moment today yesterday ago please way kind sort type new current recent back"""
 )
+
+_ONLY_ENGLISH = FUNCTION_WORDS - _listed("a also am an as do has he her in me no so was will") | {
+    "call",
+    "lives",
+    "works",
+}
 
 _CONTRACTED = {
     **{"can't": "can not", "cannot": "can not", "won't": "will not", "let's": "let us"},
@@ -93,6 +99,10 @@ def tokens(sentence: str) -> list[str]:
 
 def is_content(word: str) -> bool:
     return word not in FUNCTION_WORDS and word[-1].isalnum()
+
+
+def may_be_english(words: Sequence[str]) -> bool:
+    return not _ONLY_ENGLISH.isdisjoint(words) or any(word.isascii() and is_past(word) for word in words)
 
 
 def is_past(word: str) -> bool:

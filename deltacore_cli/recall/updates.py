@@ -25,6 +25,7 @@ _EMBEDDED = 6  # sentences for a query, at most
 _ANCHORS = 2  # statements of one turn
 _STEP = 0.01  # of score, between a result and the one that is put beside it
 _NEAR_BEST = 4  # in standard deviations of relevance
+_AS_GOOD = 0.15  # of likeness to the question
 _MOST_LATER = 3
 
 
@@ -66,18 +67,20 @@ class _Updating:
         view, embed = context.view, None if context.asked.vector is None else context.embed
         known = view.derived(Speech).turns(ranking.rows[: 2 * _LEADING]).tolist()
         self._leading = Threads(view, _WIDE, embed=embed, allowance=_EMBEDDED, question=self._question, known=known)
-        self._trailing = Threads(view, _NARROW)
+        self._trailing = view.derived(Threads, _NARROW)  # it depends on no question
+        self._given_scores = ranking.take(slice(_MARKED)).scores
         self._scores: dict[int, float] = {}  # the new ones, by row
         self.revisions: dict[int, Revision] = {}
 
     def anchors(self, said: Sequence[Utterance], place: int) -> list[Utterance]:
         """The statements of a turn for which it was found. A turn is not outdated for an aside that nobody asked of."""
+        said = [utterance for utterance in said if utterance.statement.may_change]
         if len(said) <= 1 or self._question is None:
             return list(said) if len(said) <= _ANCHORS else []
         question = self._question
         fits = [_fit(question, utterance) for utterance in said]
         if not max(fits) and self._leads(place):
-            fits = [self._leading.likeness_to_question(utterance) for utterance in said[:_LEADING]]
+            fits = [self._leading.meanings.fit(utterance) for utterance in said[:_LEADING]]
         ranked = sorted(zip(fits, said, strict=False), key=lambda pair: -pair[0])
         return [utterance for fit, utterance in ranked[:_ANCHORS] if fit > 0.8 * max(fits)]
 
@@ -90,14 +93,16 @@ class _Updating:
         self._note(thread, doubtful)
         if self._question is None or place >= _MOVING or not (thread[1:] or doubtful):
             return
-        score = max(float(self._ranking.scores[place]), *(self._scores.get(said.row, -np.inf) for said in thread))
-        guess = sequel.likely[-1:] if leads else []
-        first = self._first(self._question, [*thread, *guess])
-        if first.row != anchor.row:
-            self._lift(first, score + _STEP)
+        score = max(float(self._given_scores[place]), self._scores.get(anchor.row, -np.inf))
+        by_time = [*thread, *(self._guess(sequel.likely) if leads else ())]
+        first = self._first(self._question, by_time)
+        start, stop = by_time.index(anchor), by_time.index(first)
+        # Each update comes before what it updated.
+        for steps, update in enumerate(by_time[start + 1 : stop + 1] if stop >= start else [first], 1):
+            self._lift(update, score + steps * _STEP)
         if leads:
             for beside in [*thread[-1:], *doubtful[-1:]]:
-                self._lift(beside, float(self._ranking.scores[place]) - _STEP)
+                self._lift(beside, float(self._given_scores[place]) - _STEP)
 
     def moved(self) -> Ranking:
         if not self._scores:
@@ -115,8 +120,13 @@ class _Updating:
         return ranking.take(order[selection.one_each(self._context.view.snapshot, rows[order])])
 
     def _leads(self, place: int) -> bool:
-        scores = self._ranking.scores
+        scores = self._given_scores
         return self._question is not None and place < _LEADING and scores[place] >= scores[0] - _NEAR_BEST
+
+    def _guess(self, likely: Sequence[Utterance]) -> list[Utterance]:
+        """The latest of those that answer best."""
+        fits = [self._leading.meanings.fit(said) for said in likely]
+        return [said for said, fit in zip(likely, fits, strict=True) if fit >= max(fits) - _AS_GOOD][-1:]
 
     def _first(self, question: Question, thread: Sequence[Utterance]) -> Utterance:
         """The statement of the time that is asked about."""
