@@ -153,7 +153,7 @@ class Relevance:
         snapshot, vector, when = self._view.snapshot, self.asked.vector, self.asked.when
         count = _SHORTLIST_PER_CANDIDATE * wanted
         with_keywords = np.flatnonzero(allowed & (self._keywords > 0))
-        rough = self._keywords if vector is None else similarity.estimates(snapshot, vector)
+        rough = self._keywords if vector is None else snapshot.estimates(vector)
         nearest = selection.best_varied(snapshot, rough, rows, count, wanted)
         lists = [nearest, selection.best_varied(snapshot, self._keywords, with_keywords, count // 3, wanted)]
         if vector is not None:

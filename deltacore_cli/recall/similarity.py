@@ -1,4 +1,4 @@
-"""Nearness in meaning: a first pass over sketches, then cosines of the stored vectors."""
+"""Nearness in meaning: the cosines of the stored vectors."""
 
 import numpy as np
 
@@ -24,16 +24,3 @@ def nearest(vectors: Vectors | None, query: Array | None, count: int) -> Array:
     if vectors and query is not None:
         np.fmax.at(highest, vectors.rows, vectors.cosines(query).astype(np.float64))
     return highest
-
-
-def estimates(snapshot: Snapshot, query: Array) -> Array:
-    """A rough cosine for every row; minus infinity if it has no vector."""
-    rough = np.full(len(snapshot), -np.inf, np.float32)
-    for segment, offset in zip(snapshot.segments, snapshot.offsets, strict=False):
-        if (stored := segment.vectors(snapshot.manifest.model)) is not None:
-            part, chunks = rough[offset : offset + segment.ref.rows], stored.estimates(query)
-            if len(chunks) == segment.ref.rows == segment.ref.embedded(snapshot.manifest.model):
-                part[:] = chunks
-            else:
-                np.maximum.at(part, stored.rows, chunks)
-    return rough

@@ -124,7 +124,7 @@ def test_the_first_pass_keeps_what_an_exact_search_finds(embedded):
     kept = []
     for query in snapshot.vectors(snapshot.manifest.model, rows[::75]).floats():
         exact = np.argsort(-similarity.cosines(snapshot, query, rows))[:10]
-        kept += np.isin(exact, np.argsort(-similarity.estimates(snapshot, query))[:100]).tolist()
+        kept += np.isin(exact, np.argsort(-snapshot.estimates(query))[:100]).tolist()
     assert np.mean(kept) > 0.95
 
 
