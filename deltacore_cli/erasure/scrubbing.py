@@ -1,6 +1,7 @@
 """What becomes of the journal when events are erased: it is as if they had never been given."""
 
 from collections.abc import Sequence, Set
+from functools import cached_property
 
 import numpy as np
 from msgspec.structs import replace
@@ -8,11 +9,14 @@ from msgspec.structs import replace
 from deltacore_cli.core import references
 from deltacore_cli.erasure import remainders
 from deltacore_cli.erasure.belongings import ON_EVENTS
-from store_format import details
+from store_format import arrays, details
 from store_format.arrays import Array
 from store_format.events import Event
+from store_format.hashing import key, keys
 from store_format.journal import Note
 from store_format.snapshot import Snapshot
+
+_NO_ROWS = np.zeros(0, np.int64)
 
 
 class Scrubber:
@@ -87,21 +91,29 @@ class Scrubber:
 
     def _had_steps(self, reward: Note) -> bool:
         """Whether the episode would have been there to reward."""
-        steps = self._own_events(reward, shared=reward.seq not in self._named)
-        columns = self._snapshot.columns
-        return bool((steps & columns.episode.names(reward.target) & (columns.seq.whole < reward.seq)).any())
+        rows = self._kept_by_episode.get(key(reward.target), _NO_ROWS)
+        earlier = rows[self._snapshot.columns.seq[rows] < reward.seq]
+        return self._has_own(reward, earlier, shared=reward.seq not in self._named)
+
+    @cached_property
+    def _kept_by_episode(self) -> dict[int, Array]:
+        """The surviving rows of the episodes that have rewards, by the keys of their names."""
+        rewarded = keys(note.target for part in self._snapshot.journal for note in part.notes_with("kind", "reward"))
+        episodes = self._snapshot.columns.episode.whole
+        rows = np.flatnonzero(self._kept & arrays.among(episodes, rewarded))
+        return {episode: rows[positions] for episode, positions in arrays.groups(episodes[rows])}
 
     def _owner_is_gone(self, note: Note) -> bool:
-        return not self._own_events(note, shared=False).any()
+        return not self._has_own(note, np.flatnonzero(self._kept), shared=False)
 
-    def _own_events(self, note: Note, *, shared: bool) -> Array:
-        """The surviving events of a note's scope. An agent or user that is the subject has none but the shared."""
-        columns = self._snapshot.columns
-        mask: Array = self._kept & columns.project.names(note.project)
-        for column, name in ((columns.agent, note.agent), (columns.user, note.user)):
+    def _has_own(self, note: Note, rows: Array, *, shared: bool) -> bool:
+        """Whether any row is of a note's scope. An agent or user that is the subject has none but the shared."""
+        owners = self._snapshot.owners(rows)
+        mask = owners.project == np.uint64(key(note.project))
+        for column, name in ((owners.agent, note.agent), (owners.user, note.user)):
             if name is not None:
-                mask &= (column.names(name) | column.names(None)) if shared else column.names(name)
-        return mask
+                mask &= (column == np.uint64(key(name))) | ((column == 0) & shared)
+        return bool(mask.any())
 
     def _ids_left(self, note: Note, ids: list[str]) -> list[str]:
         """In a note that names the subject, any id may be the one that does, unless it is a surviving event's."""

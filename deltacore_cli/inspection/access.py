@@ -71,14 +71,14 @@ def _conclusions(workspace: Workspace, disclosed: Disclosure) -> Iterator[Docume
     for scope, rows in rows_by_reader.items():
         view, reader = _Excerpt(disclosed.snapshot, scope, rows), workspace.within(scope)
         whole_user = scope.user if disclosed.target.whole_user else None
-        yield from (documents.derived("fact", scope.owner, fact) for fact in _facts(reader, view))
+        yield from (documents.derived("fact", scope.owner, fact) for fact in _facts(view))
         yield from (documents.derived("belief", scope.owner, belief) for belief in _beliefs(reader, view))
         yield from _schemas(reader, view, whole_user)
         yield from _rules(view, whole_user)
 
 
-def _facts(workspace: Workspace, view: View) -> Iterator[Document]:
-    for fact in current.facts(workspace, view):
+def _facts(view: View) -> Iterator[Document]:
+    for fact in current.ever_stated(view):
         yield fact.to_dict() | {"preference": fact.kind == "preference"}
 
 
