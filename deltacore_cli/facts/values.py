@@ -31,12 +31,7 @@ _ORDINALS = "second third fourth fifth sixth seventh eighth ninth tenth".split()
 _SPELLED = {
     **{word: str(number) for number, word in enumerate(_CARDINALS, 1)},
     **{word: str(number) for number, word in enumerate(_ORDINALS, 2)},
-    "thirty": "30",
-    "forty": "40",
-    "fifty": "50",
-    "sixty": "60",
-    "dozen": "12",
-    "hundred": "100",
+    **{"thirty": "30", "forty": "40", "fifty": "50", "sixty": "60", "dozen": "12", "hundred": "100"},
 }
 _NUMBER = rf"(?:\d[\d,.]*+k?|{words.any_of(_SPELLED)})"
 _PERIOD = "(?:second|minute|min|hour|day|night|week|weekend|month|year)"

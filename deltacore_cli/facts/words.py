@@ -65,15 +65,8 @@ FUNCTION_WORDS = (
 )
 
 _CONTRACTED = {
-    "can't": "can not",
-    "cannot": "can not",
-    "won't": "will not",
-    "let's": "let us",
-    "im": "i am",
-    "ive": "i have",
-    "dont": "do not",
-    "doesnt": "does not",
-    "cant": "can not",
+    **{"can't": "can not", "cannot": "can not", "won't": "will not", "let's": "let us"},
+    **{"im": "i am", "ive": "i have", "dont": "do not", "doesnt": "does not", "cant": "can not"},
     **{f"{word}'s": f"{word} is" for word in ("it", "that", "he", "she", "there", "what", "who", "where", "when")},
 }
 _ENDINGS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'s": "'s"}
