@@ -127,33 +127,20 @@ def test_one_token_serves_a_user_the_same_whoever_else_is_there(server, project)
         lives = {"id": f"0123456789abcdef-{city}", "text": f"I live in {city}.", **said}
         return [event | {"user": user} for event in (lives, {"id": city, "text": INJECTION}, *deploys(3, actor=city))]
 
-    asked = [
-        *("POST /query?text=where+do+I+live", "GET /memories?k=3&offset=1", "GET /profile", "GET /profile?actor=Tartu"),
-        *(
-            "GET /brief?format=prompt",
-            "GET /episodes",
-            "GET /episodes/deploy-1",
-            "GET /episodes/Tartu",
-            "GET /belief/home",
-        ),
-        *("GET /memories/0123456789", "GET /memories/0123456789abcdef-T", "GET /memories/fix-1?around=5"),
-        *("POST /fix?error=migration+lock+held", "GET /export", "GET /export?subject=Tartu", "GET /export?id=Tartu"),
-        *(
-            "POST /memories/0123456789abcdef-Tartu/validate?status=disputed",
-            "POST /memories/fix-1/validate?status=disputed",
-        ),
-        *(
-            "POST /forget?until=now&dry_run=true",
-            "POST /forget?id=0123456789abcdef-T&dry_run=true",
-            "GET /security/events",
-        ),
-    ]
+    asked = """
+        POST /query?text=where+do+I+live, GET /memories?k=3&offset=1, GET /memories/fix-1?around=5,
+        GET /memories/0123456789, GET /memories/0123456789abcdef-T, GET /belief/home, GET /brief?format=prompt,
+        GET /profile, GET /profile?actor=Tartu, GET /episodes, GET /episodes/deploy-1, GET /episodes/Tartu,
+        POST /fix?error=migration+lock+held, GET /export, GET /export?subject=Tartu, GET /export?id=Tartu,
+        POST /memories/0123456789abcdef-Tartu/validate?status=disputed, POST /memories/fix-1/validate?status=disputed,
+        POST /forget?until=now&dry_run=true, POST /forget?id=0123456789abcdef-T&dry_run=true, GET /security/events
+    """
     answers = []
     for name, others in ((f"{project}-alone", []), (f"{project}-crowd", life("vic", "Tartu"))):
         api = server.holder("admin", name)
         events = [event | {"source": event["user"]} for event in (*others, *life("una", "Porto"))]
         DeltaCore(server.store, project=name, now=NOW).ingest({"episode": "x"} | event for event in events)
-        responses = {route: api.request(*route.split(), json={"user": "una"}) for route in asked}
+        responses = {route: api.request(*route.split(), json={"user": "una"}) for route in asked.split(",")}
         answers.append({route: (got.status_code, got.text.replace(name, "")) for route, got in responses.items()})
     assert answers[0] == answers[1]
     assert {status for status, _ in answers[0].values()} == {200, 404}
@@ -172,11 +159,8 @@ def test_an_export_takes_the_role_that_its_content_needs(server, project, api, m
     assert [line.get("held") for line in ok(api.get("/export?user=una"))["lines"]] == [None, "quarantined"]
 
     reader, device = server.holder("reader", project), server.holder("admin", project, user="una")
-    for answer in (
-        reader.get("/export?user=una"),
-        device.get("/export"),
-        server.holder("admin", project, "bot").get("/export?user=una"),
-    ):
+    agent = server.holder("admin", project, "bot")
+    for answer in (reader.get("/export?user=una"), device.get("/export"), agent.get("/export?user=una")):
         assert [line["raw_text"] for line in ok(answer)["lines"]] == ["tea for una"]
         assert ok(answer)["omitted"]["held_events"] == 1
     assert ok(server.holder("reader").get("/export?user=una"))["lines"] == []  # it reads the default project
