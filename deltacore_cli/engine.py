@@ -343,10 +343,12 @@ class DeltaCore:
 
         return self._write_rule(decision(self._workspace.view(), self._id(id), "retire"))
 
-    def profile(self, actor: str) -> Profile:
-        from deltacore_cli.inspection.profile import profiles
+    def profile(self, actor: str | None = None) -> Profile:
+        """Of an actor or, with none, of the user."""
+        from deltacore_cli.inspection import profile
 
-        return profiles(self._workspace.view(narrow=True), actor)[0]
+        view = self._workspace.view(narrow=True)
+        return profile.of_reader(view) if actor is None else profile.profiles(view, actor)[0]
 
     def profiles(self) -> list[Profile]:
         """Of the twenty most active actors."""
@@ -372,7 +374,7 @@ class DeltaCore:
         alias(self._workspace, entity, _listed(names))
 
     def validate(self, id: str, status: str, *, by: str | None = None) -> Validated:
-        """Mark an event or schema as validated, disputed or superseded."""
+        """Mark an event or schema as validated, disputed or superseded, or an event as outdated `by` another."""
         from deltacore_cli.intake.lifecycle import validate
 
         return validate(self._workspace, self._id(id), status, by and self._id(by))
