@@ -113,7 +113,7 @@ def _nearest(view: View, record: TrackRecord, event: Event, vector: Array | None
     shortlist = arrays.distinct(np.append(selection.best(by_terms, _SHORTLIST // 3), same))
     likeness = by_terms[shortlist]
     if vector is not None:
-        rough = similarity.estimates(snapshot, vector)[record.rows]
+        rough = snapshot.estimates(vector)[record.rows]
         shortlist = arrays.distinct(np.append(shortlist, selection.best(rough, _SHORTLIST)))
         cosines = similarity.cosines(snapshot, vector, record.rows[shortlist])
         likeness = np.where(np.isnan(cosines), by_terms[shortlist], cosines)
