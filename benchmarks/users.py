@@ -56,7 +56,8 @@ def stores(data, folder, keep, *, slept):
         if slept and not (kept := keep / f"users-{name}-slept").exists():
             DeltaCore(shutil.copytree(unslept, folder / "sleeping")).sleep()
             shutil.move(folder / "sleeping", kept)
-        copies[name] = shutil.copytree(kept, folder / f"{name}-{slept}")
+        shutil.rmtree(folder / name, ignore_errors=True)
+        copies[name] = shutil.copytree(kept, folder / name)
     return copies
 
 
@@ -109,9 +110,8 @@ def compare(data, paths, title):
         with ExitStack() as stack:
             fronts = {name: way(path, stack) for name, path in paths.items()}
             for turn in range(_ROUNDS + 1):  # the cases take turns, and the first round only warms up
-                asked = questions[turn :: len(questions) // _QUESTIONS][:_QUESTIONS]
                 for case, (name, reader, writer) in cases.items():
-                    for text in asked:
+                    for text in questions[turn :: len(questions) // _QUESTIONS][:_QUESTIONS]:
                         if writer:
                             writers[name].ingest({"text": text, "user": writer()}, defer_embedding=True)
                         began = fronts[name].cpu_seconds()
@@ -125,6 +125,25 @@ def compare(data, paths, title):
     harness.table(title, ["Through", "Who asks", "Mean CPU ms", "Ratio to alone", "Median wall ms"], rows)
 
 
+def first(data, folder, keep):
+    """A user's first question also has their texts read and analysed, in a store of any size. Stores are open."""
+    many = DeltaCore(stores(data, folder, keep, slept=True)["many"])
+    questions = [question[0] for task in datasets.locomo(data) for question in task.questions]
+    seconds = defaultdict(list)
+    for user, text in enumerate(questions[:: len(questions) // _QUESTIONS]):
+        build(data, folder / f"own-{user}", [user])
+        own = DeltaCore(folder / f"own-{user}")
+        own.sleep()
+        readers = {"Alone": own.scoped(user=f"u-{user}"), "Among many": many.scoped(user=f"u-{USERS - 1 - user}")}
+        for name in sorted(readers, reverse=user % 2 == 0):  # the first to ask embeds the question
+            began = time.process_time()
+            readers[name].query(text)
+            seconds[name].append(time.process_time() - began)
+    means = {name: statistics.mean(taken[2:]) for name, taken in seconds.items()}
+    rows = ([name, f"{1000 * mean:.1f}", f"{mean / means['Alone']:.2f}"] for name, mean in sorted(means.items()))
+    harness.table("A user's first query, from Python", ["Store", "Mean CPU ms", "Ratio to alone"], rows)
+
+
 def unslept(data, folder, keep):
     compare(
         data, stores(data, folder, keep, slept=False), f"A query among {USERS:,} users of 50 events, before any sleep"
@@ -136,7 +155,7 @@ def slept(data, folder, keep):
 
 
 def main():
-    harness.run_parts(__doc__, unslept, slept)
+    harness.run_parts(__doc__, unslept, slept, first)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ import numpy as np
 from store_format import arrays
 from store_format.arrays import Array
 
+_FEW_ROWS = 256  # which are quicker to look up than a term's entries are to read
+
 
 class Hits(NamedTuple):
     """An entry for each term that was searched for, in each text that holds it."""
@@ -45,17 +47,22 @@ class Postings(NamedTuple):
 
     def search_among(self, terms: Array, rows: Array) -> Hits:
         """As `search`, but only in some sorted rows, and with their positions for rows."""
-        none = np.zeros(0, np.int64)
-        hits, wanted = [Hits(none, none, none)], rows.astype(np.uint16)
-        for which, place in enumerate(arrays.locate(self.terms, terms).tolist()):
-            if place >= 0:
-                start, stop = self.term_starts[place : place + 2].tolist()
-                holders = self.term_rows[start:stop]
-                nearest = holders.searchsorted(wanted)
-                if len(positions := (holders.take(nearest, mode="clip") == wanted).nonzero()[0]):
-                    counts = self.term_counts[start + nearest[positions]]
-                    hits.append(Hits(np.full(len(positions), which), positions, counts))
-        return arrays.concatenated(hits)
+        if len(rows) > _FEW_ROWS:
+            hits = self.search(terms)
+            positions = arrays.locate(rows, hits.rows)
+            return arrays.take(hits._replace(rows=positions), positions >= 0)
+        places, wanted = arrays.locate(self.terms, terms), rows.astype(np.uint16)
+        held = (places >= 0).nonzero()[0]
+        starts, stops = self.term_starts[places[held]], self.term_starts[places[held] + 1]
+        # A line for each term: the entry at which each row is, or would be.
+        entries = np.empty((len(held), len(rows)), np.int64)
+        for line, (start, stop) in enumerate(zip(starts.tolist(), stops.tolist(), strict=True)):
+            entries[line] = self.term_rows[start:stop].searchsorted(wanted)
+        entries += starts[:, None]
+        lines, positions = (
+            (entries < stops[:, None]) & (self.term_rows.take(entries, mode="clip") == wanted)
+        ).nonzero()
+        return Hits(held[lines], positions, self.term_counts[entries[lines, positions]])
 
 
 def search_all(parts: Iterable[Postings], offsets: Iterable[int], terms: Array) -> Hits:

@@ -1,38 +1,48 @@
-"""Decoded row groups, kept up to a size. They outlast a commit, as long as their segments do."""
+"""Decoded columns of row groups, kept up to a size. They outlast a commit, as long as their segments do."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
+from store_format import tables
 from store_format.segment import Segment
-from store_format.tables import Table
 
-_MOST_BYTES = 48 << 20
+_MOST_BYTES = 64 << 20
+_MANY = tables.ROW_GROUP // 8  # rows, for which it is quicker to convert the whole column
 
 
-class _Key(NamedTuple):
-    path: str
-    group: int
-    fields: tuple[str, ...]
+class _Group(NamedTuple):
+    columns: dict[str, Any]  # PyArrow's arrays
+    size: int
 
 
 class RowGroups:
-    """Threads may share it: at worst a group is decoded twice, or the count of bytes is a little off."""
+    """Threads may share it: at worst a column is decoded twice, or the count of bytes is a little off."""
 
-    def __init__(self, tables: dict[_Key, tuple[Table, int]] | None = None) -> None:
-        self._tables = tables or {}  # each with its size
-        self._bytes = sum(size for _, size in self._tables.values())
+    def __init__(self, groups: dict[tuple[str, int], _Group] | None = None) -> None:
+        self._groups = groups or {}  # by file and number
+        self._bytes = sum(group.size for group in self._groups.values())
 
     def of(self, segments: Iterable[Segment]) -> "RowGroups":
         """For the next snapshot. A file that an erasure has replaced leaves nothing behind."""
         paths = {segment.ref.events.path for segment in segments}
-        return RowGroups({key: kept for key, kept in self._tables.copy().items() if key.path in paths})
+        return RowGroups({place: group for place, group in self._groups.copy().items() if place[0] in paths})
 
-    def group(self, segment: Segment, number: int, fields: tuple[str, ...]) -> Table:
-        key = _Key(segment.ref.events.path, number, fields)
-        if (kept := self._tables.get(key)) is None:
-            table = segment.group(number, fields)
+    def values(self, segment: Segment, number: int, rows: Sequence[int], fields: Sequence[str]) -> list[list[Any]]:
+        """For each field, its values in some rows of one group."""
+        columns = self._columns(segment, number, fields)
+        if len(rows) >= _MANY:
+            return [list(map(columns[field].to_pylist().__getitem__, rows)) for field in fields]
+        return [[columns[field][row].as_py() for row in rows] for field in fields]
+
+    def _columns(self, segment: Segment, number: int, fields: Sequence[str]) -> dict[str, Any]:
+        place = (segment.ref.events.path, number)
+        group = self._groups.get(place, _Group({}, 0))
+        if missing := [field for field in fields if field not in group.columns]:
+            table = segment.group(number, missing)
+            added = table.get_total_buffer_size()
+            group = _Group(group.columns | tables.plain_columns(table), group.size + added)
             if self._bytes > _MOST_BYTES:
-                self._tables, self._bytes = {}, 0
-            kept = self._tables[key] = (table, table.get_total_buffer_size())
-            self._bytes += kept[1]
-        return kept[0]
+                self._groups, self._bytes, added = {}, 0, group.size
+            self._groups[place] = group
+            self._bytes += added
+        return group.columns

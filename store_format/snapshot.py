@@ -1,6 +1,7 @@
 """The store as one manifest describes it. A snapshot never changes, and stays readable whatever writers do."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import accumulate
@@ -195,13 +196,17 @@ class Snapshot:
 
     def partial_events(self, rows: Array, fields: tuple[str, ...]) -> list[Event]:
         """A few events, with defaults for all but `fields`. The row groups that this decodes are kept, up to a size."""
-        events = []
-        for row in rows.tolist():
+        places: dict[tuple[int, int], dict[int, int]] = defaultdict(dict)  # by segment and group: positions and rows
+        for position, row in enumerate(rows.tolist()):
             number = bisect_right(self.offsets, row) - 1
             group, row_in_group = divmod(row - self.offsets[number], tables.ROW_GROUP)
-            table = self._decoded.group(self.segments[number], group, fields)
-            events.append(Event(**tables.row_at(table, row_in_group)))
-        return events
+            places[number, group][position] = row_in_group
+        events: dict[int, Event] = {}
+        for (number, group), wanted in places.items():
+            columns = self._decoded.values(self.segments[number], group, list(wanted.values()), fields)
+            for position, *values in zip(wanted, *columns, strict=True):
+                events[position] = Event(**dict(zip(fields, values, strict=True)))
+        return [events[position] for position in range(len(rows))]
 
     def events(self, rows: Array) -> list[Event]:
         return self._gathered(rows, Segment.events)

@@ -36,13 +36,17 @@ def from_rows(rows: Sequence[tuple[Any, ...]], columns: Mapping[str, str]) -> Ta
     return pa.table([pa.array(*pair) for pair in zip(values, types, strict=True)], names=list(columns))
 
 
-def to_rows(table: Table, row: Callable[..., Row]) -> list[Row]:
+def plain_columns(table: Table) -> dict[str, Any]:
+    """Each column as one array, with times as whole numbers."""
     import pyarrow as pa
 
-    columns = [
-        (column.combine_chunks().view(pa.int64()) if pa.types.is_timestamp(column.type) else column).to_pylist()
-        for column in table.columns
-    ]
+    joined = (column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns)
+    plain = (column.view(pa.int64()) if pa.types.is_timestamp(column.type) else column for column in joined)
+    return dict(zip(table.column_names, plain, strict=True))
+
+
+def to_rows(table: Table, row: Callable[..., Row]) -> list[Row]:
+    columns = [column.to_pylist() for column in plain_columns(table).values()]
     return [row(*values) for values in zip(*columns, strict=True)]
 
 

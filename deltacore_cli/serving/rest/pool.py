@@ -45,7 +45,7 @@ class Pool:
     def warm(self, scope: Scope) -> None:
         """Load the model and the indexes, by asking for what is never counted as recalled."""
         with self._borrowed(scope) as memory:
-            memory.query("warming up", kind=["rule", "belief"])
+            memory.query("warming up", kind="belief")
 
     def clear(self) -> None:
         with self._lock:
