@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
+from itertools import islice
 from typing import NamedTuple
 
 from deltacore_cli.episodes import diffs, errors
@@ -17,6 +18,7 @@ from deltacore_cli.readers.tools import Edit, Effect
 
 _FEW = 3  # moves; among more, those with no tie to the error cannot be told from other work
 _MOST_CALLS = 9
+_MOST_CHANGES = 300
 _PROSE = re.compile(r"(?<!requirements)\.(?:md|mdx|rst|txt|adoc)$|^(?:README|CHANGELOG|LICENSE)")
 _TEST_AFFIX = re.compile(r"^test_|(?:_test|_spec|Tests?)$")
 _WRITES_FILES = re.compile(r"\.write(?:lines|_text)?\(|writeFile|File\.write")
@@ -39,6 +41,7 @@ class Change(NamedTuple):
     hunk: Hunk | None = None
     command: Command | None = None
     base: Move | None = None  # the earlier write of the file, against which the hunk was found
+    tie: Tie = Tie.NONE
 
 
 EarlierWrite = Callable[[Move, str], tuple[Move, str] | None]  # the text of a file before a move wrote all of it
@@ -46,7 +49,7 @@ EarlierWrite = Callable[[Move, str], tuple[Move, str] | None]  # the text of a f
 
 def select(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> list[Change] | None:
     """Empty if nothing was changed, and None if what was changed cannot be tied to the error."""
-    changes = list(_changes(ending, earlier_write))
+    changes = list(islice(_changes(ending, earlier_write), _MOST_CHANGES))
     if ending.failure.script is None:
         return _for_a_call(ending.failure, changes, error)
     if not changes:
@@ -55,11 +58,12 @@ def select(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> 
     changes = [change for change in changes if change not in probes]
     if error is None:
         return _if_few(_loose(changes, ending))
-    ties = _unclaimed(changes, error, ending.failure.errors)
-    if close := [change for change, tie in ties if tie >= Tie.NAME]:
-        return _around(close, ties, error)
-    in_its_file = _if_few([change for change, tie in ties if tie == Tie.FILE])
-    loose = _if_few(_loose([change for change, _ in ties], ending))
+    changes = _unclaimed(changes, error, ending.failure.errors)
+    in_its_file = _if_few([change for change in changes if change.tie == Tie.FILE])
+    if close := _closely_tied(changes):
+        is_test = error.diagnostic.kind == Kind.TEST
+        return [change for change in changes if change in close or (is_test and change in (in_its_file or ()))]
+    loose = _if_few(_loose(changes, ending))
     # A finding is mostly mended where it points. A test or an exception may be mended anywhere.
     return in_its_file or loose if error.diagnostic.kind == Kind.FINDING or error.is_typo else loose or in_its_file
 
@@ -126,26 +130,22 @@ def _is_written_whole(change: Change) -> bool:
     return any(edit.whole and edit.path == change.path for edit in change.move.work.edits)
 
 
-def _unclaimed(changes: Sequence[Change], error: Error, errors: Sequence[Error]) -> list[tuple[Change, Tie]]:
-    """Each change with its tie, but for those that are tied closer to another finding of the same output."""
+def _unclaimed(changes: Sequence[Change], error: Error, errors: Sequence[Error]) -> list[Change]:
+    """The changes with their ties, but for those that are tied closer to another finding of the same output."""
     is_finding = error.diagnostic.kind == Kind.FINDING
     rivals = [other for other in errors if is_finding and other.signature != error.signature]
-    ties = ((change, _tie(change, error)) for change in changes)
-    return [(change, tie) for change, tie in ties if all(_tie(change, rival) <= tie for rival in rivals)]
+    tied = (change._replace(tie=_tie(change, error)) for change in changes)
+    return [change for change in tied if all(_tie(change, rival) <= change.tie for rival in rivals)]
 
 
-def _around(close: Sequence[Change], ties: Sequence[tuple[Change, Tie]], error: Error) -> list[Change]:
-    """The closely tied changes, with the rest of their edits. A change that is made in many places is given once."""
-    first_made = {(change.hunk and change.hunk.text) or change.move: change.move for change in reversed(close)}
+def _closely_tied(changes: Sequence[Change]) -> list[Change]:
+    """Those that are, with the rest of their edits. A change that is made in many places is given once."""
+    close = [change for change in changes if change.tie >= Tie.NAME]
+    first_made = {change.hunk.text if change.hunk else change.move: change.move for change in reversed(close)}
     moves = sorted(set(first_made.values()), key=lambda move: move.row)[:_FEW]
-    edited = {(change.move, change.path) for change in close if change.move in moves and change.path is not None}
-    is_test = error.diagnostic.kind == Kind.TEST
-    in_its_file = _if_few([change for change, tie in ties if tie == Tie.FILE and is_test]) or []
-    return [
-        change
-        for change, _ in ties
-        if (change.move, change.path) in edited or (change in close and change.move in moves) or change in in_its_file
-    ]
+    close = [change for change in close if change.move in moves]
+    edits = {(change.move, change.path) for change in close if change.path is not None}
+    return [change for change in changes if (change.move, change.path) in edits or change in close]
 
 
 def _loose(changes: Sequence[Change], ending: Ending) -> list[Change]:

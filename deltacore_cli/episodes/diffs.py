@@ -13,6 +13,7 @@ _AROUND = 2  # unchanged lines, on each side of a hunk
 _SIDE = 5  # lines that are shown of what a hunk removes, and of what it adds
 _MOST_SHOWN = 16  # lines
 _WIDTH = 160
+_QUOTED = 110  # characters
 _COMMENT = re.compile(r"\s*+(?:#(?:\s|$)|//|/\*|\*(?:\s|/|$)|--\s)")
 _DIRECTIVE = re.compile(r"nolint|noqa|nosec|eslint-|@ts-|type: ?ignore|pylint:|rubocop:|shellcheck |go:\w|coding[:=]")
 _DEBUGGING = re.compile(r"(?:print|console\.log|Print(?:f|ln)|dbg!|puts)\b.*DEBUG")
@@ -47,6 +48,13 @@ def shown(changed: Sequence[Hunk], names: set[str]) -> list[str]:
     if left_out := len(drawn) - len(kept):
         lines.append(f"… {display.count(left_out, 'more change')}")
     return lines
+
+
+def in_words(hunk: Hunk, names: set[str]) -> str:
+    removed, added = (display.brief(" ".join(_window(side, names)), _QUOTED) for side in (hunk.removed, hunk.added))
+    if removed and added:
+        return f"replace `{display.brief(removed, _QUOTED // 2)}` with `{added}`"
+    return f"add `{added}`" if added else f"remove `{removed}`"
 
 
 def _matters(line: str) -> bool:

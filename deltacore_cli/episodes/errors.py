@@ -27,7 +27,7 @@ _VAGUE = re.compile(
 _MISTYPED = re.compile(
     r"SyntaxError|IndentationError|TabError|syntax error|[Pp]arsing error|expected .*(?:found|before)"
 )
-_CLAUSE = re.compile(r"(?:[:;.,]| -) ")
+_CLAUSE = re.compile(r"(?:[:;.,]| -) | [\[(]")
 _WORD = re.compile(r"[^\W\d_]++")
 _REPORTED = ("stderr", "stdout", "output", "error", "errors", "message", "error_message", "detail", "reason", "content")
 _CODES = ("status", "status_code", "statusCode", "code")

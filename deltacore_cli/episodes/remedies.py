@@ -20,7 +20,8 @@ from deltacore_cli.readers.tools import Effect
 UNCHANGED = "it passed when tried again, with no change"
 
 _COMMAND = 240  # characters
-_SUMMARY = 160
+_SUMMARY = 200
+_INSTEAD = "\ninstead of: "
 
 
 class Remedy(NamedTuple):
@@ -45,12 +46,13 @@ def of(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> Reme
     names = code_names_of(error) | names_in(error.diagnostic.source) if error else set()
     by_move = [(move, list(group)) for move, group in groupby(chosen, lambda change: change.move)]
     steps = [_step(move, "\n".join(_described(group, names))) for move, group in by_move]
-    summary = [step["text"] for step in steps]
+    done = [step["text"] for step in steps]
+    summary = list(dict.fromkeys(_summed_up(group, names) for _, group in by_move))
     if correction or ending.retry == Retry.OTHER:
-        summary.append(correction or _tried(closing))
+        summary.append((correction or _tried(closing)).replace(_INSTEAD, " instead of "))
     if correction or closing.passed:
         steps.append(_step(closing, correction or _tried(closing)))
-    explanation = _explanation(ending, error, chosen, summary)
+    explanation = _explanation(ending, error, chosen, [*done, correction or ""])
     quoted = [move.row for move, _ in by_move] + [change.base.row for change in chosen if change.base]
     return Remedy(
         failure=ending.failure.row,
@@ -93,7 +95,7 @@ def _correction(ending: Ending, error: Error | None) -> str | None:
         return "\n".join(
             ["run it with this change", *diffs.shown(list(diffs.hunks(failure.script, closing.script)), set())]
         )
-    return f"{display.brief(closing.script, _COMMAND)}\ninstead of: {display.brief(failure.script, _COMMAND)}"
+    return f"{display.brief(closing.script, _COMMAND)}{_INSTEAD}{display.brief(failure.script, _COMMAND)}"
 
 
 def _explanation(
@@ -118,6 +120,15 @@ def _described(of_one_move: Sequence[Change], names: set[str]) -> list[str]:
             lines.append(f"edit {path.removeprefix(f'{checkout}/') or 'the open file'}")
             lines += diffs.shown([change.hunk for change in parts if change.hunk], names) or _script_of(parts[0].move)
     return lines
+
+
+def _summed_up(of_one_move: Sequence[Change], names: set[str]) -> str:
+    """Its commands or, of an edit, the change that is tied closest."""
+    main = max(of_one_move, key=lambda change: change.tie)
+    if main.path is None:
+        return " && ".join(_run(change) for change in of_one_move if change.path is None)
+    file = "/".join(main.path.split("/")[-2:]) or "the open file"
+    return f"in {file}, {diffs.in_words(main.hunk, names)}" if main.hunk else f"edit {file}"
 
 
 def _script_of(move: Move) -> list[str]:

@@ -14,11 +14,11 @@ _LONGEST = 200  # characters; beyond that, outputs are cut at different points
 _LABELS = re.compile(
     r"(?:[\W\d]*+(?:[TZ]\d[\d:.,+Z-]*+ ?)?(?:npm |mise )?"
     r"(?:(?i:fatal error|error|fatal|failed|failure|fail|warning)(?:\[\w++\]| TS\d++)?:|ERROR\b\]?|FATAL\b\]?|ERR!"
-    r"|(?<=npm )error)\s*+)++"
+    r"|(?<=npm )error)\s*+(?:\[[\w.-]*\d\] )?)++"
 )
-_SHELL = re.compile(r"^(?:\S*sh|\(eval\))(?:: -c)?(?:: ?(?:line )?\d++)?: ")
+_SHELL = re.compile(r"^(?:(?:\S*/|-)?(?:ba|da|k|z)?sh|\(eval\))(?:: -c)?(?:: ?(?:line )?\d++)?: |^\S+: line \d++: ")
 _QUALIFIER = re.compile(r"^(?:\w++\.)++(?=[A-Z]\w*+(?::|$))")  # an exception's module
-_ADVICE = re.compile(r"[.;,]? \(?(?:Did you mean|did you mean|Available \w++:|Perhaps you|See ['\"`]?\w).*")
+_ADVICE = re.compile(r"[.;,]? \(?(?:Did you mean|did you mean|Available \w++:|Perhaps you|See ['\"`]?\w|imported from ).*|\[\*\] ")
 # One trouble, in the words of different shells and interpreters.
 _SYNONYMS = [
     (re.compile(r"command not found: (\S++)$|(\S+): (?:command )?not found$"), r"\1\2: not found"),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from deltacore_cli.readers.shell import output
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic, Kind, any_of
@@ -9,13 +10,14 @@ from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic, Kind,
 # Lines that say that something failed, or what to do next, and never why.
 _EMPTY = re.compile(
     r"\W*+(?:(?:mise )?error|fatal|failed|failure|fail|npm (?:err!|error))?\W*+(?:"
-    r"(?:(?:the )?(?:task|command|build|tests?|job|step|process|script|run|call|tool|check|compilation|lint)s? )?"
+    r"(?:(?:the )?(?:task|command|build|tests?|job|step|process|script|run|call|tool|check|compilation|lint|status)s? )?"
     r"(?:(?:has )?failed|error|failures?|errors|aborted|exited|completed|terminated|finished)?"
-    r"(?: ?(?:with )?(?:(?:an? )?errors?|(?:non-zero )?(?:exit|return)? ?(?:code|status):? -?\d++))?"
+    r"(?: ?(?:with )?(?:(?:an? )?errors?|(?:non-zero )?(?:(?:exit|return) ?)?(?:code|status):? -?(?![45]\d\d)\d++))?"
     r"|an? (?:unknown |unexpected )?error (?:has )?occurred|unknown error|something went wrong|false|null|none"
     r")\W*+$",
     re.IGNORECASE,
 )
+_FAILED_STEP = re.compile(r"(?:#\d++ )?ERROR: .*did not complete successfully")  # of a Docker build
 _SUMMARY = any_of(
     r"error: (?:could not compile|aborting due to|test failed|[Rr]ecipe .* failed|script \S++ exited|could not apply)",
     r"error: (?:failed to push some refs|subprocess-exited-with-error|metadata-generation-failed|build failed)",
@@ -26,6 +28,8 @@ _SUMMARY = any_of(
     r"\[ERROR\] (?:COMPILATION|-> \[Help|\[Help|To see the|Re-run|For more|Tests run|Failures|Errors)",
     r"FAIL\t|FAILED \(|FAILURE: Build|BUILD FAIL|mise ERROR Run with|Automatic merge failed|.*\b0 (?:errors|failed)",
     r"\W*+(?:Found )?\d++ (?:\w++, \d++ )?(?:errors?|failed|problems?|issues?)\b|.*\btests finished: |\s*+Tests?:",
+    r"[$+] |> \S++@\d",
+    _FAILED_STEP.pattern,
     r"ERROR: Could not find a version that|Shell cwd was reset|jq: \d++ compile error",
 )
 _LABELLED = any_of(
@@ -45,20 +49,35 @@ _TROUBLE = re.compile(
     r"|^\s*+[✗❌]|\bHTTP\S*+ [45]\d\d\b",
     re.IGNORECASE,
 )
-_CONTINUED = re.compile(r"npm (?:ERR!|error) ")  # one error, over many lines
+# npm and Terraform give one error over many lines, of which the first names only its kind.
+_CONTINUED = re.compile(r"npm (?:ERR!|error)|│")
+_DETAIL = re.compile(r"npm (?:ERR!|error) (peer .*|Missing: .*)|│ ([A-Z].{20,})")
+_GRADLE_CAUSE = re.compile(r"\s*+> (.*)")
+_DETAILS_READ = 15  # lines
 _TAG = re.compile(r"</?tool_use_error>")
 _FEW_LINES = 2
 
 
 def labelled(lines: Sequence[str]) -> Iterator[Diagnostic]:
     """Those that are marked as errors, or that a shell or a program signs."""
+    if "* What went wrong:" in lines:
+        yield from _of_gradle(lines[lines.index("* What went wrong:") + 1 :][:_DETAILS_READ])
+        return
     is_continued = False
     for number, line in enumerate(lines):
-        if _is_labelled(line) and _says_why(line) and not (is_continued and _CONTINUED.match(line)):
+        is_continued = is_continued and bool(_CONTINUED.match(line))
+        if not is_continued and _is_labelled(line) and _says_why(line):
             is_continued = bool(_CONTINUED.match(line))
             yield _complaint(lines, number)
             if _TAG.match(line):  # what follows quotes the call
                 return
+
+
+def _of_gradle(report: Sequence[str]) -> Iterator[Diagnostic]:
+    """Its causes are nested, and the deepest comes last."""
+    causes = [cause[1] for cause in map(_GRADLE_CAUSE.match, takewhile("* Try:".__ne__, report)) if cause]
+    for text in causes[-1:] or report[:1]:
+        yield Diagnostic(Kind.COMPLAINT, text, text)
 
 
 def likeliest(lines: Sequence[str]) -> list[Diagnostic]:
@@ -70,7 +89,9 @@ def likeliest(lines: Sequence[str]) -> list[Diagnostic]:
     if troubled:
         return [_complaint(lines, troubled[-1])]
     is_brief = len(numbers) <= _FEW_LINES or any(line.startswith("hint: ") for line in lines[:4])
-    return [_complaint(lines, numbers[0])] if numbers and is_brief else []
+    if numbers and is_brief:
+        return [_complaint(lines, numbers[0])]
+    return [_complaint(lines, number) for number, line in enumerate(lines) if _FAILED_STEP.match(line)][-1:]
 
 
 def _is_labelled(line: str) -> bool:
@@ -87,4 +108,6 @@ def _complaint(lines: Sequence[str], number: int) -> Diagnostic:
     text = _TAG.sub("", lines[number]).strip()
     if text.endswith(":"):
         text = " ".join([text, *map(str.strip, lines[number + 1 : number + 2])])
-    return Diagnostic(Kind.COMPLAINT, text, text)
+    below = takewhile(_CONTINUED.match, lines[number + 1 : number + 1 + _DETAILS_READ])
+    causes = tuple(detail[1] or detail[2] for detail in map(_DETAIL.match, below) if detail)[-1:]
+    return Diagnostic(Kind.COMPLAINT, ": ".join([text.lstrip("│ "), *causes]), text, causes=causes)

@@ -12,7 +12,7 @@ _ON_ONE_LINE = [
     re.compile(pattern)
     for pattern in (
         rf"\s*+(?:vet: |e: (?:file://)?|\[ERROR\] |ERROR in )?{_PATH}:\d++:\d++(?::| -)? ++(?P<message>\S.*)",
-        rf"\s*+{_PATH}:\d++: (?P<message>{_SEVERITY}.*)",  # javac, mypy
+        rf"\s*+(?:psql:)?{_PATH}:\d++: (?P<message>{_SEVERITY}.*)",  # javac, mypy
         rf"{_PATH}:\d++: (?P<message>[^\s:].* \([a-z]\w++\)|[A-Z]{{1,4}}\d{{3,4}} .*)$",
         rf"\s*+{_PATH}\(\d++,\d++\): (?P<message>.*?)(?: \[\S+proj\])?$",  # tsc, MSBuild
         rf"(?:\[ERROR\] )?{_PATH}:\[\d++,\d++\] (?P<message>.*)",  # Maven

@@ -43,7 +43,7 @@ _TELLING = re.compile(
     r"\b(?:expect|want|got\b|should|must|fail|error|err\b|incorrect|unexpected|mismatch|missing|wrong|not\b|assert)",
     re.IGNORECASE,
 )
-_EXPECTATION = any_of(r"\s*+(?:Expected|Received|expected|got|left|right|Actual)\b.*:", r"\s*+Failure/Error: \S")
+_EXPECTATION = any_of(r"\s*+(?:Expected|Received|expected|got|left|right|Actual)\b.*:", r"\s*+(?:Failure/Error|error): [^\s|]")
 _MOST_CAUSES = 8
 
 
@@ -114,7 +114,7 @@ def _go_tests(lines: Sequence[str]) -> Iterator[FailedTest]:
             test = logs.setdefault(speaker, FailedTest(speaker, [], []))
             test.paths.append(logged["path"])
             test.causes.append(logged["said"])
-    for name in failed:
+    for name in dict.fromkeys(failed):
         # The line that gave its name may have been cut off.
         _, paths, said = logs.get(name) or (name == failed[0] and logs.get("")) or FailedTest(name, [], [])
         yield FailedTest(name, paths, list(filter(_TELLING.search, said)) or list(filter(None, said[-1:])))
