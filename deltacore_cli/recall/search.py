@@ -72,7 +72,7 @@ def consult(workspace: Workspace, query: Query) -> tuple[Packet, Use]:
 def _prepare(workspace: Workspace, query: Query) -> tuple[QueryContext, Use]:
     settings, now, text = workspace.settings, workspace.now(), query.text or ""
     period = query.period(settings.calendar, now)
-    view = workspace.view(period.as_of, superseded=query.include_superseded, tainted=query.include_tainted)
+    view = workspace.view(period.as_of, superseded=query.include_superseded, tainted=query.include_tainted, narrow=True)
     if query.episode and len(query.episode) < _WHOLE_ID:
         query = replace(query, episode=names.meant(view, query.episode))
     embed = partial(choice.query_vector, workspace, view)
@@ -129,7 +129,7 @@ def _direct_answers(context: QueryContext, allowed: Array, ranked: events.Ranked
         return episodes.of_the_activity(context, allowed)
     best_score = float(ranked.ranking.scores[:1].sum())
     return [
-        *rules.with_applicable(context, []),
+        *rules.applicable(context),
         *(profiles.answer(context, best_score) if query.wants("profile") else []),
     ]
 
