@@ -25,7 +25,7 @@ HEADERS = (
     *("Of those, the same error", "With a remedy", "Median ms"),
 )
 CAUSES = re.compile(
-    r"^\S+:\d+:\d+: (.+)|^\s*--- FAIL: (\S+)|^(?:E +)?(?:\w+\.)*([A-Z]\w+(?<!AssertionError)(?<!ERROR): .+)"
+    r"^\S+:\d+:\d+: (.+)|^\s*--- FAIL: (\S+)|^(?:E +)?(?:\w+\.)*([A-Z]+[a-z]\w+(?<!AssertionError): .+)"
     r"|^(?:FAILED|FAIL:|ERROR:) (\S*test\S*)|(No module named .+|\S+ (?:command )?not found)$",
     re.MULTILINE,
 )

@@ -22,7 +22,7 @@ _MOST_ERRORS = 30  # of one output
 # Any test or any line of code may fail in these words, so they are an error only with the test or the line.
 _VAGUE = re.compile(
     r"assert\b|Assertion\w*+|Failed: |\w++$|panic: (?:assertion|runtime error|index out|called Option)|Error: expect\("
-    r"|NullPointerException$|IndexError: \w++ index out of range|ComparisonFailure|.*: (?:expected|Expected)\b"
+    r"|NullPointerException$|IndexError: \w++ index out of range|ComparisonFailure"
 )
 _MISTYPED = re.compile(
     r"SyntaxError|IndentationError|TabError|syntax error|[Pp]arsing error|expected .*(?:found|before)"

@@ -17,7 +17,9 @@ from store_format.observations import decoded
 __all__ = ["Edit", "Effect", "arguments_of", "edits_of", "effect_of", "path_of", "script_of", "work_of"]
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_LOOKING = re.compile(r"read|get|list|ls|search|find|grep|rg|glob|view|show|fetch|lookup|describe|inspect|lsp|query")
+_LOOKING = re.compile(
+    r"read|get|list|ls|search|find|grep|rg|glob|view|show|fetch|lookup|describe|inspect|lsp|query|calculat\w++|compute"
+)
 _LOOKING_LAST = re.compile(r"search|fetch|lookup|output|read|get|list|view")  # as in `WebSearch` or `orders.get`
 _CHANGING = re.compile(r"create|add|update|set|delete|remove|send|cancel|modify|book|mark|save|run|execute|replace")
 _PLANNING = re.compile(r"todos?|think(?:ing)?|sequentialthinking|skills?")
