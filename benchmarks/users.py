@@ -7,7 +7,7 @@ import statistics
 import time
 from collections import defaultdict
 from contextlib import ExitStack
-from itertools import count
+from itertools import count, cycle, islice
 
 import psutil
 
@@ -90,6 +90,7 @@ class Rest:
 
 def compare(data, paths, title):
     questions = [question[0] for task in datasets.locomo(data) for question in task.questions]
+    random.Random(0).shuffle(questions)
     writers, numbers = {name: DeltaCore(path) for name, path in paths.items()}, count()
 
     def asker():
@@ -106,12 +107,13 @@ def compare(data, paths, title):
     }
     rows = []
     for way in (Library, Rest):
+        unasked = cycle(questions)  # a question that has just been asked is not embedded again
         cpu, wall = defaultdict(float), defaultdict(list)
         with ExitStack() as stack:
             fronts = {name: way(path, stack) for name, path in paths.items()}
             for turn in range(_ROUNDS + 1):  # the cases take turns, and the first round only warms up
                 for case, (name, reader, writer) in cases.items():
-                    for text in questions[turn :: len(questions) // _QUESTIONS][:_QUESTIONS]:
+                    for text in islice(unasked, _QUESTIONS):
                         if writer:
                             writers[name].ingest({"text": text, "user": writer()}, defer_embedding=True)
                         began = fronts[name].cpu_seconds()
