@@ -30,7 +30,7 @@ def add(
     call: Call,
     name: Annotated[str, argument("Who will use it; this is the source of its events.", "NAME")],
     role: Annotated[
-        str, option("reader, writer (the default), or admin, who may sleep, review and forget.", "ROLE")
+        str, option("reader, writer (the default), or admin, who may sleep, review, export and forget.", "ROLE")
     ] = "writer",
     store_wide: Annotated[
         bool, flag("--store-wide", "Bind it to no project: it writes and erases in all, and sees the store's figures.")
@@ -48,10 +48,10 @@ def add(
     """
     from deltacore_cli.serving.rest import tokens
 
-    made, secret = tokens.add(call.open().path, _scope(call), name, role, _now(call), store_wide=store_wide)
+    made, secret = tokens.add(call.open().path, _scope(call), name, role.lower(), _now(call), store_wide=store_wide)
     call.answer(_document(made) | {"token": secret}, lambda: output.say(secret))
     if not (call.json or call.quiet):
-        output.note(f"Made the {role} token {made.id} for {_reach(made)}. It cannot be shown again.")
+        output.note(f"Made the {made.role} token {made.id} for {_reach(made)}. It cannot be shown again.")
 
 
 @token.command("list")
