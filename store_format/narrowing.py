@@ -98,7 +98,7 @@ class _Part(Snapshot):
         kept = [empty._replace(row=empty.row.astype(np.int64))]
         for table, piece in zip(tables, self._pieces, strict=True):
             if len(table.row):
-                starts, stops = (np.searchsorted(table.row, piece.rows, side) for side in ("left", "right"))
+                starts, stops = table.row.searchsorted(piece.rows), table.row.searchsorted(piece.rows, "right")
                 rows = np.repeat(piece.first + np.arange(len(piece.rows)), stops - starts)
                 kept.append(arrays.take(table, arrays.spans(starts, stops))._replace(row=rows))
         return arrays.concatenated(kept)

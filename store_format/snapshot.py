@@ -53,7 +53,7 @@ class Snapshot:
         readers = (partial(_column, self.segments, position) for position in range(len(EventColumns._fields)))
         self.columns = EventColumns(*(Column(reader, self.offsets) for reader in readers))
         self.owner_columns = (self.columns.project, self.columns.agent, self.columns.user)
-        self._decoded = previous._decoded.of(self.segments) if previous else RowGroups()
+        self._decoded: RowGroups = previous._decoded.of(self.segments) if previous else RowGroups()
         same_knowledge = previous and previous.manifest.knowledge == manifest.knowledge
         self._directory: Directory | None = previous._directory if previous and same_knowledge else None
 

@@ -133,7 +133,8 @@ def test_one_token_serves_a_user_the_same_whoever_else_is_there(server, project)
         GET /profile, GET /profile?actor=Tartu, GET /episodes, GET /episodes/deploy-1, GET /episodes/Tartu,
         POST /fix?error=migration+lock+held, GET /export, GET /export?subject=Tartu, GET /export?id=Tartu,
         POST /memories/0123456789abcdef-Tartu/validate?status=disputed, POST /memories/fix-1/validate?status=disputed,
-        POST /forget?until=now&dry_run=true, POST /forget?id=0123456789abcdef-T&dry_run=true, GET /security/events
+        POST /forget?until=now&dry_run=true, POST /forget?id=0123456789abcdef-T&dry_run=true, GET /security/events,
+        GET /monitor, POST /reward?value=1, POST /reward?value=1&episode=Tartu-chat
     """
     answers = []
     for name, others in ((f"{project}-alone", []), (f"{project}-crowd", life("vic", "Tartu"))):
