@@ -63,10 +63,16 @@ def owned_by(table: tables.Table, owners: Array) -> tables.Table:
 
 
 def joined(*parts: Mapping[str, tables.Table]) -> dict[str, tables.Table]:
+    """With the first part's types. A column that an older part lacks is null there."""
     import pyarrow as pa
 
-    schemas = {name: table.schema for name, table in parts[0].items()}
-    return {name: pa.concat_tables(part[name].cast(schemas[name]) for part in parts) for name in TABLES}
+    def typed(name: str, table: tables.Table) -> tables.Table:
+        return table.cast(pa.schema(map(parts[0][name].schema.field, table.column_names)))
+
+    return {
+        name: pa.concat_tables((typed(name, part[name]) for part in parts), promote_options="default")
+        for name in TABLES
+    }
 
 
 def write(root: Path, number: int, content: Mapping[str, tables.Table]) -> FileRef:

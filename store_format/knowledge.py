@@ -18,7 +18,7 @@ class Schema(NamedTuple):
     id: str
     project: str
     agent: str | None
-    form: str = "pattern"  # or sequence, parallel, conditional, hypothesis
+    form: str = "pattern"  # or error, command, files, sequence, parallel, conditional, hypothesis
     origin: str = "learned"  # or operator, prior, synthetic
     pattern: str = ""
     decision: str | None = None
@@ -39,6 +39,7 @@ class Schema(NamedTuple):
     error_count: int = 0
     user: str | None = None
     repo: str | None = None
+    worth: float = 0.0  # how much it tells
 
     @property
     def owner(self) -> Owner:
@@ -178,7 +179,7 @@ TABLES = {
     "schemas": dict.fromkeys(Schema._fields, "string")
     | dict.fromkeys(("support", "successes", "failures", "depth", "uses", "error_count"), "int64")
     | dict.fromkeys(("first_ts", "last_ts", "touched_at"), "time")
-    | {"confidence": "float64", "parts": "string[]"},
+    | {"confidence": "float64", "worth": "float64", "parts": "string[]"},
     "versions": dict.fromkeys(Version._fields, "string")
     | dict.fromkeys(("version", "seq", "support", "successes", "failures"), "int64")
     | {"at": "time", "sources": "uint64[]"},

@@ -64,15 +64,15 @@ def _changes(calls: Iterable[tuple[int, int, Event]]) -> Changes:
     created = set()
     for row, episode, event in calls:
         for edit in tools.edits_of(event) if event.sign >= 0 else ():
-            if path := _from_top(edit.path, event.repo_path):
-                if not edit.before:
+            if path := from_top(edit.path, event.repo_path):
+                if edit.whole:
                     created.add((path, episode))
                 elif (path, episode) not in created:
                     changes[path].setdefault(episode, row)
     return changes
 
 
-def _from_top(path: str, top: str | None) -> str | None:
+def from_top(path: str, top: str | None) -> str | None:
     """None for a file outside the repository."""
     path = path.replace("\\", "/")
     if top and path.startswith(f"{top}/"):

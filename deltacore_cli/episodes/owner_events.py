@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from deltacore_cli.core.settings import Settings
-from deltacore_cli.episodes import credit
+from deltacore_cli.episodes import clones, credit
 from deltacore_cli.episodes.causes import Causes
 from store_format import arrays
 from store_format.arrays import Array
@@ -29,7 +29,13 @@ class OwnerEvents(Struct, frozen=True, dict=True):
 
     def by_repository(self) -> Iterator["OwnerEvents"]:
         """What holds in one repository says little of another, so each is learned from alone."""
-        repositories = self.snapshot.repositories(self.rows)
+        return self._divided(self.snapshot.repositories(self.rows))
+
+    def by_origin(self) -> Iterator["OwnerEvents"]:
+        """As `by_repository`, with the checkouts of one repository together."""
+        return self._divided(clones.origins(self.snapshot, self.rows))
+
+    def _divided(self, repositories: Array) -> Iterator["OwnerEvents"]:
         if not repositories.any():
             yield self
             return

@@ -1,4 +1,4 @@
-"""What each event is like: its template, its error's, and its concepts. Those of segments merge without a trace."""
+"""What each event is like: its role, its template, its error's, and its concepts. Those of segments merge without a trace."""
 
 import json
 from bisect import bisect_right
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deltacore_cli.schemas import templates
+from deltacore_cli.schemas import roles, templates
 from deltacore_cli.schemas.opposites import is_polar
 from deltacore_cli.schemas.templates import Template, Token
 from store_format import arrays, index, terms
@@ -26,6 +26,7 @@ class _Columns(NamedTuple):
     # For each event:
     template: Array  # the key of its template, or 0 if nothing is learned from it
     error: Array  # likewise, of its error
+    role: Array
     concepts: Array  # a line of positions in `concept_terms`, filled out with -1
     # For each template, of an event or of an error:
     table_keys: Array
@@ -70,6 +71,7 @@ def extract(events: Sequence[Event], teaching: Array) -> dict[str, Array]:
     table: dict[int, Template] = {}
     numbers: dict[_Concept, int] = {}
     template_keys, error_keys = np.zeros((2, len(events)), np.uint64)
+    event_roles = np.zeros(len(events), np.uint8)
     concepts = np.full((len(events), CONCEPTS_PER_EVENT), -1, np.int32)
     term = _term_finder()
 
@@ -84,14 +86,15 @@ def extract(events: Sequence[Event], teaching: Array) -> dict[str, Array]:
         event = events[row]
         template = templates.of_event(event)
         template_keys[row] = enter(event, template)
-        if event.sign < 0 and (error := templates.of_error(event)):
+        event_roles[row] = role = roles.of_event(event)
+        if event.sign < 0 and role == roles.Role.PLAIN and (error := templates.of_error(event)):
             error_keys[row] = enter(event._replace(action="\0error"), error)
         named = _concepts(event, template, term)
         concepts[row, : len(named)] = [numbers.setdefault(concept, len(numbers)) for concept in named]
     entries = [_Entry(table_key, len(template), _encoded(template)) for table_key, template in table.items()]
     concept_terms = index.term_keys(concept.term for concept in numbers)
     names = [f"{concept.kind} {concept.name}" for concept in numbers]
-    return _stored(template_keys, error_keys, concepts, entries, concept_terms, names)
+    return _stored((template_keys, error_keys, event_roles, concepts), entries, concept_terms, names)
 
 
 def teaching_in(stored: Mapping[str, Array]) -> Array:
@@ -114,7 +117,7 @@ def remainder(stored: Mapping[str, Array], kept: Array, events: Sequence[Event])
     used = arrays.distinct(concepts[concepts >= 0])
     renumbered = arrays.locate(used, concepts).astype(np.int32)
     names = list(map(old.concept_names.text, used.tolist()))
-    return _stored(template_keys, error_keys, renumbered, entries, old.concept_terms[used], names)
+    return _stored((template_keys, error_keys, old.role[kept], renumbered), entries, old.concept_terms[used], names)
 
 
 class Features:
@@ -124,6 +127,7 @@ class Features:
         parts = [arrays.record(_Columns, part) for part in stored]
         self.templates = np.concatenate([part.template for part in parts])
         self.errors = np.concatenate([part.error for part in parts])
+        self.roles = np.concatenate([part.role for part in parts])
         keys = np.concatenate([part.table_keys for part in parts])
         self._order = np.argsort(keys, kind="stable")
         self._keys = keys[self._order]
@@ -166,12 +170,12 @@ class _JoinedTexts:
 
 
 def _stored(
-    template: Array, error: Array, concepts: Array, table: Sequence[_Entry], concept_terms: Array, names: Sequence[str]
+    of_events: tuple[Array, Array, Array, Array], table: Sequence[_Entry], concept_terms: Array, names: Sequence[str]
 ) -> dict[str, Array]:
     keys = np.array([entry.key for entry in table], np.uint64)
     lengths = np.array([entry.length for entry in table], np.uint8)
     encoded = Texts.of(entry.encoded for entry in table)
-    return arrays.named(_Columns(template, error, concepts, keys, lengths, *encoded, concept_terms, *Texts.of(names)))
+    return arrays.named(_Columns(*of_events, keys, lengths, *encoded, concept_terms, *Texts.of(names)))
 
 
 def _entries(part: _Columns, wanted: Array) -> list[_Entry]:

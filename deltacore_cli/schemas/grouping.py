@@ -11,6 +11,7 @@ import numpy as np
 from deltacore_cli.episodes.owner_events import OwnerEvents
 from deltacore_cli.schemas import opposites, templates
 from deltacore_cli.schemas.features import Features
+from deltacore_cli.schemas.roles import Role
 from deltacore_cli.schemas.templates import SLOT, Template
 from store_format import arrays
 from store_format.arrays import Array
@@ -35,7 +36,8 @@ class Groups:
         self.keys, self._first = keys[by_age], first[by_age]
         self._template_of = np.argsort(by_age)[inverse]
         self._forms = np.arange(len(keys))  # for each template, the earliest that differs from it only in names
-        self._open = np.flatnonzero(~owned.turns[self._first])  # turns are grouped only when they repeat
+        is_plain = features.roles[owned.rows[self._first]] == Role.PLAIN
+        self._open = np.flatnonzero(is_plain & ~owned.turns[self._first])  # turns are grouped only when they repeat
         self._merge_variants()
         self._leaders = self._forms.copy()
         self._merge_paraphrases()
