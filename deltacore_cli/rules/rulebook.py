@@ -1,7 +1,9 @@
 """Rules: when one applies, how it reads, and which a reader has."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,76 +12,56 @@ from deltacore_cli.core.errors import NotFoundError, quote
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.settings import Rules
 from deltacore_cli.core.view import View
-from deltacore_cli.rules.conditions import Condition
 from store_format import arrays
 from store_format.details import RuleChange
 from store_format.hashing import key
 from store_format.journal import Note
 from store_format.knowledge import Key, Rule
+from store_format.owners import Owner
 
 DENY, REQUIRE, PREFER = "DENY", "REQUIRE", "PREFER"
 IN_FORCE = ("hardened", "confirmed")
+CAUTIONING, RETIRED, REPLACED = "confirmed", "retired", "replaced"  # the statuses of a rule that never denies
+BY_AGENT = "agent"  # the origin of a rule that a model wrote for itself
+UNNAMED_AGENT = "unnamed"  # whose rule that is, where the scope names no agent
 OPERATOR_PRIORITY = 100
 LEARNED_PRIORITIES = {DENY: 50, REQUIRE: 40, PREFER: 10}
 
-_NOT = "not "
-_PHRASES = {
-    "word": "it has the word '{subject}'",
-    "argument": "{subject} is '{value}'",
-    "shape": "{subject} has the form '{value}'",
-    "given": "it has {subject}",
-    "not given": "it lacks {subject}",
-    "items": "the number of {subject} is {value}",
-    "uneven": "{subject} and {value} differ in length",
-    "overlap": "{subject} and {value} have a value in common",
-    "state": "the {thing} is {value}",
-    "not state": "the {thing} is not {value}",
-    "after": "'{subject}' came before",
-    "not after": "'{subject}' has not come before",
-    "repeats": "the same call has {value} in this episode",
-    "last time": "its last try in this episode {value}",
-    "follows failure": "the step before it failed",
-    "used": "it has {value} before with the same {subject}",
-    "blamed": "the last error named its {subject}",
-    "changes": "it changes {subject}",
-    "keeps": "it leaves {subject} as it is",
-    "size": "the {thing} is of the order of {value}",
-    "source": "{subject} was {origin}",
-}
-_ORIGINS = {"said": "only said, and in no earlier result", "nowhere": "nowhere earlier in the episode"}
-_VERBS = {"failure": "fails", "penalty": "is penalised", "reward": "is rewarded"}
+_ID = re.compile(r"r-[0-9a-f]{12}")
 
 
 def rule_id(*content: object) -> str:
     return f"r-{key(repr(content)) >> 16:012x}"
 
 
-def negated(condition: Condition) -> Condition:
-    return condition._replace(kind=_NOT + condition.kind)
+class Moment(NamedTuple):
+    """Orders events and notes: by time, and then by arrival."""
+
+    ts: int
+    seq: int
 
 
-def holds(condition: Condition, facts: Set[Condition]) -> bool:
-    if not condition.kind.startswith(_NOT):
-        return condition in facts
-    opposite = condition._replace(kind=condition.kind.removeprefix(_NOT))
-    if opposite in facts:
-        return False
-    # A state that is not known is not known to differ.
-    return opposite.kind != "state" or any(fact.kind == "state" and fact.subject == opposite.subject for fact in facts)
+class Decisions:
+    """The approvals and retirements of rules that are read from what users said, and so have no note of their own."""
 
+    def __init__(self, view: View) -> None:
+        self._by_id = defaultdict(list)
+        for note in view.notes("rule"):
+            if note.says(RuleChange).is_decision:
+                self._by_id[note.target].append(note)
 
-def sentence(head: str, target: str, conditions: Sequence[Condition]) -> str:
-    """Such as "refund fails when the order's status is pending"."""
-    said = " ".join(condition.subject for condition in conditions if condition.kind == "word")
-    subject = head or f"'{said}'"
-    clauses = [_phrase(condition) for condition in conditions if head or condition.kind != "word"]
-    claim = f"{subject} {_VERBS[target]}"
-    return f"{claim} when {' and '.join(clauses)}" if clauses else claim
+    def retires(self, owner: Owner, id: str, said: Moment) -> bool:
+        """What is said again after it was retired holds again."""
+        retired = self._last(owner, id, "retire")
+        return retired is not None and retired > said
 
+    def approved_at(self, owner: Owner, id: str) -> Moment | None:
+        return self._last(owner, id, "approve")
 
-def _phrase(condition: Condition) -> str:
-    thing = re.sub(r"[_-]?(?:id|Id|ID)s?(?='s |$)", "", condition.subject) or condition.subject
-    return _PHRASES[condition.kind].format(**condition._asdict(), thing=thing, origin=_ORIGINS.get(condition.value))
+    def _last(self, owner: Owner, id: str, verdict: str) -> Moment | None:
+        """When the latest decision was made, if it is this one."""
+        note = next((note for note in reversed(self._by_id.get(id, ())) if Scope(*note.owner).may_change(owner)), None)
+        return Moment(note.at, note.seq) if note and note.says(RuleChange).rule == verdict else None
 
 
 def written(notes: Iterable[Note], learned: Callable[[Note], Rule | None] = lambda _: None) -> dict[Key, Rule]:
@@ -93,15 +75,16 @@ def written(notes: Iterable[Note], learned: Callable[[Note], Rule | None] = lamb
             base = rules.get((note.owner, note.target)) or next(alike, None) or learned(note)
             if base and Scope(*note.owner).may_change(base.owner):
                 approved = change.rule == "approve"
-                rules[base.key] = base._replace(status="hardened" if approved else "retired", approved=approved)
+                in_force = CAUTIONING if base.origin == BY_AGENT else "hardened"
+                rules[base.key] = base._replace(status=in_force if approved else RETIRED, approved=approved)
         else:
             rules[note.owner, note.target] = Rule(
                 id=note.target,
                 **note.owner._asdict(),
                 type=change.rule.upper(),
-                origin="operator",
-                status="hardened",
-                priority=OPERATOR_PRIORITY if change.priority is None else change.priority,
+                origin=change.origin or "operator",
+                status=CAUTIONING if change.origin else "hardened",
+                priority=0 if change.origin else OPERATOR_PRIORITY if change.priority is None else change.priority,
                 text=change.raw_text or "",
                 action=change.action,
                 keywords=change.keywords,
@@ -112,13 +95,20 @@ def written(notes: Iterable[Note], learned: Callable[[Note], Rule | None] = lamb
 
 
 def of(view: View) -> list[Rule]:
-    """All of a reader's rules and candidates, strongest first. What was written since the last sleep counts."""
-    return view.derived(_of)
+    """A reader's learned rules and candidates, and the operator's, strongest first. They count as soon as written."""
+    return [rule for rule in view.derived(_of) if rule.origin != BY_AGENT]
+
+
+def adopted(view: View) -> list[Rule]:
+    """Those that agents have written for themselves."""
+    return [rule for rule in view.derived(_of) if rule.origin == BY_AGENT]
 
 
 def with_cautions(view: View) -> list[Rule]:
     """Those of `of`, and the rules that only caution. For these, what users have said must be read."""
-    return of(view)
+    from deltacore_cli.rules import cautions
+
+    return sorted([*of(view), *view.derived(cautions.ever_given)], key=strength, reverse=True)
 
 
 def crowding(view: View, settings: Rules) -> str | None:
@@ -128,7 +118,10 @@ def crowding(view: View, settings: Rules) -> str | None:
 
 
 def find(view: View, id: str) -> Rule | None:
-    return view.scope.choose(id, {rule.owner: rule for rule in of(view) if rule.id == id})
+    rules = [rule for rule in view.derived(_of) if rule.id == id]
+    if not rules and _ID.fullmatch(id):
+        rules = [rule for rule in with_cautions(view) if rule.id == id]
+    return view.scope.choose(id, {rule.owner: rule for rule in rules})
 
 
 def get(view: View, id: str) -> Rule:
@@ -161,8 +154,8 @@ def _of(view: View) -> list[Rule]:
         first_evidence = note.says(RuleChange).by
         if note.target in stored or first_evidence is None:
             return stored.get(note.target)
-        rows = references.rows_by_id(view.snapshot, note.project, [first_evidence])
-        firsts = set(view.columns.seq[rows].tolist())
+        rows = references.rows_by_id(view.snapshot.whole, note.project, [first_evidence])
+        firsts = set(view.snapshot.whole.columns.seq[rows].tolist())
         alike = (rule for rule in stored.values() if rule.owner == note.owner and rule.type != PREFER)
         return next((rule for rule in alike if firsts.intersection(rule.evidence)), None)
 
@@ -180,11 +173,12 @@ def is_listed(rule: Rule) -> bool:
 
 
 def strength(rule: Rule) -> tuple[object, ...]:
-    """The operator's rules outrank an agent's or a user's, and those the learned; then priority, then the stricter."""
+    """The operator's rules outrank an agent's or a user's, those a user's words, and those the rest; then priority."""
     return (
         rule.status in IN_FORCE,
         rule.origin == "operator" and rule.agent is None and rule.user is None,
         rule.origin == "operator",
+        rule.origin == "instruction",
         rule.priority,
         rule.status == "hardened",
         LEARNED_PRIORITIES[rule.type],
