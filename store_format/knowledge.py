@@ -11,6 +11,8 @@ from store_format.owners import Owner
 
 Key = tuple[Owner, str]  # ids are unique for each owner
 
+PROCEDURES = ("sequence", "parallel", "conditional")  # the forms of a schema that is made of others
+
 
 class Schema(NamedTuple):
     """When `pattern` happens, `decision` is what worked."""

@@ -19,9 +19,10 @@ def sleep(
 ) -> None:
     """Learn from what has been stored.
 
-    NREM embeds deferred events, learns schemas and rules, and archives what has faded. REM composes
-    procedures, proposes hypotheses, checks vectors and calibration, and migrates a changed model. It covers
-    every project, stops no reader or writer, and may be killed at any time. `deltacore init` prints a cron line for it.
+    NREM embeds deferred events, learns schemas and rules, and archives what has faded. With erasure.retention_days
+    set, it first erases what is older. REM composes procedures, proposes hypotheses, checks vectors and calibration,
+    and migrates a changed model. It covers every project, stops no reader or writer, and may be killed at any time.
+    `deltacore init` prints a cron line for it.
 
     \b
     Example:
@@ -37,6 +38,11 @@ def sleep(
 
 
 def _account(report: SleepReport) -> Iterator[str]:
+    if report.expired:
+        old = f"{count(report.expired, 'event')} older than erasure.retention_days"
+        yield f"Would erase {old}." if report.dry_run else f"Erased {old}; certificate {report.certificate_id}."
+    if not (report.phases or report.reason):
+        return
     if report.reason and not report.rolled_back:
         yield f"{report.reason.capitalize()}."
         return
@@ -46,7 +52,7 @@ def _account(report: SleepReport) -> Iterator[str]:
         f"on {count(report.events, 'new event')}: {count(report.schemas_created, 'new schema')}, "
         f"{report.schemas_updated:,} updated, {count(report.rules_created, 'new rule')}."
     )
-    yield from (f"  - {display.brief(text, 200)}" for text in report.learned)
+    yield from (f"  - {display.brief(text, 400)}" for text in report.learned)
     checks = report.checks
     for number, sentence in (
         (report.embedded, "Embedded {}."),

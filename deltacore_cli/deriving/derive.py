@@ -13,7 +13,7 @@ from deltacore_cli.deriving.segment_features import Extracted
 from deltacore_cli.episodes.owner_events import OwnerEvents
 from deltacore_cli.models.chunks import normalise
 from deltacore_cli.rules.induction import induce
-from deltacore_cli.schemas import dreams, procedures, uses
+from deltacore_cli.schemas import dreams, learning, lessons, procedures, uses
 from deltacore_cli.schemas.calibration import Calibration, calibrate
 from deltacore_cli.schemas.catalogue import overlay
 from deltacore_cli.schemas.concepts import concepts
@@ -48,7 +48,7 @@ def derive(
     *,
     rem: bool,
 ) -> Derived:
-    """The knowledge of some owners. With `rem`, also calibrate, compose and dream. `embed` is for written schemas."""
+    """The knowledge of some owners. With `rem`, also calibrate, compose and dream. `embed` takes a schema's words."""
     derived = Derived()
     learnable = Owners(snapshot, extracted.rows, settings)
     learn_rules = partial(induce, conditions=extracted.conditions, kinds=extracted.features.templates)
@@ -62,8 +62,9 @@ def derive(
         graph = concepts(owned, extracted.features)
         knowledge.concepts += graph
         derived.cycles_broken += len(owned.causes.broken)
-        for part in owned.by_repository():
+        for part in owned.by_origin():
             _learn_schemas(derived, part, extracted.features, together, graph if part is owned else None)
+        for part in owned.by_repository():
             if (part.owner, part.repo_key) not in pooled:
                 knowledge.extend(learn_rules(part))
     _apply_sums(knowledge, _notes(snapshot, "sums", owners))
@@ -94,7 +95,9 @@ def _place_the_rest(knowledge: Knowledge, embed: Callable[[Schema], Array | None
         parts = [(owner, id) for id in schema.parts for owner in (schema.owner, *schema.owner.wider())]
         centres = [knowledge.centroids[part] for part in parts if part in knowledge.centroids]
         has_evidence = parts or schema.origin == "synthetic" or schema.key in knowledge.members
-        if (schema.origin in ("operator", "prior") or not has_evidence) and (vector := embed(schema)) is not None:
+        # What a command printed, or an edit held, is not what its lesson is about.
+        is_by_text = schema.origin in ("operator", "prior") or schema.form in lessons.FORMS or not has_evidence
+        if is_by_text and (vector := embed(schema)) is not None:
             knowledge.centroids[schema.key] = vector
         elif centres:
             knowledge.centroids[schema.key] = normalise(np.sum(centres, axis=0))
@@ -113,7 +116,7 @@ def _learn_schemas(
     patterns = Patterns(owned, features)
     if together is not None:
         derived.calibration.add(calibrate(patterns))
-    derived.knowledge.extend(patterns.knowledge())
+    derived.knowledge.extend(learning.knowledge(patterns, features, composed=together is not None))
     derived.tools_changed += len(patterns.changes)
     if together is not None:
         graph = concepts(owned, features) if graph is None else graph

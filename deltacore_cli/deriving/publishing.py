@@ -16,6 +16,7 @@ from deltacore_cli.deriving.extraction import Remains
 from deltacore_cli.deriving.segment_features import Extracted, Part
 from deltacore_cli.models import choice
 from deltacore_cli.schemas import versions
+from deltacore_cli.schemas.wording import gist
 from store_format import arrays, database, files, knowledge_index, splicing, tables, usage
 from store_format.arrays import Array
 from store_format.errors import DamagedStoreError
@@ -126,15 +127,15 @@ def _old_tables(workspace: Workspace, snapshot: Snapshot) -> dict[str, tables.Ta
 
 
 def _vector(workspace: Workspace, snapshot: Snapshot, schema: Schema) -> Array | None:
-    """Of a written schema. One that has not changed keeps its vector, so that most sleeps load no model."""
+    """Of a schema's words. One that has not changed keeps its vector, so that most sleeps load no model."""
     old, model = snapshot.knowledge_index, snapshot.manifest.model
     if (stored := old.vectors(model)) is not None:
         for position in np.flatnonzero(old.schemas.id[stored.rows] == key(schema.id)):
             before = old.schema(stored.rows[position])
-            if (before.key, before.origin, before.text) == (schema.key, schema.origin, schema.text):
+            if (before.key, before.origin, gist(before)) == (schema.key, schema.origin, gist(schema)):
                 vector: Array = stored.codes[position] * stored.scales[position]
                 return vector
     with suppress(ModelError):
         if model and (embedder := choice.embedder(workspace, snapshot)):
-            return embedder.embed_query(schema.text)
+            return embedder.embed_query(gist(schema))
     return None

@@ -1,8 +1,9 @@
 """What is usual in a project: the commands that are run there, and the files that are changed together."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ from store_format.snapshot import Snapshot
 _CALLS_READ = 6000  # the latest: habits change, and the cost stays bounded
 _LEAST_EPISODES = 2
 _LEAST_EPISODES_OF_OTHERS = 3  # for a command that does not say what it is for
+_LEAST_EPISODES_IN_ORDER = 3
+_LIKELY, _LIFT = 0.6, 1.5
 
 
 class UsualCommand(NamedTuple):
@@ -33,6 +36,17 @@ class UsualCommand(NamedTuple):
     failures: int
 
 
+class Succession(NamedTuple):
+    """Where the first command does not fail, the second is mostly the next."""
+
+    first: UsualCommand
+    second: UsualCommand
+    times: int
+    out_of: int
+    rows: list[int]
+    episodes: int
+
+
 class Habits:
     """Those of some sorted rows, best of one repository. The latest `most` shell calls and edits are read, once."""
 
@@ -42,8 +56,27 @@ class Habits:
     @cached_property
     def commands(self) -> list[UsualCommand]:
         """Those that were run in the most episodes come first."""
-        usual = filter(None, map(_usual, _grouped(self.runs, lambda run: run.name)))
+        usual = filter(None, map(_usual, _grouped(self._runs, lambda run: run.name)))
         return sorted(usual, key=lambda command: (-command.episodes, -len(command.rows), command.name))
+
+    @cached_property
+    def successions(self) -> list[Succession]:
+        usual = {command.name: command for command in self.commands}
+        steps = [run for run in self._runs if run.name in usual and run.started]
+        counts = Counter(run.name for run in steps)
+        unfailed = Counter(run.name for run in steps if run.sign >= 0)
+        pairs = defaultdict(list)
+        for of_episode in _grouped(steps, lambda run: run.episode):
+            for first, second in pairwise(of_episode):
+                if first.sign >= 0 and first.name != second.name:
+                    pairs[first.name, second.name].append((first, second))
+        successions = []
+        for (before, after), seen in pairs.items():
+            episodes, by_chance = _episodes(run for run, _ in seen), counts[after] / len(steps)
+            if episodes >= _LEAST_EPISODES_IN_ORDER and len(seen) / unfailed[before] >= max(_LIKELY, _LIFT * by_chance):
+                rows = sorted({run.row for pair in seen for run in pair})
+                successions.append(Succession(usual[before], usual[after], len(seen), unfailed[before], rows, episodes))
+        return successions
 
     @cached_property
     def files(self) -> list[FileGroup]:
@@ -51,7 +84,7 @@ class Habits:
         return cochanges.groups(self._calls)
 
     @cached_property
-    def runs(self) -> list[Run]:
+    def _runs(self) -> list[Run]:
         return list(runs.of_calls(self._calls))
 
     @cached_property
@@ -75,12 +108,16 @@ def _usual(all_runs: Sequence[Run]) -> UsualCommand | None:
     least = _LEAST_EPISODES_OF_OTHERS if purpose == "other" else _LEAST_EPISODES
     if _episodes(passed) < least or 2 * _episodes(started) <= _episodes(all_runs):
         return None
-    forms = _grouped(passed, lambda run: f"{run.folder}\0{run.line}")
-    form = max(forms, key=lambda alike: (_episodes(alike), -len(alike[0].line), alike[-1].row))
+    surely_passed = [run for run in passed if run.sign > 0] or passed
+    launched = max(_grouped(surely_passed, lambda run: (run.folder, run.launch)), key=_episodes)
+    form = max(
+        _grouped(launched, lambda run: run.line),
+        key=lambda alike: (_episodes(alike), -len(alike[0].line), alike[-1].row),
+    )
     return UsualCommand(
         name=name,
         line=form[0].line,
-        varies=_episodes(form) < max(2, _episodes(passed) / 2),
+        varies=_episodes(form) < max(2, _episodes(surely_passed) / 2),
         folder=form[0].folder,
         purpose=purpose,
         rows=sorted({run.row for run in started}),
@@ -89,7 +126,7 @@ def _usual(all_runs: Sequence[Run]) -> UsualCommand | None:
     )
 
 
-def _grouped(some_runs: Iterable[Run], label: Callable[[Run], str]) -> Iterable[list[Run]]:
+def _grouped(some_runs: Iterable[Run], label: Callable[[Run], Hashable]) -> Iterable[list[Run]]:
     groups = defaultdict(list)
     for run in some_runs:
         groups[label(run)].append(run)

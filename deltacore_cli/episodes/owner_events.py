@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from deltacore_cli.core.settings import Settings
+from deltacore_cli.core.times import DAY
 from deltacore_cli.episodes import clones, credit
 from deltacore_cli.episodes.causes import Causes
 from store_format import arrays
@@ -15,6 +16,8 @@ from store_format.columns import EventColumns
 from store_format.journal import Note
 from store_format.owners import Owner
 from store_format.snapshot import Snapshot
+
+_STALE_AFTER = 30 * DAY
 
 
 class OwnerEvents(Struct, frozen=True, dict=True):
@@ -50,6 +53,14 @@ class OwnerEvents(Struct, frozen=True, dict=True):
     def id_suffix(self) -> tuple[int, ...]:
         """What tells the ids of its knowledge from those of another repository."""
         return (self.repo_key,) if self.repo_key else ()
+
+    def is_stale(self, last_seen: int) -> bool:
+        return self._present - last_seen > _STALE_AFTER
+
+    @cached_property
+    def _present(self) -> int:
+        """By the events' own time. One that is dated ahead does not move it."""
+        return int(min(self.columns.ts.max(), self.columns.recorded_at.max()))
 
     @cached_property
     def columns(self) -> EventColumns[Array]:

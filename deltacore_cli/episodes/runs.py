@@ -28,7 +28,6 @@ _SCRIPTS = (".py", ".js", ".mjs", ".rb", ".pl", ".php", ".sh")
 _EVERYDAY = frozenset({"git", "hg", "svn", "jj", "gh", "glab", "kill", "pkill", "killall", "rmdir", "patch", "open"})
 _SHELL_WORDS = frozenset({"exit", "return", "wait", "unset", "trap", "case", "local", "eval", "mktemp", "break"})
 _TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/folders)(?:/|$)|\$")
-_WRITTEN = re.compile(r"(?:>|\btee\b)[ \t]*+[\"']?+([\w./-]++)")
 _NOT_INSTALLED = (126, 127)  # the shell's exit statuses
 
 
@@ -37,6 +36,7 @@ class Run(NamedTuple):
     episode: int
     name: str  # equal for runs of one command, whatever its arguments
     line: str  # as it was typed
+    launch: str  # the start of that, up to the program
     folder: str  # below the repository's top, if the script went there first
     sign: int  # 0 where the script failed, and another of its commands may be why
     started: bool
@@ -51,14 +51,22 @@ def of_calls(calls: Iterable[tuple[int, int, Event]]) -> Iterator[Run]:
     written: dict[int, set[str]] = defaultdict(set)
     for row, episode, event in calls:
         text = tools.script_of(event) or ""
-        created = [edit.path for edit in tools.edits_of(event) if not edit.before]
-        written[episode].update(PurePosixPath(path).name for path in (*created, *_WRITTEN.findall(text)))
+        written[episode].update(PurePosixPath(edit.path).name for edit in tools.edits_of(event) if edit.whole)
         working = list(_working(script.commands(text), event.repo_path))
         for command, folder in working:
             name = _name(command, folder)
             if name and PurePosixPath(name.split()[0]).name not in written[episode]:
                 sign = event.sign if event.sign > 0 or len(working) == 1 else 0
-                yield Run(row, episode, name, _line(command), folder, sign, _started(command, event))
+                yield Run(
+                    row,
+                    episode,
+                    name,
+                    _line(command),
+                    _line(command._replace(arguments=())),
+                    folder,
+                    sign,
+                    _started(command, event),
+                )
 
 
 def _working(commands: list[Command], top: str | None) -> Iterator[tuple[Command, str]]:
@@ -99,7 +107,8 @@ def _name(command: Command, folder: str) -> str | None:
 
 def _line(command: Command) -> str:
     words = (command.program, *command.arguments)
-    return " ".join(shlex.quote(word) if re.search(r"[\s|&;()<>]|^$", word) else word for word in words)
+    quoted = (shlex.quote(word) if re.search(r"[\s|&;()<>]|^$", word) else word for word in words)
+    return " ".join([*command.variables, *quoted])
 
 
 def _started(command: Command, event: Event) -> bool:

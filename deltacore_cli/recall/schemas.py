@@ -10,12 +10,13 @@ from deltacore_cli.recall import events, gating, recipe, routers
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.ranking import Ranking, nearness
 from deltacore_cli.recall.relevance import Relevance, SearchText
-from deltacore_cli.schemas import completion
+from deltacore_cli.schemas import completion, worth
 from deltacore_cli.schemas.catalogue import Catalogue, Entry
 from store_format.arrays import Array
 from store_format.knowledge_index import KnowledgeIndex
 
-_CONSIDERED = 20  # beyond k
+_ROUTED = 30  # the best; a page that reaches further takes the next as they come
+_WORTH = 0.5  # the gain of a schema that tells much, over an equal match that tells nothing
 _GIVE_WAY = 0.01
 _MOST_EMBEDDED = 50
 
@@ -42,19 +43,22 @@ def rank(context: QueryContext, labelled: Array, ranked_events: events.Ranked) -
     recallable = context.view.derived(Catalogue).places(synthetic=query.include_synthetic)
     matches = [match for knowledge_index, places in recallable for match in matching(context, knowledge_index, places)]
     matches.sort(key=lambda match: (-round(match.score, 9), -match.entry.support))
+    if not query.text:
+        matches = worth.ranked(matches, lambda match: match.entry.schema)
     best: list[Match] = []
     total = len(matches)
     for match in matches:
-        if len(best) == query.k + _CONSIDERED:
+        if len(best) == max(query.depth, _ROUTED):
             break
         if _passes(context, match.entry, labelled):
             best.append(match)
         else:
             total -= 1
     if query.text and best:
-        event_scores = ranked_events.ranking.scores[: query.k if query.wants("event") else 0]
-        best = _routed(context, best, max(ranked_events.best_relevance, best[0].score))
-        best = sorted(_with_priors_lowered(best, event_scores.max(initial=-np.inf)), key=lambda match: -match.score)
+        event_scores = ranked_events.ranking.scores[: 1 if query.wants("event") else 0]
+        routed = _routed(context, best[:_ROUTED], max(ranked_events.best_relevance, best[0].score))
+        routed = sorted(_with_priors_lowered(routed, event_scores.max(initial=-np.inf)), key=lambda match: -match.score)
+        best = routed + best[_ROUTED:]
     return Ranked(best, total)
 
 
@@ -112,6 +116,7 @@ def _routed(context: QueryContext, matches: list[Match], best_relevance: float) 
     features = {"utility": partial(_utility, context, entries), "completion": partial(_completed, context, entries)}
     status = np.array([recipe.STATUS_GAINS.get(context.view.verdicts.status(entry.schema), 0) for entry in entries])
     gains = routers.route(context, Ranking(np.arange(len(matches)), {}), near, features, status)
+    gains = gains.adding(worth=_WORTH * near * np.array([worth.share(entry.schema) for entry in entries]))
     if context.weight("causal"):
         gains = gains.adding(causal=recipe.SCHEMA_LINK_SHARE * (scores[0] - scores) * _linked_to_first(entries))
     if context.situation:

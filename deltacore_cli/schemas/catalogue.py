@@ -13,6 +13,7 @@ from deltacore_cli.core.times import HOUR
 from deltacore_cli.core.verdicts import SUPERSEDED
 from deltacore_cli.core.view import View
 from deltacore_cli.episodes import credit
+from deltacore_cli.schemas import worth
 from deltacore_cli.schemas.wording import joined, worded
 from store_format import arrays, knowledge_index
 from store_format.arrays import Array
@@ -223,6 +224,10 @@ class Catalogue:
 
     def entries(self, *, synthetic: bool = False) -> list[Entry]:
         return [self.entry(index, int(place)) for index, places in self.places(synthetic=synthetic) for place in places]
+
+    def ranked(self, *, synthetic: bool = False) -> list[Entry]:
+        """Those that tell most come first."""
+        return worth.ranked(self.entries(synthetic=synthetic), lambda entry: entry.schema)
 
     def entry(self, knowledge_index: KnowledgeIndex, place: int) -> Entry:
         """A published schema has one, which keeps what it has worked out."""

@@ -1,4 +1,4 @@
-"""What each event is like: its role, its template, its error's, and its concepts. Those of segments merge without a trace."""
+"""What each event is like: its role, template, error and concepts. Those of segments merge without a trace."""
 
 import json
 from bisect import bisect_right

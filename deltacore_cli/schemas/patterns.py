@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deltacore_cli.core.times import DAY
+from deltacore_cli.episodes.failures import Failures
 from deltacore_cli.episodes.owner_events import OwnerEvents
-from deltacore_cli.episodes.remedies import Timeline
 from deltacore_cli.models.chunks import normalise
-from deltacore_cli.schemas import templates
+from deltacore_cli.schemas import templates, worth
 from deltacore_cli.schemas.catalogue import schema_id
 from deltacore_cli.schemas.features import Features
 from deltacore_cli.schemas.grouping import Groups
+from deltacore_cli.schemas.roles import Role
 from deltacore_cli.schemas.wording import worded
+from deltacore_cli.schemas.worth import Tells
 from deltacore_cli.trust.drift import drifts
-from store_format import arrays, terms
+from store_format import arrays, index, terms
 from store_format.arrays import Array, spread
 from store_format.hashing import key
 from store_format.knowledge import Knowledge, Link, Schema
@@ -26,8 +27,7 @@ CENTROID_SAMPLE = 16
 
 _LEAST_SUPPORT = 2
 _LEAST_TURNS, _LEAST_TURN_TERMS = 3, 3  # "Thanks!" is no pattern, however often it is said
-_FAILURES_READ = 50  # a schema's latest, for its remedy
-_STALE_AFTER = 30 * DAY  # of the scope's own time
+_FAILURES_READ = 16  # a schema's latest, for its remedy
 _OSCILLATIONS = 3
 _RELEARNED = 10
 
@@ -43,14 +43,20 @@ class Patterns:
     def __init__(self, owned: OwnerEvents, features: Features) -> None:
         self.owned, self._features = owned, features
         self.groups = Groups(owned, features)
-        self._support = support = np.bincount(self.groups.labels)
-        enough = np.flatnonzero(support[self.groups.labels] >= _LEAST_SUPPORT)
+        self.roles = features.roles[owned.rows]
+        self.failures = Failures(owned.snapshot, owned.rows, owned.credits)
+        # What an agent says as it works is no pattern of the work.
+        is_narration = owned.turns & (owned.columns.actor == np.uint64(index.actor_key("assistant")))
+        self._plain = (self.roles == Role.PLAIN) & ~is_narration
+        self._support = support = np.bincount(self.groups.labels[self._plain], minlength=len(self.groups.keys))
+        enough = np.flatnonzero(self._plain & (support[self.groups.labels] >= _LEAST_SUPPORT))
         members = {group: enough[positions] for group, positions in arrays.groups(self.groups.labels[enough])}
         largest = sorted(members, key=lambda group: -support[group])[: owned.settings.sleep.max_schemas]
         self.members = {
             group: members[group] for group in sorted(largest) if self._deserves_schema(group, members[group])
         }
         self.remedies: dict[int, Remedy] = {}
+        self.usual_failures: dict[int, Array] = {}  # those with the error that a schema names
         self.changes = {drift.action: drift.row for drift in drifts(owned.snapshot, owned.rows)}  # of tools
         self.schemas = {group: self._schema(group, events) for group, events in self.members.items()}
 
@@ -102,13 +108,14 @@ class Patterns:
         signs, times = owned.columns.sign[members], owned.columns.ts[members]
         successes, failures = int((signs > 0).sum()), int((signs < 0).sum())
         error, alike = self._usual_error(members[signs < 0])
+        self.usual_failures[group] = alike
         wavering = self._find_remedy(group, alike[-_FAILURES_READ:])
         remedy = self.pattern(self.remedies[group].group) if group in self.remedies else None
         tried = successes + failures
         split = not remedy and tried >= 6 and min(successes, failures) >= 0.35 * tried
         if self._predates_change(members):
             reliability = "degraded"
-        elif self._newest - times.max() > _STALE_AFTER:
+        elif owned.is_stale(int(times.max())):
             reliability = "stale"
         else:
             reliability = "conflicted" if wavering or split else "nominal"
@@ -132,7 +139,18 @@ class Patterns:
                 first_ts=int(times.min()),
                 last_ts=int(times.max()),
                 touched_at=int(owned.columns.recorded_at[members].max()),
+                worth=self._worth(members, alike, has_remedy=remedy is not None),
             )
+        )
+
+    def _worth(self, members: Array, failures: Array, *, has_remedy: bool) -> float:
+        columns = self.owned.columns
+        if has_remedy or len(failures) > 1:
+            episodes = len(arrays.distinct(columns.episode[failures]))
+            return worth.measure(Tells.REMEDY if has_remedy else Tells.WARNING, episodes)
+        is_call = columns.action[members[0]] and columns.sign[members].any()
+        return worth.measure(
+            Tells.NOTHING if is_call or self.owned.turns[members[0]] else Tells.RECURRENCE, len(members)
         )
 
     def _predates_change(self, members: Array) -> bool:
@@ -151,42 +169,35 @@ class Patterns:
 
     def _find_remedy(self, group: int, failures: Array) -> bool:
         """Note the step that most often led from failure to success. Returns whether the lead kept changing."""
-        owned, labels = self.owned, self.groups.labels
         votes: Counter[int] = Counter()
-        worth: dict[int, float] = {}
+        weights: dict[int, float] = {}
         leaders, resolved = [], 0
-        for row in owned.rows[failures].tolist():
-            steps = self._timeline.resolution(row, self._kinds)
-            if len(steps):
-                resolved += 1
-            merits = np.nan_to_num(owned.credits.merit(steps))
-            steps = np.searchsorted(owned.rows, steps)
-            taken = {
-                int(labels[event]): merit for event, merit in zip(steps, merits, strict=True) if not owned.turns[event]
-            }
-            taken.pop(group, None)
-            for order, (step, merit) in enumerate(taken.items()):
+        for row in self.owned.rows[failures].tolist():
+            taken = self._steps_after(row, group)
+            resolved += taken is not None
+            for order, (step, merit) in enumerate((taken or {}).items()):
                 votes[step] += 1
                 # A step that is taken all the time says less; of equals, the last before the success wins.
-                worth[step] = worth.get(step, 0) + (1 + merit + order * 1e-3) / self._support[step] ** 0.25
+                weights[step] = weights.get(step, 0) + (1 + merit + order * 1e-3) / self._support[step] ** 0.25
             if taken:
-                leaders.append(max(worth, key=worth.__getitem__))
+                leaders.append(max(weights, key=weights.__getitem__))
         if leaders and 3 * votes[leaders[-1]] >= resolved:
             self.remedies[group] = Remedy(leaders[-1], votes[leaders[-1]])
         return sum(one != other for one, other in pairwise(leaders[-10:])) >= _OSCILLATIONS
 
-    @cached_property
-    def _timeline(self) -> Timeline:
-        return Timeline(self.owned.snapshot, self.owned.rows)
-
-    @cached_property
-    def _kinds(self) -> Array:
-        return self.groups.labels + 1
-
-    @cached_property
-    def _newest(self) -> int:
-        """The scope's own present. An event that is dated ahead does not move it."""
-        return int(min(self.owned.columns.ts.max(), self.owned.columns.recorded_at.max()))
+    def _steps_after(self, failure: int, group: int) -> dict[int, float] | None:
+        """The groups of the plain steps that resolved a failure, each with its merit. None if nothing did."""
+        owned, labels = self.owned, self.groups.labels
+        if (remedy := self.failures.remedy(failure)) is None:
+            return None
+        # If other arguments or another tool made a call pass, what came between did not. The error's schema tells that.
+        failed, closing = (self.failures.move(row).event for row in (remedy.failure, remedy.last_step))
+        if failed.args and not failed.raw_text and failed.attempt != closing.attempt:
+            return {}
+        events = np.searchsorted(owned.rows, remedy.rows)
+        events = events[self._plain[events] & ~owned.turns[events] & (labels[events] != group)]
+        merits = np.nan_to_num(owned.credits.merit(owned.rows[events]))
+        return dict(zip(labels[events].tolist(), merits.tolist(), strict=True))
 
     @cached_property
     def _actions(self) -> dict[int, str | None]:

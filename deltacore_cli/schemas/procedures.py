@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from deltacore_cli.core.verdicts import SUPERSEDED, status_of
+from deltacore_cli.schemas import worth
 from deltacore_cli.schemas.catalogue import schema_id
 from deltacore_cli.schemas.patterns import Patterns
+from deltacore_cli.schemas.roles import Role
 from deltacore_cli.schemas.wording import joined, worded
+from deltacore_cli.schemas.worth import Tells
 from store_format import arrays
 from store_format.arrays import Array
 from store_format.knowledge import Knowledge, Link, Schema
@@ -47,7 +50,8 @@ class _Steps:
 
     def __init__(self, patterns: Patterns) -> None:
         columns = patterns.owned.columns
-        events = np.flatnonzero((columns.action != 0) | (columns.sign != 0))
+        is_step = (patterns.roles == Role.PLAIN) | (patterns.roles == Role.COMMAND)  # looking around is none
+        events = np.flatnonzero(is_step & ((columns.action != 0) | (columns.sign != 0)))
         self._events = events = events[np.lexsort((columns.ts[events], columns.episode[events]))]
         verdicts = (note for note in patterns.owned.notes if note.kind == "validate")
         retired = {note.target for note in verdicts if status_of(note) == SUPERSEDED}
@@ -136,6 +140,7 @@ def _add(knowledge: Knowledge, patterns: Patterns, procedure: _Procedure) -> Non
         first_ts=int(owned.columns.ts[events].min()),
         last_ts=int(owned.columns.ts[events].max()),
         touched_at=int(owned.columns.recorded_at[events].max()),
+        worth=worth.measure(Tells.ROUTINE, len(arrays.distinct(owned.columns.episode[events]))),
     )
     knowledge.schemas.append(worded(schema))
     knowledge.members[schema.key] = owned.columns.seq[events]

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
-from deltacore_cli.episodes.commands import COMMANDS
 from deltacore_cli.schemas.opposites import is_polar
 from store_format.events import Event, plain, words
 from store_format.hashing import key
@@ -18,6 +17,7 @@ MAX_TOKENS = 48
 _MAX_CHARACTERS = 2000
 _SHORT_ARGUMENT = 12  # words; a longer argument is content, and is masked whole
 _NAMED_ARGUMENTS = 2  # a call that has more is known by its tool: a list of their names says nothing
+_COMMANDS = frozenset({"command", "cmd", "sql", "statement", "script"})  # arguments that are the action itself
 _PIECE = re.compile(rf"(=?)([^\s=,;()\[\]{{}}<>\"'`|\u3000-\u303f\uff00-\uff20{UNSPACED}]+)")
 _VARIABLE = re.compile(r".*\d|.*[/\\@].|.+\.\w+\.\w|[\w-]+\.[a-z]{1,4}$|[a-f]{12,}$")
 _CALENDAR = frozenset("Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec UTC GMT".split())  # noqa: SIM905
@@ -47,11 +47,11 @@ def of_event(event: Event) -> Template:
         given = {str(value): name for name, value in args.items() if type(value) in (str, int, float)}
         return _tokens(event.raw_text, ({event.entity: "entity"} if event.entity else {}) | given)
     tokens = [_word(word) for word in (event.action or "").split()] if args else _tokens(event.text, {})
-    is_brief = len(args.keys() - COMMANDS) <= _NAMED_ARGUMENTS
+    is_brief = len(args.keys() - _COMMANDS) <= _NAMED_ARGUMENTS
     for name, value in args.items():
-        if isinstance(value, str) and 0 < len(value.split()) <= _SHORT_ARGUMENT and name in COMMANDS:
+        if isinstance(value, str) and 0 < len(value.split()) <= _SHORT_ARGUMENT and name in _COMMANDS:
             tokens += _tokens(value, {})
-        elif is_brief or name in COMMANDS:
+        elif is_brief or name in _COMMANDS:
             short = type(value) in (str, int, float, bool) and len(str(value)) <= 40
             tokens.append(Token(f"{name}={SLOT}", f"<{name}>", f"{name}={value}" if short else None))
     return tokens[:MAX_TOKENS]

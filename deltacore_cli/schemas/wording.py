@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
+from deltacore_cli.core.display import brief
 from store_format.knowledge import Schema
+
+_CODE = 140  # characters
 
 
 def worded(schema: Schema) -> Schema:
@@ -11,11 +14,16 @@ def worded(schema: Schema) -> Schema:
     if schema.origin != "learned":
         clauses = [decision, record]
     elif schema.form == "pattern" and schema.failures and decision not in (None, schema.pattern):
-        clauses = [record, f"succeeded after '{decision}'"]
+        clauses = [record, f"succeeded after '{decision}'" if schema.successes else f"'{decision}' worked next"]
     else:
         clauses = [record]
     said = "; ".join(filter(None, clauses))
     return schema._replace(text=f"{schema.pattern}: {said}" if said else schema.pattern)
+
+
+def gist(schema: Schema) -> str:
+    """What it is about. That of a learned one is without its counts, so that its vector outlasts them."""
+    return ": ".join(filter(None, (schema.pattern, schema.decision))) if schema.origin == "learned" else schema.text
 
 
 def joined(form: str, patterns: Sequence[str]) -> str:
@@ -24,6 +32,14 @@ def joined(form: str, patterns: Sequence[str]) -> str:
         otherwise = f", else {patterns[2]}" if patterns[2:] else ""
         return f"if '{patterns[0]}' fails, {patterns[1]}{otherwise}"
     return ", then ".join(patterns) if form == "sequence" else f"{' and '.join(patterns)}, in any order"
+
+
+def code(text: str) -> str:
+    return f"`{brief(text, _CODE)}`"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def _record(schema: Schema) -> str | None:

@@ -21,8 +21,8 @@ class Tells(Enum):
     PRACTICE = 3.0  # how to build, test, lint or format; which files change together
     WARNING = 2.0  # an error with no known remedy
     ROUTINE = 1.0  # another usual command, an order of steps, or a file with its test
-    RECURRENCE = 0.1  # only that something is often logged or said
-    NOTHING = 0.0  # that a tool works
+    RECURRENCE = 0.1  # only that something is often logged
+    NOTHING = 0.0  # that a tool works, or that people often say something
 
 
 def measure(tells: Tells, episodes: int) -> float:
@@ -34,8 +34,9 @@ def of(schema: Schema) -> float:
     return schema.worth * (1 if schema.reliability == "nominal" else _DOUBTFUL)
 
 
-def tells_nothing(origin: str, worth: float) -> bool:
-    return origin == "learned" and not worth
+def share(schema: Schema) -> float:
+    """Its worth, from 0 to 1. What the operator wrote is worth all."""
+    return 1.0 if schema.origin == "operator" else of(schema) / (of(schema) + Tells.REMEDY.value)
 
 
 def ranked(items: Iterable[Listed], schema_of: Callable[[Listed], Schema]) -> list[Listed]:

@@ -10,10 +10,8 @@ from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.schemas import history, priors
 from deltacore_cli.schemas.catalogue import MAX_DEPTH, MAX_PARTS, schema_id
 from store_format.details import SchemaChange
-from store_format.knowledge import Schema
+from store_format.knowledge import PROCEDURES, Schema
 from store_format.owners import Owner
-
-_FORMS = ("sequence", "parallel", "conditional")
 
 
 def put(workspace: Workspace, pattern: str | None, decision: str | None, id: str | None) -> NoteLine:
@@ -39,8 +37,9 @@ def of_priors(workspace: Workspace, domain: str) -> list[NoteLine]:
 
 
 def compose(workspace: Workspace, ids: Sequence[str], form: str) -> NoteLine:
-    if form not in _FORMS:
-        raise UsageError(f"form must be one of {', '.join(_FORMS)}, not {quote(form)}")
+    form = form.lower()
+    if form not in PROCEDURES:
+        raise UsageError(f"form must be one of {', '.join(PROCEDURES)}, not {quote(form)}")
     if len(set(ids)) < 2 or (form == "conditional" and len(ids) > 3):
         raise UsageError("give two or more schemas; for a conditional: what fails, what then, and at most what else")
     if len(ids) > MAX_PARTS:

@@ -10,12 +10,13 @@ from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.view import View
 from deltacore_cli.deriving.publishing import Edition
 from deltacore_cli.rules.rulebook import IN_FORCE, strength
+from deltacore_cli.schemas import worth
 from deltacore_cli.schemas.calibration import Calibration
 from deltacore_cli.sleep.report import SleepReport
 from store_format import arrays
 from store_format.arrays import Array
-from store_format.hashing import key
-from store_format.knowledge import Rule, Schema
+from store_format.hashing import key, keys
+from store_format.knowledge import PROCEDURES, Rule, Schema
 from store_format.owner_keys import OwnerKeys
 from store_format.snapshot import Snapshot
 
@@ -50,8 +51,8 @@ def _describe_schemas(report: SleepReport, edition: Edition, scope: Scope) -> No
     report.schemas_updated = len(changed) - report.schemas_created
     hypotheses = [schema for schema in before.values() if schema.origin == "synthetic"]
     report.hypotheses_confirmed = sum(schema.id in edition.derived.established for schema in hypotheses)
-    changed.sort(key=lambda schema: (schema.depth, -schema.failures, -schema.support))
-    report.learned += [placed(schema.text, schema.repo) for schema in changed if scope.sees(schema.owner)][:_TOLD]
+    told = worth.ranked((schema for schema in changed if schema.worth and scope.sees(schema.owner)), lambda same: same)
+    report.learned += [placed(schema.text, schema.repo) for schema in told[:_TOLD]]
 
 
 def _describe_rules(report: SleepReport, edition: Edition, scope: Scope) -> None:
@@ -71,7 +72,7 @@ def _count_composed(report: SleepReport, edition: Edition, scope: Scope) -> None
     schemas = edition.knowledge_index.schemas
     if scope.given:
         schemas = arrays.take(schemas, View(edition.snapshot, scope).owns(edition.knowledge_index.schema_owners))
-    report.procedures = int(np.sum((schemas.origin == key("learned")) & (schemas.form != key("pattern"))))
+    report.procedures = int(np.sum((schemas.origin == key("learned")) & arrays.among(schemas.form, keys(PROCEDURES))))
     report.hypotheses = int(np.sum(schemas.origin == key("synthetic")))
 
 

@@ -1,0 +1,118 @@
+"""A remedy as a short phrase, which follows "resolved by"."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from pathlib import PurePosixPath
+
+from deltacore_cli.core.display import brief
+from deltacore_cli.episodes import endings
+from deltacore_cli.episodes.errors import Error
+from deltacore_cli.episodes.failures import Failures
+from deltacore_cli.episodes.moves import Move
+from deltacore_cli.episodes.remedies import Remedy
+from deltacore_cli.schemas.wording import code, listed
+
+_HUNK = re.compile(r"^(?=[-+] )((?:- .*\n)*+)((?:\+ .*\n)*+)", re.MULTILINE)
+_CUT = re.compile(r"^(?:[-+] )?… \d", re.MULTILINE)
+_CONTINUED = re.compile(r"(?<=[{(\[,:;|&])\n|\n(?=[})\]])")
+_PHRASE = 200  # characters
+_EXPLANATION = 220
+_MOST_HUNKS = 3
+_BRACKETS = 8  # characters; a shorter line may be the same by chance
+
+
+def of(remedy: Remedy, error: Error, failures: Failures) -> str:
+    failure, closing = failures.move(remedy.failure), failures.move(remedy.last_step)
+    moves = {move.event.id: move for move in map(failures.move, remedy.rows)}
+    phrases: list[str] = []
+    is_intricate = False
+    for step in remedy.steps:
+        move, text = moves[step["id"]], step["text"]
+        if move is closing:
+            phrases += _of_retry(text, failure, closing, error)
+        elif text.startswith("edit ") and move.work.edits:
+            phrases.append(_of_edit(text))
+            is_intricate |= _is_intricate(text)
+        else:
+            phrases.append(_of_call(text, move))
+    if is_intricate and remedy.explanation:
+        files = {PurePosixPath(edit.path).name: None for move in moves.values() for edit in move.work.edits}
+        return f'editing {listed(list(files)[:2])}: "{brief(remedy.explanation, _EXPLANATION)}"'
+    return _joined(list(dict.fromkeys(phrases))) or "trying again, with no change"
+
+
+def _joined(phrases: list[str]) -> str:
+    kept = _fitting(phrases)
+    return ", then ".join(kept) + ("" if kept == phrases else ", among other steps")
+
+
+def _fitting(phrases: list[str]) -> list[str]:
+    """The first, and as many more as fit."""
+    lengths = accumulate(map(len, phrases))
+    return [phrase for phrase, length in zip(phrases, lengths, strict=True) if length <= _PHRASE] or phrases[:1]
+
+
+def _of_retry(text: str, failure: Move, closing: Move, error: Error) -> Iterator[str]:
+    """How the call that passed differed from the one that failed, if it did."""
+    if closing.script is not None:
+        if "\ninstead of: " in text:
+            yield f"running {code(_one_line(closing.script))} instead"
+        elif changes := _changes(text):
+            yield listed(changes[:_MOST_HUNKS])
+    elif closing.event.action != failure.event.action or not closing.event.action:
+        yield f"{_of_call(text, closing)} instead"
+    elif changed := list(endings.changed_arguments(failure, closing)):
+        # The values belong to one customer or one job, and would mislead the next.
+        blamed = [name for name, before, _ in changed if endings.is_blamed(error, name, before)]
+        yield f"calling it again with a corrected {listed(list(map(code, blamed or [changed[0][0]])))}"
+
+
+def _of_call(text: str, move: Move) -> str:
+    if move.script is not None:
+        return f"running {code(text)}"
+    return f"'{brief(text, _PHRASE)}'" if move.event.raw_text else f"calling {move.event.action}"
+
+
+def _of_edit(text: str) -> str:
+    name = PurePosixPath(text.partition("
+")[0].removeprefix("edit ")).name
+    changes = _changes(text)
+    if not changes:
+        return f"editing {name}"
+    kept = _fitting(changes)
+    return f"{listed(kept)} in {name}" + ("" if kept == changes and not _CUT.search(text) else ", and more there")
+
+
+def _is_intricate(diff: str) -> bool:
+    """Whether a few quoted lines would not make it understood: it is long, or it moves lines."""
+    removed, added = ({line[2:].strip() for line in diff.splitlines() if line.startswith(mark)} for mark in "-+")
+    moved = {line for line in removed & added if len(line) > _BRACKETS}
+    return bool(moved or _CUT.search(diff)) or len(_changes(diff)) > _MOST_HUNKS
+
+
+def _changes(diff: str) -> list[str]:
+    hunks = dict.fromkeys((_side(removed), _side(added)) for removed, added in _HUNK.findall(f"{diff}
+"))
+    return [_change(old, new) for old, new in hunks if old != new]
+
+
+def _side(marked: str) -> str:
+    return _one_line("
+".join(line[2:] for line in marked.splitlines() if not _CUT.match(line)))
+
+
+def _one_line(source: str) -> str:
+    lines = "
+".join(filter(None, map(str.strip, source.replace("\
+", " ").splitlines())))
+    return _CONTINUED.sub(" ", lines).replace("
+", "; ")
+
+
+def _change(old: str, new: str) -> str:
+    if not (old and new):
+        return f"adding {code(new)}" if new else f"removing {code(old)}"
+    if new.startswith(f"{old} "):
+        return f"adding {code(new.removeprefix(old))} to {code(old)}"
+    return f"changing {code(old)} to {code(new)}"
