@@ -8,8 +8,7 @@ from math import comb
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from deltacore_cli.readers import tools
-from store_format.events import Event
+from deltacore_cli.episodes.runs import Call
 
 _LEAST_EPISODES = 3
 _LEAST_SHARE = 2 / 3  # of the episodes that changed the rarer file
@@ -33,8 +32,8 @@ class FileGroup(NamedTuple):
     is_obvious: bool  # a file and its own test
 
 
-def groups(calls: Iterable[tuple[int, int, Event]]) -> list[FileGroup]:
-    """From each call's row, episode and event, in order. The most telling come first, and no file is in two."""
+def groups(calls: Iterable[Call]) -> list[FileGroup]:
+    """From calls in order. The most telling come first, and no file is in two."""
     changes = _changes(calls)
     files_of = defaultdict(list)
     for path in sorted(changes):
@@ -58,12 +57,12 @@ def groups(calls: Iterable[tuple[int, int, Event]]) -> list[FileGroup]:
     return chosen
 
 
-def _changes(calls: Iterable[tuple[int, int, Event]]) -> Changes:
+def _changes(calls: Iterable[Call]) -> Changes:
     """A file that an episode made itself is left out of it: most are scratch files."""
     changes: Changes = defaultdict(dict)
     created = set()
-    for row, episode, event in calls:
-        for edit in tools.edits_of(event) if event.sign >= 0 else ():
+    for row, episode, event, work in calls:
+        for edit in work.edits if event.sign >= 0 else ():
             if path := from_top(edit.path, event.repo_path):
                 if edit.whole:
                     created.add((path, episode))

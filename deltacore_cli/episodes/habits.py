@@ -10,11 +10,10 @@ import numpy as np
 
 from deltacore_cli.episodes import cochanges, runs
 from deltacore_cli.episodes.cochanges import FileGroup
-from deltacore_cli.episodes.runs import Purpose, Run
+from deltacore_cli.episodes.runs import Call, Purpose, Run
 from deltacore_cli.readers import tools
 from store_format import arrays
 from store_format.arrays import Array
-from store_format.events import Event
 from store_format.hashing import paired
 from store_format.snapshot import Snapshot
 
@@ -88,7 +87,7 @@ class Habits:
         return list(runs.of_calls(self._calls))
 
     @cached_property
-    def _calls(self) -> list[tuple[int, int, Event]]:
+    def _calls(self) -> list[Call]:
         """One call shows what its tool does with those arguments, so the others need not be read to pass them by."""
         snapshot = self._snapshot
         rows = self._rows[snapshot.columns.action[self._rows] != 0]
@@ -98,7 +97,7 @@ class Habits:
         wanted = np.array([bool(tools.script_of(event) or tools.edits_of(event)) for event in samples], bool)
         rows = rows[arrays.among(shapes, shapes[latest[wanted]])][-self._most :]
         events = snapshot.partial_events(rows, runs.FIELDS)
-        return list(zip(rows.tolist(), snapshot.episodes(rows).tolist(), events, strict=True))
+        return list(map(Call, rows.tolist(), snapshot.episodes(rows).tolist(), events, map(tools.work_of, events)))
 
 
 def _usual(all_runs: Sequence[Run]) -> UsualCommand | None:

@@ -10,12 +10,13 @@ from typing import Literal, NamedTuple
 
 from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell import names, programs, script
+from deltacore_cli.readers.shell.edits import Work
 from deltacore_cli.readers.shell.script import Command
 from store_format.events import Event
 
 Purpose = Literal["build", "test", "lint", "format", "other"]
 
-FIELDS = ("action", "args", "result", "outcome", "exit_code", "sign", "repo_path")
+FIELDS = ("action", "args", "result", "exit_code", "sign", "repo_path")
 
 _PURPOSES: dict[Purpose, re.Pattern[str]] = {
     "format": re.compile(r"\b(?:\w*fmt|format|black|prettier|isort|gofumpt|goimports|spotless\w*)\b"),
@@ -29,6 +30,13 @@ _EVERYDAY = frozenset({"git", "hg", "svn", "jj", "gh", "glab", "kill", "pkill", 
 _SHELL_WORDS = frozenset({"exit", "return", "wait", "unset", "trap", "case", "local", "eval", "mktemp", "break"})
 _TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/folders)(?:/|$)|\$")
 _NOT_INSTALLED = (126, 127)  # the shell's exit statuses
+
+
+class Call(NamedTuple):
+    row: int
+    episode: int
+    event: Event  # with `FIELDS`
+    work: Work
 
 
 class Run(NamedTuple):
@@ -46,27 +54,19 @@ def purpose_of(name: str) -> Purpose:
     return next((purpose for purpose, wording in _PURPOSES.items() if wording.search(name)), "other")
 
 
-def of_calls(calls: Iterable[tuple[int, int, Event]]) -> Iterator[Run]:
-    """From each call's row, episode and event, in order. A script that its episode wrote is a scratch file."""
+def of_calls(calls: Iterable[Call]) -> Iterator[Run]:
+    """In order. A script that its episode wrote is a scratch file."""
     written: dict[int, set[str]] = defaultdict(set)
-    for row, episode, event in calls:
-        text = tools.script_of(event) or ""
-        written[episode].update(PurePosixPath(edit.path).name for edit in tools.edits_of(event) if edit.whole)
-        working = list(_working(script.commands(text), event.repo_path))
+    for row, episode, event, work in calls:
+        written[episode].update(PurePosixPath(edit.path).name for edit in work.edits if edit.whole)
+        text = work.commands and tools.script_of(event)
+        working = list(_working(script.commands(text), event.repo_path)) if text else []
         for command, folder in working:
             name = _name(command, folder)
             if name and PurePosixPath(name.split()[0]).name not in written[episode]:
                 sign = event.sign if event.sign > 0 or len(working) == 1 else 0
-                yield Run(
-                    row,
-                    episode,
-                    name,
-                    _line(command),
-                    _line(command._replace(arguments=())),
-                    folder,
-                    sign,
-                    _started(command, event),
-                )
+                line, launch = _line(command), _line(command._replace(arguments=()))
+                yield Run(row, episode, name, line, launch, folder, sign, _started(command, event))
 
 
 def _working(commands: list[Command], top: str | None) -> Iterator[tuple[Command, str]]:

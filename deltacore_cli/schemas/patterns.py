@@ -149,9 +149,8 @@ class Patterns:
             episodes = len(arrays.distinct(columns.episode[failures]))
             return worth.measure(Tells.REMEDY if has_remedy else Tells.WARNING, episodes)
         is_call = columns.action[members[0]] and columns.sign[members].any()
-        return worth.measure(
-            Tells.NOTHING if is_call or self.owned.turns[members[0]] else Tells.RECURRENCE, len(members)
-        )
+        tells = Tells.NOTHING if is_call or self.owned.turns[members[0]] else Tells.RECURRENCE
+        return worth.measure(tells, len(members))
 
     def _predates_change(self, members: Array) -> bool:
         """Whether its tool has changed, and it has had too few calls since to speak for the new one."""

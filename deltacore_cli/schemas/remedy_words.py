@@ -75,8 +75,7 @@ def _of_call(text: str, move: Move) -> str:
 
 
 def _of_edit(text: str) -> str:
-    name = PurePosixPath(text.partition("
-")[0].removeprefix("edit ")).name
+    name = PurePosixPath(text.partition("\n")[0].removeprefix("edit ")).name
     changes = _changes(text)
     if not changes:
         return f"editing {name}"
@@ -92,22 +91,17 @@ def _is_intricate(diff: str) -> bool:
 
 
 def _changes(diff: str) -> list[str]:
-    hunks = dict.fromkeys((_side(removed), _side(added)) for removed, added in _HUNK.findall(f"{diff}
-"))
+    hunks = dict.fromkeys((_side(removed), _side(added)) for removed, added in _HUNK.findall(f"{diff}\n"))
     return [_change(old, new) for old, new in hunks if old != new]
 
 
 def _side(marked: str) -> str:
-    return _one_line("
-".join(line[2:] for line in marked.splitlines() if not _CUT.match(line)))
+    return _one_line("\n".join(line[2:] for line in marked.splitlines() if not _CUT.match(line)))
 
 
 def _one_line(source: str) -> str:
-    lines = "
-".join(filter(None, map(str.strip, source.replace("\
-", " ").splitlines())))
-    return _CONTINUED.sub(" ", lines).replace("
-", "; ")
+    lines = "\n".join(filter(None, map(str.strip, source.replace("\\\n", " ").splitlines())))
+    return _CONTINUED.sub(" ", lines).replace("\n", "; ")
 
 
 def _change(old: str, new: str) -> str:
