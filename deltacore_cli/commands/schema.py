@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from deltacore_cli.recall.packet import Memory
 
 _SHOWN = 50
+_LONGEST = 600  # characters
 
 Id = Annotated[str, argument("The schema.", "ID")]
 
@@ -33,10 +34,11 @@ schema = group(
 def list_all(
     call: Call,
     limit: Annotated[int | None, option("The first N; 50, or all with --json.", "N", "-n", "--limit", min=1)] = None,
+    everything: Annotated[bool, flag("--all", "Also list those that only count events, as --json does.")] = False,
     include_synthetic: Annotated[bool, flag("--include-synthetic", "Also list sleep's hypotheses.")] = False,
     include_deltas: Annotated[bool, flag("--include-deltas", "Give all events of each, not the last three.")] = False,
 ) -> None:
-    """List schemas: written ones, then the best supported.
+    """List schemas: written ones, then those that tell most.
 
     \b
     Example:
@@ -45,7 +47,7 @@ def list_all(
     most = limit or (None if call.json else _SHOWN + 1)  # one more tells whether there are more
     schemas = call.open().schema_list(limit=most, include_synthetic=include_synthetic, include_deltas=include_deltas)
     if_empty = "There are no schemas yet; `deltacore sleep` learns them from events that recur."
-    call.answer_list(schemas, partial(_draw, shown=limit or _SHOWN), if_empty, listed_schema)
+    call.answer_list(schemas, partial(_draw, shown=limit or _SHOWN, everything=everything), if_empty, listed_schema)
 
 
 @schema.command()
@@ -122,19 +124,28 @@ def _report(call: Call, memory: Memory) -> None:
     call.report(listed_schema(memory), f"{memory.id}: {display.brief(memory.text)}")
 
 
-def _draw(schemas: Sequence[Memory], shown: int) -> None:
+def _draw(schemas: Sequence[Memory], shown: int, *, everything: bool) -> None:
+    telling = schemas if everything else list(filter(_tells, schemas)) or schemas
     rows = (
-        [display.brief(display.placed(memory.text, memory.repo)), _status(memory), memory.id]
-        for memory in schemas[:shown]
+        [number, output.lines(output.cell(display.brief(memory.text, _LONGEST)), output.cell(_details(memory), "dim"))]
+        for number, memory in enumerate(telling[:shown], 1)
     )
-    output.table(["schema", "standing", "id"], rows, wide=["schema"])
-    if len(schemas) > shown:
+    output.table(["", ""], rows)
+    if len(telling) > shown:
         output.say("There are more; -n shows them.")
+    elif len(telling) < len(schemas):
+        output.say("The rest only count events; --all lists them.")
 
 
-def _status(memory: Memory) -> str:
+def _tells(memory: Memory) -> bool:
+    assert memory.schema is not None
+    return memory.schema["origin"] != "learned" or memory.schema["worth"] > 0
+
+
+def _details(memory: Memory) -> str:
     schema = memory.schema
     assert schema is not None
     marks = (schema["origin"], schema["reliability"], memory.status)
     unusual = [mark for mark in marks if mark not in ("learned", "nominal", "unreviewed")]
-    return ", ".join([f"{schema['tier']} {memory.utility:.2f}", *unusual])
+    places = (memory.repo and f"in {memory.repo}", memory.user and f"user {memory.user}")
+    return ", ".join(filter(None, (memory.id, *places, f"last seen {memory.ts[:10]}", *unusual)))

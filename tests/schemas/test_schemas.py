@@ -36,7 +36,10 @@ def test_a_schema_reads_well(embedded):
         ([f"the cache was {state} today" for state in ("started", "stopped", "flushed")], []),
         ([f"订单{n}已发货" for n in (1, 22)] + ["订单3已取消"], ["订单<*>已发货: seen 2 times"]),
         ([{"text": "Thanks a lot!", "actor": "user"}] * 5, []),
-        ([{"action": "get", "args": {"id": id, "deep": True}} for id in "ab"], ["get deep=True <id>: seen 2 times"]),
+        ([{"action": "scan", "args": {"id": id, "deep": True}} for id in "ab"], ["scan deep=True <id>: seen 2 times"]),
+        ([{"action": "book", "args": {"seat": id, "date": id, "name": id}} for id in "ab"], ["book: seen 2 times"]),
+        ([{"action": "get", "args": {"id": id}} for id in "ab"], []),
+        ([{"text": "Now let me run the whole test suite again", "actor": "assistant"}] * 5, []),
     ],
 )
 def test_variable_parts_are_masked(memory, lines, expected):
@@ -159,16 +162,17 @@ def episodes(*orders):
         (episodes(*["build ship"] * 3), ["build, then ship"]),
         (episodes(*["lint test", "test lint"] * 2), ["lint and test, in any order"]),
         (
-            episodes(*["edit save push", "view save quit"] * 3),
+            episodes(*["edit save push", "undo save quit"] * 3),
             [
                 "edit, then save",
                 "edit, then save, then push",
                 "save, then push",
                 "save, then quit",
-                "view, then save",
-                "view, then save, then quit",
+                "undo, then save",
+                "undo, then save, then quit",
             ],
         ),
+        (episodes(*["build view ship"] * 3), ["build, then ship"]),
         (episodes("a b", "a c", "a d", "b c", "c d", "d b"), []),
         (list(deploys(3)), [f"if '{DEPLOY}' fails, release lock", f"release lock, then {DEPLOY}"]),
     ],
@@ -189,7 +193,7 @@ def test_schemas_that_are_recalled_together_are_composed(memory, clock):
 def test_a_schema_whose_remedy_oscillates_is_held_back(memory):
     records = list(deploys(8))
     for n in (1, 2, 5, 6):
-        records[3 * n + 1] |= {"text": "wait a minute", "action": "wait"}
+        records[3 * n + 1] |= {"text": "restart the runner", "action": "restart"}
     learned(memory, records)
     schema = find(memory, DEPLOY)
     assert schema.schema["reliability"] == "conflicted"
@@ -220,19 +224,20 @@ def test_an_overconfident_schema_is_lowered(memory):
     assert schema.confidence < 0.5
 
 
-def test_the_remedy_is_that_of_the_error_named(memory):
+def test_each_error_keeps_its_own_remedy(memory):
     records = []
     for n, (error, fix) in enumerate([("disk full", "prune")] * 3 + [("token expired", "log in")] * 2):
         output = f"Traceback (most recent call last):\n  line {n}\nOSError: {error}"
         records += [
             {"action": "sync", "exit_code": 1, "result": output, "episode": n},
             {"action": fix, "exit_code": 0, "episode": n},
+            {"action": "sync", "exit_code": 0, "episode": n},
         ]
         records.append({"type": "reward", "reward": fix == "log in"})
-    assert (
-        learned(memory, records)[0]
-        == "sync: failed 5 of 5 times, 3 of them with 'OSError: disk full'; succeeded after 'prune'"
-    )
+    assert learned(memory, records)[:2] == [
+        "sync: failed 5 of 10 times, 3 of them with 'OSError: disk full'; succeeded after 'prune'",
+        "sync failed with 'OSError: token expired' in 2 episodes; resolved by calling log in",
+    ]
 
 
 def test_rewording_a_composed_schema_keeps_its_parts(memory):

@@ -1,0 +1,183 @@
+"""Schemas of errors, commands and files, from a coding agent's calls and a support bot's."""
+
+import pytest
+
+from deltacore_cli import DeltaCore
+from tests.helpers import deploys, knowledge
+
+REPO = "/home/pat/shop"
+UNCHECKED = "cart/total.go:12:9: Error return value is not checked (errcheck)"
+UNUSED = "cart/tax.go:4:6: func oldRate is unused (unused)"
+
+
+def shell(command, output="ok", code=0):
+    return {"action": "Bash", "args": {"command": command}, "result": output, "exit_code": code}
+
+
+def edit(path, before="a := 1", after="a := 2", top=REPO):
+    return {"action": "Edit", "args": {"file_path": f"{top}/{path}", "old_string": before, "new_string": after}}
+
+
+def read(path, top=REPO):
+    return {"action": "Read", "args": {"file_path": f"{top}/{path}"}, "outcome": "ok"}
+
+
+def sessions(*steps_of_each, repo=REPO, name="s", **fields):
+    for number, steps in enumerate(steps_of_each):
+        for place, step in enumerate(steps):
+            yield {"id": f"{name}{number}-{place}", "episode": f"{name}{number}", "repo": repo, **fields, **step}
+
+
+def learned(memory, *records):
+    for some in records:
+        memory.ingest(some)
+    memory.sleep()
+    return [schema.text for schema in memory.schema_list()]
+
+
+def mended(error, path, before, after):
+    return [shell("make lint 2>&1 | tail", error, 1), read(path), edit(path, before, after), shell("make lint")]
+
+
+CLOSING = mended(UNCHECKED, "cart/total.go", "f.Close()", "_ = f.Close()")
+
+
+def test_looking_and_bookkeeping_teach_nothing(memory):
+    todo = {"action": "TodoWrite", "args": {"todos": ["tidy"]}, "outcome": "ok"}
+    unread = edit("a.go") | {"outcome": "failed: File has not been read yet"}
+    steps = [todo, unread, read("a.go"), edit("a.go"), shell("ls | wc -l"), shell("git add . && git commit -m x")]
+    assert learned(memory, sessions(*[steps] * 4)) == []
+
+
+def test_usual_commands_are_given_as_they_are_run(memory):
+    def steps(number):
+        return [
+            shell(f"cd {REPO} && make fmt && make lint 2>&1 | head -{number}"),
+            shell(f"python3 -m pytest tests/test_{number}.py", "/usr/bin/python3: No module named pytest", 1),
+            shell(f"PYTHONPATH=. python3 tests/runtests.py app{number}"),
+            shell("cat > probe.py <<EOF\nprint(1)\nEOF\npython3 probe.py"),
+            shell("cd web && npm run build"),
+            shell("cd /tmp/trial && make check"),
+        ]
+
+    learned(memory, sessions(*map(steps, range(3))))
+    assert sorted(schema.text for schema in memory.schema_list() if schema.schema["form"] == "command") == [
+        "To build, use `npm run build` in web/ (run in 3 episodes)",
+        "To format the code, use `make fmt` (run in 3 episodes)",
+        "To lint, use `make lint` (run in 3 episodes)",
+        "To run particular tests, use a command like `PYTHONPATH=. python3 tests/runtests.py app2` (run in 3 episodes)",
+    ]
+    (order,) = (schema for schema in memory.schema_list() if schema.text.startswith("`make fmt`"))
+    assert order.text == "`make fmt` is usually followed by `make lint` (3 of 3 times)"
+    assert [memory.show(id)["schema"]["form"] for id in order.schema["parts"]] == ["command", "command"]
+
+
+def test_files_change_together_only_beyond_chance(memory):
+    def steps(number):
+        paths = ["CHANGES.md", f"misc/{number}.go"]
+        paths += ["api/routes.go", "docs/api.md"] if number < 4 else ["db/pool.go", "db/pool_test.go"][: 20 - number]
+        return [edit(path) for path in (paths if number < 9 else paths[:2])]
+
+    assert learned(memory, sessions(*map(steps, range(14)))) == [
+        "When api/routes.go changes, docs/api.md usually does too (in 4 of 4 episodes)",
+        "When db/pool.go changes, pool_test.go usually does too (in 5 of 5 episodes)",
+    ]
+
+
+def test_two_errors_of_one_command_are_two_schemas(memory):
+    unused = mended(UNUSED, "cart/tax.go", "func oldRate() {}", "func OldRate() {}")
+    once = mended("cart/sum.go:3:1: undefined: total", "cart/sum.go", "total", "sum")
+    texts = learned(memory, sessions(CLOSING, unused, CLOSING, unused, CLOSING, once))
+    assert [text for text in texts if "failed" in text] == [
+        "`make lint` failed with 'Error return value is not checked (errcheck)' in 3 episodes; "
+        "resolved by changing `f.Close()` to `_ = f.Close()` in total.go",
+        "`make lint` failed with 'func oldRate is unused (unused)' in 2 episodes; "
+        "resolved by changing `func oldRate() {}` to `func OldRate() {}` in tax.go",
+    ]
+
+
+def test_a_support_bot_learns_refusals_and_quotes_no_customer(memory):
+    def steps(number):
+        call = {"action": "change_seat", "args": {"booking": f"B{number}", "seat": "4A", "payment_id": "gift_7"}}
+        return [
+            {"action": "find_customer", "args": {"email": "x"}, "outcome": "failed", "result": "Error: user not found"},
+            {"action": "get_booking", "args": {"booking": f"B{number}"}, "outcome": "ok"},
+            call | {"outcome": "failed", "result": "Error: payment method not found"},
+            call | {"args": call["args"] | {"payment_id": f"card_{number}"}, "outcome": "ok"},
+        ]
+
+    assert learned(memory, sessions(*map(steps, range(3)), repo=None))[:2] == [
+        "change_seat failed with 'payment method not found' in 3 episodes; "
+        "resolved by calling it again with a corrected `payment_id`",
+        "find_customer failed with 'user not found' in 3 episodes",
+    ]
+
+
+def test_checkouts_with_the_same_files_are_learned_from_together(memory):
+    def work(top, *paths):
+        return sessions([*(read(path, top) for path in paths), shell("make test")], repo=top, name=top)
+
+    clones = [work(top, "cart/total.go", "cart/tax.go") for top in (REPO, "/Users/kim/src/shop")]
+    texts = learned(memory, *clones, work("/home/pat/old/shop", "app/main.py", "app/db.py"))
+    assert texts == ["To run tests, use `make test` (run in 2 episodes)"]
+
+
+def test_every_listing_puts_first_what_tells_most(cli, memory):
+    pings = [{"action": "ping", "text": f"ping host{number}", "outcome": "ok"} for number in range(40)]
+    memory.ingest([*pings, *({"text": f"job {number} done"} for number in range(30)), *deploys(2)])
+    told = memory.sleep().learned
+    listed = [schema.text for schema in memory.schema_list()]
+    assert listed[0].startswith("deploy <service> to staging: failed 2 of 4")
+    assert told == listed[:2] == [listed[0], "job <*> done: seen 30 times"]
+    assert [schema.text for schema in memory.query(kind="schema").results] == listed
+    assert "ping" not in cli("schema", "list").out
+    assert "ping" in cli("schema", "list", "--all").out
+
+
+def test_one_family_does_not_fill_the_top(memory):
+    def steps(number):
+        errors = [f"a.go:1:1: {rule} is wrong here ({rule})" for rule in ("alpha", "beta", "gamma", "delta", "zeta")]
+        return [*(shell("golint", error, 1) for error in errors), *([shell("./sync.sh")] * (number < 4))]
+
+    tools = [{"action": "upload", "outcome": "failed: quota exceeded", "episode": f"u{n}"} for n in range(3)]
+    texts = learned(memory, sessions(*map(steps, range(4)), repo=None), tools)
+    assert [text.split()[0] for text in texts[:3]] == ["`golint`", "`golint`", "upload:"]
+
+
+def test_the_schedule_of_sleeps_leaves_no_mark(make):
+    records = list(sessions(*[[shell("make fmt"), *CLOSING]] * 4))
+    once, often = make(), make()
+    learned(once, records)
+    for start in range(0, len(records), 7):
+        learned(often, records[start : start + 7])
+    assert knowledge(often) == knowledge(once)
+    assert {schema.schema["form"] for schema in once.schema_list()} == {"command", "error", "sequence"}
+
+
+@pytest.fixture
+def explained(memory):
+    """An error whose remedy is too long to quote, so that its schema quotes what the agent said of it."""
+    moved = edit("cart/total.go", "\n".join(f"close{n}()" for n in range(9)), "defer closeAll(f)")
+    said = {"actor": "assistant", "source": "notes", "text": "The errcheck error is because Quillon drops the value."}
+    steps = [CLOSING[0], said, moved, CLOSING[-1]]
+    assert "Quillon" in learned(memory, sessions(CLOSING[:1], CLOSING[:1], steps))[0]
+    return memory
+
+
+def test_erasing_an_explanation_reaches_the_schema_and_its_history(explained):
+    id = explained.schema_list()[0].id
+    learned(explained, sessions(CLOSING[:1], name="later"))
+    explained.forget("Quillon")
+    assert "errcheck" in explained.show(id)["text"]
+    assert "Quillon" not in str([explained.schema_history(id), list(explained.sql("FROM versions"))])
+
+
+def test_a_schema_that_quotes_a_withdrawn_event_is_hidden_at_once(explained):
+    explained.source_block("notes")
+    assert not any("Quillon" in schema.text for schema in explained.schema_list())
+
+
+def test_one_users_lessons_reach_no_other(memory):
+    learned(memory, sessions(CLOSING, CLOSING, user="ann"))
+    assert len(DeltaCore(memory.path, user="ann").schema_list()) == 2
+    assert DeltaCore(memory.path, user="bob").schema_list() == []
