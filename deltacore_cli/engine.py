@@ -155,7 +155,7 @@ class DeltaCore:
 
         options = Options(defer_embedding, keep_repeats, Defaults(episode, source, entity, actor), on_ack, stop)
         pipeline = Pipeline(self._workspace, options)
-        pipeline.read_files(inputs, format, encoding)
+        pipeline.read_files(inputs, str(format).lower(), encoding)
         return pipeline.report
 
     @_takes_options_of(Query)
@@ -395,7 +395,7 @@ class DeltaCore:
     def schema_compose(self, ids: Sequence[str], *, form: str = "sequence") -> Memory:
         from deltacore_cli.schemas.writing import compose
 
-        return self._write_schema(compose(self._workspace, self._ids(ids), form))
+        return self._write_schema(compose(self._workspace, self._ids(ids), str(form).lower()))
 
     def schema_history(self, id: str) -> list[SchemaVersion]:
         from deltacore_cli.schemas.history import revisions
@@ -413,7 +413,7 @@ class DeltaCore:
         from deltacore_cli.schemas.catalogue import Catalogue
         from deltacore_cli.schemas.writing import of_priors
 
-        lines, catalogue = of_priors(self._workspace, domain), self._workspace.view().derived(Catalogue)
+        lines, catalogue = of_priors(self._workspace, str(domain).lower()), self._workspace.view().derived(Catalogue)
         journal.write(self._workspace, *(line for line in lines if not catalogue.find(line.id)))
         return self._schemas(line.id for line in lines)
 
@@ -604,7 +604,7 @@ class DeltaCore:
 
         start, end = self._time("since", since, end=False), self._time("until", until)
         period = range(-(1 << 63) if start is None else start, 1 << 63 if end is None else end + 1)
-        return audit.log(self._workspace, limit, _listed(operation), period)
+        return audit.log(self._workspace, limit, [name.lower() for name in _listed(operation)], period)
 
     def audit_erasure(self, subject: str, *, alias: str | Sequence[str] | None = None) -> Findings:
         """Decode every file and probe recall, for any trace of a subject."""

@@ -13,6 +13,7 @@ from deltacore_cli.core.view import View
 from deltacore_cli.episodes import errors, exchanges
 from deltacore_cli.episodes.exchanges import Exchanges
 from deltacore_cli.readers import tools
+from deltacore_cli.readers.tools import Effect
 from store_format import arrays, terms
 from store_format.arrays import Array
 from store_format.events import Event
@@ -127,8 +128,10 @@ def _relative(path: str, root: str | None) -> str:
 
 
 def _errors(view: View, failures: Array) -> list[str]:
-    met = (errors.of_event(event) for event in view.snapshot.partial_events(failures[-_FAILURES_READ:], errors.FIELDS))
-    causes = [error for listed in met for error in listed[:1]]
+    """A read or an edit that missed is a slip of the agent's, and tells nothing of the work."""
+    events = view.snapshot.partial_events(failures[-_FAILURES_READ:], errors.FIELDS)
+    work = (event for event in events if tools.effect_of(event) in (Effect.ACTS, Effect.SAYS))
+    causes = [error for event in work for error in errors.of_event(event)[:1]]
     texts = {error.signature: error.text for error in causes}
     commonest = Counter(error.signature for error in causes).most_common(_ERRORS_SHOWN)
     return [display.brief(texts[signature], _ERROR) for signature, _ in commonest]
