@@ -139,7 +139,7 @@ def _draw(schemas: Sequence[Memory], shown: int, *, everything: bool) -> None:
 
 def _tells(memory: Memory) -> bool:
     assert memory.schema is not None
-    return memory.schema["origin"] != "learned" or memory.schema["worth"] > 0
+    return memory.schema["origin"] != "learned" or memory.schema.get("worth", 1) > 0
 
 
 def _details(memory: Memory) -> str:

@@ -37,7 +37,6 @@ def of_priors(workspace: Workspace, domain: str) -> list[NoteLine]:
 
 
 def compose(workspace: Workspace, ids: Sequence[str], form: str) -> NoteLine:
-    form = form.lower()
     if form not in PROCEDURES:
         raise UsageError(f"form must be one of {', '.join(PROCEDURES)}, not {quote(form)}")
     if len(set(ids)) < 2 or (form == "conditional" and len(ids) > 3):

@@ -173,7 +173,7 @@ def test_erasing_an_explanation_reaches_the_schema_and_its_history(explained):
 
 
 def test_a_schema_that_quotes_a_withdrawn_event_is_hidden_at_once(explained):
-    explained.source_block("notes")
+    explained.source_withdraw("notes")
     assert not any("Quillon" in schema.text for schema in explained.schema_list())
 
 
