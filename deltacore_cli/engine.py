@@ -382,7 +382,7 @@ class DeltaCore:
     def schema_list(
         self, *, limit: int | None = None, include_synthetic: bool = False, include_deltas: bool = False
     ) -> list[Memory]:
-        """Written schemas first, then the best supported."""
+        """Written schemas first, then those that tell most."""
         from deltacore_cli.inspection.lookup import schemas
 
         return schemas(self._workspace, limit, synthetic=include_synthetic, all_events=include_deltas)

@@ -72,7 +72,7 @@ def ingest(
     with _stopping() as (stop, received), progress(wanted=not (call.quiet or ack)) as show:
         from deltacore_cli.readers import formats
 
-        formats.check(inputs, format, encoding)  # before a store is made for nothing
+        formats.check(inputs, format.lower(), encoding)  # before a store is made for nothing
 
         def on_ack(acks: list[Ack]) -> None:
             nonlocal done

@@ -26,7 +26,7 @@ def init(
     from deltacore_cli.schemas import priors
 
     if domain is not None:
-        priors.load(domain)  # before a store is made for nothing
+        priors.load(domain.lower())  # before a store is made for nothing
     memory = replace(call, store=directory or call.store or ".").open(create=True)
     memory.monitor()  # an existing store must open
     cron = f"*/10 * * * * {shlex.join([*program(), 'sleep', '--if-due', '--quiet', '--store', str(memory.path)])}"

@@ -40,8 +40,7 @@ def _event(workspace: Workspace, view: View, row: int) -> Document:
 
 
 def schemas(workspace: Workspace, limit: int | None, *, synthetic: bool, all_events: bool) -> list[Memory]:
-    entries = workspace.view().derived(Catalogue).entries(synthetic=synthetic)
-    entries.sort(key=lambda entry: (entry.schema.origin != "operator", -entry.schema.support))
+    entries = workspace.view().derived(Catalogue).ranked(synthetic=synthetic)
     return described(workspace, entries[:limit], all_events=all_events)
 
 
