@@ -38,7 +38,7 @@ def cases(chats, kind):
     for chat in filter(telling, chats):
         details = chat["operation_details"] or {}
         if kind == "preferences" and chat["session_type"] == "preference":
-            item, question = details["item"], "How do I feel about {}?"
+            item, question = details["item"], "What do I think of {}?"
         elif kind == "tasks" and details.get("category") == "todo_list":
             item, question = details["item"]["description"], "Do I still have to {}?"
         else:

@@ -60,6 +60,7 @@ _ONLY_LEAVING = re.compile(
     r"(?:left|dropped) (?:my|our|the|it)\b(?: \w+){0,2} (?:at|on|off|behind|with|in (?:the|my|a))\b|"
     r"left (?:\w+ ){1,2}(?:early|late|at|around|for (?:the|a))\b"
 )
+_REMAINING = re.compile(r"\b(?:have|has|had|got|is|are) (?:\S+ ){1,5}(?<!just )(?<!now )(?<!finally )(?<!and )left $")
 _BEFORE_NOUN = words.DETERMINERS | words.PREPOSITIONS | words.ADVERBS | words.COPULAS | {"have"}
 _BEFORE_ACTION = words.ADVERBS | words.SELF | {"think", "need", "to", "so"}
 
@@ -77,13 +78,16 @@ def ended(text: str, subject: Sequence[str], names: frozenset[str]) -> Iterator[
     if _ONLY_LEAVING.search(text):
         return
     for match in _ENDS_OBJECT.finditer(text):
+        if _REMAINING.search(text, 0, match.end()) and match[0] == "left ":
+            continue
         if thing := _thing(text[match.end() :].split()):
             yield Ended(None, thing, names.intersection(thing), match[0].strip())
     for match in _ENDS_ACTION.finditer(text):
         action = list(dropwhile(_BEFORE_ACTION.__contains__, text[match.end() :].split()))
         verb = words.stem(action.pop(0)) if action and words.is_content(action[0]) else None
         has_pronoun = not {"it", "them", "that", "this", "me", "you", "her", "him"}.isdisjoint(action[:2])
-        if thing := _thing(action) or ((verb,) if verb and not has_pronoun else ()):
+        is_stranded = len(action) == 1 and action[0] in words.PREPOSITIONS  # "the drums I used to play on"
+        if thing := _thing(action) or ((verb,) if verb and not has_pronoun and not is_stranded else ()):
             yield Ended(verb, thing, names.intersection(thing))
     if match := _ENDS_SUBJECT.search(text):
         # In "Sara and I broke up" the subject is the speaker, and what ends is Sara.

@@ -139,6 +139,8 @@ class _Pair:
             return False
         if self.rival_answers:
             return self.likeness.both_answer(_NEAR_TOPIC)
+        if not question.is_of_a_state:
+            return False
         if question.kinds and answers.given(question, earlier) and not (later.change or answers.given(question, later)):
             return False
         rivals = [(old, new) for old, new in self._comparable if not frames.is_beside_the_point(old, new)]
@@ -148,7 +150,8 @@ class _Pair:
             new.about is About.POINTED or (new.change and subjects.is_mentioned(earlier, new) and not self._comparable)
             for new in later.claims
         )
-        is_current = later.change or any(not new.past for _, new in rivals)
+        is_current = any(new.change >= Change.CONTRASTED or self._is_alike(old, new) for old, new in rivals)
+        is_current |= bool(later.change) and (question.stresses_now or later.change is Change.STATED)
         if not (is_own and is_current and answers.is_covered_as_well(question, earlier, later)):
             return False
         is_as_good = (
@@ -168,8 +171,17 @@ class _Pair:
         )
 
     def is_related(self) -> bool:
-        has_matter = any(len(frames.common_matter(old, new)) > 1 for old, new in self._comparable)
-        return has_matter and self.likeness.topic >= _SAME_THING
+        is_rival = any(
+            self._is_alike(old, new) or (new.change >= Change.CONTRASTED and len(frames.common_matter(old, new)) > 1)
+            for old, new in self._comparable
+        )
+        return is_rival and self.likeness.topic >= _SAME_THING
+
+    def _is_alike(self, old: Claim, new: Claim) -> bool:
+        """Two states in much the same words, of which the later has something new."""
+        if not (old.is_a_state and new.is_a_state and self._is_brief(old, new) and new.stems - old.stems):
+            return False
+        return len(words.shared(old.terms, new.terms)) >= max(len(old.terms), len(new.terms)) / 2
 
     @cached_property
     def rival_answers(self) -> list[tuple[Claim, Claim]]:

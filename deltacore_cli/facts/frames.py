@@ -24,6 +24,7 @@ _BEGINNINGS = {
 _POST = re.compile(r"^i (?:have )?(?:just )?(?:got|started|took|have) (?:a|my) (?:new )?job (?:at|with)((?: \S+){1,3})")
 _UNNAMED = ("role", "live with")  # of the others, "in a flat" and "in Leeds" may both be true
 _LIGHT_VERBS = words.stems(("get", "make", "try", "feel", "think", "find", "see", "look", "say")) | {"be", "have", "do"}
+_OF_OTHERS = frozenset(("his", "her", "their", "its", "your"))
 _WHEN = (Kind.DATE, Kind.WEEKDAY)
 
 
@@ -34,6 +35,8 @@ def reverses(old: Claim, new: Claim) -> bool:
     if markers.liking(old) * markers.liking(new) < 0:
         shared = len(words.shared(old.complement, new.complement))
         return shared > 0 and shared >= _MOSTLY * max(len(old.complement), len(new.complement))
+    if not words.POINTERS.isdisjoint(old.predicate):
+        return False
     return old.negated != new.negated and bool(old.terms) and have_one_frame(old, new) and old.values == new.values
 
 
@@ -83,6 +86,8 @@ def relation(claim: Claim) -> tuple[str | None, frozenset[str]]:
 def is_another_value(old: Claim, new: Claim) -> bool:
     """Of one attribute, as in "My editor is Vim". "My editor is slow" gives none."""
     is_one_attribute = old.subject and set(old.subject) == set(new.subject) and old.preposition == new.preposition
+    if not _OF_OTHERS.isdisjoint((old.words[0], new.words[0])):
+        return False
     if not is_one_attribute or old.negated or new.negated or old.past or new.past:
         return False
     if is_within(old.complement, new.complement) or not {old.verb, new.verb} <= {"be", "call", "name"}:

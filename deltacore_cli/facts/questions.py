@@ -20,8 +20,10 @@ class Question(Struct, frozen=True, kw_only=True):
     terms: frozenset[str]
     kinds: frozenset[Kind]  # of value that would answer it
     counts: bool  # it names what is counted: "how many hens"
+    asks_when: bool  # something happened, which no later change alters
     stresses_now: bool  # so whoever asks expects a change
     is_in_the_past: bool
+    is_of_a_state: bool  # and not of what happened
     wanted: Wanted
     before: frozenset[str]  # the stems of X in "before X"
 
@@ -36,6 +38,7 @@ _PREVIOUS = re.compile(
     r"(?:was|were) (?:my|our|the) (?:old|last)|prior to|before)\b"
 )
 _IN_THE_PAST = re.compile(r"\b(?:did|was|were|had|used)\b|^(?!.*\b(?:do|does|is|are|am|should|can)\b)")
+_HAPPENED = re.compile(r"\b(?:did|was|were|had|would|ha(?:s|ve) (?:\w+ ){1,2}(?:\w+e[dn]|done|read|made))\b")
 _KINDS = {
     r"how often|how frequently|times (?:a|per)|more (?:often|frequently)": {Kind.FREQUENCY, Kind.WEEKDAY},
     r"how long|how many (?:minute|hour|day|week|month|year)s": {Kind.DURATION},
@@ -60,7 +63,9 @@ def read(text: str) -> Question:
         terms=words.stems(tokens) - _ASKING,
         kinds=frozenset(kinds),
         counts="how many" in plain,
+        asks_when=bool(re.match(r"when did\b", plain)),
         stresses_now=bool(_PRESENT.search(plain)),
+        is_of_a_state=not _HAPPENED.search(plain) or bool(_PRESENT.search(plain) or "recent" in tokens),
         is_in_the_past=is_in_the_past,
         wanted=_wanted(plain) if is_in_the_past else Wanted.CURRENT,
         before=words.stems(re.split(r"\b(?:before|prior to)\b|$", plain, maxsplit=1)[1].split()),

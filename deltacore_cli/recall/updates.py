@@ -95,7 +95,7 @@ class _Updating:
             return
         score = max(float(self._given_scores[place]), self._scores.get(anchor.row, -np.inf))
         by_time = [*thread, *(self._guess(sequel.likely) if leads else ())]
-        first = self._first(self._question, by_time)
+        first = anchor if self._question.asks_when else self._first(self._question, by_time)
         start, stop = by_time.index(anchor), by_time.index(first)
         # Each update comes before what it updated.
         for steps, update in enumerate(by_time[start + 1 : stop + 1] if stop >= start else [first], 1):
