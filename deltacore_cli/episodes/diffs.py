@@ -39,7 +39,8 @@ def hunks(before: str, after: str) -> Iterator[Hunk]:
 
 def shown(changed: Sequence[Hunk], names: set[str]) -> list[str]:
     """Where not all fits, the lines that hold one of `names` are kept, and then what was added."""
-    drawn = {hunk: _drawn(hunk, names) for hunk in changed}
+    distinct = {"".join(hunk.text.split()): hunk for hunk in changed}.values()
+    drawn = {hunk: _drawn(hunk, names) for hunk in distinct}
     kept: set[Hunk] = set()
     for hunk in sorted(drawn, key=lambda hunk: (not _holds(hunk.text, names), not hunk.added)):
         if sum(len(drawn[other]) for other in (*kept, hunk)) <= _MOST_SHOWN:

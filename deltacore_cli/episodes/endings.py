@@ -1,25 +1,20 @@
 """Where an error ends: the call that passes, or gets past it, after the last one that had it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from deltacore_cli.episodes import errors
+from deltacore_cli.episodes import corrections, errors
 from deltacore_cli.episodes.errors import Error
-from deltacore_cli.episodes.moves import Move, names_in
+from deltacore_cli.episodes.moves import Move
 from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell import names, programs
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
 from deltacore_cli.readers.shell.script import Command
 from deltacore_cli.readers.tools import Effect
 
-_CORRECTED_WITHIN = 3  # calls of the same tool; any later one is other work
-_ALIKE = 0.5  # the share of a failed command's words that its correction keeps
-_TOKEN = re.compile(r"[^\s'\"=;&|()]++")
-_OF_THE_SHELL = re.compile(r"parse error|syntax error|bad substitution|no matches found|usage: ")
 _LEAVES_OUT = re.compile(r"--?(?:deselect|ignore|skip|exclude|collect|list|dry-run|short|no-run|DskipTests)")
-_ID_ARGUMENT = re.compile(r"(?:^id|_id|Id)$")
 _OF_LOADING = re.compile(r"No module named|ImportError|Cannot find (?:module|package)|LoadError")
 
 
@@ -54,7 +49,7 @@ def find(failure: Move, error: Error | None, later: Iterable[Move]) -> Ending | 
                 return got_past or Ending(failure, between, move, Retry.SAME)
         elif is_retry and error and move.failed and _stage(move.errors[0]) >= _stage(error):
             got_past = got_past or Ending(failure, list(between), move, Retry.SAME)
-        elif not (is_retry or got_past) and error and _corrects(failure, error, between, move):
+        elif not (is_retry or got_past) and error and corrections.is_correction(failure, error, between, move):
             return Ending(failure, between, move, Retry.CORRECTED)
         between.append(move)
     return got_past or _by_another_way(failure, between)
@@ -127,84 +122,6 @@ def _targets(check: Command) -> set[str]:
         "./...",
         ".",
     }
-
-
-def _corrects(failure: Move, error: Error, between: Sequence[Move], move: Move) -> bool:
-    """Whether a move is the failed call with something put right."""
-    if move.event.action != failure.event.action or not move.event.action or failure.effect == Effect.EDITS:
-        return False
-    tries = [other for other in between if other.event.action == move.event.action and other.effect == failure.effect]
-    if len(tries) >= _CORRECTED_WITHIN or any(other.is_request for other in between):
-        return False
-    if failure.script is None or move.script is None:
-        return move.passed and _corrects_arguments(failure, error, move)
-    if error.diagnostic.kind in (Kind.FINDING, Kind.TEST) or any(
-        other.work.edits for other in (failure, *between, move)
-    ):
-        return False
-    reached_tests = any(other.diagnostic.kind == Kind.TEST for other in move.errors) and not move.has(error)
-    if not (move.passed or reached_tests) or (move.effect == Effect.LOOKS) != (failure.effect == Effect.LOOKS):
-        return False
-    return _corrects_script(failure, error, move)
-
-
-def _corrects_script(failure: Move, error: Error, retry: Move) -> bool:
-    """Whether something was added to the command, or what the error quotes was replaced."""
-    before, after = (set(_TOKEN.findall(move.script or "")) for move in (failure, retry))
-    kept, dropped = before & after, before - after
-    if not dropped:
-        return True
-    if failure.effect == Effect.LOOKS and "no such file" in error.text.lower():
-        return False  # a guess at a name was wrong, and the next guess teaches nothing
-    if after <= before and not all(word.startswith("-") for word in dropped):
-        return False  # the command that failed was only left out
-    quoted = {word.strip(":,.`") for word in _TOKEN.findall(error.text)}
-    is_blamed = bool(dropped & quoted or _OF_THE_SHELL.search(error.signature))
-    keeps_target = any("/" in word or "." in word[1:] for word in kept)
-    is_same_program = bool(set(names.of_script(failure.script or "")) & set(names.of_script(retry.script or "")))
-    return is_blamed and (len(kept) >= _ALIKE * len(before) or keeps_target or is_same_program)
-
-
-def changed_arguments(failure: Move, retry: Move) -> Iterator[tuple[str, object, object]]:
-    before, after = tools.arguments_of(failure.event), tools.arguments_of(retry.event)
-    return ((name, before.get(name), after.get(name)) for name in before | after if before.get(name) != after.get(name))
-
-
-def is_blamed(error: Error, argument: str, value: object) -> bool:
-    """Whether an error speaks of an argument, by its name or its value."""
-    words = {word.removesuffix("s") for word in names_in(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", argument))}
-    said = error.text.casefold()
-    is_quoted = isinstance(value, str) and len(value) > 2 and value.casefold() in said
-    return is_quoted or any(word in said for word in words)
-
-
-def _corrects_arguments(failure: Move, error: Error, retry: Move) -> bool:
-    """Whether an argument that the error speaks of was changed, in what is still the same request."""
-    if retry.event.entity != failure.event.entity or tools.path_of(failure.event):
-        return False
-    changed = list(changed_arguments(failure, retry))
-    blamed = {name: (before, after) for name, before, after in changed if is_blamed(error, name, before)}
-    if any(_is_respelled(before, after) for before, after in blamed.values()):
-        return True
-    rest_before, rest_after = (
-        set(
-            _TOKEN.findall(
-                " ".join(str(value) for name, value in tools.arguments_of(move.event).items() if name not in blamed)
-            )
-        )
-        for move in (failure, retry)
-    )
-    is_for_another = any(_ID_ARGUMENT.search(name) and name not in blamed and before for name, before, _ in changed)
-    is_alike = len(rest_before & rest_after) > _ALIKE * len(rest_before)
-    return bool(blamed) and is_alike and not is_for_another
-
-
-def _is_respelled(before: object, after: object) -> bool:
-    """As `W17` is by `#W17`."""
-    if not (isinstance(before, str) and isinstance(after, str)):
-        return False
-    shorter, longer = sorted((before.casefold(), after.casefold()), key=len)
-    return len(shorter) > 2 and shorter in longer
 
 
 def _by_another_way(failure: Move, later: Sequence[Move]) -> Ending | None:

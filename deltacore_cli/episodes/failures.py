@@ -51,7 +51,7 @@ class Failures:
         return ending and remedies.of(ending, error, self._earlier_write)
 
     def best_remedy(self, rows: Sequence[int], error: Error, tries: int = _EPISODES_TRIED) -> Remedy | None:
-        """Among some failures with one error, oldest first. Rewards decide, then how surely and lately it helped."""
+        """Among failures with one error, oldest first. Rewards decide, then how often, surely and lately it helped."""
         latest = dict(zip(self._snapshot.episodes(np.array(rows)).tolist(), rows, strict=True))
         # In a long episode an error may be resolved, and later come again and stay.
         tried = list(dict.fromkeys([*sorted(latest.values(), key=rows.index, reverse=True), *reversed(rows)]))
@@ -63,11 +63,11 @@ class Failures:
                 known.append(remedy)
 
         def worth(remedy: Remedy) -> tuple[object, ...]:
-            is_word_for_word = self.as_in(remedy.failure, error).diagnostic.message == error.diagnostic.message
-            agreeing = sum(other.summary == remedy.summary for other in known)
+            is_same_lint = self.as_in(remedy.failure, error).message == error.message and bool(error.diagnostic.rule)
+            agreeing = sum(map(remedy.resembles, known))
             changes_something = remedy.summary != remedies.UNCHANGED
             verdict = np.sign(self.merit(remedy))
-            return verdict, changes_something, is_word_for_word, agreeing, remedy.passed, bool(remedy.explanation)
+            return verdict, changes_something, is_same_lint, agreeing, remedy.passed, bool(remedy.explanation)
 
         return max(known, key=worth, default=None)
 

@@ -1,13 +1,12 @@
 """A remedy belongs to an error: what was changed between its last occurrence and the call that got past it."""
 
-import json
 import shlex
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from deltacore_cli.core import display
-from deltacore_cli.episodes import changes, diffs, endings, explanations
+from deltacore_cli.episodes import changes, corrections, diffs, explanations
 from deltacore_cli.episodes.changes import Change, EarlierWrite
 from deltacore_cli.episodes.endings import Ending, Retry
 from deltacore_cli.episodes.errors import Error
@@ -21,7 +20,6 @@ UNCHANGED = "it passed when tried again, with no change"
 
 _COMMAND = 240  # characters
 _SUMMARY = 200
-_INSTEAD = "\ninstead of: "
 
 
 class Remedy(NamedTuple):
@@ -32,6 +30,10 @@ class Remedy(NamedTuple):
     rows: list[int]  # all that it quotes
     last_step: int  # the row by whose reward it is judged
     passed: bool  # otherwise the call got past this error, and failed on another
+
+    def resembles(self, other: "Remedy") -> bool:
+        ours, theirs = (names_in(remedy.summary.partition(" instead of ")[0]) for remedy in (self, other))
+        return 2 * len(ours & theirs) >= max(len(ours), len(theirs))
 
 
 def of(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> Remedy | None:
@@ -49,7 +51,7 @@ def of(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> Reme
     done = [step["text"] for step in steps]
     summary = list(dict.fromkeys(_summed_up(group, names) for _, group in by_move))
     if correction or ending.retry == Retry.OTHER:
-        summary.append((correction or _tried(closing)).replace(_INSTEAD, " instead of "))
+        summary.append((correction or _tried(closing)).replace(corrections.INSTEAD, " instead of "))
     if correction or closing.passed:
         steps.append(_step(closing, correction or _tried(closing)))
     explanation = _explanation(ending, error, chosen, [*done, correction or ""])
@@ -80,22 +82,10 @@ def _may_pass_unchanged(ending: Ending, error: Error | None) -> bool:
 def _correction(ending: Ending, error: Error | None) -> str | None:
     """How the retry differed from the call that failed."""
     failure, closing = ending.failure, ending.closing
-    if failure.script is None or closing.script is None:
-        if ending.retry != Retry.CORRECTED or error is None:
-            return None
-        differences = (
-            f"{name}: {_value(after)} instead of {_value(before)}"
-            for name, before, after in endings.changed_arguments(failure, closing)
-            if endings.is_blamed(error, name, before)
-        )
-        return f"{closing.event.action} with {', '.join(differences)}"
-    if ending.retry == Retry.SAME and closing.settings <= failure.settings:
-        return None
-    if "\n" in failure.script.strip() and "\n" in closing.script.strip():
-        return "\n".join(
-            ["run it with this change", *diffs.shown(list(diffs.hunks(failure.script, closing.script)), set())]
-        )
-    return f"{display.brief(closing.script, _COMMAND)}{_INSTEAD}{display.brief(failure.script, _COMMAND)}"
+    is_set_otherwise = ending.retry == Retry.SAME and not closing.settings <= failure.settings
+    if ending.retry == Retry.CORRECTED or is_set_otherwise:
+        return corrections.described(failure, error, closing)
+    return None
 
 
 def _explanation(
@@ -153,10 +143,6 @@ def _tried(move: Move) -> str:
     if commands and (move.work.edits or "\n" in move.script.strip()):
         return _run(Change(move, command=commands[-1]))
     return display.brief(move.script, _COMMAND)
-
-
-def _value(value: object) -> str:
-    return "nothing" if value is None else display.brief(json.dumps(value, ensure_ascii=False), 80)
 
 
 def _step(move: Move, text: str) -> Step:

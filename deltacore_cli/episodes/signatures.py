@@ -17,8 +17,12 @@ _LABELS = re.compile(
     r"|(?<=npm )error)\s*+(?:\[[\w.-]*\d\] )?)++"
 )
 _SHELL = re.compile(r"^(?:(?:\S*/|-)?(?:ba|da|k|z)?sh|\(eval\))(?:: -c)?(?:: ?(?:line )?\d++)?: |^\S+: line \d++: ")
+_PLACE = re.compile(r"^[^\s:]+\.\w++(?::\d++){1,2}+: ")
+_UNENCODABLE = re.compile(r"character(?:s| '[^']++')(?= in position)")
 _QUALIFIER = re.compile(r"^(?:\w++\.)++(?=[A-Z]\w*+(?::|$))")  # an exception's module
-_ADVICE = re.compile(r"[.;,]? \(?(?:Did you mean|did you mean|Available \w++:|Perhaps you|See ['\"`]?\w|imported from ).*|\[\*\] ")
+_ADVICE = re.compile(
+    r"[.;,]? \(?(?:Did you mean|did you mean|Available \w++:|Perhaps you|See ['\"`]?\w|imported from ).*|\[\*\] "
+)
 # One trouble, in the words of different shells and interpreters.
 _SYNONYMS = [
     (re.compile(r"command not found: (\S++)$|(\S+): (?:command )?not found$"), r"\1\2: not found"),
@@ -63,7 +67,7 @@ _RULE_WORDS = 5
 
 def of_message(message: str) -> str:
     text = _QUALIFIER.sub("", _ADVICE.sub("", without_labels(message)))
-    text = _SHELL.sub("", text)
+    text = _UNENCODABLE.sub("character", _PLACE.sub("", _SHELL.sub("", text)))
     for pattern, wording in _SYNONYMS:
         if synonym := pattern.match(text):
             text = synonym.expand(wording)

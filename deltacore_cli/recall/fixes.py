@@ -41,11 +41,11 @@ class _Sighting(NamedTuple):
 
 
 def fix(workspace: Workspace, output: str, repo: str | None) -> Fix:
-    if not isinstance(output, str) or not output.strip():
-        raise UsageError("there is no error to look up; give the output of what failed")
+    if not isinstance(output, str):
+        raise UsageError("the error must be text; give the output of what failed")
     if not (given := errors.of_output(output)):
         return Fix(error=None, matches=[])
-    view = workspace.view()
+    view = workspace.view(narrow=True)
     readable = view.teaching
     if repo is not None:
         readable = readable & Repository.meant_by(repo, view.columns).rows(view.columns, general=True)
@@ -140,7 +140,7 @@ class _Search:
 
     def _remedy(self, sighting: _Sighting, **limits: int) -> Remedy | None:
         given, earlier, rows = sighting
-        if given.is_typo and given.files:
+        if given.is_typo and (given.files or given.diagnostic.source):
             rows = [row for row in rows if self._is_same_typo(given, self._failures.as_in(row, earlier))]
         return self._failures.best_remedy(rows, earlier, **limits) if rows else None
 

@@ -188,7 +188,7 @@ OUTPUTS = {
     ),
     "docker": Output(
         'docker: Error response from daemon: Conflict. The container name "/{name}" is already in use by container '
-        '"9f{n}ab7c1d2e". You have to remove that container.\nSee \'docker run --help\'.',
+        "\"9f{n}ab7c1d2e\". You have to remove that container.\nSee 'docker run --help'.",
         'Error response from daemon: Conflict. The container name "/{name}" is already in use by container "0a1b2c3d"',
     ),
     "kubectl": Output(

@@ -162,6 +162,19 @@ def test_a_bots_corrected_call_gives_the_difference(memory):
     assert steps(memory, error) == ['refund with payment_method: "card_7" instead of "visa"']
 
 
+def test_of_a_nested_argument_only_what_changed_is_given(memory):
+    error = "Error: payments do not add up to 305"
+    wrong, right = ([{"id": "gift_1", "amount": 250}, {"id": "card_2", "amount": rest}] for rest in (5, 55))
+    memory.ingest(
+        episode(
+            call("book", error, trip="NYC", payments=wrong),
+            said("Yes", "user"),
+            call("book", trip="NYC", payments=right),
+        )
+    )
+    assert steps(memory, error) == ["book with payments[1].amount: 55 instead of 5"]
+
+
 def test_a_bot_may_succeed_by_another_way_for_the_same_order_only(memory):
     error = "Error: order is not delivered"
     memory.ingest(episode(call("return_items", error, order="#W1"), call("cancel", order="#W2")))
@@ -171,7 +184,9 @@ def test_a_bot_may_succeed_by_another_way_for_the_same_order_only(memory):
 
 
 def test_a_pipelines_outcome_is_its_error_and_a_rewarded_remedy_comes_first(memory):
-    memory.ingest([*deploys(1), {"type": "reward", "reward": 1}, *deploys(2, start=1), {"type": "reward", "reward": -1}])
+    memory.ingest(
+        [*deploys(1), {"type": "reward", "reward": 1}, *deploys(2, start=1), {"type": "reward", "reward": -1}]
+    )
     (match,) = memory.fix("migration lock held").matches
     assert (match.count, [step["id"] for step in match.steps]) == (3, ["fix-0", "retry-0"])
 
@@ -236,5 +251,6 @@ def test_the_command(cli, memory):
     assert "none is known" in cli("fix", NO_YAML).out
     assert "Not seen before" in cli("fix", "KeyError: 'x'").out
     assert cli.json("fix", "Exit code 1") == {"error": None, "matches": []}
-    with pytest.raises(UsageError, match="no error to look up"):
-        memory.fix(" ")
+    assert cli.json("fix", "-", input="") == {"error": None, "matches": []}
+    with pytest.raises(UsageError, match="must be text"):
+        memory.fix(KeyError("x"))

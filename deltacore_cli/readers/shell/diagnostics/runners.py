@@ -43,7 +43,9 @@ _TELLING = re.compile(
     r"\b(?:expect|want|got\b|should|must|fail|error|err\b|incorrect|unexpected|mismatch|missing|wrong|not\b|assert)",
     re.IGNORECASE,
 )
-_EXPECTATION = any_of(r"\s*+(?:Expected|Received|expected|got|left|right|Actual)\b.*:", r"\s*+(?:Failure/Error|error): [^\s|]")
+_EXPECTATION = any_of(
+    r"\s*+(?:Expected|Received|expected|got|left|right|Actual)\b.*:", r"\s*+(?:Failure/Error|error): [^\s|]"
+)
 _MOST_CAUSES = 8
 
 

@@ -1,0 +1,143 @@
+"""A retry that differs from the call that failed, in the very thing that the error spoke of."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from deltacore_cli.core import display
+from deltacore_cli.episodes import diffs
+from deltacore_cli.episodes.errors import Error
+from deltacore_cli.episodes.moves import Move, names_in
+from deltacore_cli.readers import tools
+from deltacore_cli.readers.shell import names
+from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
+from deltacore_cli.readers.tools import Effect
+
+INSTEAD = "\ninstead of: "
+
+_WITHIN = 3  # calls of the same tool; any later one is other work
+_ALIKE = 0.5  # the share of a failed call's words that its correction keeps
+_MOST_DIFFERENCES = 3
+_DEEPEST = 3
+_COMMAND = 240  # characters
+_VALUE = 80
+_TOKEN = re.compile(r"[^\s'\"=;&|()]++")
+_JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
+_ID_ARGUMENT = re.compile(r"(?:^id|_id|Id)$")
+_NAMES_NO_WORD = re.compile(r"parse error|syntax error|bad substitution|no matches found|usage: ")
+
+
+class _Difference(NamedTuple):
+    name: str
+    before: object
+    after: object
+
+
+def is_correction(failure: Move, error: Error, between: Sequence[Move], move: Move) -> bool:
+    if not move.event.action or move.event.action != failure.event.action or failure.effect == Effect.EDITS:
+        return False
+    if sum(other.event.action == move.event.action and other.effect == failure.effect for other in between) >= _WITHIN:
+        return False
+    if failure.script is None or move.script is None:
+        return move.passed and _corrects_arguments(failure, error, move)
+    # An error in the code is not mended by another command, and after an edit or a request that is for other work.
+    is_in_code = error.diagnostic.kind in (Kind.FINDING, Kind.TEST)
+    if is_in_code or any(other.work.edits or other.is_request for other in (failure, *between, move)):
+        return False
+    reached_tests = any(other.diagnostic.kind == Kind.TEST for other in move.errors) and not move.has(error)
+    return (move.passed or reached_tests) and move.effect == failure.effect and _corrects_script(failure, error, move)
+
+
+def described(failure: Move, error: Error | None, retry: Move) -> str:
+    if failure.script is None or retry.script is None:
+        blamed = (difference for difference in _differences(failure, retry) if error and _is_blamed(error, difference))
+        parts = [part for difference in blamed for part in _narrowed(difference, _DEEPEST)][:_MOST_DIFFERENCES]
+        said = (f"{name}: {_shown(after)} instead of {_shown(before)}" for name, before, after in parts)
+        return f"{retry.event.action} with {', '.join(said)}"
+    if "\n" in failure.script.strip() and "\n" in retry.script.strip():
+        changed = list(diffs.hunks(failure.script, retry.script))
+        return "\n".join(["run it with this change", *diffs.shown(changed, set())])
+    return f"{display.brief(retry.script, _COMMAND)}{INSTEAD}{display.brief(failure.script, _COMMAND)}"
+
+
+def _corrects_script(failure: Move, error: Error, retry: Move) -> bool:
+    """Whether something was added to the command, or what the error quotes was replaced."""
+    before, after = (set(_TOKEN.findall(move.script or "")) for move in (failure, retry))
+    kept, dropped = before & after, before - after
+    if not dropped:
+        return before != after and not _only_hides(retry.script or "")
+    if failure.effect == Effect.LOOKS and "no such file" in error.text.lower():
+        return False  # a guess at a name was wrong, and the next guess teaches nothing
+    if after <= before and not all(word.startswith("-") for word in dropped):
+        return False  # the command that failed was only left out
+    quoted = {word.strip(":,.`") for word in _TOKEN.findall(error.text)}
+    is_blamed = bool(dropped & quoted or _NAMES_NO_WORD.search(error.signature))
+    keeps_target = any("/" in word or "." in word[1:] for word in kept)
+    is_same_program = bool(set(names.of_script(failure.script or "")) & set(names.of_script(retry.script or "")))
+    return is_blamed and (len(kept) >= _ALIKE * len(before) or keeps_target or is_same_program)
+
+
+def _only_hides(script: str) -> bool:
+    return any(muffler in script for muffler in ("|| true", "2>/dev/null", "--help"))
+
+
+def _corrects_arguments(failure: Move, error: Error, retry: Move) -> bool:
+    """Whether an argument that the error speaks of was changed, in what is still the same request."""
+    if retry.event.entity != failure.event.entity or tools.path_of(failure.event):
+        return False
+    differences = list(_differences(failure, retry))
+    blamed = {difference.name: difference for difference in differences if _is_blamed(error, difference)}
+    if any(map(_is_respelling, blamed.values())):
+        return True
+    is_for_another = any(_ID_ARGUMENT.search(name) and before for name, before, _ in differences if name not in blamed)
+    rest_before, rest_after = _words(failure, without=blamed), _words(retry, without=blamed)
+    return bool(blamed) and not is_for_another and len(rest_before & rest_after) > _ALIKE * len(rest_before)
+
+
+def _words(call: Move, without: Collection[str]) -> set[str]:
+    values = (str(value) for name, value in tools.arguments_of(call.event).items() if name not in without)
+    return set(_TOKEN.findall(" ".join(values)))
+
+
+def _differences(failure: Move, retry: Move) -> Iterator[_Difference]:
+    before, after = tools.arguments_of(failure.event), tools.arguments_of(retry.event)
+    differences = (_Difference(name, before.get(name), after.get(name)) for name in before | after)
+    return (difference for difference in differences if difference.before != difference.after)
+
+
+def _is_blamed(error: Error, difference: _Difference) -> bool:
+    """Whether an error speaks of an argument: by its name, or by a value such as `gift_card_17`."""
+    said, value = error.text.casefold(), difference.before
+    is_label = isinstance(value, str) and len(value) > 2 and " " not in value
+    if isinstance(value, str) and len(value) > 2 and value.casefold() in said:
+        return True
+    words = names_in(_JOINT.sub(" ", f"{difference.name} {value if is_label else ''}"))
+    return any(word.removesuffix("s") in said for word in words)
+
+
+def _is_respelling(difference: _Difference) -> bool:
+    """As `#W17` is of `W17`."""
+    if not (isinstance(difference.before, str) and isinstance(difference.after, str)):
+        return False
+    shorter, longer = sorted((difference.before.casefold(), difference.after.casefold()), key=len)
+    return len(shorter) > 2 and shorter in longer
+
+
+def _narrowed(difference: _Difference, depth: int) -> Iterator[_Difference]:
+    """The parts that differ, of two lists or objects of one shape."""
+    name, before, after = difference
+    if depth and isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+        parts = [_Difference(f"{name}[{place}]", *pair) for place, pair in enumerate(zip(before, after, strict=True))]
+    elif depth and isinstance(before, dict) and isinstance(after, dict):
+        parts = [_Difference(f"{name}.{key}", before.get(key), after.get(key)) for key in before | after]
+    else:
+        yield difference
+        return
+    for part in parts:
+        if part.before != part.after:
+            yield from _narrowed(part, depth - 1)
+
+
+def _shown(value: object) -> str:
+    return "nothing" if value is None else display.brief(json.dumps(value, ensure_ascii=False), _VALUE)
