@@ -60,6 +60,8 @@ def _draw(answer: Fix) -> None:
 
 def _fields(match: Match) -> list[tuple[str, object]]:
     times = "once" if match.count == 1 else f"{match.count} times in {display.count(match.episodes, 'episode')}"
+    if match.count_exceeded:
+        times = f"at least {times}"
     origin = (display.minute(match.ts), match.repo and f"in {match.repo}", match.user and f"for {match.user}")
     steps = [_step(step["text"]) for step in match.steps]
     closing = steps.pop() if match.passed and len(steps) > 1 else None

@@ -38,6 +38,7 @@ class _Sighting(NamedTuple):
     given: Error
     earlier: Error
     rows: list[int]
+    is_partial: bool  # whether older ones were left unread
 
 
 def fix(workspace: Workspace, output: str, repo: str | None) -> Fix:
@@ -88,10 +89,13 @@ class _Search:
         text = line.diagnostic.message
         shortlist = self._holding(signatures.of_message(text))
         latest = self._sighting(line, shortlist, lambda error: error.is_quoted_by(text), _MOST_READ)
-        return latest and self._sighting(line, np.array(latest.rows), latest.earlier.is_same, _MOST_READ)
+        if latest is None:
+            return None
+        same = self._sighting(line, np.array(latest.rows), latest.earlier.is_same, _MOST_READ)
+        return same and same._replace(is_partial=latest.is_partial)
 
     def match(self, sighting: _Sighting) -> Match:
-        given, earlier, rows = sighting
+        given, earlier, rows, _ = sighting
         remedy = self._remedy(sighting)
         row = remedy.failure if remedy else rows[-1]
         event = self._failures.move(row).event
@@ -101,6 +105,7 @@ class _Search:
             error=self._failures.as_in(row, earlier).text,
             given=given.text,
             count=len(rows),
+            count_exceeded=sighting.is_partial,
             episodes=self._failures.count_episodes(rows),
             steps=remedy.steps if remedy else [],
             summary=remedy and remedy.summary,
@@ -139,7 +144,7 @@ class _Search:
             yield from filter(None, map(self._failures.remedy, rows[::-1][:_READ_FOR_A_QUERY].tolist()))
 
     def _remedy(self, sighting: _Sighting, **limits: int) -> Remedy | None:
-        given, earlier, rows = sighting
+        given, earlier, rows, _ = sighting
         if given.is_typo and (given.files or given.diagnostic.source):
             rows = [row for row in rows if self._is_same_typo(given, self._failures.as_in(row, earlier))]
         return self._failures.best_remedy(rows, earlier, **limits) if rows else None
@@ -175,4 +180,9 @@ class _Search:
             return None
         earlier = next(iter(confirmed.values()))
         same = rows[np.isin(passages, passages[list(confirmed)])][::-1]
-        return _Sighting(given, given if given.is_same(earlier) else earlier, same.tolist())
+        return _Sighting(
+            given,
+            given if given.is_same(earlier) else earlier,
+            same.tolist(),
+            len(confirmed) == _ENOUGH or len(newest) > most_read,
+        )

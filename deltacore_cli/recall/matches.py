@@ -15,6 +15,7 @@ class Match(Result, frozen=True, kw_only=True):
     id: str  # of an earlier failure
     error: str  # as that failure printed it
     count: int  # of the failures that had it
+    count_exceeded: bool  # whether there may be more, which were not read
     steps: list[Step]  # empty if no remedy is known
     summary: str | None  # the steps in a line, without the call that then passed
     explanation: str | None  # the assistant's own

@@ -131,7 +131,8 @@ OUTPUTS = {
         "cannot find symbol: variable {name}",
     ),
     "maven": Output(
-        "[INFO] BUILD FAILURE\n[ERROR] COMPILATION ERROR : \n[ERROR] {dir}/Cart.java:[{n},8] package {name} does not exist\n"
+        "[INFO] BUILD FAILURE\n[ERROR] COMPILATION ERROR : \n"
+        "[ERROR] {dir}/Cart.java:[{n},8] package {name} does not exist\n"
         "[ERROR] Failed to execute goal compile on project shop\n[ERROR] -> [Help 1]",
         "package {name} does not exist",
     ),
@@ -147,7 +148,8 @@ OUTPUTS = {
     ),
     "gradle, a dependency": Output(
         "FAILURE: Build failed with an exception.\n\n* What went wrong:\nExecution failed for task ':compileJava'.\n"
-        "> Could not resolve all files for configuration ':compileClasspath'.\n   > Could not find org.{name}:core:1.{n}.\n"
+        "> Could not resolve all files for configuration ':compileClasspath'.\n"
+        "   > Could not find org.{name}:core:1.{n}.\n"
         "\n* Try:\n> Run with --stacktrace option to get the stack trace.\n\nBUILD FAILED in {n}s",
         "Could not find org.{name}:core:1.0.",
     ),
@@ -163,7 +165,8 @@ OUTPUTS = {
         "undefined reference to `{name}'",
     ),
     "dotnet": Output(
-        "{dir}/Cart.cs({n},9): error CS0103: The name '{name}' does not exist in the current context [{dir}/Shop.csproj]",
+        "{dir}/Cart.cs({n},9): error CS0103: The name '{name}' does not exist in the current context"
+        " [{dir}/Shop.csproj]",
         "The name '{name}' does not exist in the current context",
     ),
     "ruby": Output(
@@ -196,7 +199,8 @@ OUTPUTS = {
         'pods "{name}-5c6d7e8f9a-b2c4d" not found',
     ),
     "terraform": Output(
-        '╷\n│ Error: Unsupported argument\n│ \n│   on main.tf line {n}, in resource "a" "b":\n│   {n}:   {name} = 1\n│ \n'
+        '╷\n│ Error: Unsupported argument\n│ \n│   on main.tf line {n}, in resource "a" "b":\n'
+        "│   {n}:   {name} = 1\n│ \n"
         '│ An argument named "{name}" is not expected here.\n╵',
         'An argument named "{name}" is not expected here.',
     ),

@@ -12,7 +12,8 @@ _EMPTY = re.compile(
     r"\W*+(?:(?:mise )?error|fatal|failed|failure|fail|npm (?:err!|error))?\W*+(?:"
     r"(?:(?:the )?(?:task|command|build|tests?|job|step|process|script|run|call|tool|check|compilation|lint|status)s? )?"
     r"(?:(?:has )?failed|error|failures?|errors|aborted|exited|completed|terminated|finished)?"
-    r"(?: ?(?:with )?(?:(?:an? )?errors?|(?:non-zero )?(?:(?:exit|return) ?)?(?:code|status):? -?(?![45]\d\d)\d++))?"
+    r"(?: ?(?:with )?(?:(?:an? )?errors?"
+    r"|(?:non-zero )?(?:(?:exit|return) ?)?(?:code|status):? -?(?![45]\d\d)\d++))?"
     r"|an? (?:unknown |unexpected )?error (?:has )?occurred|unknown error|something went wrong|false|null|none"
     r")\W*+$",
     re.IGNORECASE,
