@@ -13,6 +13,7 @@ from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell import names
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
 from deltacore_cli.readers.tools import Effect
+from store_format.terms import STOP_WORDS
 
 INSTEAD = "\ninstead of: "
 
@@ -20,8 +21,7 @@ _WITHIN = 3  # calls of the same tool; any later one is other work
 _ALIKE = 0.5  # the share of a failed call's words that its correction keeps
 _MOST_DIFFERENCES = 3
 _DEEPEST = 3
-_COMMAND = 240  # characters
-_VALUE = 80
+_VALUE = 80  # characters
 _TOKEN = re.compile(r"[^\s'\"=;&|()]++")
 _JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _ID_ARGUMENT = re.compile(r"(?:^id|_id|Id)$")
@@ -58,11 +58,11 @@ def described(failure: Move, error: Error | None, retry: Move) -> str:
     if "\n" in failure.script.strip() and "\n" in retry.script.strip():
         changed = list(diffs.hunks(failure.script, retry.script))
         return "\n".join(["run it with this change", *diffs.shown(changed, set())])
-    return f"{display.brief(retry.script, _COMMAND)}{INSTEAD}{display.brief(failure.script, _COMMAND)}"
+    return f"{retry.tried}{INSTEAD}{failure.tried}"
 
 
 def _corrects_script(failure: Move, error: Error, retry: Move) -> bool:
-    """Whether something was added to the command, or what the error quotes was replaced."""
+    """Whether something was added to the command, or what the error quotes was replaced or put in."""
     before, after = (set(_TOKEN.findall(move.script or "")) for move in (failure, retry))
     kept, dropped = before & after, before - after
     if not dropped:
@@ -72,10 +72,20 @@ def _corrects_script(failure: Move, error: Error, retry: Move) -> bool:
     if after <= before and not all(word.startswith("-") for word in dropped):
         return False  # the command that failed was only left out
     quoted = {word.strip(":,.`") for word in _TOKEN.findall(error.text)}
-    is_blamed = bool(dropped & quoted or _NAMES_NO_WORD.search(error.signature))
+    is_blamed = bool((before ^ after) & quoted - STOP_WORDS or _NAMES_NO_WORD.search(error.signature))
     keeps_target = any("/" in word or "." in word[1:] for word in kept)
     is_same_program = bool(set(names.of_script(failure.script or "")) & set(names.of_script(retry.script or "")))
-    return is_blamed and (len(kept) >= _ALIKE * len(before) or keeps_target or is_same_program)
+    is_alike = len(kept) >= _ALIKE * len(before) or keeps_target or is_same_program
+    return (is_blamed and is_alike) or _is_by_another_program(failure, retry)
+
+
+def _is_by_another_program(failure: Move, retry: Move) -> bool:
+    """As `pnpm install` is, after `npm install`."""
+    if len(failure.work.commands) != 1 or len(retry.work.commands) != 1:
+        return False
+    (failed,), (retried,) = failure.work.commands, retry.work.commands
+    has_subcommand = " " in names.name_of(failed) and " " in names.name_of(retried)
+    return has_subcommand and failed.program != retried.program and failed.arguments == retried.arguments
 
 
 def _only_hides(script: str) -> bool:

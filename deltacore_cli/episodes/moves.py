@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from deltacore_cli.core import display
 from deltacore_cli.episodes import errors
 from deltacore_cli.episodes.errors import Error
 from deltacore_cli.readers import tools
@@ -17,6 +18,7 @@ _NAME = re.compile(r"[^\W\d]\w{2,}+")
 _AS_CODE = re.compile(r"['\"`][^'\"`\s]++['\"`]|\b\w*?(?:[a-z][A-Z]|_|\w\.\w)[\w.]*+")
 _FEW_NAMES = 3
 _SETTING = ("cd", "export", "source", ".")
+_SHOWN = 240  # characters
 _READ = 20_000  # characters
 # Errors, code and commands all have these, so they tie nothing together.
 _COMMON = STOP_WORDS | frozenset(
@@ -61,6 +63,11 @@ class Move:
     @cached_property
     def script(self) -> str | None:
         return tools.script_of(self.event)
+
+    @property
+    def tried(self) -> str:
+        """Its script or its text, on one line."""
+        return display.brief(self.event.text if self.script is None else script.on_one_line(self.script), _SHOWN)
 
     @cached_property
     def work(self) -> Work:

@@ -12,7 +12,6 @@ from deltacore_cli.episodes.endings import Ending, Retry
 from deltacore_cli.episodes.errors import Error
 from deltacore_cli.episodes.moves import Move, code_names_of, names_in, names_of
 from deltacore_cli.episodes.records import Step, as_step
-from deltacore_cli.episodes.timeline import Timeline as Timeline
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
 from deltacore_cli.readers.tools import Effect
 
@@ -123,7 +122,7 @@ def _summed_up(of_one_move: Sequence[Change], names: set[str]) -> str:
 
 def _script_of(move: Move) -> list[str]:
     """For an edit whose text cannot be read from it, as `sed -i 3d`."""
-    return [display.brief(move.script, _COMMAND)] if move.script else []
+    return [move.tried] if move.script else []
 
 
 def _run(change: Change) -> str:
@@ -137,12 +136,9 @@ def _quoted(word: str) -> str:
 
 
 def _tried(move: Move) -> str:
-    if move.script is None:
-        return display.brief(move.event.text, _COMMAND)
+    """Of a script that also edits, only the command that it ends with."""
     commands = move.work.commands
-    if commands and (move.work.edits or "\n" in move.script.strip()):
-        return _run(Change(move, command=commands[-1]))
-    return display.brief(move.script, _COMMAND)
+    return _run(Change(move, command=commands[-1])) if commands and move.work.edits else move.tried
 
 
 def _step(move: Move, text: str) -> Step:

@@ -55,7 +55,9 @@ def effect_of(event: Event) -> Effect:
     is_editor = _EDITING_TOOL.search(event.action) and _first(arguments_of(event), ("command", "action"))
     if script_of(event) is not None or is_editor in ("view", "read"):
         return Effect.LOOKS
-    return _effect_by_name(event.action)
+    effect = _effect_by_name(event.action)
+    # No host gives a call a text. A caller's own `wait` or `submit` is a step of its work.
+    return Effect.ACTS if effect == Effect.PLANS and event.raw_text else effect
 
 
 def work_of(event: Event) -> Work:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deltacore_cli.core import display
 from deltacore_cli.core.errors import UsageError
 from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.times import iso
@@ -111,7 +110,7 @@ class _Search:
             summary=remedy and remedy.summary,
             explanation=remedy and remedy.explanation,
             passed=bool(remedy and remedy.passed),
-            attempt=display.brief(self._failures.move(row).script or event.text, 200),
+            attempt=self._failures.move(row).tried,
             ts=iso(event.ts),
             episode=event.episode,
             repo=event.repo,

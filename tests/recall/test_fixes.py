@@ -127,9 +127,14 @@ CASES = {
         ["bin/lint conf/a.yml\ninstead of: python -m yaml conf/a.yml"],
     ),
     "a variable was set": (
-        [run("make", NO_YAML), run("PYTHONPATH=vendor make")],
-        ["PYTHONPATH=vendor make\ninstead of: make"],
+        [run("make", NO_YAML), run("export PYTHONPATH=vendor\nmake")],
+        ["export PYTHONPATH=vendor; make\ninstead of: make"],
     ),
+    "another program did it": (
+        [run("pip install .", NO_YAML), run("uv sync"), run("pipx install .")],
+        ["pipx install .\ninstead of: pip install ."],
+    ),
+    "the failure was only hidden": ([run("make", NO_YAML), run("make 2>/dev/null || true")], []),
     "a file was written anew": (
         [
             run("cat > a.py <<EOF\nimport os\nimport yaml\nmain()\nEOF\npython a.py", NO_YAML),

@@ -26,6 +26,7 @@ _SCRIPT_OPTION = re.compile(r"-[a-z]{0,3}c")
 _SYSTEM_FOLDER = re.compile(r"^(?:/usr(?:/local)?|/opt/homebrew)?/s?bin/")
 _VARIABLE = re.compile(r"\w++=")
 _TO_FILE = re.compile(r"[1&]?+(>>?+)\s*+(?!&|/dev/)(\S++)")
+_GOES_ON = ("&", "|", ";", " do", " then", "{", "(")
 _DEEPEST = 3  # scripts within scripts
 
 
@@ -67,6 +68,14 @@ def script_of(words: Sequence[str]) -> str | None:
     if len(words) >= 3 and _SHELL.fullmatch(words[0].rpartition("/")[2]) and _SCRIPT_OPTION.fullmatch(words[1]):
         return words[2]
     return None
+
+
+def on_one_line(script: str) -> str:
+    """As it would be typed. A here-document cannot be, and is only made to fit."""
+    lines = (line.strip() for line in script.replace("\\\n", " ").splitlines())
+    parts = [line for line in lines if line and not line.startswith("#")]
+    ended = (part if part.endswith(_GOES_ON) else f"{part};" for part in parts[:-1])
+    return " ".join([*ended, *parts[-1:]])
 
 
 def deciding(script: Sequence[Command]) -> int:
