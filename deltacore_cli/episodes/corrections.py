@@ -10,7 +10,7 @@ from deltacore_cli.episodes import diffs
 from deltacore_cli.episodes.errors import Error
 from deltacore_cli.episodes.moves import Move, names_in
 from deltacore_cli.readers import tools
-from deltacore_cli.readers.shell import names
+from deltacore_cli.readers.shell import names, programs
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
 from deltacore_cli.readers.tools import Effect
 from store_format.terms import STOP_WORDS
@@ -42,7 +42,7 @@ def is_correction(failure: Move, error: Error, between: Sequence[Move], move: Mo
     if failure.script is None or move.script is None:
         return move.passed and _corrects_arguments(failure, error, move)
     # An error in the code is not mended by another command, and after an edit or a request that is for other work.
-    is_in_code = error.diagnostic.kind in (Kind.FINDING, Kind.TEST)
+    is_in_code = error.diagnostic.kind in (Kind.FINDING, Kind.TEST) and not _is_told_to_mend(failure, move)
     if is_in_code or any(other.work.edits or other.is_request for other in (failure, *between, move)):
         return False
     reached_tests = any(other.diagnostic.kind == Kind.TEST for other in move.errors) and not move.has(error)
@@ -86,6 +86,15 @@ def _is_by_another_program(failure: Move, retry: Move) -> bool:
     (failed,), (retried,) = failure.work.commands, retry.work.commands
     has_subcommand = " " in names.name_of(failed) and " " in names.name_of(retried)
     return has_subcommand and failed.program != retried.program and failed.arguments == retried.arguments
+
+
+def _is_told_to_mend(failure: Move, retry: Move) -> bool:
+    """As `eslint --fix .` is, after `eslint .`."""
+    return any(
+        programs.mends(retried) and retried.program == failed.program and {*failed.arguments} < {*retried.arguments}
+        for failed in failure.work.commands
+        for retried in retry.work.commands
+    )
 
 
 def _only_hides(script: str) -> bool:

@@ -15,7 +15,11 @@ from deltacore_cli.readers.shell.script import Command
 from deltacore_cli.readers.tools import Effect
 
 _LEAVES_OUT = re.compile(r"--?(?:deselect|ignore|skip|exclude|collect|list|dry-run|short|no-run|DskipTests)")
-_OF_LOADING = re.compile(r"No module named|ImportError|Cannot find (?:module|package)|LoadError")
+_EVERYTHING = frozenset({".", "./..."})
+_OF_LOADING = re.compile(
+    r"No module named|ImportError|Cannot find (?:module|package)|LoadError|: (?:command )?not found|[Nn]o such file"
+)
+_ANSWERED_WITHIN = 3  # events; a user's words after these are a new request, and no answer to the failure
 
 
 class Retry(Enum):
@@ -117,11 +121,8 @@ def _would_meet(check: Command, failed: Command, error: Error) -> bool:
 
 def _targets(check: Command) -> set[str]:
     """What narrows it: files, folders and the names of tests."""
-    return {word for word in check.arguments if not word.startswith("-")} - {
-        *names.name_of(check).split(),
-        "./...",
-        ".",
-    }
+    operands = {word for word in check.arguments if not word.startswith("-")}
+    return operands - _EVERYTHING - set(names.name_of(check).split())
 
 
 def _by_another_way(failure: Move, later: Sequence[Move]) -> Ending | None:
@@ -140,8 +141,10 @@ def _is_about_the_same(failure: Move, success: Move, between: Sequence[Move]) ->
     if failed.entity and succeeded.entity:
         return failed.entity == succeeded.entity
     if failed.args:
-        given = [value for value in tools.arguments_of(failed).values() if isinstance(value, str)]
-        shared = [value for value in tools.arguments_of(succeeded).values() if value in given[:1]]
-        return bool(shared) and succeeded.action != failed.action and not any(move.is_request for move in between[3:])
+        # The first argument is taken for what the call is about, as an order is.
+        subject = next((value for value in tools.arguments_of(failed).values() if isinstance(value, str)), "")
+        is_for_it = bool(subject) and subject in tools.arguments_of(succeeded).values()
+        is_new_work = any(move.is_request for move in between[_ANSWERED_WITHIN:])
+        return is_for_it and succeeded.action != failed.action and not is_new_work
     # Only an outcome that was stated counts, or any cheerful line of a log would resolve the error before it.
     return bool(failed.outcome and succeeded.outcome) and not any(move.failed or move.passed for move in between)

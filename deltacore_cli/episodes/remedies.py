@@ -74,8 +74,8 @@ def _may_pass_unchanged(ending: Ending, error: Error | None) -> bool:
     is_exact = ending.closing.event.attempt == ending.failure.event.attempt or (
         ending.failure.script is not None and ending.closing.script == ending.failure.script
     )
-    was_asked = any(move.is_request or move.effect == Effect.PLANS for move in ending.between)
-    return ending.closing.passed and is_exact and not (is_of_code or was_asked)
+    had_other_help = any(move.is_request or move.effect == Effect.PLANS for move in ending.between)
+    return ending.closing.passed and is_exact and not (is_of_code or had_other_help)
 
 
 def _correction(ending: Ending, error: Error | None) -> str | None:

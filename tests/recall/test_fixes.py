@@ -154,6 +154,16 @@ def test_what_counts_as_a_remedy(memory, case):
     assert steps(memory, NO_YAML) == expected
 
 
+def test_a_linter_that_is_told_to_fix_is_a_remedy_and_a_missing_one_hides_its_findings(memory):
+    unsorted = "a.py:1:1: I001 Import block is un-sorted"
+    memory.ingest(
+        episode(run("ruff check", unsorted), edit("a.py", "a", "b"), run("ruff check", "sh: ruff: not found"))
+    )
+    assert steps(memory, unsorted) == []
+    memory.ingest(episode(run("ruff check", unsorted), run("ruff check --fix"), name="f"))
+    assert steps(memory, unsorted) == ["ruff check --fix\ninstead of: ruff check"]
+
+
 def test_a_bots_corrected_call_gives_the_difference(memory):
     error = "Error: payment method not found"
     memory.ingest(

@@ -10,7 +10,8 @@ from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic, Kind,
 # Lines that say that something failed, or what to do next, and never why.
 _EMPTY = re.compile(
     r"\W*+(?:(?:mise )?error|fatal|failed|failure|fail|npm (?:err!|error))?\W*+(?:"
-    r"(?:(?:the )?(?:task|command|build|tests?|job|step|process|script|run|call|tool|check|compilation|lint|status)s? )?"
+    r"(?:(?:the )?(?:task|command|build|tests?|job|step|process|script|run|call|tool|check"
+    r"|compilation|lint|status)s? )?"
     r"(?:(?:has )?failed|error|failures?|errors|aborted|exited|completed|terminated|finished)?"
     r"(?: ?(?:with )?(?:(?:an? )?errors?"
     r"|(?:non-zero )?(?:(?:exit|return) ?)?(?:code|status):? -?(?![45]\d\d)\d++))?"
