@@ -19,7 +19,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from deltacore_cli import DeltaCore
-from deltacore_cli.core import display
+from deltacore_cli.core import display, times
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.serving.hook import dialects, handling
 
@@ -27,15 +27,21 @@ CALLS_SHOWN = 12
 
 
 class Rewound(Workspace):
-    """Whatever reads through it sees nothing after its clock's time."""
+    """Whatever reads through it sees what came before one session, and that session up to the clock's time."""
+
+    session, began = None, 0
 
     def view(self, as_of=None, **options):
-        return super().view(self.now() if as_of is None else min(as_of, self.now()), **options)
+        view = super().view(self.now() - 1, **options)
+        if "kept" not in vars(view):
+            view.kept &= (view.columns.ts.whole < self.began) | view.columns.episode.names(self.session)
+        return view
 
 
-def rewound(store, microseconds):
+def rewound(store, first, clock):
     memory = DeltaCore(store)
-    memory._workspace = Rewound(memory.path, memory._workspace.scope, microseconds / 1e6, lambda _: None)
+    memory._workspace = Rewound(memory.path, memory._workspace.scope, clock, lambda _: None)
+    memory._workspace.session, memory._workspace.began = first.episode, first.ts
     return memory
 
 
@@ -58,7 +64,8 @@ def is_prompt(event):
 
 def replay(store, events):
     """For each prompt of one session: what the hook said, what came before, and what the agent then did."""
-    memory = rewound(store, events[0].ts - 1000)
+    now = events[0].ts
+    memory = rewound(store, events[0], lambda: times.iso(now))
     hook = handling.Hook(store=memory, dialect=dialects.named("claude-code"), in_background=lambda _: None)
 
     def send(name, event, **fields):
@@ -70,6 +77,7 @@ def replay(store, events):
     for position, event in enumerate(events):
         if not is_prompt(event):
             continue
+        now = event.ts
         said_before = [earlier for earlier in events[:position] if earlier.actor and not earlier.action]
         turn = list(takewhile(lambda later: not is_prompt(later), events[position + 1 :]))
         answers = [later.text for later in turn if later.actor == "assistant" and not later.action]

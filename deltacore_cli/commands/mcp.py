@@ -16,8 +16,8 @@ def mcp(
 ) -> None:
     """Serve the store to an MCP client, over stdin and stdout.
 
-    The tools are remember, recall, check, reward, validate and belief. The scope is the one given here, and no
-    call can leave it. It needs the extra `mcp`.
+    The tools are brief, recall, fix, episodes, show, belief, check, remember, add_rule, reward and validate. The
+    scope is the one given here, and no call can leave it. It needs the extra `mcp`.
 
     \b
     Example:

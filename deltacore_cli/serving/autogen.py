@@ -7,9 +7,10 @@ require("autogen", "DeltaCoreMemory")
 
 import asyncio
 import os
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from html import escape
+from html import unescape
 from itertools import chain
 from typing import Any, Self, TypeVar
 
@@ -48,7 +49,7 @@ class _Config(BaseModel):
 
 
 class DeltaCoreMemory(Memory, Component[_Config]):
-    """One agent's memory. Before each turn it adds the best `k` memories to the context, within `budget` tokens.
+    """One agent's memory. Before each turn it adds up to `k` memories that help, within `budget` tokens.
 
     `store` is found as the command finds it, and made if there is none.
     """
@@ -112,10 +113,11 @@ class DeltaCoreMemory(Memory, Component[_Config]):
         question = next(filter(None, questions), None)
         if question is None:
             return "", self._described([])
-        recalled, context = self._query(question, k=self._config.k), "\n".join(said)
-        new = [memory for memory in recalled.results if not _holds(context, memory)]
-        block = replace(recalled, results=new).to_prompt(self._config.budget)
-        return block, self._described([memory for memory in new if _holds(block, memory)])
+        reminders = self._memory.remind(question, told=_cited("
+".join(said)), k=self._config.k)
+        ours = [memory for memory in reminders.memories if not self._is_anothers(memory)]
+        block = replace(reminders, memories=ours).to_prompt(self._config.budget)
+        return block, self._described([memory for memory in ours if memory.id in _cited(block)])
 
     def _query(self, text: str, **options: Any) -> packet.Packet:
         recalled = self._memory.query(text, **options)
@@ -185,8 +187,8 @@ def _said(message: UserMessage) -> str:
     return "\n".join(part for part in parts if isinstance(part, str))
 
 
-def _holds(text: str, memory: packet.Memory) -> bool:
-    return f'deltacore-id="{escape(memory.id)}"' in text
+def _cited(text: str) -> set[str]:
+    return set(map(unescape, re.findall(r'deltacore-id="([^"]*)"', text)))
 
 
 def _mime_type(name: str) -> MemoryMimeType | str:

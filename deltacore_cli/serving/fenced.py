@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from deltacore_cli.core import fence
+from deltacore_cli.inspection.briefing import blocks
 from deltacore_cli.readers.transcripts.own_calls import SIGNATURE
 from deltacore_cli.serving import excerpts
 
@@ -29,4 +30,7 @@ def verdict(judgement: Judgement) -> str:
     cited = rule or next(iter(judgement.evidence), "none")
     because = fence.line(cited, excerpts.of_reason(judgement), {"kind": "reason"})
     lines = [because, *step_lines(judgement.instead, "worked instead")]
+    if rule and judgement.rules[0]["origin"] == "instruction":
+        opening = f"Verdict: {judgement.verdict}. It may go against a standing instruction of the user."
+        return f"{opening}\n{blocks.fenced(blocks.ORDERS, [because])}"
     return f"Verdict: {judgement.verdict}. Risk of failure: {judgement.risk:.0%}.\n{block(lines)}"

@@ -1,10 +1,57 @@
 """What is told unasked: a briefing when work begins, and reminders at a prompt."""
 
-from deltacore_cli.core.workspace import Workspace
-from deltacore_cli.inspection.briefing.records import Brief
+import os
+from typing import Any
 
-__all__ = ["Brief", "brief"]
+import numpy as np
+
+from deltacore_cli.core import abbreviations, repositories
+from deltacore_cli.core.errors import UsageError, quote
+from deltacore_cli.core.repositories import Repository
+from deltacore_cli.core.view import View
+from deltacore_cli.core.workspace import Workspace
+from deltacore_cli.inspection.briefing.records import BUDGET, Brief, Item
+
+__all__ = ["Brief", "brief", "known_repo"]
+
+_TOKENS_PER_ITEM = 200  # of each section, by which the budget bounds the work
+_FEWEST_ITEMS, _MOST_ITEMS = 3, 100
 
 
 def brief(workspace: Workspace, repo: str | None, budget: int | None) -> Brief:
-    return Brief(repo=repo, user=workspace.scope.user)
+    from deltacore_cli.inspection.briefing import sections
+    from deltacore_cli.inspection.briefing.budget import fitted
+
+    budget = BUDGET if budget is None else budget
+    if isinstance(budget, bool) or not isinstance(budget, int) or budget < 1:
+        raise UsageError(f"budget must be a whole number from 1 up, not {quote(budget)}")
+    view = workspace.view()
+    repository = None if repo is None else Repository.meant_by(str(repo), view.columns)
+    allowed = view.teaching & repository.rows(view.columns, general=True) if repository else view.teaching
+    rows, labelled = np.flatnonzero(allowed), repository is None
+    most = min(max(budget // _TOKENS_PER_ITEM, _FEWEST_ITEMS), _MOST_ITEMS)
+
+    instructions = sections.instructions(view, repository)
+    orders = {instruction.text for instruction in instructions}
+    candidates: dict[str, list[Item]] = {
+        "instructions": [*instructions],
+        "facts": [fact for fact in sections.facts(workspace, view, rows) if fact.text not in orders],
+        "commands": [*sections.commands(view, rows, labelled=labelled)][: most + 1],
+        "errors": [*sections.errors(view, rows, most, labelled=labelled)][:most],
+        "episodes": [*sections.episodes(view, allowed, most, labelled=labelled)][:most],
+    }
+    short_ids = abbreviations.shortened(item.cited for items in candidates.values() for item in items)
+    chosen: dict[str, Any] = fitted(candidates, budget, short_ids)
+    return Brief(
+        repo=repository and repository.name,
+        user=view.scope.user,
+        omitted=sum(map(len, candidates.values())) - sum(map(len, chosen.values())),
+        short_ids=short_ids,
+        **chosen,
+    )
+
+
+def known_repo(view: View, folder: str) -> str | None:
+    repo = repositories.containing(os.path.realpath(folder))
+    is_known = repo and (view.visible & Repository.meant_by(repo, view.columns).rows(view.columns, general=False)).any()
+    return repo if is_known else None

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from deltacore_cli.engine import DeltaCore
 from deltacore_cli.readers.transcripts import calls
-from deltacore_cli.serving.hook import compactions, recording, replies
+from deltacore_cli.serving.hook import recording, replies, sessions
 from deltacore_cli.serving.hook.dialects.dialect import Dialect
 from deltacore_cli.serving.hook.request import Moment, Reply, Request
 
@@ -31,7 +31,8 @@ class Hook(Struct, frozen=True, kw_only=True):
     def reply(self, request: Request) -> Reply | None:
         if request.moment not in self.dialect.takes_context:
             return None
-        return replies.reply(self._memory(), request)
+        reader = (str(self.store.path), self.project, self.agent, self.user)
+        return replies.reply(self._memory(), request, sessions.Told(request.session, *reader, request.compacted))
 
     def record(self, request: Request) -> None:
         match request.moment:
@@ -82,7 +83,7 @@ class Hook(Struct, frozen=True, kw_only=True):
 
     def _note_compaction(self, request: Request) -> None:
         if request.session and (newest := self._memory().query(episode=request.session, k=1).results):
-            compactions.note(request.session, newest[0].ts)
+            sessions.note_compaction(request.session, newest[0].ts)
 
     def _sleep_if_due(self) -> None:
         self.in_background(["sleep", "--if-due", f"--store={self.store.path}"])

@@ -1,75 +1,97 @@
 """What is said back to the host. Most of the time that is nothing."""
 
-import json
-from datetime import datetime
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from deltacore_cli.checking.judgement import Judgement
-from deltacore_cli.core import fence
-from deltacore_cli.engine import DeltaCore
 from deltacore_cli.readers.shell.outcome import FAILED
 from deltacore_cli.readers.transcripts import calls, own_calls
 from deltacore_cli.readers.transcripts.steps import Call, decoded
-from deltacore_cli.recall.packet import Memory, Packet
 from deltacore_cli.serving import excerpts, fenced
-from deltacore_cli.serving.hook import compactions, relevance, truncation
+from deltacore_cli.serving.hook import sessions, truncation
 from deltacore_cli.serving.hook.request import Moment, Reply, Request
-from store_format.events import words
+from deltacore_cli.serving.hook.sessions import Told
 
-_CANDIDATES, _SHOWN = 30, 5
+if TYPE_CHECKING:
+    from deltacore_cli.checking.judgement import Judgement
+    from deltacore_cli.engine import DeltaCore
+
 _RECAPPED_EVENTS, _RECAPPED_PROMPTS, _RECAPPED_FAILURES = 1000, 8, 3
-_ROOM = 400  # characters of each memory
-_BUDGET = 2000  # tokens
+_RECAPPED_ROOM = 400  # characters of each memory
+_RECAP_BUDGET, _FIX_BUDGET = 2000, 600  # tokens
 _MOST_CONTEXT = 10_000  # characters; Claude Code takes no more
 _SHELLS = ("Bash", "shell", "run_shell_command", "Shell")  # a written rule for the first holds for them all
+_FOR_THE_MODEL = ("instruction", "declined", "agent")  # origins of rules about which the user need not be asked
 
 
-def reply(memory: DeltaCore, request: Request) -> Reply | None:
-    answer = None
+def reply(memory: DeltaCore, request: Request, told: Told) -> Reply | None:
+    if request.moment is Moment.BEFORE_CALL:
+        answer = request.call and _check(memory, request, request.call)
+    else:
+        answer = Reply(context) if (context := _context(memory, request, told)) else None
+    return replace(answer, context=_within_limit(answer.context)) if answer else None
+
+
+def _context(memory: DeltaCore, request: Request, told: Told) -> str:
     match request.moment:
+        case Moment.SESSION_START:
+            return _briefing(memory, request, told)
         case Moment.PROMPT:
-            answer = _recall(memory, request)
-        case Moment.BEFORE_CALL if request.call:
-            answer = _check(memory, request, request.call)
+            return _reminders(memory, request, told)
         case Moment.AFTER_CALL if request.call:
-            answer = _remedy(memory, request, request.call)
-        case Moment.AFTER_COMPACTION if request.session:
-            answer = _recap(memory, request.session)
-    return answer and replace(answer, context=_within_limit(answer.context))
+            return _remedy(memory, request, request.call, told)
+        case Moment.AFTER_COMPACTION:
+            return "\n".join(filter(None, (_briefing(memory, request, told), _recap(memory, request.session))))
+    return ""
 
 
-def _recall(store: DeltaCore, request: Request) -> Reply | None:
-    prompt = truncation.bounded(request.text, truncation.QUESTION)
-    if not relevance.content_terms(prompt):
-        return None
-    packet = store.query(prompt, k=_CANDIDATES, repo=request.recall_scope, include_general=True)
-    compacted = request.compacted or (compactions.last(request.session) if request.session else None)
-    unseen = [memory for memory in packet.results if not _is_in_context(memory, request.session, compacted)]
-    relevant = [memory for memory in unseen if relevance.is_relevant(memory, prompt)]
-    block = _block(packet, relevant[:_SHOWN])
-    return Reply(block) if block else None
+def _briefing(memory: DeltaCore, request: Request, told: Told) -> str:
+    """A session that is resumed still has what it was told, and gets only what is new."""
+    if not request.resumed:
+        told.clear()
+    whole = memory.brief(repo=request.recall_scope)
+    brief = whole.keeping(lambda item: item.cited != request.session and item.mark not in told)
+    told.add(item.mark for item in brief.items)
+    return brief.to_prompt()
 
 
-def _is_in_context(memory: Memory, session: str | None, compacted: float | None) -> bool:
-    """The model still has what this session alone has seen since it was last compacted."""
-    if memory.count > 1 or session is None or memory.episode != session:
-        return False
-    return compacted is None or datetime.fromisoformat(memory.ts).timestamp() > compacted
+def _reminders(memory: DeltaCore, request: Request, told: Told) -> str:
+    if not (prompt := truncation.bounded(request.text, truncation.QUESTION)).strip():
+        return ""
+    compacted = request.compacted or (sessions.last_compaction(request.session) if request.session else None)
+    reminders = memory.remind(prompt, repo=request.recall_scope, episode=request.session, since=compacted, told=told)
+    told.add(reminders.ids)
+    return reminders.to_prompt()
 
 
-def _recap(store: DeltaCore, session: str) -> Reply | None:
+def _remedy(memory: DeltaCore, request: Request, call: Call, told: Told) -> str:
+    event = calls.event(call)
+    if event is None or event.get("outcome") != FAILED:
+        return ""
+    output = excerpts.as_text(truncation.bounded(event["result"], truncation.RESULT))
+    fix = memory.fix(output, repo=request.recall_scope)
+    untold = [match for match in fix.matches if match.steps and match.id not in told]
+    if not (block := replace(fix, matches=untold).to_prompt(_FIX_BUDGET)):
+        return ""
+    told.add(match.id for match in untold)
+    return f"DeltaCore has seen this failure before, and this resolved it.\n{block}"
+
+
+def _recap(memory: DeltaCore, session: str | None) -> str:
     """What a summary is likeliest to lose: the user's own words, and what has been tried in vain."""
-    packet = store.query(episode=session, k=_RECAPPED_EVENTS)
-    prompts = [memory for memory in packet.results if memory.actor == "user" and relevance.content_terms(memory.text)]
-    failures = [memory for memory in packet.results if memory.outcome == FAILED]
-    opening, latest = prompts[-1:], prompts[:-1][:_RECAPPED_PROMPTS]  # the results come newest first
-    block = _block(packet, [*opening, *reversed(latest), *failures[:_RECAPPED_FAILURES]])
-    return Reply(f"DeltaCore kept these from before this session was compacted.\n{block}") if block else None
+    from deltacore_cli.inspection.briefing.wording import content_terms
+    from deltacore_cli.recall import prompts
 
-
-def _block(packet: Packet, memories: list[Memory]) -> str:
-    return replace(packet, results=[excerpts.of_memory(memory, _ROOM) for memory in memories]).to_prompt(_BUDGET)
+    events = memory.query(episode=session, k=_RECAPPED_EVENTS).results if session else []  # the newest come first
+    requests = [event for event in events if event.actor == "user" and content_terms(event.text)]
+    failures = [event for event in events if event.outcome == FAILED]
+    opening, latest = requests[-1:], requests[:-1][:_RECAPPED_PROMPTS]
+    kept = [*opening, *reversed(latest), *failures[:_RECAPPED_FAILURES]]
+    cut = [replace(excerpts.of_memory(event, _RECAPPED_ROOM), snippet=None, answer=None) for event in kept]
+    block = prompts.block(cut, _RECAP_BUDGET)
+    return block and f"DeltaCore kept these from before this session was compacted.\n{block}"
 
 
 def _check(memory: DeltaCore, request: Request, call: Call) -> Reply | None:
@@ -82,6 +104,8 @@ def _check(memory: DeltaCore, request: Request, call: Call) -> Reply | None:
     context = f"{opening}. {fenced.verdict(judgement)}"
     if judgement.basis != "rule":
         return Reply(context)  # trying again after a fix is everyday work, and no reason to interrupt the user
+    if judgement.rules[0]["origin"] in _FOR_THE_MODEL:
+        return Reply(context)
     question = f"{opening}: {excerpts.of_reason(judgement)}"
     if _is_by_written_rule(judgement):
         if judgement.verdict == "denied" or not request.can_ask:
@@ -106,30 +130,6 @@ def _judge(memory: DeltaCore, request: Request, call: Call) -> Judgement:
 
 def _is_by_written_rule(judgement: Judgement) -> bool:
     return judgement.verdict != "allowed" and judgement.basis == "rule" and judgement.rules[0]["origin"] == "operator"
-
-
-def _remedy(memory: DeltaCore, request: Request, call: Call) -> Reply | None:
-    event = calls.event(call)
-    if event is None or event.get("outcome") != FAILED:
-        return None
-    error = excerpts.as_text(truncation.bounded(event["result"], truncation.QUESTION))
-    attempt = words(json.dumps(truncation.bounded(event["args"], truncation.QUESTION))) or ""
-    failures = memory.query(
-        f"{error}\n{attempt}",
-        k=_CANDIDATES,
-        kind="event",
-        action=None if call.name in _SHELLS else call.name,  # what mended a command in one host mends it in any
-        outcome="failure",
-        repo=request.recall_scope,
-        include_general=True,
-    )
-    for failure in failures.results:
-        if relevance.was_resolved(failure) and relevance.is_same_failure(failure, attempt, error):
-            tried = excerpts.excerpt(failure.text, _ROOM)
-            failed = fence.line(failure.id, tried, {"kind": "failure", "time": failure.ts})
-            block = fenced.block([failed, *fenced.step_lines(failure.resolved_by, "then")])
-            return Reply(f"DeltaCore has seen this failure before, and these steps led to the next success.\n{block}")
-    return None
 
 
 def _within_limit(context: str) -> str:

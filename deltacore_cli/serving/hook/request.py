@@ -38,6 +38,7 @@ class Request(Struct, frozen=True, kw_only=True):
     call: Call | None = None  # its `event_id` is the one that its transcript gives it, if that is known
     gist: str = ""  # what the call is known by, where a transcript gives it no id
     compacted: float | None = None  # when the session last was, if only its transcript tells; in seconds
+    resumed: bool = False  # whether a session starts with the context that it had before
     can_ask: bool = True
     unattended: bool = False  # whether the user would rather not be asked
 

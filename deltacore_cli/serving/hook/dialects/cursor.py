@@ -24,7 +24,7 @@ class Cursor(Dialect):
         "afterAgentResponse": Moment.TURN_END,
         "sessionEnd": Moment.SESSION_END,
     }
-    takes_context = frozenset({Moment.BEFORE_CALL, Moment.AFTER_CALL})
+    takes_context = frozenset({Moment.SESSION_START, Moment.BEFORE_CALL, Moment.AFTER_CALL})
 
     def request(self, payload: Json) -> Request | None:
         request = super().request(payload)
@@ -63,7 +63,7 @@ class Cursor(Dialect):
     def response(self, request: Request, reply: Reply | None) -> Json:
         if request.moment is Moment.PROMPT:
             return {"continue": True}
-        if reply and request.moment is Moment.AFTER_CALL:
+        if reply and request.moment in (Moment.SESSION_START, Moment.AFTER_CALL):
             return {"additional_context": reply.context}
         if reply is None or reply.decision is None:
             return {}

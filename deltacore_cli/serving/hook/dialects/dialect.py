@@ -44,6 +44,8 @@ class Dialect(ABC):
             unattended=self.is_unattended(payload),
         )
         match moment:
+            case Moment.SESSION_START:
+                return replace(request, resumed=payload.get("source") in ("resume", "fork"))
             case Moment.PROMPT:
                 return replace(request, text=self.typed(payload))
             case Moment.TURN_END:

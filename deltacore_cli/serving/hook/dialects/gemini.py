@@ -24,7 +24,7 @@ class Gemini(Dialect):
 
     def request(self, payload: Json) -> Request | None:
         request = super().request(payload)
-        if request and request.moment is Moment.PROMPT:
+        if request and request.moment in (Moment.PROMPT, Moment.SESSION_START):
             return replace(request, compacted=_last_summary(request.transcript))
         return request
 

@@ -35,11 +35,7 @@ async def recall(agent: Any, loop_data: Any) -> None:
             return
         loop_data.params_persistent[_HEARD] = message
         command, question = Command(agent), _words(message.content)
-        if (
-            command.settings["recall"]
-            and question
-            and (block := await _block(command, {"text": command.cut(question)}))
-        ):
+        if command.settings["recall"] and question and (block := await _reminders(command, question)):
             # The host reads its prompt as a template, and stored text must stay text.
             loop_data.extras_persistent[PLUGIN] = block.replace("{{", "{&#123;")
     except Exception as error:  # noqa: BLE001
@@ -55,7 +51,10 @@ async def capture(command: Command, arguments: Arguments) -> str:
 async def retrieve(command: Command, arguments: Arguments) -> str:
     request = _taken(arguments, "query", optional=("k", "since", "outcome"))
     request["text"] = request.pop("query")
-    return await _block(command, request) or "Nothing matches."
+    answer = await command.ask(
+        ["query", "--batch=-", "--format=prompt"], request | {"budget": command.settings["budget"]}
+    )
+    return str(answer["prompt"]) if answer["results"] and answer["prompt"] else "Nothing matches."
 
 
 async def validate(command: Command, arguments: Arguments) -> str:
@@ -79,11 +78,9 @@ async def check(command: Command, arguments: Arguments) -> str:
     return json.dumps(shown | {"worked_instead": [step["text"] for step in judgement["instead"]]}, ensure_ascii=False)
 
 
-async def _block(command: Command, request: Arguments) -> str:
-    answer = await command.ask(
-        ["query", "--batch=-", "--format=prompt"], request | {"budget": command.settings["budget"]}
-    )
-    return str(answer["prompt"])
+async def _reminders(command: Command, message: str) -> str:
+    options = ["--task=-", "--all-repos", "--format=prompt", f"--budget={command.settings['budget']}"]
+    return str((await command.ask(["brief", *options], command.cut(message)))["prompt"])
 
 
 def _words(content: Any) -> str:

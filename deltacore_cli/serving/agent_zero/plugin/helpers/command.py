@@ -35,7 +35,7 @@ class Command:
         self._agent = agent.config.profile or "agent0"  # without one, the reader would see every agent's memories
         self._secrets = get_secrets_manager(agent.context)
 
-    async def ask(self, words: Sequence[str], request: dict[str, Any] | None = None) -> dict[str, Any]:
+    async def ask(self, words: Sequence[str], request: dict[str, Any] | str | None = None) -> dict[str, Any]:
         """The first line of the answer. The model's text goes in `request`, which is sent on standard input."""
         done = await self._run(words, request)
         if not done.stdout:
@@ -64,7 +64,7 @@ class Command:
             return list(map(self.masked, value))
         return self._secrets.mask_values(value) if isinstance(value, str) else value
 
-    async def _run(self, words: Sequence[str], request: dict[str, Any] | None) -> Done:
+    async def _run(self, words: Sequence[str], request: dict[str, Any] | str | None) -> Done:
         if words[0] != "init" and not self._store.exists():
             await self.ask(["init"])
         program, seconds = shlex.split(self.settings["command"]), self.patience
@@ -75,7 +75,7 @@ class Command:
             return await asyncio.to_thread(
                 subprocess.run,
                 [*program, words[0], *scope, "--json", *words[1:]],
-                input=b"" if request is None else json.dumps(self.masked(request), default=str).encode() + b"\n",
+                input=_encoded(self.masked(request)),
                 capture_output=True,
                 timeout=seconds,
             )
@@ -91,6 +91,12 @@ def report(agent: Any, error: Exception) -> str:
     message = f"DeltaCore failed: {error if isinstance(error, CommandError) else repr(error)}"
     agent.context.log.log(type="warning", content=message)
     return message
+
+
+def _encoded(request: dict[str, Any] | str | None) -> bytes:
+    if isinstance(request, dict):
+        return json.dumps(request, default=str).encode() + b"\n"
+    return (request or "").encode(errors="replace")
 
 
 def _failure(done: Done) -> CommandError:

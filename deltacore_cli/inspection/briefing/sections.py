@@ -1,0 +1,134 @@
+"""The items of each section of a briefing, the most useful first. None needs a sleep."""
+
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+
+import numpy as np
+
+from deltacore_cli.core import display
+from deltacore_cli.core.repositories import Repository
+from deltacore_cli.core.times import iso
+from deltacore_cli.core.view import View
+from deltacore_cli.core.workspace import Workspace
+from deltacore_cli.episodes import summaries
+from deltacore_cli.episodes.failures import Failures
+from deltacore_cli.episodes.habits import Habits, UsualCommand
+from deltacore_cli.facts import current
+from deltacore_cli.inspection.briefing.digests import digest
+from deltacore_cli.inspection.briefing.records import Command, Episode, Error, Fact, Instruction
+from deltacore_cli.rules import instructions as standing_instructions
+from deltacore_cli.rules import rulebook
+from store_format.arrays import Array
+from store_format.events import Event
+
+_RULE, _FACT, _EARLIER, _COMMAND, _ERROR, _FIX, _TITLE, _ANSWER = 400, 240, 100, 120, 130, 200, 110, 150  # characters
+_EVIDENCE, _FILES = 3, 3
+_CALLS_READ, _FAILURES_READ = 1500, 200
+_PURPOSES = ("test", "lint", "build", "format", "other")
+
+
+def instructions(view: View, repository: Repository | None) -> list[Instruction]:
+    """Written rules, and then what was said. The operator sees every user's, but is bound by none of them."""
+    readers = (None, view.scope.user)
+    written = [
+        Instruction(
+            id=rule.id, origin=rule.origin, text=display.brief(rule.text, _RULE), ts=iso(rule.last_ts), evidence=[rule.id]
+        )
+        for rule in sorted(rulebook.written(view.notes("rule")).values(), key=rulebook.strength, reverse=True)
+        if rule.status in rulebook.IN_FORCE and rule.user in readers
+    ]
+    said = [
+        Instruction(
+            id=instruction.id,
+            origin="user",
+            text=display.brief(instruction.text, _RULE),
+            ts=iso(instruction.ts),
+            evidence=instruction.evidence[:_EVIDENCE],
+            count=instruction.count,
+            repo=None if repository else instruction.repo,
+        )
+        for instruction in standing_instructions.standing(view, repository)
+        if instruction.owner.user in readers
+    ]
+    return sorted(written + said, key=lambda instruction: not instruction.is_binding)
+
+
+def facts(workspace: Workspace, view: View, rows: Array) -> list[Fact]:
+    """Those of the reader's user or, for a reader with none, of whoever speaks as no user."""
+    readable = np.zeros_like(view.visible)
+    readable[rows] = True
+    return [
+        Fact(
+            text=display.brief(fact.text, _FACT),
+            ts=fact.ts,
+            evidence=fact.evidence[::-1][:_EVIDENCE],
+            count=fact.count,
+            earlier=display.brief(fact.history[0].text, _EARLIER) if fact.history else None,
+            actor=None if fact.actor in ("user", fact.user) else fact.actor,
+        )
+        for fact in current.facts(workspace, view)
+        if fact.user == view.scope.user
+    ]
+
+
+def commands(view: View, rows: Array, *, labelled: bool) -> list[Command]:
+    """One way to test, lint and build comes before any second way."""
+    usual = Habits(view.snapshot, rows, _CALLS_READ).commands
+    by_purpose = [[command for command in usual if command.purpose == purpose] for purpose in _PURPOSES]
+    return [_command(view, command, labelled) for rank in zip_longest(*by_purpose) for command in rank if command]
+
+
+def _command(view: View, command: UsualCommand, labelled: bool) -> Command:
+    latest = _latest(view, command.rows)
+    line = display.brief(command.line, _COMMAND)
+    remarks = filter(None, ("for example" * command.varies, command.folder and f"in {command.folder}/"))
+    return Command(
+        text=f"{line}  # {remark}" if (remark := ", ".join(remarks)) else line,
+        ts=iso(latest[0].ts),
+        evidence=[event.id for event in latest],
+        count=len(command.rows),
+        repo=latest[0].repo if labelled else None,
+        purpose=None if command.purpose == "other" else command.purpose,
+        failures=command.failures,
+    )
+
+
+def errors(view: View, rows: Array, most: int, *, labelled: bool) -> Iterator[Error]:
+    """Those that were met in several episodes, and resolved."""
+    for known in Failures(view.snapshot, rows).recurring(limit=3 * most):
+        if known.remedy and known.episodes > 1:
+            latest = _latest(view, known.rows)
+            resolved = view.snapshot.ids(np.array([known.remedy.failure]))
+            yield Error(
+                text=display.brief(known.error.text, _ERROR),
+                ts=iso(latest[0].ts),
+                evidence=list(dict.fromkeys([*resolved, *(event.id for event in latest)])),
+                count=len(known.rows),
+                repo=latest[0].repo if labelled else None,
+                user=None if view.scope.user else latest[0].user,
+                fix=display.brief(known.remedy.summary, _FIX),
+            )
+
+
+def episodes(view: View, allowed: Array, most: int, *, labelled: bool) -> Iterator[Episode]:
+    """The newest in which something was asked and answered, or done."""
+    for rows in summaries.newest(view, allowed, 2 * most):
+        episode = summaries.summarise(view, rows)
+        if (episode.requests and episode.answer and len(rows) > 1) or view.columns.action[rows].any():
+            yield Episode(
+                id=episode.id,
+                text=display.brief(episode.title, _TITLE),
+                ts=episode.ended,
+                evidence=episode.evidence,
+                count=episode.events,
+                repo=episode.repo if labelled else None,
+                user=None if view.scope.user else episode.user,
+                answer=episode.answer and digest(episode.answer, _ANSWER),
+                files=episode.files[:_FILES],
+                branch=episode.branch,
+            )
+
+
+def _latest(view: View, rows: Iterable[int]) -> list[Event]:
+    newest_first = np.array(sorted(rows, reverse=True)[:_EVIDENCE])
+    return view.snapshot.partial_events(newest_first, ("id", "ts", "repo", "user"))

@@ -1,0 +1,74 @@
+"""What can be told of a text from its English alone. In another language every word counts, and a mark asks."""
+
+import re
+
+from store_format import terms
+
+# What is said to steer a conversation, and what any answer says. Neither tells what it is about.
+_FILLER = frozenset(
+    terms.terms(
+        "yes yeah no not ok okay sure please thanks thank sorry hi hello hmm good great fine right now next again also "
+        "just still go ahead continue proceed try fix make let look see show tell use need want like work done all "
+        "more one other way get got up out then think wonder maybe actually really take give thing something don didn "
+        "doesn isn wasn us only already remind remember know"
+    )
+)
+_PLEASANTRY = _FILLER | frozenset(
+    terms.terms(
+        "perfect excellent question idea point catch summary summarize change made test pass lint linter linting clean "
+        "issue complete implement found happen understand clear picture everything successfully both no 0 based"
+    )
+)
+_NARRATION = re.compile(
+    r"(?:(?:now|first|ok(?:ay)?|good|great|perfect),? )?(?:let me|i(?:'ll| will) (?:check|look|start|read|search))\b"
+    r"|(?:would you like|do you want|want) me to\b|(?:this is|that's) a (?:good|great)\b",
+    re.IGNORECASE,
+)
+_LINK_OR_FOLDERS = re.compile(r"\bhttps?://\S++|(?<![\w.~/-])/?(?:[\w.~-]++/){2,}+")
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?;\u061f])(?<!\d\.)\s+|(?<=[\u3002\uff01\uff1f])|\n")
+_QUESTION_MARK = re.compile(r"[?\uff1f\u061f]\W*$")
+_TAG_QUESTION = re.compile(r",\s*(?:ok|okay|right|remember|got it)\W*$", re.IGNORECASE)  # ends a statement
+_QUESTION_OPENING = re.compile(
+    r"(?:(?:how|what|which|who|where|when|why)(?:['\u2019]s| (?:is|are|was|were|do|does|did|can|could|should|would))"
+    r"|how (?:many|much)|(?:is|are|was|were|does|did|can|could|would) (?:i|we|you|it|the|this|that|there)"
+    r"|(?:do|should) (?:i|we)|(?:remind|tell) me)\b",
+    re.IGNORECASE,
+)
+_POLITE_ORDER = re.compile(
+    r"\b(?:can|could|would|will|shall) (?:you|we)\b(?! (?:please )?(?:tell|remind|explain|recall|remember))",
+    re.IGNORECASE,
+)
+_PROPOSAL = re.compile(r"\blet['\u2019]?s\b|\bi(?:['\u2019]d| would) like\b|\bi wonder\b", re.IGNORECASE)
+_ASKING_WORD = re.compile(r"\W*(?:how|what|which|who|where|when|why)\b", re.IGNORECASE)
+
+
+def content_terms(text: str) -> set[str]:
+    """Without those of links and folders, as any two in one project share most of theirs."""
+    plain = terms.terms(_LINK_OR_FOLDERS.sub(" ", text))
+    return {term for term in plain if term not in _FILLER and not (term.isdecimal() and len(term) < 3)}
+
+
+def sentences(text: str) -> list[str]:
+    return list(filter(None, map(str.strip, _SENTENCE_BREAK.split(text))))
+
+
+def is_pleasantry(sentence: str) -> bool:
+    """Such as "Perfect!", "All tests pass." or "Let me check the handler."."""
+    return bool(_NARRATION.match(sentence)) or _PLEASANTRY.issuperset(terms.terms(sentence))
+
+
+def stated(text: str) -> str:
+    """Its sentences that neither ask nor propose."""
+    return " ".join(said for said in sentences(text) if not (_is_question(said) or _PROPOSAL.search(said)))
+
+
+def asks_to_know(text: str) -> bool:
+    """Unlike "can you add a test?", which asks for work."""
+    questions = filter(_is_question, sentences(text))
+    return any(_ASKING_WORD.match(question) or not _POLITE_ORDER.search(question) for question in questions)
+
+
+def _is_question(sentence: str) -> bool:
+    if _QUESTION_MARK.search(sentence):
+        return not _TAG_QUESTION.search(sentence)
+    return bool(_QUESTION_OPENING.match(sentence))
