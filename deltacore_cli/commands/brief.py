@@ -93,7 +93,7 @@ def _draw(briefing: Brief) -> None:
             output.draw(output.cell(f"\n{heading}", "bold"))
             output.draw(table)
     if briefing.omitted:
-        output.say(f"\n{briefing.omitted:,} more did not fit; --budget gives more room.")
+        output.say(f"\n{sum(briefing.omitted.values()):,} more did not fit; --budget gives more room.")
 
 
 def _margin(item: Item) -> Text:
@@ -109,7 +109,10 @@ def _body(item: Item, id: str) -> Iterator[Text]:
     details = []
     match item:
         case records.Instruction():
-            remarks += [item.origin != "user" and f"{item.origin}'s rule", item.count > 1 and f"said {item.count} times"]
+            remarks += [
+                item.origin != "user" and f"{item.origin}'s rule",
+                item.count > 1 and f"said {item.count} times",
+            ]
         case records.Fact():
             remarks.append(item.actor)
             details = [item.earlier and f"earlier: {item.earlier}"]

@@ -113,8 +113,7 @@ class DeltaCoreMemory(Memory, Component[_Config]):
         question = next(filter(None, questions), None)
         if question is None:
             return "", self._described([])
-        reminders = self._memory.remind(question, told=_cited("
-".join(said)), k=self._config.k)
+        reminders = self._memory.remind(question, told=_cited("\n".join(said)), k=self._config.k)
         ours = [memory for memory in reminders.memories if not self._is_anothers(memory)]
         block = replace(reminders, memories=ours).to_prompt(self._config.budget)
         return block, self._described([memory for memory in ours if memory.id in _cited(block)])

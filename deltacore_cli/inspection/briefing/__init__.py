@@ -25,7 +25,7 @@ def brief(workspace: Workspace, repo: str | None, budget: int | None) -> Brief:
     budget = BUDGET if budget is None else budget
     if isinstance(budget, bool) or not isinstance(budget, int) or budget < 1:
         raise UsageError(f"budget must be a whole number from 1 up, not {quote(budget)}")
-    view = workspace.view()
+    view = workspace.view(narrow=True)
     repository = None if repo is None else Repository.meant_by(str(repo), view.columns)
     allowed = view.teaching & repository.rows(view.columns, general=True) if repository else view.teaching
     rows, labelled = np.flatnonzero(allowed), repository is None
@@ -35,7 +35,7 @@ def brief(workspace: Workspace, repo: str | None, budget: int | None) -> Brief:
     orders = {instruction.text for instruction in instructions}
     candidates: dict[str, list[Item]] = {
         "instructions": [*instructions],
-        "facts": [fact for fact in sections.facts(workspace, view, rows) if fact.text not in orders],
+        "facts": [fact for fact in sections.facts(workspace, view, allowed) if fact.text not in orders],
         "commands": [*sections.commands(view, rows, labelled=labelled)][: most + 1],
         "errors": [*sections.errors(view, rows, most, labelled=labelled)][:most],
         "episodes": [*sections.episodes(view, allowed, most, labelled=labelled)][:most],
@@ -45,7 +45,7 @@ def brief(workspace: Workspace, repo: str | None, budget: int | None) -> Brief:
     return Brief(
         repo=repository and repository.name,
         user=view.scope.user,
-        omitted=sum(map(len, candidates.values())) - sum(map(len, chosen.values())),
+        omitted={name: count for name, items in candidates.items() if (count := len(items) - len(chosen[name]))},
         short_ids=short_ids,
         **chosen,
     )

@@ -9,6 +9,7 @@ from deltacore_cli.core.times import DAY
 from deltacore_cli.inspection.briefing import wording
 from deltacore_cli.inspection.briefing.subject import Subject
 from store_format import terms
+from store_format.arrays import Array
 
 _ENOUGH = 0.92
 _PER_RARITY, _MOST_RARITY = 0.12, 3.0  # of the terms that an answer shares with the prompt
@@ -23,11 +24,20 @@ _LEAST_SHARE = 0.5  # of the terms of the shorter of two texts
 _TERMS_PER_SHARED = 10  # a longer text has any two words sooner or later
 _RELATED, _ALIKE = 0.3, 0.4  # cosines that suffice with those terms, and without
 _LEAST_LEAD = 0.1
+_APPLYING, _APPLYING_WITH_A_TERM = 0.33, 0.25  # cosines
 
 
 class Likeness(NamedTuple):
     cosine: float | None
     background: float  # that of what is merely on the same general topic
+
+    @property
+    def lead(self) -> float:
+        return (self.cosine or 0) - self.background
+
+
+def cosine(vector: Array | None, other: Array | None) -> float | None:
+    return None if vector is None or other is None else float(vector @ other)
 
 
 def of_exchange(subject: Subject, request: str, answer: str, likeness: Likeness, age: int) -> float:
@@ -40,29 +50,49 @@ def of_exchange(subject: Subject, request: str, answer: str, likeness: Likeness,
     if likeness.cosine is None:
         strength = _ASSUMED_COSINE * min(2 * covered, 1)
     else:
-        strength = likeness.cosine + _STANDING_OUT * (likeness.cosine - likeness.background)
+        strength = likeness.cosine + _STANDING_OUT * likeness.lead
     strength += _PER_RARITY * min(subject.weigh(in_answer), _MOST_RARITY)
     if age < _FRESH_FOR:
         strength += _FRESH
     if subject.is_question:
         strength += _ANSWERING * covered**2
     if subject.has_context:
-        strength -= _BEGUN + _FOLLOW_UP * (1 - subject.weigh(subject.new) / subject.weight)
+        strength -= _BEGUN + _FOLLOW_UP * (1 - subject.novelty)
     return strength - _ENOUGH
 
 
-def is_apt(subject: Subject, statement: str, likeness: Likeness, *, is_note: bool) -> bool:
-    """Of a text that holds by itself. A note was stored in order to be recalled, and so needs less."""
-    said = wording.content_terms(statement)
-    if not said or terms.words(statement) == terms.words(subject.text):
+def is_apt_note(subject: Subject, note: str, likeness: Likeness) -> bool:
+    """A note was stored in order to be recalled, and so needs least."""
+    said = wording.content_terms(note)
+    if said >= subject.rarities.keys() or (likeness.cosine is None and _shares_words(subject, said)):
+        return True
+    return (likeness.cosine or 0) >= _RELATED and (likeness.lead >= _LEAST_LEAD or _shares_words(subject, said))
+
+
+def is_apt_remark(subject: Subject, remark: str, likeness: Likeness, *, amid_work: bool) -> bool:
+    """Of what a person stated. Amid work that is mostly about the matter in hand, and has passed with it."""
+    said = wording.content_terms(remark)
+    if not said or terms.words(remark) == terms.words(subject.text):
         return False  # it says nothing, or is the same prompt on another day
-    asked, shared = len(subject.rarities), len(said & subject.rarities.keys())
-    by_words = shared >= max(min(2, asked), _LEAST_SHARE * min(len(said), asked))
+    if subject.is_question and said >= subject.rarities.keys() and (subject.new or not amid_work):
+        return likeness.cosine is None or likeness.cosine >= _RELATED
     if likeness.cosine is None:
-        return by_words and (len(said) <= _TERMS_PER_SHARED * shared or (is_note and shared == asked))
-    stands_out = likeness.cosine - likeness.background >= _LEAST_LEAD
-    if is_note:
-        return (by_words and shared == asked) or (likeness.cosine >= _RELATED and (by_words or stands_out))
-    if shared == asked and subject.is_question:
-        return likeness.cosine >= _RELATED
-    return likeness.cosine >= (_RELATED if by_words else _ALIKE) and stands_out
+        return _shares_words(subject, said) and not amid_work
+    if amid_work:
+        return likeness.cosine >= _ALIKE and likeness.lead >= 2 * _LEAST_LEAD and subject.novelty >= _LEAST_SHARE
+    if _shares_words(subject, said):
+        return likeness.cosine >= _RELATED and likeness.lead >= 0
+    return likeness.cosine >= _ALIKE and likeness.lead >= _LEAST_LEAD
+
+
+def _shares_words(subject: Subject, said: set[str]) -> bool:
+    asked, shared = len(subject.rarities), len(said & subject.rarities.keys())
+    return shared >= max(min(2, asked), _LEAST_SHARE * min(len(said), asked), len(said) / _TERMS_PER_SHARED)
+
+
+def applies(subject: Subject, instruction: str, cosine: float | None) -> bool:
+    shared = len(subject.shared(instruction))
+    if cosine is None:
+        fewest = min(len(subject.rarities), len(wording.content_terms(instruction)))
+        return shared >= max(_LEAST_SHARE * fewest, 1)
+    return cosine >= (_APPLYING_WITH_A_TERM if shared else _APPLYING)

@@ -11,13 +11,14 @@ _MOST_CHARACTERS = 12_000
 _LONGEST_SENTENCE = 240
 _MARKUP = re.compile(r"^[ \t]*+(?:```\w*+|#++(?= )|[-*•](?= ))|\*\*|[-─━=]{3,}+|[│┌┐└┘├┤┬┴┼]", re.MULTILINE)
 _GAP = "…"
+_WORTH_A_JUMP = 1.5  # times as much of the subject as the top has, where an answer usually sums itself up
 
 
 def digest(text: str, room: int, subject: Subject | None = None) -> str:
-    said = _sentences(text)
+    said = _sentences(text, min(room - len(_GAP), _LONGEST_SENTENCE))
     if subject is None or _fitting(said, room) == len(said):
         return _joined(said[: _fitting(said, room)], len(said))
-    opening = said[: _fitting(said[:1], room // 3)]
+    opening = [sentence for sentence in said[:1] if len(sentence) <= room // 3 and sentence.endswith(".")]
     rest = room - len(" ".join(opening))
     shared = [subject.shared(sentence) for sentence in said]
 
@@ -27,16 +28,17 @@ def digest(text: str, room: int, subject: Subject | None = None) -> str:
         return subject.weigh(set().union(*passage)) + subject.weigh(shared[start]) / 4
 
     start = max(range(len(said)), key=bearing)
-    if start <= len(opening):
+    at_the_top = subject.weigh(set().union(*shared[: _fitting(said, room)]))
+    if start <= len(opening) or bearing(start) < _WORTH_A_JUMP * at_the_top:
         return digest(text, room)
     passage = said[start : start + _fitting(said[start:], rest)]
-    return " ".join([*opening, _GAP, _joined(passage, len(said) - start)])
+    return " ".join([*opening, _GAP + _joined(passage, len(said) - start)])
 
 
-def _sentences(text: str) -> list[str]:
+def _sentences(text: str, longest: int) -> list[str]:
     plain = wording.sentences(_MARKUP.sub("", text[:_MOST_CHARACTERS]))
     telling = [sentence for sentence in plain if not wording.is_pleasantry(sentence)]
-    return [_closed(display.brief(sentence, _LONGEST_SENTENCE)) for sentence in telling or plain]
+    return [_closed(display.brief(sentence, longest)) for sentence in telling or plain]
 
 
 def _closed(sentence: str) -> str:
@@ -50,4 +52,5 @@ def _fitting(sentences: list[str], room: int) -> int:
 
 
 def _joined(sentences: list[str], available: int) -> str:
-    return " ".join(sentences).removesuffix(";") + (_GAP if len(sentences) < available else "")
+    joined = " ".join(sentences).removesuffix(";")
+    return joined.rstrip(".:" + _GAP) + _GAP if len(sentences) < available else joined

@@ -1,120 +1,156 @@
 """Of a query's results, those that help with a prompt, in the form in which they are told."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from deltacore_cli.core import references
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
 from deltacore_cli.episodes import exchanges
-from deltacore_cli.episodes.exchanges import NONE
+from deltacore_cli.episodes.exchanges import NONE, Exchanges
 from deltacore_cli.facts.records import Said
 from deltacore_cli.inspection.briefing import bearing, wording
 from deltacore_cli.inspection.briefing.bearing import Likeness
 from deltacore_cli.inspection.briefing.digests import digest
 from deltacore_cli.inspection.briefing.subject import Subject
 from deltacore_cli.recall import similarity
-from deltacore_cli.recall.episodes import asks_for_episodes
 from deltacore_cli.recall.packet import Memory
 from store_format.arrays import Array
 from store_format.hashing import key
 
-__all__ = ["asks_for_episodes", "helpful", "row_of"]
-
-_STATEMENT, _REQUEST, _ANSWER = 400, 200, 620  # characters
+_REMARK, _REQUEST, _ANSWER = 400, 200, 640  # characters
 _BACKGROUND_PLACE, _USUAL_BACKGROUND = 8, 0.2
-_ANSWER_ALONE = 0.05  # what a cosine loses for being that of one side only
-_EXCHANGES_READ = 8
+_ONE_SIDED = 0.05  # what a cosine loses for being that of a request or an answer alone
+_EXCHANGES_READ, _ASIDES_READ = 8, 3
 _NEAR_TIE = 0.05
-_SAID = ("id", "ts", "raw_text", "action", "args", "actor")
+_SAID = ("id", "ts", "raw_text", "actor")
 
 
-class _Exchange(NamedTuple):
-    hit: Memory
+class _Hit(NamedTuple):
+    memory: Memory
+    row: int
     request: int
     answer: int
-    cosine: float | None
+    amid_work: bool  # whether its episode has calls
 
 
-def helpful(view: View, subject: Subject, vector: Array | None, results: Sequence[Memory], now: int) -> list[Memory]:
-    """Summaries that were asked for, or else statements, and then the best exchange or two."""
+def helpful(
+    view: View, subject: Subject, embed: Callable[[str], Array | None], results: Sequence[Memory], now: int
+) -> list[Memory]:
+    """Summaries that were asked for; or else what holds by itself, and then the best exchange or two."""
     if summaries := [memory for memory in results if memory.kind in ("episode", "profile")]:
         return summaries
     if not subject.rarities:
         return []
-    hits = {row: memory for memory in results if memory.kind == "event" and (row := row_of(view, memory)) is not None}
-    cosines = sorted((memory.similarity for memory in hits.values() if memory.similarity is not None), reverse=True)
+    cosines = sorted((memory.similarity for memory in results if memory.similarity is not None), reverse=True)
     background = max([_USUAL_BACKGROUND, *cosines[_BACKGROUND_PLACE - 1 : _BACKGROUND_PLACE]])
-    around = exchanges.around(view, np.array(list(hits), np.int64))
-    statements = [memory for memory in results if _is_written_schema(memory) and _is_apt(subject, memory, background)]
-    closed: dict[int, _Exchange] = {}
-    for row, request, answer in zip(*(part.tolist() for part in around), strict=True):
-        memory = hits[row]
-        if _holds_by_itself(view, memory, row, request, answer) and _is_apt(subject, memory, background):
-            statements.append(_as_statement(memory))
-        elif answer != NONE and answer not in closed:
-            closed[answer] = _Exchange(memory, request, answer, _cosine(view, vector, request, answer))
-    return [*statements, *_best(view, subject, list(closed.values()), background, now)]
+    judge = _Judge(view, subject, embed, background, now)
+    hits = _hits(view, results)
+    statements = {hit.row: told for place, hit in enumerate(hits) if (told := judge.statement(hit, place))}
+    answered = {hit.answer: hit for hit in reversed(hits) if hit.answer != NONE and not hit.memory.action}
+    unstated = [hit for hit in answered.values() if not {hit.request, hit.answer} & statements.keys()]
+    schemas = [memory for memory in results if judge.is_apt_schema(memory)]
+    return [*schemas, *statements.values(), *judge.best_exchanges(unstated)]
 
 
 def row_of(view: View, memory: Memory) -> int | None:
     """Several users may have an event of one id."""
-    rows = references.rows_by_id(view.snapshot, view.scope.project, [memory.id])
+    rows = references.rows_by_id(view.snapshot, view.scope.project, [memory.id] if memory.kind == "event" else [])
     rows = rows[view.visible[rows] & (view.columns.user[rows] == np.uint64(key(memory.user)))]
     return int(rows[0]) if len(rows) else None
 
 
-def _is_written_schema(memory: Memory) -> bool:
-    return bool(memory.schema and memory.schema["origin"] == "operator")
+def _hits(view: View, results: Iterable[Memory]) -> list[_Hit]:
+    """In the order of the results. What an assistant says before any request, such as a plan, answers itself."""
+    memories = {row: memory for memory in results if (row := row_of(view, memory)) is not None}
+    hits = {}
+    for episode in exchanges.episodes_holding(view, np.array(list(memories), np.int64)):
+        rows, requests, answers = Exchanges.of(view, episode)
+        amid_work = bool(view.columns.action[episode].any())
+        for place in np.flatnonzero(np.isin(rows, list(memories))).tolist():
+            row, request = int(rows[place]), int(requests[place])
+            is_unasked = request == NONE and memories[row].actor is not None
+            hits[row] = _Hit(memories[row], row, request, row if is_unasked else int(answers[place]), amid_work)
+    return [hits[row] for row in memories]
 
 
-def _holds_by_itself(view: View, memory: Memory, row: int, request: int, answer: int) -> bool:
-    """A note does, and so does a person's turn that set off no work. A call is told only if it is put in words."""
-    if memory.action:
-        return not memory.text.startswith(f"{memory.action} ") and memory.text != memory.action
-    if memory.actor is None or request == NONE:
-        return not wording.is_pleasantry(memory.text)
-    return row == request and not _led_to_work(view, request)
+class _Judge(Struct, frozen=True):
+    view: View
+    subject: Subject
+    embed: Callable[[str], Array | None]
+    background: float
+    now: int
+
+    def is_apt_schema(self, memory: Memory) -> bool:
+        """What sleep has learned is for the briefing, `fix` and `check`. A written schema is a note."""
+        is_written = memory.schema is not None and memory.schema["origin"] == "operator"
+        return is_written and bearing.is_apt_note(self.subject, memory.text, self._likeness(memory.text))
+
+    def statement(self, hit: _Hit, place: int) -> Memory | None:
+        """The hit as it is told, if it holds by itself and is apt."""
+        memory, likeness = hit.memory, Likeness(hit.memory.similarity, self.background)
+        if memory.actor is None or memory.action:
+            is_worded = not (memory.action and f"{memory.text} ".startswith(f"{memory.action} "))
+            is_apt = is_worded and bearing.is_apt_note(self.subject, f"{memory.text} {memory.outcome or ''}", likeness)
+        elif hit.request not in (hit.row, NONE) or wording.is_pleasantry(memory.text):
+            is_apt = False
+        elif (remark := wording.stated(memory.text)) == memory.text.strip() and len(remark) <= _REMARK:
+            is_apt = bearing.is_apt_remark(self.subject, remark, likeness, amid_work=hit.amid_work)
+        else:
+            return self._aside(hit, remark) if hit.request == hit.row and place < _ASIDES_READ else None
+        return replace(memory, answer=None, question=None) if is_apt else None
+
+    def _aside(self, hit: _Hit, stated: str) -> Memory | None:
+        """What a turn states beside its request. The turn's vector is mostly of the request."""
+        remark = digest(stated, _REMARK, self.subject) if stated else ""
+        if not remark or (hit.amid_work and len(stated) > _REMARK):
+            return None
+        likeness = self._likeness(remark)
+        if not bearing.is_apt_remark(self.subject, remark, likeness, amid_work=hit.amid_work):
+            return None
+        text = hit.memory.text if len(hit.memory.text) <= _REMARK else remark
+        return replace(hit.memory, text=text, snippet=None, answer=hit.memory.answer if hit.amid_work else None)
+
+    def best_exchanges(self, hits: Iterable[_Hit]) -> Iterator[Memory]:
+        """A second is told only if it is as good as the first."""
+        nearest = sorted(((self._cosine(hit), hit) for hit in hits), key=lambda pair: -(pair[0] or 1))
+        judged = sorted((self._exchange(hit, cosine) for cosine, hit in nearest[:_EXCHANGES_READ]), key=_weakness)
+        return (told for strength, told in judged[:2] if strength > 0 and strength >= judged[0][0] - _NEAR_TIE)
+
+    def _exchange(self, hit: _Hit, cosine: float | None) -> tuple[float, Memory]:
+        opening_row = hit.answer if hit.request == NONE else hit.request
+        opening, answer = self.view.snapshot.partial_events(np.array([opening_row, hit.answer]), _SAID)
+        answered = digest(answer.text, _ANSWER, self.subject)
+        asked = "" if hit.request == NONE else digest(opening.text, _REQUEST, self.subject)
+        likeness = Likeness(cosine, self.background)
+        strength = bearing.of_exchange(self.subject, asked, answered, likeness, self.now - answer.ts)
+        return strength, replace(
+            hit.memory,
+            id=opening.id,
+            ts=iso(opening.ts),
+            actor=opening.actor,
+            text=asked or answered,
+            answer=Said(id=answer.id, ts=iso(answer.ts), text=answered) if asked else None,
+            snippet=None,
+            question=None,
+            count=1,
+        )
+
+    def _cosine(self, hit: _Hit) -> float | None:
+        """A request may be a mere "yes", and an answer has no vector until the next sleep."""
+        rows = np.array([hit.answer if hit.request == NONE else hit.request, hit.answer])
+        asked, answered = similarity.cosines(self.view.snapshot, self.embed(self.subject.text), rows).tolist()
+        if np.isnan(answered):
+            return None if np.isnan(asked) else float(asked - _ONE_SIDED)
+        return float(np.fmax((asked + answered) / 2, answered - _ONE_SIDED))
+
+    def _likeness(self, text: str) -> Likeness:
+        return Likeness(bearing.cosine(self.embed(self.subject.text), self.embed(text)), self.background)
 
 
-def _led_to_work(view: View, request: int) -> bool:
-    (episode,) = exchanges.episodes_holding(view, np.array([request]))
-    rows, requests, _ = exchanges.Exchanges.of(view, episode)
-    return bool(view.columns.action[rows[requests == request]].any())
-
-
-def _is_apt(subject: Subject, memory: Memory, background: float) -> bool:
-    is_note = memory.actor is None
-    statement = f"{memory.text} {memory.outcome or ''}" if is_note else wording.stated(memory.text)
-    return bearing.is_apt(subject, statement, Likeness(memory.similarity, background), is_note=is_note)
-
-
-def _as_statement(memory: Memory) -> Memory:
-    return replace(memory, answer=None, question=None)
-
-
-def _cosine(view: View, vector: Array | None, request: int, answer: int) -> float | None:
-    """A request may be a mere "yes", and an answer has no vector until the next sleep."""
-    asked, answered = similarity.cosines(view.snapshot, vector, np.array([request, answer])).tolist()
-    if np.isnan(answered):
-        return None if np.isnan(asked) else float(asked - _ANSWER_ALONE)
-    return float(np.fmax((asked + answered) / 2, answered - _ANSWER_ALONE))
-
-
-def _best(view: View, subject: Subject, closed: list[_Exchange], background: float, now: int) -> Iterator[Memory]:
-    """A second is told only if it is as good as the first."""
-    nearest = sorted(closed, key=lambda exchange: -(1 if exchange.cosine is None else exchange.cosine))
-    judged = []
-    for exchange in nearest[:_EXCHANGES_READ]:
-        request, answer = view.snapshot.partial_events(np.array([exchange.request, exchange.answer]), _SAID)
-        asked, answered = digest(request.text, _REQUEST, subject), digest(answer.text, _ANSWER, subject)
-        likeness = Likeness(exchange.cosine, background)
-        if (strength := bearing.of_exchange(subject, asked, answered, likeness, now - answer.ts)) > 0:
-            said = Said(id=answer.id, ts=iso(answer.ts), text=answered)
-            told = {"id": request.id, "ts": iso(request.ts), "actor": request.actor, "text": asked, "answer": said}
-            judged.append((strength, replace(exchange.hit, **told, snippet=None, question=None, count=1)))
-    judged.sort(key=lambda pair: -pair[0])
-    return (memory for strength, memory in judged[:2] if strength >= judged[0][0] - _NEAR_TIE)
+def _weakness(judged: tuple[float, Memory]) -> float:
+    return -judged[0]

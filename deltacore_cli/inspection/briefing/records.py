@@ -10,6 +10,7 @@ from deltacore_cli.core.results import Result
 from deltacore_cli.inspection.briefing import blocks
 
 BUDGET = 1000  # tokens, unless another is given
+ALL_INSTRUCTIONS = "all standing instructions"  # the mark of a briefing that left none out
 SECTIONS = ("instructions", "facts", "commands", "errors", "episodes")
 
 _LABEL = 40  # characters
@@ -124,7 +125,7 @@ class Brief(Result, frozen=True, kw_only=True):
     commands: list[Command] = []
     errors: list[Error] = []
     episodes: list[Episode] = []
-    omitted: int = 0  # items that did not fit the budget
+    omitted: dict[str, int] = {}  # by section, the items that did not fit the budget
     short_ids: dict[str, str] = {}
 
     def __bool__(self) -> bool:
@@ -133,6 +134,10 @@ class Brief(Result, frozen=True, kw_only=True):
     @property
     def items(self) -> list[Item]:
         return [item for section in SECTIONS for item in getattr(self, section)]
+
+    @property
+    def marks(self) -> list[str]:
+        return [item.mark for item in self.items] + ([] if "instructions" in self.omitted else [ALL_INSTRUCTIONS])
 
     def keeping(self, wanted: Callable[[Item], bool]) -> "Brief":
         return replace(self, **{section: list(filter(wanted, getattr(self, section))) for section in SECTIONS})

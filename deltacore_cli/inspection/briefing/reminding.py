@@ -1,7 +1,7 @@
 """Choosing what helps with a prompt: a fix for an error in it, instructions that apply, and what was said before."""
 
-from collections.abc import Container, Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -13,21 +13,22 @@ from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.episodes import errors
-from deltacore_cli.inspection.briefing import earlier, sections, wording
-from deltacore_cli.inspection.briefing.records import Instruction
+from deltacore_cli.inspection.briefing import bearing, earlier, sections
+from deltacore_cli.inspection.briefing.records import ALL_INSTRUCTIONS, Instruction
 from deltacore_cli.inspection.briefing.reminders import Reminders
 from deltacore_cli.inspection.briefing.subject import Subject
 from deltacore_cli.models import choice
 from deltacore_cli.recall import fixes, search
 from deltacore_cli.recall.fixes import Fix
+from deltacore_cli.recall.packet import Memory
 from deltacore_cli.recall.query import Query
+from deltacore_cli.rules import user_turns
 from store_format import usage
 from store_format.arrays import Array
 from store_format.hashing import keys
 
 _CANDIDATES = 20
 _INSTRUCTIONS_TRIED = 6
-_APPLYING, _APPLYING_WITH_A_TERM = 0.33, 0.25  # cosines
 _HOST = ("system", "developer", "tool", "function")  # the model has their words, or must not have
 
 
@@ -38,32 +39,32 @@ def remind(
     episode: str | None,
     since: int | None,
     told: Container[str],
-    k: int = 3,
+    k: int,
 ) -> Reminders:
     if k < 1:
         raise UsageError(f"k must be a whole number from 1 up, not {quote(k)}")
-    view = workspace.view()
+    view = workspace.view(narrow=True)
     masks = _Masks(episode, since)
     subject = Subject.of(view, prompt, masks.spoken(view), masks.in_context(view))
     fix = _fix(workspace, prompt, repo, told)
-    if not subject.rarities and not earlier.asks_for_episodes(prompt):
+    if not (subject.rarities or subject.is_question):
         return Reminders(fix=fix)
-
-    repository = None if repo is None else Repository.meant_by(repo, view.columns)
-    standing = [instruction for instruction in sections.instructions(view, repository) if instruction.is_binding]
-    untold = [instruction for instruction in standing if instruction.id not in told]
-    instructions = list(islice(_applying(workspace, subject, untold), k - bool(fix)))
 
     query = Query(prompt, k=max(_CANDIDATES, k), repo=repo, include_general=True)
     packet, use = search.consult(workspace, query, among=masks.recallable)
-    vector = choice.query_vector(workspace, view, prompt)
-    given = {text for instruction in standing if instruction not in untold for text in [instruction.text]}
-    given |= {instruction.text for instruction in instructions}
-    helpful = earlier.helpful(view, subject, vector, packet.results, workspace.now())
-    fresh = (memory for memory in helpful if memory.id not in told and memory.text.strip() not in given)
-    memories = list(islice(fresh, k - bool(fix) - len(instructions)))
+    embed = partial(choice.query_vector, workspace, view)
+    helpful = earlier.helpful(view, subject, embed, packet.results, workspace.now())
+    # An instruction is told as one, and only while it holds.
+    orders = [memory.id for memory in helpful if _is_an_order(view, memory)]
+    instructions = []
+    if subject.rarities and (orders or ALL_INSTRUCTIONS not in told):
+        standing = sections.instructions(view, None if repo is None else Repository.meant_by(repo, view.columns))
+        untold = [instruction for instruction in standing if instruction.is_binding and instruction.id not in told]
+        instructions = list(islice(_applying(embed, subject, untold, orders), k - bool(fix)))
+    memories = [memory for memory in helpful if memory.id not in told and memory.id not in orders]
+    memories = memories[: k - bool(fix) - len(instructions)]
 
-    rows = [row for memory in memories if memory.kind == "event" and (row := earlier.row_of(view, memory)) is not None]
+    rows = [row for memory in memories if (row := earlier.row_of(view, memory)) is not None]
     usage.record(workspace.root, use._replace(seqs=view.columns.seq[np.array(rows, np.int64)].tolist()))
     return Reminders(instructions=instructions, fix=fix, memories=memories)
 
@@ -99,15 +100,27 @@ def _fix(workspace: Workspace, prompt: str, repo: str | None, told: Container[st
     return replace(fix, matches=best) if best and best[0].id not in told else None
 
 
-def _applying(workspace: Workspace, subject: Subject, standing: Sequence[Instruction]) -> Iterator[Instruction]:
+def _is_an_order(view: View, memory: Memory) -> bool:
+    """Whether a user's turn says little else."""
+    row = earlier.row_of(view, memory) if memory.answer is None else None
+    if row is None or row not in user_turns.rows(view, None):
+        return False
+    ordered = sum(len(saying.directive.text) for saying in user_turns.sayings(view, np.array([row])))
+    return 2 * ordered >= len(memory.text)
+
+
+def _applying(
+    embed: Callable[[str], Array | None], subject: Subject, standing: Sequence[Instruction], apt_events: Sequence[str]
+) -> Iterator[Instruction]:
     """An instruction is often one sentence of a long prompt, whose stored vector says little of it."""
-    embed = partial(choice.query_vector, workspace, workspace.view())
-    by_terms = sorted(standing, key=lambda instruction: -subject.weigh(subject.shared(instruction.text)))
-    for instruction in by_terms[:_INSTRUCTIONS_TRIED]:
-        shared = subject.shared(instruction.text)
-        if (asked := embed(subject.text)) is None or (said := embed(instruction.text)) is None:
-            applies = 2 * len(shared) >= min(len(subject.rarities), len(wording.content_terms(instruction.text))) > 0
-        else:
-            applies = asked @ said >= (_APPLYING_WITH_A_TERM if shared else _APPLYING)
-        if applies:
+
+    def is_recalled(instruction: Instruction) -> bool:
+        return any(id in apt_events for id in instruction.evidence)
+
+    def promise(instruction: Instruction) -> tuple[bool, float]:
+        return is_recalled(instruction), subject.weigh(subject.shared(instruction.text))
+
+    for instruction in sorted(standing, key=promise, reverse=True)[:_INSTRUCTIONS_TRIED]:
+        cosine = bearing.cosine(embed(subject.text), embed(instruction.text))
+        if is_recalled(instruction) or bearing.applies(subject, instruction.text, cosine):
             yield instruction

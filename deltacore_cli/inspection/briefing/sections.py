@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from deltacore_cli.core import display
+from deltacore_cli.core import display, references
 from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
@@ -23,7 +23,7 @@ from store_format.events import Event
 
 _RULE, _FACT, _EARLIER, _COMMAND, _ERROR, _FIX, _TITLE, _ANSWER = 400, 240, 100, 120, 130, 200, 110, 150  # characters
 _EVIDENCE, _FILES = 3, 3
-_CALLS_READ, _FAILURES_READ = 1500, 200
+_CALLS_READ, _FAILURES_READ = 1000, 200
 _PURPOSES = ("test", "lint", "build", "format", "other")
 
 
@@ -32,7 +32,11 @@ def instructions(view: View, repository: Repository | None) -> list[Instruction]
     readers = (None, view.scope.user)
     written = [
         Instruction(
-            id=rule.id, origin=rule.origin, text=display.brief(rule.text, _RULE), ts=iso(rule.last_ts), evidence=[rule.id]
+            id=rule.id,
+            origin=rule.origin,
+            text=display.brief(rule.text, _RULE),
+            ts=iso(rule.last_ts),
+            evidence=[rule.id],
         )
         for rule in sorted(rulebook.written(view.notes("rule")).values(), key=rulebook.strength, reverse=True)
         if rule.status in rulebook.IN_FORCE and rule.user in readers
@@ -53,10 +57,8 @@ def instructions(view: View, repository: Repository | None) -> list[Instruction]
     return sorted(written + said, key=lambda instruction: not instruction.is_binding)
 
 
-def facts(workspace: Workspace, view: View, rows: Array) -> list[Fact]:
+def facts(workspace: Workspace, view: View, allowed: Array) -> list[Fact]:
     """Those of the reader's user or, for a reader with none, of whoever speaks as no user."""
-    readable = np.zeros_like(view.visible)
-    readable[rows] = True
     return [
         Fact(
             text=display.brief(fact.text, _FACT),
@@ -68,6 +70,7 @@ def facts(workspace: Workspace, view: View, rows: Array) -> list[Fact]:
         )
         for fact in current.facts(workspace, view)
         if fact.user == view.scope.user
+        and allowed[references.rows_by_id(view.snapshot, view.scope.project, fact.evidence)].any()
     ]
 
 
@@ -95,12 +98,12 @@ def _command(view: View, command: UsualCommand, labelled: bool) -> Command:
 
 def errors(view: View, rows: Array, most: int, *, labelled: bool) -> Iterator[Error]:
     """Those that were met in several episodes, and resolved."""
-    for known in Failures(view.snapshot, rows).recurring(limit=3 * most):
+    for known in Failures(view.snapshot, rows).recurring(limit=most, latest=_FAILURES_READ):
         if known.remedy and known.episodes > 1:
             latest = _latest(view, known.rows)
             resolved = view.snapshot.ids(np.array([known.remedy.failure]))
             yield Error(
-                text=display.brief(known.error.text, _ERROR),
+                text=display.brief(known.error.message, _ERROR),
                 ts=iso(latest[0].ts),
                 evidence=list(dict.fromkeys([*resolved, *(event.id for event in latest)])),
                 count=len(known.rows),

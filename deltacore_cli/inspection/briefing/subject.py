@@ -43,6 +43,10 @@ class Subject(NamedTuple):
     def weight(self) -> float:
         return sum(self.rarities.values())
 
+    @property
+    def novelty(self) -> float:
+        return self.weigh(self.new) / self.weight
+
     def shared(self, text: str) -> set[str]:
         return wording.content_terms(text) & self.rarities.keys()
 

@@ -59,7 +59,9 @@ def is_pleasantry(sentence: str) -> bool:
 
 def stated(text: str) -> str:
     """Its sentences that neither ask nor propose."""
-    return " ".join(said for said in sentences(text) if not (_is_question(said) or _PROPOSAL.search(said)))
+    said = sentences(text)
+    statements = [sentence for sentence in said if not (_is_question(sentence) or _PROPOSAL.search(sentence))]
+    return text.strip() if statements == said else " ".join(statements)
 
 
 def asks_to_know(text: str) -> bool:

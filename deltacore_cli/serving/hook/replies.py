@@ -53,7 +53,7 @@ def _briefing(memory: DeltaCore, request: Request, told: Told) -> str:
         told.clear()
     whole = memory.brief(repo=request.recall_scope)
     brief = whole.keeping(lambda item: item.cited != request.session and item.mark not in told)
-    told.add(item.mark for item in brief.items)
+    told.add(brief.marks)
     return brief.to_prompt()
 
 
@@ -71,6 +71,8 @@ def _remedy(memory: DeltaCore, request: Request, call: Call, told: Told) -> str:
     if event is None or event.get("outcome") != FAILED:
         return ""
     output = excerpts.as_text(truncation.bounded(event["result"], truncation.RESULT))
+    if not output.strip():
+        return ""
     fix = memory.fix(output, repo=request.recall_scope)
     untold = [match for match in fix.matches if match.steps and match.id not in told]
     if not (block := replace(fix, matches=untold).to_prompt(_FIX_BUDGET)):

@@ -85,7 +85,7 @@ class Briefed(Answer):
     commands: list[dict[str, Any]]
     errors: list[dict[str, Any]]
     episodes: list[dict[str, Any]]
-    omitted: int
+    omitted: dict[str, int]
 
 
 class Resolution(Record):

@@ -34,7 +34,7 @@ class Knowledge(Struct, frozen=True):
         brief = self.memory.brief(repo=repository(self.memory, repo), budget=budget)
         said = brief.to_prompt() or "There is nothing to tell yet."
         if brief.omitted:
-            said += f"\n{brief.omitted:,} more did not fit the budget."
+            said += f"\n{sum(brief.omitted.values()):,} more did not fit the budget."
         return answers.Briefed.model_validate(brief.to_dict()).saying(said)
 
     def fix(

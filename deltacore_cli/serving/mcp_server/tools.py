@@ -1,4 +1,4 @@
-"""The MCP tools that store, recall and judge. Their docstrings and the descriptions of their arguments are written for the model."""
+"""The MCP tools that store, recall and judge. Their docstrings are written for the model."""
 
 import re
 from typing import Annotated, Any, Literal
@@ -15,7 +15,19 @@ from deltacore_cli.erasure.report import DRY_RUN, EPISODES, INCOMPLETE, NO_MATCH
 from deltacore_cli.intake.report import Ack
 from deltacore_cli.serving import excerpts, fenced, storing
 from deltacore_cli.serving.mcp_server import answers
-from deltacore_cli.serving.mcp_server.arguments import (HERE, ROOM, Action, Args, Entity, Episode, Names, Since, Until, about, repository)
+from deltacore_cli.serving.mcp_server.arguments import (
+    HERE,
+    ROOM,
+    Action,
+    Args,
+    Entity,
+    Episode,
+    Names,
+    Since,
+    Until,
+    about,
+    repository,
+)
 
 _UNANSWERED = "Nothing in memory answers this. `include_weak` gives the nearest memories all the same."
 
@@ -110,8 +122,7 @@ class Tools(Struct, frozen=True):
             return answer.model_copy(update={"notice": ""}).saying(said)
         said = packet.to_prompt(ROOM // 2, include_weak=include_weak)
         if packet.count_exceeded and len(shown) == k:
-            said += f"
-These are the {'next' if offset else 'first'} of {packet.total_matches:,} matches."
+            said += f"\nThese are the {'next' if offset else 'first'} of {packet.total_matches:,} matches."
         return answer.saying(said)
 
     def check(
