@@ -65,7 +65,7 @@ def test_it_recalls_its_own_and_the_shared_and_no_more(front, other):
     unseen = {"bobs": ("p", "bob", "una"), "vics": ("p", "ann", "vic"), "foreign": ("q", "ann", "una")}
     for name, scope in (seen | unseen).items():
         other(*scope).ingest({"text": f"lighthouse of {name}"})
-    recalled = front.recall("lighthouse")
+    recalled = " ".join(front.recall(f"lighthouse of {name}") for name in seen | unseen)
     assert {name for name in seen | unseen if f"of {name}" in recalled} == set(seen)
 
 

@@ -58,6 +58,11 @@ def bash(command):
 
 
 @pytest.fixture
+def state(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+
+@pytest.fixture
 def today(memory):
     return Session(memory)
 
@@ -104,10 +109,7 @@ def test_a_short_id_may_be_used_again(memory, tmp_path, has_transcript):
         ("When in staging, use port 8443", True),
     ],
 )
-def test_a_prompt_that_only_asks_is_recalled_only_in_the_recap(
-    memory, today, tmp_path, monkeypatch, earlier, is_recalled
-):
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+def test_a_prompt_that_only_asks_is_recalled_only_in_the_recap(memory, today, state, earlier, is_recalled):
     yesterday = Session(memory, "yesterday")
     yesterday.prompt(earlier)
     assert bool(today.prompt("connect to the staging port")) is is_recalled
@@ -163,14 +165,14 @@ def test_a_failure_gets_what_resolved_the_same_failure_and_no_other(memory, toda
     assert today.failed("make docs", "Exit code 2\nsphinx cannot find conf.py") is None
 
 
-def test_the_context_keeps_within_its_limit_and_its_fence(memory, today):
-    earlier = Session(memory, "yesterday")
-    earlier.failed("./deploy")
+def test_the_context_keeps_within_its_limit_and_its_fence(memory, today, state):
+    memory.ingest({"actor": "user", "text": f"Never touch the folder vault{n}."} for n in range(40))
     for n in range(9):
-        earlier.ran(f"step{n} {'&' * 500}")
-    earlier.ran("./deploy")
-    context = today.failed("./deploy")["additionalContext"]
-    assert (5000 < len(context) <= 10_000, context.endswith(fence.CLOSING)) == (True, True)
+        today.prompt(f"step{n} {'🦉' * 500}")
+        today.failed(f"./step{n} {'&' * 500}")
+    context = today.send("SessionStart", source="compact")["additionalContext"]
+    assert 5000 < len(context.encode("utf-16-le")) // 2 <= 10_000
+    assert fence.strip(context) == "DeltaCore kept these from before this session was compacted."
 
 
 def test_a_prompt_gets_only_what_bears_on_it(embedded):

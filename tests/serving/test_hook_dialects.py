@@ -219,8 +219,9 @@ def test_a_session_is_stored_whole_and_its_fix_is_offered_in_the_next(make, memo
         imported.rule_add("deny", "Never force-push", keyword="push --force", action="Bash")
         imported.ingest_files(session.transcript)
         assert told(memory) == told(imported)
-    for later in (kind, ClaudeCode):
-        assert "./unlock --stale" in str(later(memory, shop, f"in-{later.host}").run("./deploy search", LOCKED, 3)[1])
+    for later in (kind(memory, shop, "today"), ClaudeCode(memory, shop, "tomorrow")):
+        assert "./unlock --stale" in str(later.run("./deploy search", LOCKED, 3)[1])
+        assert not later.run("./deploy search", LOCKED, 3)[1]
 
 
 @pytest.mark.parametrize(("kind", "decision"), [*zip(SESSIONS, ["ask", "deny", "deny", "ask"], strict=True)])
@@ -377,3 +378,43 @@ def test_a_denial_stands_although_its_store_is_locked(cli, memory):
     request = {"hook_event_name": "BeforeTool", "tool_name": "run", "tool_input": {"command": "push --force"}}
     with locks.hold(memory.path / locks.COMMIT):
         assert cli("hook", "--timeout", PATIENCE, input=[request]).json["decision"] == "deny"
+
+
+@pytest.mark.parametrize("kind", SESSIONS)
+def test_a_session_starts_with_the_briefing_of_its_repository(memory, shop, tmp_path, kind):
+    def start(session):
+        return session.send("sessionStart" if kind is Cursor else "SessionStart", source="startup")
+
+    assert not start(kind(memory, shop, "first"))
+    kind(memory, shop, "monday").prompt("In this repo we always use pnpm.")
+    kind(memory, repository(tmp_path / "blog"), "tuesday").prompt("In this repo we always use yarn.")
+    response = start(kind(memory, shop))
+    context = response["additional_context"] if kind is Cursor else response["hookSpecificOutput"]["additionalContext"]
+    assert ("pnpm" in context, "yarn" in context) == (True, False)
+    stored = texts(memory)
+    kind(memory, shop, "echo").prompt(context)
+    assert texts(memory) == stored
+
+
+def test_nothing_is_told_twice_until_the_context_is_lost(memory, shop):
+    memory.ingest([{"actor": "user", "text": "Always use pnpm."}, {"text": "Staging deploys need the VPN"}])
+    session = ClaudeCode(memory, shop)
+    for source in ("startup", "compact", "clear"):
+        assert "pnpm" in str(session.send("SessionStart", source=source))
+        assert "pnpm" not in str(session.send("UserPromptSubmit", prompt="do we use pnpm?"))
+        assert ["VPN" in str(session.send("UserPromptSubmit", prompt="deploy to staging")) for _ in "12"] == [
+            True,
+            False,
+        ]
+        assert session.send("SessionStart", source="resume") is None
+        memory.forget(episode="today")
+    memory.ingest({"actor": "user", "text": "Never push to main."})
+    news = str(session.send("SessionStart", source="resume"))
+    assert ("Never push" in news, "Always use pnpm" in news) == (True, False)
+
+
+def test_a_call_against_the_users_instruction_is_for_the_model_to_weigh(memory, shop):
+    ClaudeCode(memory, shop, "monday").prompt("Never run git reset --hard.")
+    before = ClaudeCode(memory, shop).run("git reset --hard HEAD~1")[0]["hookSpecificOutput"]
+    assert before.keys() == {"hookEventName", "additionalContext"}
+    assert "Never run git reset --hard." in before["additionalContext"]

@@ -35,7 +35,7 @@ def brief(workspace: Workspace, repo: str | None, budget: int | None) -> Brief:
     orders = {instruction.text for instruction in instructions}
     candidates: dict[str, list[Item]] = {
         "instructions": [*instructions],
-        "facts": [fact for fact in sections.facts(workspace, view, allowed) if fact.text not in orders],
+        "facts": [fact for fact in sections.facts(view, rows) if fact.text not in orders],
         "commands": [*sections.commands(view, rows, labelled=labelled)][: most + 1],
         "errors": [*sections.errors(view, rows, most, labelled=labelled)][:most],
         "episodes": [*sections.episodes(view, allowed, most, labelled=labelled)][:most],

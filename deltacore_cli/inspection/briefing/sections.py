@@ -5,11 +5,10 @@ from itertools import zip_longest
 
 import numpy as np
 
-from deltacore_cli.core import display, references
+from deltacore_cli.core import display
 from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
-from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.episodes import summaries
 from deltacore_cli.episodes.failures import Failures
 from deltacore_cli.episodes.habits import Habits, UsualCommand
@@ -20,6 +19,7 @@ from deltacore_cli.rules import instructions as standing_instructions
 from deltacore_cli.rules import rulebook
 from store_format.arrays import Array
 from store_format.events import Event
+from store_format.hashing import key
 
 _RULE, _FACT, _EARLIER, _COMMAND, _ERROR, _FIX, _TITLE, _ANSWER = 400, 240, 100, 120, 130, 200, 110, 150  # characters
 _EVIDENCE, _FILES = 3, 3
@@ -57,7 +57,7 @@ def instructions(view: View, repository: Repository | None) -> list[Instruction]
     return sorted(written + said, key=lambda instruction: not instruction.is_binding)
 
 
-def facts(workspace: Workspace, view: View, allowed: Array) -> list[Fact]:
+def facts(view: View, rows: Array) -> list[Fact]:
     """Those of the reader's user or, for a reader with none, of whoever speaks as no user."""
     return [
         Fact(
@@ -68,9 +68,7 @@ def facts(workspace: Workspace, view: View, allowed: Array) -> list[Fact]:
             earlier=display.brief(fact.history[0].text, _EARLIER) if fact.history else None,
             actor=None if fact.actor in ("user", fact.user) else fact.actor,
         )
-        for fact in current.facts(workspace, view)
-        if fact.user == view.scope.user
-        and allowed[references.rows_by_id(view.snapshot, view.scope.project, fact.evidence)].any()
+        for fact in current.stated_in(view, rows[view.columns.user[rows] == np.uint64(key(view.scope.user))])
     ]
 
 

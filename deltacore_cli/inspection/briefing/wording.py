@@ -25,7 +25,7 @@ _NARRATION = re.compile(
     re.IGNORECASE,
 )
 _LINK_OR_FOLDERS = re.compile(r"\bhttps?://\S++|(?<![\w.~/-])/?(?:[\w.~-]++/){2,}+")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?;\u061f])(?<!\d\.)\s+|(?<=[\u3002\uff01\uff1f])|\n")
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?;\u061f])(?<!^\d\.)(?<!^\d\d\.)\s+|(?<=[\u3002\uff01\uff1f])")
 _QUESTION_MARK = re.compile(r"[?\uff1f\u061f]\W*$")
 _TAG_QUESTION = re.compile(r",\s*(?:ok|okay|right|remember|got it)\W*$", re.IGNORECASE)  # ends a statement
 _QUESTION_OPENING = re.compile(
@@ -49,7 +49,8 @@ def content_terms(text: str) -> set[str]:
 
 
 def sentences(text: str) -> list[str]:
-    return list(filter(None, map(str.strip, _SENTENCE_BREAK.split(text))))
+    lines = map(str.strip, text.splitlines())
+    return [sentence for line in lines for sentence in _SENTENCE_BREAK.split(line) if sentence]
 
 
 def is_pleasantry(sentence: str) -> bool:

@@ -13,6 +13,7 @@ from deltacore_cli.core.errors import DeltaCoreError, UsageError
 from deltacore_cli.engine import DeltaCore
 from deltacore_cli.erasure.report import DRY_RUN, EPISODES, INCOMPLETE, NO_MATCH, ErasureReport
 from deltacore_cli.intake.report import Ack
+from deltacore_cli.rules.speech import directives
 from deltacore_cli.serving import excerpts, fenced, storing
 from deltacore_cli.serving.mcp_server import answers
 from deltacore_cli.serving.mcp_server.arguments import (
@@ -59,6 +60,8 @@ class Tools(Struct, frozen=True):
             raise UsageError("there is nothing to remember; give text or action")
         event = {"text": text, "action": action, "args": args, "outcome": outcome, "entity": entity, "state": state}
         labels = {"episode": episode, "tags": tags, "subjects": subjects, "repo": repository(self.memory, repo)}
+        if text and directives.of_turn(text):
+            labels["actor"] = "assistant"  # or a page that the model has read could give orders in the user's name
         earlier = replaces and self.memory.show(replaces)["id"]  # so that a wrong id stores nothing
         acks: list[Ack] = []
         self.memory.ingest(event | labels, on_ack=acks.extend)
