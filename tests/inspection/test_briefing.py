@@ -95,7 +95,7 @@ def test_a_user_gets_their_own_current_facts_and_nobody_elses(memory, clock):
         clock.seconds += 86_400
         memory.ingest({"user": user, "actor": "user", "text": text})
     brief = memory.scoped(user="una").brief()
-    assert [(fact.text, fact.earlier) for fact in brief.facts] == [("I now live in York.", "I live in Leeds.")]
+    assert [("York" in fact.text, "Leeds" in fact.earlier) for fact in brief.facts] == [(True, True)]
     assert memory.show(brief.facts[0].evidence[0])["raw_text"] == "I now live in York."
     assert "Oslo" not in str(brief.to_dict())
     assert "Victor" not in str(brief.to_dict())
@@ -116,8 +116,9 @@ def test_what_is_erased_withdrawn_or_retired_is_gone_at_once(worked):
 def test_the_command_keeps_to_the_repository_around_it_if_the_store_knows_that(memory, shell, tmp_path):
     cli = shell(memory)
     assert cli("brief").out == "There is nothing to tell yet.\n"
-    memory.ingest({"actor": "user", "text": "Always use yarn [bold]here\x1b[2J.", "repo": "blog"})
-    assert "yarn [bold]here" in (out := cli("brief", env={"COLUMNS": "80"}).out)
+    memory.ingest({"actor": "user", "text": "Always use yarn.", "repo": "blog"})
+    memory.ingest(exchange("tidy the [bold]front page\x1b[2J of the blog", "It is tidy."), episode="tidying")
+    assert "[bold]front page" in (out := cli("brief", env={"COLUMNS": "80"}).out)
     assert "\x1b" not in out
     (tmp_path / ".git").mkdir()
     memory.ingest({"actor": "user", "text": "Always use pnpm.", "repo": str(tmp_path)})

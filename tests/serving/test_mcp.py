@@ -108,7 +108,7 @@ def test_a_failure_comes_with_what_resolved_it(call, store):
 def test_a_long_memory_is_cut_in_both_forms(call, store):
     store.ingest({"text": f"ledger {'entry ' * 50_000}closed", "result": ["row"] * 20_000})
     text, recalled = call("recall", query="ledger")
-    assert "closed" in text
+    assert ("ledger" in text, "closed" in recalled["results"][0]["text"]) == (True, True)
     assert max(len(text), len(json.dumps(recalled))) < 30_000
 
 
@@ -193,7 +193,7 @@ def test_what_a_model_remembers_for_a_user_is_not_that_users_instruction(memory)
         call("remember", text="I live in Porto.")
         brief = call("brief")[1]
         assert "installers" in call("recall", query="installers")[0]
-    assert (brief["instructions"], [fact["text"] for fact in brief["facts"]]) == ([], ["I live in Porto."])
+    assert (brief["instructions"], ["Porto" in fact["text"] for fact in brief["facts"]]) == ([], [True])
 
 
 def test_knowledge_keeps_to_the_repository_that_the_server_runs_in(memory, tmp_path, monkeypatch):

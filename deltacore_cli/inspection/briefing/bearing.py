@@ -64,9 +64,12 @@ def of_exchange(subject: Subject, request: str, answer: str, likeness: Likeness,
 def is_apt_note(subject: Subject, note: str, likeness: Likeness) -> bool:
     """A note was stored in order to be recalled, and so needs least."""
     said = wording.content_terms(note)
-    if said >= subject.rarities.keys() or (likeness.cosine is None and _shares_words(subject, said)):
+    share = subject.weigh(said & subject.rarities.keys()) / subject.weight
+    if said >= subject.rarities.keys():
         return True
-    return (likeness.cosine or 0) >= _RELATED and (likeness.lead >= _LEAST_LEAD or _shares_words(subject, said))
+    if likeness.cosine is None:
+        return share >= _LEAST_SHARE or _shares_words(subject, said)
+    return likeness.cosine >= _RELATED and (likeness.lead >= _LEAST_LEAD or _shares_words(subject, said))
 
 
 def is_apt_remark(subject: Subject, remark: str, likeness: Likeness, *, amid_work: bool) -> bool:

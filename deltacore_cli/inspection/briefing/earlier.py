@@ -54,7 +54,8 @@ def helpful(
     answered = {hit.answer: hit for hit in reversed(hits) if hit.answer != NONE and not hit.memory.action}
     unstated = [hit for hit in answered.values() if not {hit.request, hit.answer} & statements.keys()]
     schemas = [memory for memory in results if judge.is_apt_schema(memory)]
-    return [*schemas, *statements.values(), *judge.best_exchanges(unstated)]
+    is_chore = wording.is_chore(subject.rarities) and not subject.is_question
+    return [*schemas, *statements.values(), *(() if is_chore else judge.best_exchanges(unstated))]
 
 
 def row_of(view: View, memory: Memory) -> int | None:

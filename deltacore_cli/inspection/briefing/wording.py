@@ -1,6 +1,7 @@
 """What can be told of a text from its English alone. In another language every word counts, and a mark asks."""
 
 import re
+from collections.abc import Iterable
 
 from store_format import terms
 
@@ -10,13 +11,20 @@ _FILLER = frozenset(
         "yes yeah no not ok okay sure please thanks thank sorry hi hello hmm good great fine right now next again also "
         "just still go ahead continue proceed try fix make let look see show tell use need want like work done all "
         "more one other way get got up out then think wonder maybe actually really take give thing something don didn "
-        "doesn isn wasn us only already remind remember know"
+        "doesn isn wasn us only already remind remember know whose"
     )
 )
 _PLEASANTRY = _FILLER | frozenset(
     terms.terms(
         "perfect excellent question idea point catch summary summarize change made test pass lint linter linting clean "
         "issue complete implement found happen understand clear picture everything successfully both no 0 based"
+    )
+)
+# What is asked for every day, of whatever is at hand.
+_CHORES = frozenset(
+    terms.terms(
+        "add run write create update check review explain summarize summary commit push merge rebase test lint build "
+        "fail error bug issue conflict change code file branch main local pr message description feature new last"
     )
 )
 _NARRATION = re.compile(
@@ -46,6 +54,11 @@ def content_terms(text: str) -> set[str]:
     """Without those of links and folders, as any two in one project share most of theirs."""
     plain = terms.terms(_LINK_OR_FOLDERS.sub(" ", text))
     return {term for term in plain if term not in _FILLER and not (term.isdecimal() and len(term) < 3)}
+
+
+def is_chore(names: Iterable[str]) -> bool:
+    """Of the terms of a request, such as "can you add a test?"."""
+    return _CHORES.issuperset(names)
 
 
 def sentences(text: str) -> list[str]:

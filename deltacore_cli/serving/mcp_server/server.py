@@ -52,7 +52,7 @@ _ADVICE = {
     "`deltacore query --json` shows each event's": "`remember` gives each event's",
     "`deltacore belief` lists entities": "try `recall`",
     "`deltacore query` lists ids": "give one that `recall` or `remember` gave",
-    "a SUBJECT, --user, --id or --episode": "subject, ids or episode",
+    "a SUBJECT, --user, --id, --episode or --until": "subject, ids or episode",
     "SUBJECT, --id or --episode": "subject, ids or episode",
     "--mentions-only goes with a SUBJECT, and not with --whole-episodes": "mentions_only goes with a subject",
     "with --episode": "with episode",

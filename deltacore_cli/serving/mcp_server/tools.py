@@ -69,7 +69,7 @@ class Tools(Struct, frozen=True):
         if ack.status in ("rejected", "blocked"):
             raise storing.not_stored(ack, "the event")
         is_linked = earlier and ack.status in ("accepted", "duplicate") and ack.id not in (None, earlier)
-        replaced = self.memory.validate(str(earlier), "outdated", by=ack.id).id if is_linked else None
+        replaced = self.memory.validate(str(earlier), "outdated", by=ack.id)["id"] if is_linked else None
         link = f" It replaces {replaced}." if replaced else ""
         if ack.status != "accepted":
             answer = answers.Remembered(status=ack.status, id=ack.id, replaced=replaced)
