@@ -105,8 +105,8 @@ def _margin(item: Item) -> Text:
 def _body(item: Item, id: str) -> Iterator[Text]:
     from deltacore_cli.inspection.briefing import records
 
-    remarks = [item.repo and f"in {item.repo}", item.user and f"user {item.user}"]
-    details = []
+    remarks: list[object] = [item.repo and f"in {item.repo}", item.user and f"user {item.user}"]
+    details: list[str | None] = []
     match item:
         case records.Instruction():
             remarks += [
@@ -123,7 +123,7 @@ def _body(item: Item, id: str) -> Iterator[Text]:
             details = [item.fix and f"resolved by: {item.fix}"]
         case records.Episode():
             remarks.append(item.branch and f"on {item.branch}")
-            details = [item.answer and f"ended: {item.answer}", item.files and f"changed: {item.file_names}"]
+            details = [item.answer and f"ended: {item.answer}", item.file_names and f"changed: {item.file_names}"]
     cited = ", ".join(str(remark) for remark in (*remarks, id) if remark)
     yield output.cell(item.text).append_text(output.cell(f"  ({cited})", "dim"))
     yield from (output.cell(detail, "green") for detail in details if detail)

@@ -1,6 +1,7 @@
 """What is told unasked: a briefing when work begins, and reminders at a prompt."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -33,8 +34,8 @@ def brief(workspace: Workspace, repo: str | None, budget: int | None) -> Brief:
 
     instructions = sections.instructions(view, repository)
     orders = {instruction.text for instruction in instructions}
-    candidates: dict[str, list[Item]] = {
-        "instructions": [*instructions],
+    candidates: dict[str, Sequence[Item]] = {
+        "instructions": instructions,
         "facts": [fact for fact in sections.facts(view, rows) if fact.text not in orders],
         "commands": [*sections.commands(view, rows, labelled=labelled)][: most + 1],
         "errors": [*sections.errors(view, rows, most, labelled=labelled)][:most],

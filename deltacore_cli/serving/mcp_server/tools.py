@@ -114,7 +114,7 @@ class Tools(Struct, frozen=True):
             include_general=repo is not None,
             actor=actor,
             source=source,
-            any_tag=any_tag,
+            any_tag=any_tag or (),
             offset=offset,
         )
         shown = packet.results if include_weak else packet.relevant
