@@ -26,8 +26,8 @@ class Clause(NamedTuple):
 
 _REASON = re.compile(
     r",? (?:because|since|otherwise|or else|so that|even|no matter|under any|for any reason|at all|to (?:avoid|keep))\b"
-    r"|,? (?:as|so) (?:it|they|i|we|you|that)\b|, (?:it|they|this|that|we|i|you|there|which|ever|without|thanks?)\b"
-    r"| \(|,? (?:please|ok|okay)$| (?:ever )?again$| any ?more$| instead$| first$"
+    r"|,? (?:as|so) (?:it|they|i|we|you|that)\b|, (?:it|they|this|that|we|i|you|there|which|ever|just|without|thanks?)\b"
+    r"| \(|,? (?:please|ok|okay)$| (?:ever )?again$| any ?more$| instead$| first$| here$"
 )
 _RIVAL = re.compile(r",? (?:instead of|rather than|in place of|(?:and |but )?not|over(?! \d)) |, (?:and |but )?never ")
 _PRECONDITION = re.compile(r",? (?:without|unless|until|before|prior to) ")
@@ -39,20 +39,26 @@ _CONSENT = re.compile(
     r"|you(?:'re| are) )"
 )
 _LEADING_ORDER = re.compile(r"(?:before|prior to) ")
+_INSTEAD = "instead of "
 _BOTH = re.compile(r",? and (?:then )?|, ")
 
 
 def read(stance: Stance, order: Sentence, setting: Sentence | None) -> list[Clause]:
     """`order` begins with its verb. `setting` is what came before it, such as "before you commit"."""
-    order, _ = _cut(order, _REASON)
-    order, condition = _cut(order, _CONDITION)
+    order, condition = _cut(without_reason(order), _CONDITION)
     order, precondition = _cut(order, _PRECONDITION)
     if setting and (leading := _LEADING_ORDER.match(setting.masked)):
         precondition = setting.part(leading.end())
+    elif setting and setting.masked.startswith(_INSTEAD):
+        return [Clause(stance, order.text, rival=setting.text[len(_INSTEAD) :])]
     elif setting:
         condition = setting
     clauses = _ordered(stance, order, precondition) if precondition else _plain(stance, order)
     return [clause._replace(condition=condition.text) if condition else clause for clause in clauses]
+
+
+def without_reason(order: Sentence) -> Sentence:
+    return _cut(order, _REASON)[0]
 
 
 def _plain(stance: Stance, order: Sentence) -> list[Clause]:

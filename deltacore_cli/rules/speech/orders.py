@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from deltacore_cli.rules.speech.clauses import Stance
 from deltacore_cli.rules.speech.typed import Sentence
+from deltacore_cli.rules.speech.vocabulary import any_of
 
 
 class Force(IntEnum):
@@ -21,35 +22,40 @@ class Order(NamedTuple):
     words: Sentence  # from its verb on
     setting: Sentence | None  # such as "when you write tests"
     is_joint: bool  # "we ...", which may as well describe what the code does
+    is_declared: bool = False  # its sentence opens with "from now on" or the like
 
     @property
     def verb(self) -> str:
         return self.words.masked.partition(" ")[0].rstrip(",")
 
+    @property
+    def whole(self) -> str:
+        return f"{self.setting.masked} {self.words.masked}" if self.setting else self.words.masked
 
-_PLACE = r"(?:this|the|our|my|any|every|all(?: of)?(?: my| our)?) (?:repo(?:sitor(?:y|ies))?|project|code ?base|team)s?"
-_FUTURE = (
-    r"(?:in (?:the )?future|for the future|(?:for|in) (?:all |any |the )?future \w+|next time(?! (?:you|i|we) )|moving forwards?)"
+
+_PLACE = r"(?:this|the|our|my|any|every|all(?: of)?(?: my| our)?) (?:repo(?:sitor(?:y|ies))?|monorepo|project|code ?base|team)s?"
+_FUTURE = r"(?:(?:in (?:the )?|for the )future|(?:for|in) (?:all |any )?future \w+|next time(?! (?:you|i|we|the|it) ))"
+_OPENS = r"(?:^|(?<=[,;:-] )|(?<=\band )|(?<=\bbut )|(?<=\balso )|(?<=\bplease ))"
+_DECLARATION = any_of(
+    r"\bfrom (?:now|here|today|this point) on(?:wards?| out)?\b|\bhenceforth\b|\bgoing forwards?\b(?! with)",
+    rf"{_OPENS}(?:(?:new|house|ground|standing|general|golden) )?(?:rule|instruction)(?: of thumb)?(?=:)",
 )
-_LASTING = re.compile(
-    r"\b(?:from (?:now|here|today|this point) on(?:wards?| out)?|going forwards?|henceforth|as a (?:general )?rule)\b"
-    rf"|(?:^|(?<=[,;:-] )|(?<=\band )|(?<=\bbut )|(?<=\balso )|(?<=\bplease )){_FUTURE}\b"
-    r"|\b(?:(?:new|house|ground|standing|general|golden) )?(?:rule|instruction)(?: of thumb)?(?=:)"
-    rf"|\b(?:remember|keep in mind|keep (?:this|that) in mind)(?: this| that)?(?: {_FUTURE}| for next time|(?=:|$))"
+_LASTING = any_of(
+    _DECLARATION.pattern,
+    rf"{_OPENS}(?:{_FUTURE}|moving forwards?|in general|by default|as a (?:general )?rule)\b",
+    rf"\b(?:remember|keep in mind|keep (?:this|that) in mind)(?: this| that)?(?: {_FUTURE}| for next time|(?=:|$))",
 )
 _SCOPE = re.compile(rf"\b(?:{_FUTURE}|(?:in|for|on|across) {_PLACE})\b(?!')")  # which a task may name as well
 _POLICY = re.compile(r"(?:use|prefer|follow|stick|ask|answer|reply|respond|indent) (?!.*\b(?:so|to)\b)")
-_FILLER = re.compile(
-    r"(?:[\s,:*_!-]|(?:please|pls|and|but|also|oh|ok|okay|so|no(?=,)|nope|yes|yeah|hey|btw|just|actually"
-    r"|again(?=[,:])|then"
-    r"|note(?=:)|important(?=[:*])|reminder|fyi|ps|seriously|one more thing|by the way|claude(?=,)"
-    r"|remember(?: that|(?=,))"
-    r"|keep in mind(?: that)?|(?:i(?:'ve| have)? (?:already )?(?:told you|said))(?: before| already)?(?: that| to)?"
-    r"|(?:make|be) sure (?:to|(?:that )?you)|(?:remember|try|(?:do not|don'?t) forget) to|(?:can|could|would|will) you"
-    r"|i(?:'d| would)? (?:want|need|like|expect|prefer) (?:for )?you to"
-    r"|i(?:'d| would)? (?:prefer|rather)(?: that| if)? you"
-    r")\b)*+"
+_FILLERS = any_of(
+    r"please|pls|and|but|also|oh|ok|okay|so|nope|yes|yeah|hey|btw|fyi|ps|just|actually|then|seriously|by the way",
+    r"no(?=,| use | don| never| always)|(?:again|claude|remember)(?=[,:])|(?:note|important|reminder)(?=:)",
+    r"one more thing|remember that|keep in mind(?: that)?|it(?:'s| is) (?:very )?important (?:that you|to)",
+    r"i(?:'ve| have)? (?:already )?(?:told you|said)(?: before| already)?(?: that| to)?",
+    r"(?:make|be) sure (?:to|(?:that )?you)|(?:remember|try|(?:do not|don'?t) forget) to|(?:can|could|would|will) you",
+    r"i(?:'d| would)? (?:(?:want|need|like|expect|prefer) (?:for )?you to|(?:prefer|rather)(?: that| if)? you)",
 )
+_FILLER = re.compile(rf"(?:[\s,:*_!-]|(?:{_FILLERS.pattern})\b)*+")
 _AGENT = r"(?:you|claude|codex|gemini|(?:the )?(?:agent|assistant|ai|bot|model)s?)"
 _MUST = r"(?:must|should|shall|(?:are|is|have|has|needs?) to)"
 _SUBJECT = re.compile(
@@ -75,7 +81,7 @@ _OPENINGS = (
         Stance.FORBIDS,
         Force.ABSOLUTE,
         r"(?:you (?:can|may) )?never(?:,? ever)?,? |(?:do not|don'?t) ever |under no circumstances (?:should you )?"
-        r"|you(?:'re| are) (?:not|never) allowed to |i (?:never|don't ever) want you to ",
+        r"|you(?:'re| are) (?:not|never) allowed to |i (?:never|don't ever) want (?:you )?to (?=see |(?<=you to ))",
     ),
     (
         Stance.FORBIDS,
@@ -83,8 +89,7 @@ _OPENINGS = (
         r"(?:do not|don'?t|didn't|not(?: to)?|mustn't|shouldn't|no longer) |i (?:don'?t|do not) want you (?:to )?"
         r"|(?:avoid|stop|quit|refrain from) (?=[\w-]+ing\b)|(?=avoid |no \w)",
     ),
-    (Stance.WANTS, Force.ABSOLUTE, r"always (?:(?:make|be) sure (?:to|you) |remember to )?|i always want you to "),
-    (Stance.WANTS, Force.ABSOLUTE, r"only ever "),
+    (Stance.WANTS, Force.ABSOLUTE, r"always |i always want you to |only ever "),
     (Stance.WANTS, Force.PLAIN, r"(?:only )?"),
 )
 _OPENING_PATTERNS = [(stance, force, re.compile(pattern)) for stance, force, pattern in _OPENINGS]
@@ -95,8 +100,8 @@ _JOINT = re.compile(
 _FULL_STOP = re.compile(r"(?<! )[.!?]++$| [!?]++$")  # that of `git add .` is none
 _EMPHASIS = re.compile(r"\*\*(?![/.])")
 _SETTING = re.compile(
-    r"(?:when(?:ever)?|before|after|if|(?:every|each|any) ?time|for|in|on)\b[^,:]{2,80}?(?:[,:] |$"
-    r"| (?=always |never |don't ))"
+    r"(?:when(?:ever)?|before|after|if|(?:every|each|any) ?time|for|in|on|instead of)\b[^,:]{2,80}?"
+    r"(?:[,:] |$| (?=always |never |don't |use ))"
 )
 _AGAIN = re.compile(r" (?:again|any ?more)\b")
 
@@ -105,13 +110,13 @@ def of(sentence: Sentence) -> Iterator[Order]:
     """One for each part of the sentence. Whether a part is an order at all shows in its verb."""
     sentence = _without(_EMPHASIS, _without(_FULL_STOP, sentence))
     is_lasting, is_scoped = _LASTING.search(sentence.masked), _SCOPE.search(sentence.masked)
-    setting = None
+    is_declared, setting = bool(_DECLARATION.match(_after(_FILLER, sentence).masked)), None
     for part in _parts(_without(_SCOPE, _without(_LASTING, sentence))):
         part = _after(_FILLER, part)
         if leading := _SETTING.match(part.masked):
             setting, part = part.part(0, leading.end()).stripped(" ,:"), _after(_FILLER, part.part(leading.end()))
         if part.masked:
-            order = _order(part, setting)
+            order = _order(part, setting)._replace(is_declared=is_declared)
             lasts = is_lasting or _ends_a_habit(order) or (is_scoped and _is_policy(order))
             yield order._replace(force=Force.LASTING) if lasts else order
 
@@ -133,8 +138,8 @@ def _order(part: Sentence, setting: Sentence | None) -> Order:
 
 
 def _ends_a_habit(order: Order) -> bool:
-    """ "Never do so again", or "you need not any more"."""
-    if order.stance is Stance.WANTS or order.is_joint:
+    """As in "never do so again", or "you need not any more"."""
+    if order.stance is Stance.WANTS:
         return False
     again = _AGAIN.search(order.words.masked)
     return again is not None and (order.stance is not Stance.FORBIDS or order.force > Force.PLAIN or "more" in again[0])

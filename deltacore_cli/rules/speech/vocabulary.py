@@ -15,6 +15,10 @@ def _words(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
+def any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
+
+
 # What an agent does in the course of its work, and so what a rule for all of its work is about.
 CONDUCT = _words(
     """amend answer apologise apologize ask assume book branch build bump bypass cancel cc charge cite comment commit
@@ -23,14 +27,14 @@ CONDUCT = _words(
     release remind reply respond restart review rewrite run schedule share sign skip speak squash stage suggest
     summarise summarize tag talk tell test touch translate upgrade use verify work"""
 )
-# What a program does as well. "Always show the total" may be a feature that is asked for.
-VERBS = CONDUCT | _words(
-    """add address allow append apply approve attach avoid be begin call catch change check choose clean close convert
-    copy create default delete do double-check drop end escalate execute expose finish give go greet ignore import
-    include introduce issue keep kill leave let limit link list log look make mark move open order overwrite paste pay
-    pick place post prefer print pull put quote raise read rebuild refactor refer reformat regenerate remove rename repeat report reset
-    return reveal revert round save search send set show sort split start stick store swallow switch take throw treat
-    truncate try update validate wait warn wrap write"""
+# What a program does. "Always show the total" may be a feature that is asked for.
+BEHAVIOUR = _words("allow avoid call catch default display hide raise render retry return round set show sort throw")
+VERBS = (CONDUCT | BEHAVIOUR) | _words(
+    """add address append apply approve attach be begin change check choose clean close convert copy create delete do
+    double-check drop end escalate execute expose finish give go greet ignore import include introduce issue keep kill
+    leave let limit link list log look make mark move open order overwrite paste pay pick place post prefer print pull
+    put quote read rebuild refactor refer reformat regenerate remove rename repeat report reset reveal revert save
+    search send split start stick store swallow switch take treat truncate try update validate wait warn wrap write"""
 )
 
 # They add nothing to what an instruction is about.
@@ -40,9 +44,8 @@ _IDLE = (
 # A call need not say them: to edit "files in the vendor folder" is to edit vendor/.
 _GENERIC = "file folder directory dir branch new existing line statement message description trailer project"
 _SAME = {"respond": "answer", "repli": "answer", "formatt": "format", "linter": "lint", "ripgrep": "rg"}
-_PROGRAM_OR_FILLER = re.compile(
-    r"(?<=(?<=\brun )|(?<=\buse )|(?<=using )|(?<=nning )|(?<=`))make\b|(?<=\w )(?<!you )(?<!to )run\b"
-)
+# Words that are mostly filler, but here name a command: "run make clean", "docker run".
+_PROGRAM_OR_FILLER = any_of(r"(?:(?<=run )|(?<=use )|(?<=ing )|(?<=`))make\b", r"(?<=\w )(?<!you )(?<!to )run\b")
 _PRONOUNS = _words("it that this them so anything something everything me you")
 _LOCK_FILE = re.compile(r"[.-]lock\b|go\.sum$")
 
