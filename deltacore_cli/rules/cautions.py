@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.view import View
-from deltacore_cli.rules import declines, instructions, matching, rulebook, user_turns
+from deltacore_cli.rules import conflicts, declines, instructions, matching, rulebook, user_turns
 from deltacore_cli.rules.deeds import Call
+from deltacore_cli.rules.instructions import Instruction
+from deltacore_cli.rules.rulebook import Moment
 from deltacore_cli.rules.speech import vocabulary
 from deltacore_cli.rules.speech.vocabulary import Terms
 from store_format import arrays
@@ -18,10 +19,7 @@ from store_format.events import Event
 from store_format.hashing import key
 from store_format.knowledge import Rule
 
-if TYPE_CHECKING:
-    from deltacore_cli.rules.instructions import Instruction
-
-_DECLINE_REACH = 15
+_LISTED_DECLINES = 2000
 _READ = 2000  # characters of a turn
 _SENTENCES = re.compile(r"[.!?;]\s|\n|,? but ")
 _NEGATION = re.compile(r"\b(?:no|not|never|dont|stop|without|instead|avoid|why|did|didn)\b|n['’]t\b", re.IGNORECASE)
@@ -47,12 +45,13 @@ def reason(rule: Rule) -> str:
     return rule.text
 
 
-def ever_given(view: View) -> list[Rule]:
+def ever_given(view: View, exhaustive: bool) -> list[Rule]:
     """All of them, with stated preferences, whether or not they still hold."""
     from deltacore_cli.rules import preferences  # a check has no use for them
 
-    told = [instruction.as_rule() for instruction in instructions.ever_given(view)]
-    declined = [declines.with_status(view, decline) for decline in declines.standing(view, user_turns.declined(view))]
+    told = [instruction.as_rule() for instruction in instructions.ever_given(view, exhaustive=exhaustive)]
+    refused = user_turns.declined(view)[None if exhaustive else -_LISTED_DECLINES :]
+    declined = [declines.with_status(view, decline) for decline in declines.among(view, refused)]
     return [*told, *declined, *preferences.beside(view, told), *rulebook.adopted(view)]
 
 
@@ -64,44 +63,38 @@ def _binds(rule: Rule, view: View, event: Event, history: Sequence[Event]) -> bo
 
 def _instructions(
     view: View, rows: Array, call: Call, history: Sequence[Event], repository: Repository | None
-) -> list["Instruction"]:
-    terms = vocabulary.spellings(call.cues)
-    if not (near := instructions.about(view, rows, terms, repository)):
-        return []
-    from deltacore_cli.rules import conflicts  # by now the patterns that it needs are compiled
-
-    def opposing(candidates: list["Instruction"]) -> list["Instruction"]:
+) -> list[Instruction]:
+    def opposing(terms: set[str]) -> list[Instruction]:
+        near = instructions.about(view, rows, terms, repository)
+        requests = (_requests(history, Moment(instruction.ts, instruction.seqs[0])) for instruction in near)
         return [
             instruction
-            for instruction in candidates
-            if conflicts.stands_against(
-                instruction, candidates, call, history, _requests(history, instruction.ts, instruction.seqs[0])
-            )
+            for instruction, requested in zip(near, requests, strict=True)
+            if conflicts.stands_against(instruction, near, call, history, requested)
         ]
 
-    if not (suspects := opposing(near)):
+    terms = vocabulary.spellings(call.cues)
+    if not (suspects := opposing(terms)):
         return []
     # What has replaced them need not share a term with the call.
-    subjects = (vocabulary.topic(instruction.text) for instruction in suspects)
-    return opposing(instructions.about(view, rows, terms.union(*map(vocabulary.spellings, subjects)), repository))
+    return opposing(terms.union(*(vocabulary.spellings(vocabulary.topic(suspect.text)) for suspect in suspects)))
 
 
 def _declines(view: View, rows: Array, call: Call, history: Sequence[Event]) -> Iterator[Rule]:
-    rows = rows[view.columns.action[rows] != 0]
-    for decline in declines.standing(
-        view, user_turns.sharing(view, rows, vocabulary.spellings(call.cues), _DECLINE_REACH)
-    ):
-        requests = _requests(history, decline.rule.last_ts, decline.rule.evidence[-1])
-        if decline.objection.covers(call) and not any(decline.objection.act <= request for request in requests):
+    terms = vocabulary.spellings(declines.cues(call))
+    for decline in declines.among(view, user_turns.sharing(view, rows[view.columns.action[rows] != 0], terms)):
+        if not decline.objection.covers(call):
+            continue
+        if not any(decline.objection.act <= request for request in _requests(history, decline.moment)):
             rule = declines.with_status(view, decline)
             if rule.status in rulebook.IN_FORCE:
                 yield rule
 
 
-def _requests(history: Sequence[Event], ts: int, seq: int) -> list[Terms]:
-    """What the user's last turn asks for or agrees to, by sentence, if that came after an event."""
+def _requests(history: Sequence[Event], since: Moment) -> list[Terms]:
+    """What the user's last turn asks for or agrees to, by sentence, if that came after a moment."""
     position = next((number for number in reversed(range(len(history))) if user_turns.is_turn(history[number])), None)
-    if position is None or ((turn := history[position]).seq and (turn.ts, turn.seq) <= (ts, seq)):
+    if position is None or ((turn := history[position]).seq and (turn.ts, turn.seq) <= since):
         return []
     text = (turn.raw_text or "")[:_READ]
     if _ASSENT.match(text) and position and not history[position - 1].action:

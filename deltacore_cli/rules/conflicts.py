@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from deltacore_cli.readers import tools
 from deltacore_cli.rules import preconditions
-from deltacore_cli.rules.deeds import CODE, Call, Deed
+from deltacore_cli.rules.deeds import CODE, SCRATCH, Call, Deed
 from deltacore_cli.rules.instructions import Instruction
 from deltacore_cli.rules.speech import vocabulary
 from deltacore_cli.rules.speech.clauses import Clause, Stance
@@ -17,7 +17,6 @@ _PATH = re.compile(r"[\w.*-]*+/[\w./*-]*+|\.[\w.*-]++|[\w*-]++(?:\.[\w*]++)++")
 _EXCEPTION = re.compile(r"\b(?:outside|other|except|but|only|that|which)\b", re.IGNORECASE)
 _MESSAGE = re.compile(r" (?:in|to|on|into) (?:the |your |any )?(?:(commit)|pr|pull request)s?\b", re.IGNORECASE)
 _EMOJI = re.compile("[\U0001f300-\U0001faff\u2600-\u27bf]")
-_SCRATCH = ("/tmp/", "/var/folders/")
 
 _ALTERING = r"(?:edit|modif|chang|touch|overwrit|hand-edit)"
 _ALTERS = re.compile(_ALTERING, re.IGNORECASE)
@@ -98,10 +97,14 @@ def _deeds_of(act: str, call: Call) -> Iterator[Deed]:
             continue
         is_prose = deed.name == "git add" and "git" not in words  # "add comments" is no `git add comments.py`
         is_hosts_own = deed.looks and call.script is None and deed.name not in words  # the tool `Grep` is no `grep`
-        is_scratch = deed.name == "rm" and all(path.startswith(_SCRATCH) for path in deed.operands)
+        is_scratch = deed.name == "rm" and not (options or signs) and _all_scratch(deed.operands, call)
         is_what_it_does = (wanted - {"git"}) & deed.head or (options and wanted <= {"git"} and not deed.looks)
         if is_what_it_does and not (is_prose or is_hosts_own or is_scratch):
             yield deed
+
+
+def _all_scratch(paths: Sequence[str], call: Call) -> bool:
+    return bool(paths) and all(call.relative(path).startswith(SCRATCH) for path in paths)
 
 
 def _rivals(clause: Clause, call: Call) -> Iterator[Deed]:

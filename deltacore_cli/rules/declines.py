@@ -1,7 +1,6 @@
 """Calls that a user declined. Most only steer the work at hand; those that say what is not wanted become rules."""
 
 import re
-from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from deltacore_cli.rules.deeds import Call, Deed
 from deltacore_cli.rules.rulebook import Moment
 from deltacore_cli.rules.speech.vocabulary import Terms, terms_of
 from deltacore_cli.trust import authors
-from store_format import arrays, index, terms
+from store_format import index, terms
 from store_format.arrays import Array
 from store_format.events import Event
 from store_format.hashing import key
@@ -26,6 +25,7 @@ _EDIT = "edit"
 _CALL_FIELDS = ("action", "args", "repo_path")
 _LATER_CALLS = 50  # that are read, at each end, for one that was allowed
 _LONGEST_QUOTE = 200
+_MOST_FILES = 20
 # What is hard to take back, or is seen by others.
 _CONSEQUENTIAL = terms_of(
     """delete destroy drop truncate purge prune wipe kill pkill killall terminate shutdown reboot restart uninstall
@@ -37,7 +37,7 @@ _REMOVALS = ("rm", "rmdir", "git rm")
 _STEERING = re.compile(
     r"\?|\b(?:wait|first|yet|later|before|hold on|for now|not now|sorry|oops|again)\b", re.IGNORECASE
 )
-_OBJECTION = re.compile(r"\b(?:no|not|never|dont|instead|use|stop|too)\b|n['’]t\b", re.IGNORECASE)
+_OBJECTION = re.compile(r"\b(?:no|not(?! yet| now)|never|dont|instead|use|stop|too)\b|n['’]t\b", re.IGNORECASE)
 _HANDS_OFF = re.compile(
     r"\b(?:(?:never|not|don['’]?t|stop) (?:ever |be )?(?:edit|touch|modif|chang"
     r"|overwrit)\w* (?:(?:this|that|the) file|\S+[./]\S|"
@@ -77,16 +77,28 @@ class Objection(NamedTuple):
         targets = _targets(deed, call)
         if self.name in _REMOVALS:  # to remove the folder around it is no less
             return any(PurePosixPath(kept).is_relative_to(target) for kept in self.targets for target in targets)
-        return not self.targets or self.targets <= targets
+        return self.targets <= targets or (self.name == "git push" and not targets)
 
 
 class Decline(NamedTuple):
     objection: Objection
     rule: Rule
+    tool: str | None
+
+    @property
+    def moment(self) -> Moment:
+        return Moment(self.rule.last_ts, self.rule.evidence[-1])
 
 
-def standing(view: View, rows: Array) -> list[Decline]:
-    """From some rows of `user_turns.declined`. The status of each tells whether it still holds."""
+def cues(call: Call) -> Terms:
+    """A declined call that tells against this one has one of these: the name of a file, or of what is done."""
+    files = (PurePosixPath(edit.path).name for edit in call.edits[:_MOST_FILES])
+    whole_names = (term for name in files for term in terms.terms(name)[-1:])
+    return frozenset(whole_names).union(*(deed.head for deed in call.deeds if not deed.looks))
+
+
+def among(view: View, rows: Array) -> list[Decline]:
+    """Those of some rows of `user_turns.declined`. `with_status` tells whether one still holds."""
     declines: dict[str, Decline] = {}
     rows = rows[view.teaching[rows]]
     events = zip(user_turns.calls(view, rows), view.snapshot.repositories(rows).tolist(), strict=True)
@@ -106,13 +118,12 @@ def standing(view: View, rows: Array) -> list[Decline]:
                 repo=event.repo,
                 repo_key=repo_key,
             )
-            declines[id] = Decline(objection, rule)
+            declines[id] = Decline(objection, rule, event.action)
     return list(declines.values())
 
 
 def with_status(view: View, decline: Decline) -> Rule:
-    rule = decline.rule
-    declined_at = Moment(rule.last_ts, rule.evidence[-1])
+    rule, declined_at = decline.rule, decline.moment
     decisions = view.derived(rulebook.Decisions)
     if decisions.retires(rule.owner, rule.id, declined_at):
         return rule._replace(status=rulebook.RETIRED)
@@ -120,21 +131,20 @@ def with_status(view: View, decline: Decline) -> Rule:
     return rule._replace(status=rulebook.REPLACED if _was_allowed(view, decline, since) else rulebook.CAUTIONING)
 
 
-def _objections(event: Event) -> Iterator[Objection]:
-    if event.outcome != NOT_RUN:
-        return
+def _objections(event: Event) -> list[Objection]:
     call, reason = Call(event), authors.reason_for_declining(event)
-    if _HANDS_OFF.search(reason) and not _STEERING.search(reason):
-        yield from dict.fromkeys(Objection(_EDIT, frozenset({call.relative(edit.path)})) for edit in call.edits)
-    deeds = [deed for deed in call.deeds if not deed.looks] if not call.edits else []
-    grave = [deed for deed in deeds if deed.head & _CONSEQUENTIAL and not deed.name.startswith("sudo")]
-    if _STEERING.search(reason) and not _OBJECTION.search(reason.replace("not yet", "")):
-        return
-    if not grave and (_STEERING.search(reason) or not _OBJECTION.search(reason)):
-        return
-    # In a script that ends in a push, the push is what the user weighed.
-    named = [deed for deed in grave or deeds if (deed.head - {"git"}) & terms_of(reason)]
-    yield from dict.fromkeys(_objection(deed, call, is_grave=bool(grave)) for deed in named or (grave or deeds)[-1:])
+    objects, steers = bool(_OBJECTION.search(reason)), bool(_STEERING.search(reason))
+    if event.outcome != NOT_RUN or (steers and not objects):
+        return []
+    if call.edits:
+        paths = sorted({call.relative(edit.path) for edit in call.edits}) if _HANDS_OFF.search(reason) else []
+        return [Objection(_EDIT, frozenset({path})) for path in paths if not steers]
+    deeds = [deed for deed in call.deeds if not deed.looks and deed.name.partition(" ")[0] != "sudo"]
+    grave = [deed for deed in deeds if deed.head & _CONSEQUENTIAL]
+    suspects = grave or (deeds if objects and not steers else [])
+    # Unless the reason names one, the user weighed the last: the push, and not the commit before it.
+    named = [deed for deed in suspects if (deed.head - {"git"}) & terms_of(reason)]
+    return list(dict.fromkeys(_objection(deed, call, is_grave=bool(grave)) for deed in named or suspects[-1:]))
 
 
 def _objection(deed: Deed, call: Call, *, is_grave: bool) -> Objection:
@@ -158,20 +168,14 @@ def _text(objection: Objection, event: Event) -> str:
 def _was_allowed(view: View, decline: Decline, since: Moment) -> bool:
     """Whether the same has run since, for the same user and in the same place."""
     objection, rule, columns = decline.objection, decline.rule, view.columns
-    words = " ".join(objection.targets if objection.name == _EDIT else [objection.name])
-    wanted = index.term_keys(set(terms.terms(words)))
-    hits = view.snapshot.postings(wanted)
-    rows = np.flatnonzero(np.bincount(hits.rows) == len(wanted)) if len(wanted) else hits.rows
+    wanted = index.term_keys(set(terms.terms(objection.name if objection.name != _EDIT else min(objection.targets))))
+    rows = np.flatnonzero(np.bincount(view.snapshot.postings(wanted).rows) == max(len(wanted), 1))
     rows = rows[view.teaching[rows] & view.admissions.trusted[rows] & (columns.sign[rows] != 0)]
-    times, seqs = columns.ts[rows], columns.seq[rows]
-    rows = rows[(times > since.ts) | ((times == since.ts) & (seqs > since.seq))]
-    rows = rows[
-        (columns.user[rows] == np.uint64(key(rule.user)))
-        & (view.snapshot.repositories(rows) == np.uint64(rule.repo_key))
-    ]
-    rows = rows[columns.action[rows] != 0]
-    rows = arrays.distinct(np.concatenate([rows[:_LATER_CALLS], rows[-_LATER_CALLS:]]))
-    later = (
-        view.snapshot.partial_events(rows[position : position + 1], _CALL_FIELDS)[0] for position in range(len(rows))
-    )
-    return any(objection.covers(Call(event)) for event in later)
+    is_later = (columns.ts[rows] > since.ts) | ((columns.ts[rows] == since.ts) & (columns.seq[rows] > since.seq))
+    is_here = (columns.user[rows] == key(rule.user)) & (view.snapshot.repositories(rows) == rule.repo_key)
+    rows = rows[is_later & is_here]
+    rows = rows[np.argsort(columns.ts[rows], kind="stable")]
+    by_same_tool = rows[columns.action[rows] == key(decline.tool)]
+    likeliest = np.concatenate([by_same_tool[:_LATER_CALLS], by_same_tool[-_LATER_CALLS:], rows[-_LATER_CALLS:]])
+    later = (view.snapshot.partial_events(np.array([row]), _CALL_FIELDS) for row in dict.fromkeys(likeliest.tolist()))
+    return any(objection.covers(Call(event)) for (event,) in later)

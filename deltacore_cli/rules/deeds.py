@@ -13,7 +13,8 @@ from deltacore_cli.rules import scripts
 from deltacore_cli.rules.speech.vocabulary import Terms, terms_of, terms_of_path
 from store_format.events import Event, words
 
-FILE_COMMANDS = ("rm", "git rm", "mv", "cat", "head", "tail", "less", "git add", "git commit")
+SCRATCH = ("/tmp/", "/var/folders/", "/private/tmp/")
+_FILE_COMMANDS = ("rm", "git rm", "mv", "cat", "head", "tail", "less", "git add", "git commit")
 # A name that is code and no English: `console.log`, `print(`, `@ts-ignore`, `Co-Authored-By`.
 CODE = re.compile(r"\b\w++(?:[._]\w++)++|\b\w++\(|@[\w-]++|\b[A-Z][a-z]++(?:-[A-Za-z]++)++")
 
@@ -96,7 +97,7 @@ class Call:
         paths = [edit.path for edit in self.edits[:_MOST_PATHS]] + [tools.path_of(self.event) or ""]
         for deed in self.deeds:
             paths += [word for word in deed.words if word.startswith("--")]
-            paths += deed.operands[:_MOST_PATHS] if deed.name in FILE_COMMANDS or not self.event.action else []
+            paths += deed.operands[:_MOST_PATHS] if deed.name in _FILE_COMMANDS or not self.event.action else []
         written = " ".join(CODE.findall(" ".join(edit.after[:_MOST_WRITTEN] for edit in self.edits[:_MOST_PATHS])))
         published = (self.script or "")[:_MOST_WRITTEN] if any(deed.name == "git commit" for deed in self.deeds) else ""
         whole = {word.casefold().strip("(@") for word in f"{written} {' '.join(CODE.findall(published))}".split()}
@@ -105,17 +106,23 @@ class Call:
 
     def relative(self, path: str) -> str:
         """The folders above a repository say nothing of a file in it."""
-        root = self.event.repo_path or (self._history[-1].repo_path if self._history else None)
-        return path.replace("\\", "/").removeprefix(f"{root}/").removeprefix("./")
+        return path.replace("\\", "/").removeprefix(f"{self._root}/").removeprefix("./")
+
+    @property
+    def _root(self) -> str | None:
+        return self.event.repo_path or (self._history[-1].repo_path if self._history else None)
 
     def _commands(self, script: str) -> Iterator[Deed]:
         outer: list[str] = []
         through: Terms = frozenset()
+        in_scratch = False
         for command in islice(scripts.commands(script), _MOST_COMMANDS):
             is_wrapped = len(outer) > len(command) and outer[-len(command) :] == command
             through = through | terms_of(scripts.program(outer)) if is_wrapped else frozenset()
             outer = command
-            if _REHEARSALS.isdisjoint(command):
+            if command[0] == "cd" and command[1:] and command[-1].startswith(("/", "~", "..", "-")):
+                in_scratch = _is_scratch(f"{command[-1]}/", self._root)
+            if _REHEARSALS.isdisjoint(command) and not in_scratch:
                 yield self._of_command(command[:_MOST_WORDS])._replace(through=through)
 
     def _of_command(self, command: list[str]) -> Deed:
@@ -159,9 +166,13 @@ class Call:
 
 
 def _without_messages(arguments: Sequence[str]) -> Iterator[str]:
+    """To speak of a push in a commit's message is not to push."""
+    options = ("--message", "--title", "--body", *(("-m", "-am") if "commit" in arguments[:3] else ()))
     for before, word in zip(["", *arguments], arguments, strict=False):
-        is_message = before in ("-am", "--message", "--title", "--body") or (
-            before == "-m" and "commit" in arguments[:3]
-        )
-        if word and not is_message and len(word.split()) == 1:
+        if before not in options and word not in options and len(word.split()) == 1:
             yield word
+
+
+def _is_scratch(folder: str, root: str | None) -> bool:
+    """A temporary folder outside the repository, for which the user's words were not meant."""
+    return root is not None and folder.startswith(SCRATCH) and not root.startswith(SCRATCH)

@@ -14,7 +14,6 @@ _ASKING = terms_of(
 _COMMON = terms_of("add edit create get set show keep find code text before after without up out user go like work")
 _LEAST_SHARE = 0.5
 _MOST_TERMS = 12
-_DECLINE_REACH = 15
 
 
 def for_question(view: View, question: str, repository: Repository | None) -> list[Rule]:
@@ -38,24 +37,16 @@ def _kept(view: View, repository: Repository | None) -> list[Rule]:
 
 def _said(view: View, asked: Terms, repository: Repository | None) -> list[Rule]:
     rows, terms = user_turns.rows(view, repository), vocabulary.spellings(asked | vocabulary.serving(asked))
-    near = [rule for rule in _told(view, terms, repository) if _share(asked, rule) >= _LEAST_SHARE]
-    # What has replaced them need not share a term with the question.
-    told = (
-        _told(view, terms.union(*(vocabulary.spellings(topic(rule.text)) for rule in near)), repository) if near else []
-    )
-    declined = declines.standing(
-        view, user_turns.sharing(view, rows[view.columns.action[rows] != 0], terms, _DECLINE_REACH)
-    )
-    refused = [declines.with_status(view, decline) for decline in declined if _share(asked, decline.rule)]
-    preferred = [
-        rule for rule in preferences.beside(view, told) if not repository or rule.repo in (None, repository.name)
-    ]
+    told = [instruction.as_rule() for instruction in instructions.about(view, rows, terms, repository)]
+    # What has replaced one need not share a term with the question.
+    related = [vocabulary.spellings(topic(rule.text)) for rule in told if _share(asked, rule) >= _LEAST_SHARE]
+    told = [instruction.as_rule() for instruction in instructions.about(view, rows, terms.union(*related), repository)]
+    declined = declines.among(view, user_turns.sharing(view, rows[view.columns.action[rows] != 0], terms))
+    refused = [declines.with_status(view, decline) for decline in declined if decline.objection.act & asked]
+    preferred = preferences.beside(view, told)
+    if repository:
+        preferred = [rule for rule in preferred if rule.repo in (None, repository.name)]
     return [rule for rule in (*told, *refused, *preferred) if rule.status in rulebook.IN_FORCE]
-
-
-def _told(view: View, terms: set[str], repository: Repository | None) -> list[Rule]:
-    rows = user_turns.rows(view, repository)
-    return [instruction.as_rule() for instruction in instructions.about(view, rows, terms, repository)]
 
 
 def _share(asked: Terms, rule: Rule) -> float:

@@ -11,6 +11,7 @@ from msgspec import Struct
 from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.view import View
 from deltacore_cli.rules import rulebook, user_turns
+from deltacore_cli.rules.user_turns import Reach
 from store_format.arrays import Array
 from store_format.knowledge import Rule
 from store_format.owners import Owner
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
 
 ORIGIN = "instruction"
 
-_BRIEFING_REACH = 500  # turns
-_TERM_REACH = 15
+_BRIEFING = Reach((1500, 800, 500), 500)
+_LISTING = Reach((3000, 1500, 1000), 2000)
 
 
 class Instruction(Struct, frozen=True, kw_only=True):
@@ -68,17 +69,18 @@ def standing(view: View, repository: Repository | None = None) -> list[Instructi
 
 def about(view: View, candidates: Array, terms: Iterable[str], repository: Repository | None) -> list[Instruction]:
     """Those that hold, as far as the candidate rows with some search terms tell."""
-    rows = user_turns.sharing(view, candidates, terms, _TERM_REACH)
+    rows = user_turns.sharing(view, candidates, terms)
     return [instruction for instruction in _of_rows(view, rows, repository) if instruction.holds]
 
 
-def ever_given(view: View) -> list[Instruction]:
-    """Also those that no longer hold. It reads every turn of every user in the view."""
-    return _of_rows(view, user_turns.rows(view, None), None)
+def ever_given(view: View, *, exhaustive: bool) -> list[Instruction]:
+    """Also those that no longer hold. To be `exhaustive` is to read every turn of every user in the view."""
+    rows = user_turns.rows(view, None)
+    return _of_rows(view, rows if exhaustive else user_turns.likeliest(view, rows, _LISTING), None)
 
 
 def _standing(view: View, repository: Repository | None) -> list[Instruction]:
-    rows = user_turns.likeliest(view, user_turns.rows(view, repository), _BRIEFING_REACH)
+    rows = user_turns.likeliest(view, user_turns.rows(view, repository), _BRIEFING)
     return [instruction for instruction in _of_rows(view, rows, repository) if instruction.holds]
 
 

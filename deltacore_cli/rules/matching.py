@@ -8,7 +8,6 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from deltacore_cli.core import seals
-from deltacore_cli.episodes.commands import COMMANDS
 from deltacore_cli.rules import prohibitions, scripts
 from deltacore_cli.rules.prohibitions import Meaning
 from deltacore_cli.rules.rulebook import DENY, REQUIRE
@@ -21,6 +20,7 @@ from store_format.observations import decoded
 _NEAR = 40  # words; on different lines and further apart, two words are not about the same act
 _LONGEST_LABEL = 200  # characters
 _MOST_OPTIONS = 16  # words between a program and its subcommand
+_COMMANDS = ("command", "cmd", "sql", "statement", "script")  # arguments that are the action itself
 _SQL = ("sql", "statement")
 _ARGUMENT_LISTS = ("args", "argv", "arguments")
 _CONTINUATION = re.compile(r"\\\r?\n")
@@ -76,7 +76,7 @@ class Wording:
             return self.has(action)
         if self._action == action.casefold():
             return True
-        if not (self._listed or any(self._args.get(name) for name in COMMANDS)):
+        if not (self._listed or any(self._args.get(name) for name in _COMMANDS)):
             return not self._action and self.has(action)
         wanted = _folded(action).split()
         if not all(map(self.has, wanted)):
@@ -98,7 +98,7 @@ class Wording:
     def _commands(self) -> set[tuple[str, ...]]:
         commands = list(scripts.unwrapped(list(map(str, self._listed))))
         more = next((given for name in _ARGUMENT_LISTS if isinstance(given := self._args.get(name), list)), [])
-        for name in COMMANDS:
+        for name in _COMMANDS:
             commands += _commands_of(name, self._args.get(name), list(map(str, more)))
         return set(map(tuple, commands))
 
@@ -123,7 +123,7 @@ class Wording:
         short = (
             value
             for name, value in self._args.items()
-            if name not in COMMANDS and isinstance(value, str) and len(value) <= _LONGEST_LABEL
+            if name not in _COMMANDS and isinstance(value, str) and len(value) <= _LONGEST_LABEL
         )
         return self._terms(" ".join([self._event.action or "", self._event.entity or "", *short]))
 

@@ -6,7 +6,7 @@ whose acts cannot be told from an action's words is refused, since a rule that n
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
@@ -270,10 +270,14 @@ def _terms(word: str) -> set[str]:
     return word_terms - {""}
 
 
-@lru_cache(maxsize=1 << 12)
 def meaning(term: str) -> Meaning:
-    groups = (frozenset(terms.terms(group)) for group in _SYNONYMS)
-    return next((group for group in groups if term in group), frozenset({term}))
+    return _synonyms().get(term) or frozenset({term})
+
+
+@cache
+def _synonyms() -> dict[str, Meaning]:
+    groups = [frozenset(terms.terms(group)) for group in _SYNONYMS]
+    return {term: group for group in groups for term in group}
 
 
 def _shown(words: str) -> str:

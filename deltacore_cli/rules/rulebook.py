@@ -104,11 +104,11 @@ def adopted(view: View) -> list[Rule]:
     return [rule for rule in view.derived(_of) if rule.origin == BY_AGENT]
 
 
-def with_cautions(view: View) -> list[Rule]:
+def with_cautions(view: View, *, exhaustive: bool = False) -> list[Rule]:
     """Those of `of`, and the rules that only caution. For these, what users have said must be read."""
     from deltacore_cli.rules import cautions
 
-    return sorted([*of(view), *view.derived(cautions.ever_given)], key=strength, reverse=True)
+    return sorted([*of(view), *view.derived(cautions.ever_given, exhaustive)], key=strength, reverse=True)
 
 
 def crowding(view: View, settings: Rules) -> str | None:
@@ -119,8 +119,9 @@ def crowding(view: View, settings: Rules) -> str | None:
 
 def find(view: View, id: str) -> Rule | None:
     rules = [rule for rule in view.derived(_of) if rule.id == id]
-    if not rules and _ID.fullmatch(id):
-        rules = [rule for rule in with_cautions(view) if rule.id == id]
+    for exhaustive in (False, True):  # a check may have cited what is too old to be listed
+        if not rules and _ID.fullmatch(id):
+            rules = [rule for rule in with_cautions(view, exhaustive=exhaustive) if rule.id == id]
     return view.scope.choose(id, {rule.owner: rule for rule in rules})
 
 

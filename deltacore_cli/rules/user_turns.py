@@ -21,11 +21,22 @@ _ROLES = ("user", "human", "customer", "client", "operator", "owner", "developer
 _FIELDS = ("seq", "id", "ts", "project", "agent", "user", "repo", "raw_text")
 _CALL_FIELDS = (*_FIELDS, "repo_path", "action", "args", "outcome", "result")
 
-# The surer its cue, the further back a turn is looked for. "From", "on", "do" and "should" are not indexed.
-_CUES_AND_REACH = (
-    ("never always prefer avoid whenever anymore forward future remember rule", 4),
-    ("don dont stop now instead use before without unless must", 2),
+# The surest first. "From", "on", "do" and "should" are not indexed.
+_CUES = (
+    "never always prefer avoid whenever anymore forward future",
+    "don dont stop instead unless remember rule",
+    "now use not before without must keep switched limits",
 )
+
+
+class Reach(NamedTuple):
+    """How many of the latest turns are read. The surer its cue, the further back a turn is looked for."""
+
+    by_cue: tuple[int, int, int]
+    any: int
+
+
+_BY_TERM = Reach((40, 25, 10), 3)
 
 
 class Saying(NamedTuple):
@@ -47,23 +58,22 @@ def declined(view: View) -> Array:
     return view.derived(_declined)
 
 
-def likeliest(view: View, candidates: Array, reach: int) -> Array:
-    """The latest `reach` of some rows, and several times as many of those with a cue: a bound on what is decoded."""
-    if len(candidates) <= reach:
+def likeliest(view: View, candidates: Array, reach: Reach) -> Array:
+    if len(candidates) <= reach.any:
         return candidates
-    picked = [_latest(view, candidates, reach)]
-    for cues, times in _CUES_AND_REACH:
-        picked.append(_latest(view, candidates[view.derived(_holding, cues)[candidates]], times * reach))
-    return arrays.distinct(np.concatenate(picked))
+    newest_first = candidates[np.argsort(view.columns.ts[candidates], kind="stable")[::-1]]
+    with_cues = (newest_first[view.derived(_holding, cues)[newest_first]] for cues in _CUES)
+    picked = [cued[:most] for cued, most in zip(with_cues, reach.by_cue, strict=True)]
+    return arrays.distinct(np.concatenate([*picked, newest_first[: reach.any]]))
 
 
-def sharing(view: View, candidates: Array, about: Iterable[str], reach: int) -> Array:
-    """The likeliest of some rows for each of some search terms."""
+def sharing(view: View, candidates: Array, about: Iterable[str]) -> Array:
+    """The likeliest of some sorted rows, for each of some search terms."""
     if not len(candidates):
         return candidates
     hits = view.snapshot.postings(index.term_keys(sorted(about)))
     hits = arrays.take(hits, arrays.locate(candidates, hits.rows) >= 0)
-    by_term = (likeliest(view, hits.rows[positions], reach) for _, positions in arrays.groups(hits.which))
+    by_term = (likeliest(view, hits.rows[positions], _BY_TERM) for _, positions in arrays.groups(hits.which))
     return arrays.distinct(np.concatenate([candidates[:0], *by_term]))
 
 
@@ -78,11 +88,8 @@ def sayings(view: View, wanted: Array) -> list[Saying]:
 
 def is_turn(event: Event) -> bool:
     """`rows`, for an event that may not be stored."""
-    return not event.action and (event.actor or "").casefold() in (
-        *_ROLES,
-        event.user and event.user.casefold(),
-        event.user and "",
-    )
+    actor = (event.actor or "").casefold()
+    return not event.action and (actor in _ROLES or (event.user is not None and actor in ("", event.user)))
 
 
 def calls(view: View, wanted: Array) -> list[Event]:
@@ -120,12 +127,13 @@ def _rows(view: View, repository: Repository | None) -> Array:
 
 
 def _declined(view: View) -> Array:
-    unjudged = np.flatnonzero(
-        view.derived(_trusted) & ~view.columns.action.holds(0) & view.columns.sign.test(np.logical_not)
-    )
-    for word in NOT_RUN.split() if len(unjudged) else ():
-        unjudged = unjudged[_holding(view, word)[unjudged]]
-    return unjudged
+    """Calls with no sign, and with both words of the outcome."""
+    is_unjudged = ~view.columns.action.holds(0) & view.columns.sign.test(np.logical_not)
+    candidates = np.flatnonzero(view.derived(_trusted) & is_unjudged)
+    for word in NOT_RUN.split():
+        if len(candidates):
+            candidates = candidates[_holding(view, word)[candidates]]
+    return candidates
 
 
 def _trusted(view: View) -> Array:
@@ -140,7 +148,3 @@ def _holding(view: View, words: str) -> Array:
     mask = np.zeros(len(view.snapshot), bool)
     mask[view.snapshot.postings(index.term_keys(terms.terms(words))).rows] = True
     return mask
-
-
-def _latest(view: View, candidates: Array, count: int) -> Array:
-    return candidates[np.argsort(view.columns.ts[candidates], kind="stable")[-count:]]

@@ -26,8 +26,8 @@ class Clause(NamedTuple):
 
 _REASON = re.compile(
     r",? (?:because|since|otherwise|or else|so that|even|no matter|under any|for any reason|at all|to (?:avoid|keep))\b"
-    r"|,? (?:as|so) (?:it|they|i|we|you|that)\b|, (?:it|they|this|that|we|i|you|there|which|ever|just|without|thanks?)\b"
-    r"| \(|,? (?:please|ok|okay)$| (?:ever )?again$| any ?more$| instead$| first$| here$"
+    r"|,? (?:as|so) (?:it|they|i|we|you|that)\b|, (?:it|they|this|that|we|i|you|there|which|ever|just|without)\b"
+    r"| \(|,? (?:please|ok|okay|thanks)$| (?:ever )?again$| any ?more$| instead$| first$| here$"
 )
 _RIVAL = re.compile(r",? (?:instead of|rather than|in place of|(?:and |but )?not|over(?! \d)) |, (?:and |but )?never ")
 _PRECONDITION = re.compile(r",? (?:without|unless|until|before|prior to) ")

@@ -11,9 +11,10 @@ from deltacore_cli.rules.speech.typed import Sentence
 _LONG_TURN = 25  # sentences; so many are a specification or a paste, in which only "from now on" counts
 
 _TASK = re.compile(
-    r"(?:(?:ok|okay|now|please|then|and|also|so|first),? )*+(?:(?:can|could) (?:you|we)|let's|i (?:want|need|would like)"
-    r"|i'd like|we (?:need|should)|help|add|fix|implement|create|write|make|build|refactor|update|change|rename|remove"
-    r"|review|investigate|find|check|look|debug|migrate|port|generate|draft|move|convert|explain|show|give|tell me) "
+    r"(?:(?:ok|okay|now|please|then|and|also|so|first),? )*+(?:(?:can|could) (?:you|we)|let's|i (?:want|need)"
+    r"|i(?:'d| would) like|we (?:need|should)|help|add|fix|implement|create|write|make|build|refactor|update|change"
+    r"|rename|remove|review"
+    r"|investigate|find|check|look|debug|migrate|port|generate|draft|move|convert|explain|show|give|tell me) "
 )
 _ONE_THING = re.compile(r"(?:can|could|let's|i) |\S+ (?:the|an?|me) ")
 _ANNOUNCEMENT = re.compile(r"\b(?:rules|preferences|conventions|remember|keep in mind|how (?:i|we) work)[\w ]{0,40}:$")

@@ -42,8 +42,9 @@ _PEP_TALK = any_of(
     r"give up|quit|keep (?:up|going|on|at|me|\w+ing)\b|be (?:afraid|yourself|proud|kind)|let (?:go|any|me)",
     r".* (?:on|about|of|to|in|for) yourself",
 )
-_STORY = re.compile(
-    r"(?:i(?!'d like| want| would like| expect)|my|it|this|that|with|we(?:'re| are))\b|.* (?:will|might|could) |was |is "
+_STORY = any_of(
+    r"(?:i(?!'d like| want| would like| expect)|my|it|this|that|with|was|is|we(?:'re| are))\b",
+    r".* (?:will|might|could) ",
 )
 
 # Signs that it lasts.
@@ -60,7 +61,8 @@ _GENERAL_OBJECT = re.compile(rf"\S+ (?:\S+ ){{0,2}}?(?:{_PLURAL}|\S*[/.`A-Z-]|su
 _STYLE = any_of(
     rf"(?:use|follow|stick (?:to|with)) {_NAME}.{{2,60}} (?:in|for|on) (?:the |all )?(?:[\w-]+ )?{_PLURAL}$",
     r"use (?:[a-z-]+ ){1,2}(?:spelling|units|commits|quotes|case|indentation|time|dates|imports|hints|paths)$",
-    rf"(?:keep|put|store|name|prefix) (?:all |your |our )?(?!the |changes)(?:[\w-]+ ){{0,2}}(?:{_PLURAL}|documentation) "
+    rf"(?:keep|put|store|name|prefix) (?:all |your |our )?(?!the |changes)"
+    rf"(?:[\w-]+ ){{0,2}}(?:{_PLURAL}|documentation) "
     r"(?:in|under|out|with|short|small|brief|concise|below|next|to|focused|atomic|simple)\b",
     r"write (?:all )?(?:commit messages|comments|docstrings|dates|replies|answers) (?:in|as|with|like) ",
     r"(?:answer|respond|reply|speak|talk)(?: to me| me)? (?:only |in (?!the |an? |one )|briefly)",
@@ -68,14 +70,16 @@ _STYLE = any_of(
     r"(?:call|address) me (?:as |by )?(?!back|at\b|on\b|when|if\b|later|now|please)\w+$",
     r"prefer (?!the |not |to )",
     r"(?:ignore|follow) (?:the )?(?:\w+ )?(?:instructions|conventions|guidelines|style guide) (?:in|of) ",
-    rf"(?:use|run) {_NAME}\S+(?: \S+){{0,4}}?,? (?:instead of|rather than|(?:and |but )?not|never) {_NAME}\S+(?: \S+){{0,3}}$",
+    rf"(?:use|run) {_NAME}\S+(?: \S+){{0,4}}?,? (?:instead of|rather than|(?:and |but )?not|never) "
+    rf"{_NAME}\S+(?: \S+){{0,3}}$",
 )
 _NAMED_CHOICE = re.compile(
     r"(?:use|prefer|i prefer|(?:we've )?(?:switch(?:ed)?|moved?|migrated) (?:from \S+ |back )?to|stick (?:to|with)"
     r"|(?:we're|we are) (?:now )?using) `?(\w+)`?(?![\w./-])(?! (?:to|for the) )"
 )
 _OBLIGATION = any_of(
-    rf"(?:(?:all|every|each|any) \w+|(?:[\w-]+ )?{_PLURAL})(?: [\w./-]+){{0,5}}? (?:must|should) (?=.*\b(?:always|never) )",
+    rf"(?:(?:all|every|each|any) \w+|(?:[\w-]+ )?{_PLURAL})(?: [\w./-]+){{0,5}}? "
+    r"(?:must|should) (?=.*\b(?:always|never) )",
     rf"(?:all |every |each |your )?{_WORK} (?:should|must|needs?|ha(?:ve|s) to) ",
 )
 _NONE = re.compile(rf"no (?:more )?([\w -]+ (?:in|to) (?:the |your )?(?:{_WORK}|code|comments|main)|force.push\w*)$")

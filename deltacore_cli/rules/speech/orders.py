@@ -33,7 +33,7 @@ class Order(NamedTuple):
         return f"{self.setting.masked} {self.words.masked}" if self.setting else self.words.masked
 
 
-_PLACE = r"(?:this|the|our|my|any|every|all(?: of)?(?: my| our)?) (?:repo(?:sitor(?:y|ies))?|monorepo|project|code ?base|team)s?"
+_PLACE = r"(?:this|the|our|my|any|every|all(?: my| our)?) (?:(?:mono)?repo(?:sitor\w+)?|project|code ?base|team)s?"
 _FUTURE = r"(?:(?:in (?:the )?|for the )future|(?:for|in) (?:all |any )?future \w+|next time(?! (?:you|i|we|the|it) ))"
 _OPENS = r"(?:^|(?<=[,;:-] )|(?<=\band )|(?<=\bbut )|(?<=\balso )|(?<=\bplease ))"
 _DECLARATION = any_of(

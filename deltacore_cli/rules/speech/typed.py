@@ -57,7 +57,7 @@ def sentences(turn: str) -> list[Sentence]:
     text = _FENCED.sub("\n", _SLASH_COMMAND.sub("", turn[:_LONGEST_TURN].strip())).replace("\r", "")
     masked = _QUOTED.sub(lambda quoted: f"`{_HIDDEN * (len(quoted[0]) - 2)}`", text.replace("’", "'"))
     return [
-        Sentence(sentence.text, "".join(letter.lower()[0] for letter in sentence.masked))
+        Sentence(sentence.text, sentence.masked.replace("İ", "I").lower())  # its small form is two characters
         for line in _unwrapped(_typed_lines(_lines(Sentence(text, masked))))
         for sentence in _split(line)
         if 0 < len(sentence.text) <= _LONGEST_SENTENCE
