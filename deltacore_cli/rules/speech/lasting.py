@@ -141,7 +141,7 @@ def _lasts(order: Order, *, beside_task: bool) -> bool:
     if order.force is Force.ABSOLUTE:
         return is_habit or not beside_task or (verb in CONDUCT and (is_general or verb != "use"))
     is_placed = _ONE_PLACE.search(words) or (order.setting and _ONE_PLACE.match(f" {order.setting.masked}"))
-    if beside_task or (is_placed and not is_habit):
+    if beside_task or (is_placed and not is_habit and verb not in ("keep", "put", "store")):
         return False
     if order.stance is Stance.FORBIDS:
         return is_habit or bool(_GENERAL_SETTING.search(words)) or (is_general and _names_a_kind(order))
