@@ -98,7 +98,7 @@ def _schemas(workspace: Workspace, view: _Excerpt, whole_user: str | None) -> It
 
 
 def _rules(view: _Excerpt, whole_user: str | None) -> Iterator[Document]:
-    for rule in rulebook.with_cautions(view):
+    for rule in rulebook.with_cautions(view, exhaustive=True):
         is_theirs = view.has_all(rule.evidence) or (whole_user is not None and rule.user == whole_user)
         if is_theirs and rule.origin != "operator":
             (memory,) = rules.described(view, [rule])
