@@ -19,13 +19,14 @@ from deltacore_cli.rules import rulebook
 from store_format import knowledge_index
 from store_format.knowledge import Knowledge, Rule, Schema
 
+_AUTHORS = {"instruction": "user", "agent": "agent"}  # by origin, so that neither is taken for the operator
 _SHOWN = 3
 _LONGEST_QUESTION = 500
 _WHAT_TO_DO = re.compile(
     r"\b(?:should|shall|may|must|can|could) (?:i|we)\b|\bshould (?:you|the agent)\b|\bhow (?:do (?:i|we|you)|to)\b"
     r"|\b(?:what|which)(?: [\w-]+){0,3} do (?:i|we) (?:run|use|do|need|have to)\b|\bdo (?:i|we) (?:need|have) to\b"
     r"|\b(?:what|which)(?: [\w-]+){0,2} to (?:run|use|do)\b|\b(?:am i|are we|are you) (?:allowed|supposed)\b"
-    r"|\bis (?:it|[\w -]{1,40}) (?:ok|okay|safe|fine|allowed)\b|\bshould [\w -]{1,40} be\b"
+    r"|\bis (?:it|[\w -]{1,40}) (?:ok|okay|safe|fine|allowed)\b|\b(?:how|what|which|where)\b[\w -]{0,30} should\b"
     r"|\b(?:what|which|any|are there)\b[^?.]{0,30}\b(?:rules?|conventions?|polic(?:y|ies)|instructions)\b",
     re.IGNORECASE,
 )
@@ -79,6 +80,7 @@ def described(view: View, rules: Sequence[Rule]) -> list[Memory]:
             confidence=rule.confidence,
             provenance=[next(ids) for _ in rows],
             action=rule.action,
+            actor=_AUTHORS.get(rule.origin),
             agent=rule.agent,
             user=rule.user,
             repo=rule.repo,

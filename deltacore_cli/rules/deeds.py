@@ -22,6 +22,7 @@ _MOST_COMMANDS, _MOST_WORDS, _MOST_PATHS = 200, 200, 20
 _MOST_WRITTEN = 20_000  # characters
 _LONGEST_LABEL = 200  # characters
 _VERSION = re.compile(r"(?<=[a-z])[\d.]+$")
+_INTENT = re.compile(r"(?i)\A(?:(?:i will|i'll|i am going to|i want to|let me|let's|now|please|run|execute) +)++")
 _REHEARSALS = frozenset({"--help", "--dry-run", "--version"})
 _BRANCHING = re.compile(r"\bgit (?:checkout|switch)\b")
 # What a command does that its name does not say.
@@ -79,7 +80,7 @@ class Call:
     @cached_property
     def script(self) -> str | None:
         """A text with no action is taken for a command."""
-        return tools.script_of(self.event) if self.event.action else self.event.raw_text
+        return tools.script_of(self.event) if self.event.action else _INTENT.sub("", self.event.raw_text or "")
 
     @cached_property
     def edits(self) -> list[tools.Edit]:

@@ -8,7 +8,7 @@ from deltacore_cli.rules.speech.vocabulary import Terms, terms_of, topic
 from store_format.knowledge import Rule
 
 _ASKING = terms_of(
-    "ok okay safe fine allowed supposed need may shall best way right rule convention policy instructions follow repo"
+    "ok okay safe fine allowed supposed need may shall best way rule convention policy instructions follow repo run"
 )
 # To share one of these alone is no sign of sharing a subject.
 _COMMON = terms_of("add edit create get set show keep find code text before after without up out user go like work")
@@ -24,7 +24,7 @@ def for_question(view: View, question: str, repository: Repository | None) -> li
         return [rule for rule in _kept(view, repository) if rule.origin == "operator"] + told
     rules = [*_kept(view, repository), *_said(view, asked, repository)]
     bearing = [(share, rule) for rule in rules if (share := _share(asked, rule)) >= _LEAST_SHARE]
-    bearing.sort(key=lambda pair: (pair[0], rulebook.strength(pair[1])[:5], pair[1].last_ts), reverse=True)
+    bearing.sort(key=lambda pair: (pair[0], rulebook.strength(pair[1])[:-2], pair[1].last_ts), reverse=True)
     return [rule for _, rule in bearing]
 
 

@@ -152,6 +152,18 @@ def test_a_step_is_wanted_after_the_last_edit(memory, told):
     assert not is_cautioned(memory, "git status", [change])
 
 
+def test_an_action_may_be_given_in_words(memory):
+    say(memory, "Never push.", "Never edit files under gen/.")
+    verdicts = {"I will push the fix": "caution", "edit gen/api.go": "caution", "read the push docs": "allowed"}
+    assert {text: memory.check(text).verdict for text in verdicts} == verdicts
+
+
+def test_what_is_done_in_a_scratch_folder_needs_no_caution(memory):
+    say(memory, "Never commit without asking.")
+    assert not is_cautioned(memory, "cd /tmp/trial && git commit -m x", repo="/src/shop")
+    assert is_cautioned(memory, "cd /tmp/trial && cd /src/shop && git commit -m x", repo="/src/shop")
+
+
 def test_the_branch_counts_where_a_command_does_not_name_it(memory):
     say(memory, "Never commit to main.")
     assert is_cautioned(memory, "git commit -m x", [bash("ls", branch="main")])
