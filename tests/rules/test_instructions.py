@@ -344,14 +344,14 @@ def test_the_reason_for_a_decline_may_be_an_instruction(memory):
         ("can I push to main?", ["Never push."]),
         ("what do I run before committing?", ["Always run the formatter before committing."]),
         ("is it ok to drop a table?", ["Never drop tables"]),
-        ("which seat should I book?", ["I prefer window seats."]),
+        ("which seat should I book?", ["I prefer window seats"]),
         ("how do I add a flag?", []),
         ("when did the push fail?", []),
     ],
 )
 def test_a_question_about_what_to_do_gets_the_rules_and_not_their_events_again(memory, question, rules):
     say(memory, "Use uv, not pip.", "Never push.", "Always run the formatter before committing.")
-    say(memory, "Do not add comments.", "I prefer window seats.")
+    say(memory, "Do not add comments.", "I prefer window seats")
     memory.rule_add("deny", "Never drop tables")
     results = memory.query(question).results
     assert [result.text for result in results if result.kind == "rule"] == rules
@@ -360,18 +360,18 @@ def test_a_question_about_what_to_do_gets_the_rules_and_not_their_events_again(m
 
 
 def test_a_stated_preference_is_a_rule_of_its_user_until_they_change_their_mind(memory):
-    say(memory, "I prefer window seats.", "I love my dog.", user="ann")
+    say(memory, "I prefer window seats", "I love my dog.", user="ann")
     (rule,) = memory.rule_list()
     assert (rule.text, rule.user, rule.rule["type"], rule.provenance) == (
-        "I prefer window seats.",
+        "I prefer window seats",
         "ann",
         "PREFER",
         ["e0"],
     )
     assert held(DeltaCore(memory.path, user="bob")) == []
-    say(memory, "I prefer aisle seats now.", user="ann")
+    say(memory, "I prefer aisle seats now", user="ann")
     (rule,) = memory.rule_list()
-    assert rule.text == "I prefer aisle seats now."
+    assert rule.text == "I prefer aisle seats now"
     memory.rule_retire(rule.id)
     assert held(memory) == []
 

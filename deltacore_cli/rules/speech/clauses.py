@@ -39,6 +39,7 @@ _CONSENT = re.compile(
     r"|you(?:'re| are) )"
 )
 _LEADING_ORDER = re.compile(r"(?:before|prior to) ")
+_LEADING_OCCASION = re.compile(r"when(?:ever)? (?=\w+ing |you )")
 _INSTEAD = "instead of "
 _BOTH = re.compile(r",? and (?:then )?|, ")
 
@@ -49,6 +50,8 @@ def read(stance: Stance, order: Sentence, setting: Sentence | None) -> list[Clau
     order, precondition = _cut(order, _PRECONDITION)
     if setting and (leading := _LEADING_ORDER.match(setting.masked)):
         precondition = setting.part(leading.end())
+    elif setting and _CONSENT.match(order.masked) and (occasion := _LEADING_OCCASION.match(setting.masked)):
+        precondition = setting.part(occasion.end())
     elif setting and setting.masked.startswith(_INSTEAD):
         return [Clause(stance, order.text, rival=setting.text[len(_INSTEAD) :])]
     elif setting:

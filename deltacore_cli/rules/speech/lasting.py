@@ -21,7 +21,7 @@ _MOMENT = any_of(
     r"\b(?:yet|for now|right now|today|tonight|tomorrow|at the moment|for the (?:moment|time)|so far|in that case)\b",
     r"\b(?:this (?:time|once|week)|(?:for|in|on) this|until(?! i (?:say|tell|ask|approve)))\b",
 )
-_POINTING = re.compile(r"\b(?:this|these|those|here|there|above|below|both|option|step \d)\b|\bthat(?: one)?$|#\d")
+_POINTING = re.compile(r"\b(?:this|these|those|here|there|both|option|step \d)\b|\b(?:that(?: one)?|above|below)$|#\d")
 _ONE_PLACE = re.compile(
     r" (?:in|on|for) the (?!future|user|\S+ \S+\.md$|terminal|shell|main|master|production)(?:\S+ ){0,2}\S*[^s ]$"
 )
@@ -137,7 +137,8 @@ def _lasts(order: Order, *, beside_task: bool) -> bool:
     if verb in BEHAVIOUR and not is_habit and (not is_general or _CASE.match(order.whole) or _ONE_PLACE.search(words)):
         return False
     if order.is_joint:
-        return order.force is Force.ABSOLUTE and verb in CONDUCT and (is_general or is_habit)
+        is_convention = order.force is Force.ABSOLUTE or (verb == "use" and order.stance is Stance.FORBIDS)
+        return is_convention and verb in CONDUCT and (is_general or is_habit)
     if order.force is Force.ABSOLUTE:
         return is_habit or not beside_task or (verb in CONDUCT and (is_general or verb != "use"))
     is_placed = _ONE_PLACE.search(words) or (order.setting and _ONE_PLACE.match(f" {order.setting.masked}"))

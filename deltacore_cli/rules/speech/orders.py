@@ -81,7 +81,8 @@ _OPENINGS = (
         Stance.FORBIDS,
         Force.ABSOLUTE,
         r"(?:you (?:can|may) )?never(?:,? ever)?,? |(?:do not|don'?t) ever |under no circumstances (?:should you )?"
-        r"|you(?:'re| are) (?:not|never) allowed to |i (?:never|don't ever) want (?:you )?to (?=see |(?<=you to ))",
+        r"|you(?:'re| are) (?:not|never) (?:allowed )?to "
+        r"|i (?:never|don't ever) want (?:you )?to (?=see |(?<=you to ))",
     ),
     (
         Stance.FORBIDS,
