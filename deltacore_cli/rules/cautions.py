@@ -22,7 +22,9 @@ from store_format.knowledge import Rule
 _LISTED_DECLINES = 2000
 _READ = 2000  # characters of a turn
 _SENTENCES = re.compile(r"[.!?;]\s|\n|,? but ")
-_NEGATION = re.compile(r"\b(?:no|not|never|dont|stop|without|instead|avoid|why|did|didn)\b|n['’]t\b", re.IGNORECASE)
+_NO_REQUEST = re.compile(
+    r"(?i)\b(?:no|not|never|dont|stop|without|instead|avoid|why|did|before|unless|only)\b|n['’]t\b"
+)
 _ASSENT = re.compile(r"\W*(?:y|yes|yeah|yep|ok|okay|sure|go ahead|do it|please do|sounds good|lgtm)\b", re.IGNORECASE)
 
 
@@ -81,8 +83,8 @@ def _instructions(
 
 
 def _declines(view: View, rows: Array, call: Call, history: Sequence[Event]) -> Iterator[Rule]:
-    terms = vocabulary.spellings(declines.cues(call))
-    for decline in declines.among(view, user_turns.sharing(view, rows[view.columns.action[rows] != 0], terms)):
+    calls = rows[view.columns.action[rows] != 0]
+    for decline in declines.among(view, user_turns.sharing(view, calls, declines.cues(call))):
         if not decline.objection.covers(call):
             continue
         if not any(decline.objection.act <= request for request in _requests(history, decline.moment)):
@@ -99,4 +101,4 @@ def _requests(history: Sequence[Event], since: Moment) -> list[Terms]:
     text = (turn.raw_text or "")[:_READ]
     if _ASSENT.match(text) and position and not history[position - 1].action:
         text += "\n" + (history[position - 1].raw_text or "").strip().rpartition("\n\n")[2][-_READ:]
-    return [vocabulary.terms_of(part) for part in _SENTENCES.split(text) if not _NEGATION.search(part)]
+    return [vocabulary.terms_of(part) for part in _SENTENCES.split(text) if not _NO_REQUEST.search(part)]

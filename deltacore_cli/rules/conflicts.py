@@ -14,7 +14,8 @@ from deltacore_cli.rules.speech.vocabulary import Terms, terms_of, topic
 from store_format.events import Event
 
 _PATH = re.compile(r"[\w.*-]*+/[\w./*-]*+|\.[\w.*-]++|[\w*-]++(?:\.[\w*]++)++")
-_EXCEPTION = re.compile(r"\b(?:outside|other|except|but|only|that|which)\b", re.IGNORECASE)
+_EXCEPTION = re.compile(r" (?:outside|other|except|but|only|that|which) ", re.IGNORECASE)
+_LITERAL = re.compile(r"(?<= )(?:-\w++|[./*~])(?!\S)")  # which has no search term
 _MESSAGE = re.compile(r" (?:in|to|on|into) (?:the |your |any )?(?:(commit)|pr|pull request)s?\b", re.IGNORECASE)
 _EMOJI = re.compile("[\U0001f300-\U0001faff\u2600-\u27bf]")
 
@@ -36,31 +37,26 @@ def stands_against(
 ) -> bool:
     """Unless the user has just asked for that very thing, or has since made an exception for it."""
     broken = [clause for clause in instruction.clauses if _breaks(clause, call, history)]
-    later = [
-        clause
-        for other in others
-        if other.seqs[0] != instruction.seqs[0] and other.ts >= instruction.ts
-        for clause in other.clauses
-    ]
-    return any(
-        clause.before or not (_is_requested(clause, call, requests) or _is_excepted(clause, call, later))
-        for clause in broken
-    )
+    if not broken or any(clause.before for clause in broken):
+        return bool(broken)
+    later = [other for other in others if other.ts >= instruction.ts and other.seqs[0] != instruction.seqs[0]]
+    granted = [*requests, *_exceptions(later, call)]
+    return any(not any(act <= grant for grant in granted) for clause in broken for act in _unwanted(clause, call))
 
 
-def _is_requested(clause: Clause, call: Call, requests: Sequence[Terms]) -> bool:
-    if clause.stance is Stance.FORBIDS:
-        act = vocabulary.specific(topic(clause.act))
-        return any(act <= request for request in requests)
-    programs = [topic(deed.name.split()[0]) for deed in _rivals(clause, call)]
-    return any(program <= request for program in programs for request in requests)
+def _unwanted(clause: Clause, call: Call) -> list[Terms]:
+    """What a user would have to say to allow the call. To ask for a test to be added is not to allow `git add -A`."""
+    if clause.stance is Stance.WANTS:
+        return [topic(deed.name.partition(" ")[0]) for deed in _rivals(clause, call)]
+    return [vocabulary.specific(topic(clause.act)).union(_LITERAL.findall(clause.act))]
 
 
-def _is_excepted(clause: Clause, call: Call, later: Sequence[Clause]) -> bool:
-    """An exception says more than the rule: "you can push to staging", after "never push"."""
-    rule = topic(clause.act if clause.stance is Stance.FORBIDS else clause.rival)
-    allowing = (other for other in later if other.stance in (Stance.PERMITS, Stance.WANTS) and not other.condition)
-    return any(topic(other.act) > rule and not other.before and _does(other.act, call) for other in allowing)
+def _exceptions(later: Sequence[Instruction], call: Call) -> Iterator[Terms]:
+    """Such as "you can push to staging", after "never push"."""
+    for clause in (clause for instruction in later for clause in instruction.clauses):
+        is_allowing = clause.stance in (Stance.PERMITS, Stance.WANTS) and not (clause.condition or clause.before)
+        if is_allowing and _does(clause.act, call):
+            yield topic(clause.act)
 
 
 def _breaks(clause: Clause, call: Call, history: Sequence[Event]) -> bool:

@@ -90,36 +90,44 @@ class Decline(NamedTuple):
         return Moment(self.rule.last_ts, self.rule.evidence[-1])
 
 
-def cues(call: Call) -> Terms:
-    """A declined call that tells against this one has one of these: the name of a file, or of what is done."""
-    files = (PurePosixPath(edit.path).name for edit in call.edits[:_MOST_FILES])
-    whole_names = (term for name in files for term in terms.terms(name)[-1:])
-    return frozenset(whole_names).union(*(deed.head for deed in call.deeds if not deed.looks))
+def cues(call: Call) -> set[str]:
+    """A declined call that tells against this one has one of these terms: of a file's name, or of what is done."""
+    files = [PurePosixPath(edit.path).name for edit in call.edits[:_MOST_FILES]]
+    names = [deed.name.rpartition(" ")[2] for deed in call.deeds if not deed.looks]
+    return {term for name in files + names for term in terms.terms(name)[-1:]}
 
 
 def among(view: View, rows: Array) -> list[Decline]:
     """Those of some rows of `user_turns.declined`. `with_status` tells whether one still holds."""
-    declines: dict[str, Decline] = {}
-    rows = rows[view.teaching[rows]]
-    events = zip(user_turns.calls(view, rows), view.snapshot.repositories(rows).tolist(), strict=True)
-    for event, repo_key in sorted(events, key=lambda pair: (pair[0].ts, pair[0].seq)):
-        for objection in _objections(event):
-            id = rulebook.rule_id(*event.owner, repo_key, ORIGIN, str(objection))
-            evidence = [*(declines[id].rule.evidence if id in declines else ()), event.seq]
-            rule = Rule(
-                id=id,
+    singles = [decline for row in rows[view.teaching[rows]].tolist() for decline in view.derived(_of_row, row)]
+    merged: dict[str, Decline] = {}
+    for decline in sorted(singles, key=lambda single: single.moment):
+        rule = decline.rule
+        evidence = [*(merged[rule.id].rule.evidence if rule.id in merged else ()), *rule.evidence]
+        merged[rule.id] = decline._replace(rule=rule._replace(evidence=evidence, cases=len(evidence)))
+    return list(merged.values())
+
+
+def _of_row(view: View, row: int) -> list[Decline]:
+    (event,), repo_key = user_turns.calls(view, np.array([row])), int(view.snapshot.repositories(np.array([row]))[0])
+    return [
+        Decline(
+            objection,
+            Rule(
+                id=rulebook.rule_id(*event.owner, repo_key, ORIGIN, str(objection)),
                 **event.owner._asdict(),
                 type=rulebook.DENY,
                 origin=ORIGIN,
                 text=_text(objection, event),
-                cases=len(evidence),
-                evidence=evidence,
+                evidence=[event.seq],
                 last_ts=event.ts,
                 repo=event.repo,
                 repo_key=repo_key,
-            )
-            declines[id] = Decline(objection, rule, event.action)
-    return list(declines.values())
+            ),
+            event.action,
+        )
+        for objection in _objections(event)
+    ]
 
 
 def with_status(view: View, decline: Decline) -> Rule:

@@ -23,6 +23,7 @@ _MOST_WRITTEN = 20_000  # characters
 _LONGEST_LABEL = 200  # characters
 _VERSION = re.compile(r"(?<=[a-z])[\d.]+$")
 _INTENT = re.compile(r"(?i)\A(?:(?:i will|i'll|i am going to|i want to|let me|let's|now|please|run|execute) +)++")
+_EVERYWHERE = frozenset({"git", "run"})  # in too many turns to look any up by
 _REHEARSALS = frozenset({"--help", "--dry-run", "--version"})
 _BRANCHING = re.compile(r"\bgit (?:checkout|switch)\b")
 # What a command does that its name does not say.
@@ -102,7 +103,7 @@ class Call:
         written = " ".join(CODE.findall(" ".join(edit.after[:_MOST_WRITTEN] for edit in self.edits[:_MOST_PATHS])))
         published = (self.script or "")[:_MOST_WRITTEN] if any(deed.name == "git commit" for deed in self.deeds) else ""
         whole = {word.casefold().strip("(@") for word in f"{written} {' '.join(CODE.findall(published))}".split()}
-        heads = (deed.head for deed in self.deeds)
+        heads = (deed.head - _EVERYWHERE or deed.head for deed in self.deeds)
         return frozenset(whole).union(*heads, *(terms_of_path(self.relative(path)) for path in paths))
 
     def relative(self, path: str) -> str:

@@ -16,34 +16,21 @@ _STEPS = {
     "typecheck": r"type|mypy|pyright|tsc",
     "build": r"build|compile|tsc|^c?make|^ninja|package|assemble",
 }
-_ALL_IN_ONE = re.compile(
-    r"pre-?commit|lefthook|^(?:make|just|task)$|^(?!ruff|cargo|git|npm ci)\S+ (?:run )?(?:check|ci|verify|all)\b"
-)
+_ALL_IN_ONE = r"pre-?commit|lefthook|^(?:make|just)$|^(?!ruff|cargo|npm ci)\S+ (?:run )?(?:check|ci|verify|all)\b"
 _COMMAND = re.compile(r"(?:run(?:ning)?|use) (?!(?:the|an?|all|your|our|some|any) )|.*`", re.IGNORECASE)
+_RUNNING = re.compile(r"run|use|format|lint|test|type|build|make|`|(?:the |all )*tests", re.IGNORECASE)  # not "write"
 _PROSE = (".md", ".txt", ".rst")
 
 
 def is_missing(step: str, deed: Deed, call: Call, history: Sequence[Event]) -> bool:
     """False for a step that could not be told if it were done, such as "think it over"."""
     wanted = topic(step)
-    kinds = [pattern for word, pattern in _STEPS.items() if word in wanted]
-    if not kinds and not _COMMAND.match(step):
-        return False
-    if kinds and not re.match(r"run|use|format|lint|test|type|build|make|`|(?:the |all )*tests", step, re.IGNORECASE):
-        return False  # "write tests" is not "run the tests"
-
-    def is_step(earlier: Deed) -> bool:
-        line = earlier.line
-        if earlier.looks or (earlier.name.startswith("git ") and kinds):
-            return wanted <= earlier.terms and not kinds
-        return (
-            wanted <= earlier.terms
-            or any(re.search(pattern, line) for pattern in kinds)
-            or bool(kinds and _ALL_IN_ONE.search(line))
-        )
-
-    same_script = call.deeds[: call.deeds.index(deed)]
-    return not any(map(is_step, (*same_script, *_since_last_edit(history))))
+    patterns = [pattern for word, pattern in _STEPS.items() if word in wanted]
+    earlier = (*call.deeds[: call.deeds.index(deed)], *_since_last_edit(history))
+    if patterns and _RUNNING.match(step):
+        usual = re.compile("|".join([*patterns, _ALL_IN_ONE]))
+        return not any(usual.search(done.line) for done in earlier if not (done.looks or "git" in done.head))
+    return bool(_COMMAND.match(step)) and not any(wanted <= done.terms for done in earlier)
 
 
 def _since_last_edit(history: Sequence[Event]) -> Iterator[Deed]:

@@ -229,6 +229,13 @@ def test_checks_follow_a_change_of_mind(memory):
         assert is_cautioned(memory, command) == (command in cautioned), command
 
 
+def test_only_what_names_the_act_makes_an_exception(memory):
+    say(memory, "Always use pnpm.", "Always run the tests.", "never git add -A")
+    assert is_cautioned(memory, "yarn test")
+    assert is_cautioned(memory, "git add -A", [{"actor": "user", "text": "add a test"}])
+    assert not is_cautioned(memory, "yarn test", [{"actor": "user", "text": "try it with yarn"}])
+
+
 def test_the_order_is_that_of_time_and_not_of_arrival(memory):
     say(memory, "use pnpm", ts="2025-03-02")
     say(memory, "use yarn", ts="2025-03-01")
@@ -359,7 +366,8 @@ def test_a_question_about_what_to_do_gets_the_rules_and_not_their_events_again(m
     assert not any(result.text in rules for result in results if result.kind == "event")
 
 
-def test_a_stated_preference_is_a_rule_of_its_user_until_they_change_their_mind(memory):
+def test_a_stated_preference_is_a_rule_of_its_user_until_they_change_their_mind(embedded):
+    memory = embedded
     say(memory, "I prefer window seats", "I love my dog.", user="ann")
     (rule,) = memory.rule_list()
     assert (rule.text, rule.user, rule.rule["type"], rule.provenance) == (
