@@ -129,7 +129,7 @@ def test_a_mistake_of_earlier_sessions_is_warned_of_after_sleep(memory, today, c
     warning = today.before("npm install")
     assert warning["permissionDecision"] == "ask"
     assert f"{sessions} of {sessions} times" in warning["permissionDecisionReason"]
-    assert 'kind="worked instead">Bash command: pnpm install' in warning["additionalContext"]
+    assert 'kind="worked instead">pnpm install' in warning["additionalContext"]
     assert today.before("pnpm install") is None
     assert "permissionDecision" not in today.before("npm install", permission_mode="bypassPermissions")
     memory.rule_retire(warning["permissionDecisionReason"].split()[-1])

@@ -16,6 +16,7 @@ _PER_RARITY, _MOST_RARITY = 0.12, 3.0  # of the terms that an answer shares with
 _STANDING_OUT = 0.3  # for each unit of cosine above the background
 _ANSWERING = 0.4  # for having every term of a question
 _FRESH, _FRESH_FOR = 0.04, 3 * DAY
+_SAME_BRANCH = 0.16  # which is likely to be the same piece of work
 _FOLLOW_UP = 0.22  # for a prompt of which no term is new to the conversation
 _BEGUN = 0.1  # for any prompt but the first
 _ASSUMED_COSINE = 0.4  # where there is no vector yet
@@ -40,7 +41,7 @@ def cosine(vector: Array | None, other: Array | None) -> float | None:
     return None if vector is None or other is None else float(vector @ other)
 
 
-def of_exchange(subject: Subject, request: str, answer: str, likeness: Likeness, age: int) -> float:
+def of_exchange(subject: Subject, request: str, answer: str, likeness: Likeness, age: int, branch: str | None) -> float:
     """Above zero, it is worth telling. The texts are as they would be shown.
 
     Only terms that are new to the conversation count: the model knows more of the others than an old answer does.
@@ -54,6 +55,8 @@ def of_exchange(subject: Subject, request: str, answer: str, likeness: Likeness,
     strength += _PER_RARITY * min(subject.weigh(in_answer), _MOST_RARITY)
     if age < _FRESH_FOR:
         strength += _FRESH
+    if branch and branch == subject.branch:
+        strength += _SAME_BRANCH
     if subject.is_question:
         strength += _ANSWERING * covered**2
     if subject.has_context:
@@ -82,10 +85,17 @@ def is_apt_remark(subject: Subject, remark: str, likeness: Likeness, *, amid_wor
     if likeness.cosine is None:
         return _shares_words(subject, said) and not amid_work
     if amid_work:
-        return likeness.cosine >= _ALIKE and likeness.lead >= 2 * _LEAST_LEAD and subject.novelty >= _LEAST_SHARE
+        stands_out = likeness.cosine >= _ALIKE and likeness.lead >= 2 * _LEAST_LEAD
+        return stands_out and subject.novelty >= _LEAST_SHARE and _is_lasting(remark)
     if _shares_words(subject, said):
         return likeness.cosine >= _RELATED and likeness.lead >= 0
     return likeness.cosine >= _ALIKE and likeness.lead >= _LEAST_LEAD
+
+
+def _is_lasting(remark: str) -> bool:
+    from deltacore_cli.facts import lasting, statements  # few prompts get this far
+
+    return any(map(lasting.is_fact, statements.of(remark)))
 
 
 def _shares_words(subject: Subject, said: set[str]) -> bool:

@@ -27,7 +27,7 @@ _BACKGROUND_PLACE, _USUAL_BACKGROUND = 8, 0.2
 _ONE_SIDED = 0.05  # what a cosine loses for being that of a request or an answer alone
 _EXCHANGES_READ, _ASIDES_READ = 8, 3
 _NEAR_TIE = 0.05
-_SAID = ("id", "ts", "raw_text", "actor")
+_SAID = ("id", "ts", "raw_text", "actor", "branch")
 
 
 class _Hit(NamedTuple):
@@ -71,11 +71,12 @@ def _hits(view: View, results: Iterable[Memory]) -> list[_Hit]:
     hits = {}
     for episode in exchanges.episodes_holding(view, np.array(list(memories), np.int64)):
         rows, requests, answers = Exchanges.of(view, episode)
-        amid_work = bool(view.columns.action[episode].any())
+        has_calls = bool(view.columns.action[episode].any())
         for place in np.flatnonzero(np.isin(rows, list(memories))).tolist():
             row, request = int(rows[place]), int(requests[place])
             is_unasked = request == NONE and memories[row].actor is not None
-            hits[row] = _Hit(memories[row], row, request, row if is_unasked else int(answers[place]), amid_work)
+            answer = row if is_unasked else int(answers[place])
+            hits[row] = _Hit(memories[row], row, request, answer, has_calls)
     return [hits[row] for row in memories]
 
 
@@ -128,7 +129,7 @@ class _Judge(Struct, frozen=True):
         answered = digest(answer.text, _ANSWER, self.subject)
         asked = "" if hit.request == NONE else digest(opening.text, _REQUEST, self.subject)
         likeness = Likeness(cosine, self.background)
-        strength = bearing.of_exchange(self.subject, asked, answered, likeness, self.now - answer.ts)
+        strength = bearing.of_exchange(self.subject, asked, answered, likeness, self.now - answer.ts, answer.branch)
         return strength, replace(
             hit.memory,
             id=opening.id,

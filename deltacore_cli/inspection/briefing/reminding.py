@@ -40,12 +40,13 @@ def remind(
     since: int | None,
     told: Container[str],
     k: int,
+    branch: str | None = None,
 ) -> Reminders:
     if k < 1:
         raise UsageError(f"k must be a whole number from 1 up, not {quote(k)}")
     view = workspace.view(narrow=True)
     masks = _Masks(episode, since)
-    subject = Subject.of(view, prompt, masks.spoken(view), masks.in_context(view))
+    subject = Subject.of(view, prompt, branch, masks.spoken(view), masks.in_context(view))
     fix = _fix(workspace, prompt, repo, told)
     if not (subject.rarities or subject.is_question):
         return Reminders(fix=fix)

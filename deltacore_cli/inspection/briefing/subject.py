@@ -11,19 +11,21 @@ from deltacore_cli.inspection.briefing import wording
 from store_format import index
 from store_format.arrays import Array
 
+_TRUNKS = ("main", "master", "trunk", "dev", "develop", "HEAD")
 _MOST_TERMS = 256
 _LEAST_TEXTS = 30  # assumed, where a store is too small to show which words are common
 
 
 class Subject(NamedTuple):
     text: str
+    branch: str | None  # unless it is one on which everything is done
     rarities: dict[str, float]  # near 1 for a term of one text alone, and 0 for a term of all
     new: frozenset[str]  # the terms that the conversation has not had yet
     has_context: bool  # whether the conversation has begun, and so may be all that the prompt refers to
     is_question: bool
 
     @classmethod
-    def of(cls, view: View, text: str, spoken: Array, in_context: Array) -> Self:
+    def of(cls, view: View, text: str, branch: str | None, spoken: Array, in_context: Array) -> Self:
         """The masks are of all that was said, and of what the model still has."""
         names = sorted(wording.content_terms(text))[:_MOST_TERMS]
         hits = view.snapshot.postings(index.term_keys(names))
@@ -33,6 +35,7 @@ class Subject(NamedTuple):
         rarities = np.log(texts / holders.clip(1)) / math.log(texts)
         return cls(
             text,
+            None if branch in _TRUNKS else branch,
             dict(zip(names, rarities.tolist(), strict=True)),
             frozenset(name for number, name in enumerate(names) if number not in heard),
             bool((spoken & in_context).any()),

@@ -46,7 +46,10 @@ _POLITE_ORDER = re.compile(
     r"\b(?:can|could|would|will|shall) (?:you|we)\b(?! (?:please )?(?:tell|remind|explain|recall|remember))",
     re.IGNORECASE,
 )
-_PROPOSAL = re.compile(r"\blet['\u2019]?s\b|\bi(?:['\u2019]d| would) like\b|\bi wonder\b", re.IGNORECASE)
+_PROPOSAL = re.compile(
+    r"^/|\b(?:can|could|would) (?:you|we)\b|\blet['\u2019]?s\b|\bi(?:['\u2019]d| would) like\b|\bi wonder\b",
+    re.IGNORECASE,
+)
 _ASKING_WORD = re.compile(r"\W*(?:how|what|which|who|where|when|why)\b", re.IGNORECASE)
 
 
@@ -72,7 +75,7 @@ def is_pleasantry(sentence: str) -> bool:
 
 
 def stated(text: str) -> str:
-    """Its sentences that neither ask nor propose."""
+    """Its sentences that neither ask, propose, nor call a slash command."""
     said = sentences(text)
     statements = [sentence for sentence in said if not (_is_question(sentence) or _PROPOSAL.search(sentence))]
     return text.strip() if statements == said else " ".join(statements)
