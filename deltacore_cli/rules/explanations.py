@@ -19,8 +19,8 @@ def usual_error(failures: Sequence[Event], *, across_users: bool) -> str | None:
     for failure in failures:
         for error in errors.of_event(failure)[:1]:
             episodes.setdefault(error.signature, set()).add((failure.user, failure.episode))
-            wordings.setdefault(error.signature, Counter())[error.text] += 1
-            users.setdefault(error.text, set()).add(failure.user)
+            wordings.setdefault(error.signature, Counter())[error.message] += 1
+            users.setdefault(error.message, set()).add(failure.user)
     if not episodes:
         return None
     signature = max(episodes, key=lambda known: len(episodes[known]))

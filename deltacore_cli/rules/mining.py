@@ -179,10 +179,11 @@ def _named(candidate: Candidate, covers: Mapping[Condition, int]) -> tuple[Condi
     if not candidate.cases & ~scripts and not commands and programs.isdisjoint(word.subject for word in shared):
         return ()
     said = {condition for condition in candidate.conditions if condition.kind == "word"}
+    said = {word for word in said if word.subject not in in_names}
     further = [word for word in shared if word not in said and word.subject not in in_names]
-    said.update(further[: max(_MOST_WORDS - len(in_names | {word.subject for word in said}), 0)])
+    said.update(further[: max(_MOST_WORDS - bool(commands) - len(said), 0)])
     others = [condition for condition in candidate.conditions if condition.kind not in _NAMING]
-    return (*commands, *(word for word in shared if word in said and word.subject not in in_names), *others)
+    return (*commands, *(word for word in shared if word in said), *others)
 
 
 def _constant(cases: int, covers: Mapping[Condition, int]) -> tuple[Condition, ...]:

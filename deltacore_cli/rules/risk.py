@@ -25,10 +25,8 @@ _PRESUMPTIONS = {
     Condition("role", "", attempts.TIDIES): -0.5,
     Condition("role", "", attempts.TRIES): 0.5,
     Condition("role", "", attempts.TESTS): 1.0,
-    Condition("repeats", "", "succeeded"): -0.5,
     Condition("repeats", "", "failed before a change"): 1.0,
     Condition("repeats", "", "failed"): 2.0,
-    Condition("last time", "", "failed"): 0.5,
     Condition("new path", "", "unseen"): 0.5,
     Condition("long script"): 0.5,
 }
