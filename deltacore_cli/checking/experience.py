@@ -16,7 +16,7 @@ from store_format.arrays import Array
 from store_format.events import Event
 from store_format.hashing import key
 
-_SHORTLIST, _NEIGHBOURS = 300, 100
+_SHORTLIST, _NEIGHBOURS, _MOST_FAILURES = 300, 100, 5
 _RELATED, _ALIKE = 0.3, 0.6  # cosines: from which an attempt says anything of value, and of risk
 _PRIOR_WEIGHT, _HIGHEST_PRIOR = 0.5, 0.25  # the usual risk, up to a quarter, counts as half an attempt
 _RISK_WIDTH = 0.1
@@ -44,8 +44,11 @@ class TrackRecord:
         tried, failed = acted[rows], columns.sign.whole[rows] < 0
         self.rows = np.zeros(len(self.keys), np.int64)  # the latest of each
         self.rows[groups] = rows
-        self.failed_rows = np.full(len(self.keys), -1)
-        self.failed_rows[groups[failed]] = rows[failed]
+        self.failed_rows = np.full((len(self.keys), 2), -1)  # the latest, and the latest in any episode before its own
+        failures, of_failures = rows[failed], groups[failed]
+        self.failed_rows[of_failures, 0] = failures
+        is_earlier = columns.episode[failures] != columns.episode[self.failed_rows[of_failures, 0]]
+        self.failed_rows[of_failures[is_earlier], 1] = failures[is_earlier]
         self.lengths = columns.length.whole[self.rows]
         self.tried, self.failures = np.bincount(groups, tried), np.bincount(groups, failed)
         slept = snapshot.manifest.knowledge.through_seq if snapshot.manifest.knowledge else 0
@@ -69,7 +72,7 @@ class Estimate(Struct, frozen=True):
     tried: int
     value: float | None
     rows: Array  # of the nearest attempts
-    failed_row: int | None  # of the nearest that failed
+    failed_rows: list[int]  # of the nearest that failed
 
 
 class _Neighbours(NamedTuple):
@@ -88,7 +91,8 @@ def estimate(view: View, record: TrackRecord, event: Event, vector: Array | None
     weight = float(weights @ record.tried[alike])
     prior_failures = _PRIOR_WEIGHT * min(record.usual_risk, _HIGHEST_PRIOR)
     closest = alike[weights >= weights.max(initial=0) / 2]
-    failed = record.failed_rows[closest][record.failed_rows[closest] >= 0]
+    failed = record.failed_rows[closest].ravel()
+    failed = failed[failed >= 0][:_MOST_FAILURES]
     is_judged = record.judged[positions] > 0
     return Estimate(
         risk=float(weights @ record.failures[alike] + prior_failures) / (weight + _PRIOR_WEIGHT),
@@ -98,7 +102,7 @@ def estimate(view: View, record: TrackRecord, event: Event, vector: Array | None
         tried=int(record.tried[closest].sum()),
         value=_value(record, positions[is_judged], (likeness + _SAME_WORDS * coverage)[is_judged]),
         rows=record.rows[closest if len(closest) else positions[is_judged]][:5],
-        failed_row=int(failed[0]) if len(failed) else None,
+        failed_rows=failed.tolist(),
     )
 
 

@@ -26,10 +26,16 @@ _PHRASES = {
     "keeps": "it leaves {subject} as it is",
     "size": "the {thing} is of the order of {value}",
     "source": "{subject} was {origin}",
+    "new path": "its file has {origin}",
 }
 _OF_WORDS = ("runs", "word", "argument", "state", "after")  # all that a rule about words or a command may mention
 _INCIDENTAL = frozenset({"description", "explanation", "timeout", "timeout_ms"})  # arguments for the host, not the work
-_ORIGINS = {"said": "only said, and in no earlier result", "nowhere": "nowhere earlier in the episode"}
+_ORIGINS = {
+    "listed": "been named in a result, but not opened",
+    "unseen": "not come up in the episode",
+    "said": "only said, and in no earlier result",
+    "nowhere": "nowhere earlier in the episode",
+}
 _VERBS = {"failure": "fails", "penalty": "is penalised", "reward": "is rewarded"}
 
 

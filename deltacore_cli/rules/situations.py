@@ -18,6 +18,7 @@ from store_format.events import Event
 from store_format.observations import observations
 
 _TEXT_READ = 20_000
+_SETS_THE_SCENE = re.compile(r"(?:^|[;&\n] ?)(?:cd|pushd|popd|export|unset|source|\.|sleep)(?: |$)")
 _TEST = re.compile(r"(?:(?<![a-z])(?:tests?|lint)|Tests?|Lint)(?![a-z])")  # in the name of a tool
 
 
@@ -39,6 +40,7 @@ class Situation:
         self._states: dict[str, dict[str, tuple[int, str]]] = {}  # by entity and attribute, with the position
         self._done: dict[str, int] = {}  # the position at which each step was last done
         self._last_of: dict[Effect, int] = dict.fromkeys(Effect, 0)  # the position of the last step with each effect
+        self._last_stirred = 0  # by a user, who may have changed anything, or by a change of folder or environment
         self._files = Files()
         self._error, self._error_position = "", 0
         for event in history:
@@ -56,13 +58,15 @@ class Situation:
         if acted and event.outcome != NOT_RUN:
             self._add_attempt(attempt or Attempt(event), event.sign)
         elif event.actor == "user":
-            self._last_of[Effect.SAYS] = self._count
+            self._last_stirred = self._count
 
     def _add_attempt(self, attempt: Attempt, sign: int) -> None:
         values = [("value", attempt.head, label, value) for label, value in attempt.values]
         things = [("job", attempt.job), ("any",), *(("name", name) for name in attempt.names), *values]
         if attempt.script:
-            things += [("command", name) for name in attempt.names]
+            things += [("script", attempt.script), *(("command", name) for name in attempt.names)]
+            if _SETS_THE_SCENE.search(attempt.script):
+                self._last_stirred = self._count
         self._latest |= dict.fromkeys(things, _Occurrence(self._count, sign))
         self._files.add(attempt, self._count)
         if attempt.work.edits and (sign >= 0 or attempt.script):  # a script may fail after it has edited
@@ -98,20 +102,21 @@ class Situation:
 
     def has_changed(self, attempt: Attempt, events_ago: int) -> bool:
         """Whether, since an earlier event, anything was done that may make the attempt go otherwise."""
-        effects = [Effect.EDITS, Effect.ACTS]
+        changes = [self._last_of[Effect.EDITS], self._last_of[Effect.ACTS]]
         if attempt.script:
-            effects.append(Effect.SAYS)  # a user who speaks between two runs has often changed something too
+            changes += [self._last_stirred, self._last_of[Effect.PLANS]]  # work may have been handed to another agent
         elif attempt.effect == Effect.EDITS:
-            effects.append(Effect.LOOKS)  # an editor may refuse a file until it is read
-        return any(self._last_of[effect] > self._count - events_ago for effect in effects)
+            changes.append(self._last_of[Effect.LOOKS])  # an editor may refuse a file until it is read
+        return max(changes) > self._count - events_ago
 
     def is_rerun(self, attempt: Attempt) -> bool:
-        """Whether it was tried before, and is tried again to see what an edit has done."""
+        """Whether it was tried before, and is tried again to see what a change has done."""
         if not attempt.names or not (last := self._occurrence("name", attempt.names[-1])):
             return False
         if attempt.head:
             return attempt.effect == Effect.ACTS and self._last_of[Effect.EDITS] > last.position
-        return bool(attempt.work.edits) or self.has_changed(attempt, self._count - last.position)
+        prepares = bool(attempt.work.edits) or len(attempt.work.commands) > len(attempt.commands)
+        return prepares or self.has_changed(attempt, self._count - last.position)
 
     def is_test(self, attempt: Attempt) -> bool:
         if attempt.script:
@@ -140,10 +145,10 @@ class Situation:
             yield Condition("follows failure")
 
     def _of_repeat(self, attempt: Attempt, last: _Occurrence) -> Iterator[Condition]:
-        prepares = bool(attempt.script and (attempt.work.edits or len(attempt.work.commands) > 1))
+        is_reworded = attempt.script and last != self._latest.get(("script", attempt.script))
         if last.sign > 0:
             yield Condition("repeats", "", "succeeded")
-        elif prepares or self.has_changed(attempt, self._count - last.position):
+        elif is_reworded or self.has_changed(attempt, self._count - last.position):
             yield Condition("repeats", "", "failed before a change")
         else:
             yield Condition("repeats", "", "failed")
