@@ -10,12 +10,13 @@ from typing import Literal, NamedTuple
 
 from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell import names, programs, script
+from deltacore_cli.readers.shell.edits import Work
 from deltacore_cli.readers.shell.script import Command
 from store_format.events import Event
 
 Purpose = Literal["build", "test", "lint", "format", "other"]
 
-FIELDS = ("action", "args", "result", "outcome", "exit_code", "sign", "repo_path")
+FIELDS = ("action", "args", "result", "exit_code", "sign", "repo_path")
 
 _PURPOSES: dict[Purpose, re.Pattern[str]] = {
     "format": re.compile(r"\b(?:\w*fmt|format|black|prettier|isort|gofumpt|goimports|spotless\w*)\b"),
@@ -28,8 +29,14 @@ _SCRIPTS = (".py", ".js", ".mjs", ".rb", ".pl", ".php", ".sh")
 _EVERYDAY = frozenset({"git", "hg", "svn", "jj", "gh", "glab", "kill", "pkill", "killall", "rmdir", "patch", "open"})
 _SHELL_WORDS = frozenset({"exit", "return", "wait", "unset", "trap", "case", "local", "eval", "mktemp", "break"})
 _TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/folders)(?:/|$)|\$")
-_WRITTEN = re.compile(r"(?:>|\btee\b)[ \t]*+[\"']?+([\w./-]++)")
 _NOT_INSTALLED = (126, 127)  # the shell's exit statuses
+
+
+class Call(NamedTuple):
+    row: int
+    episode: int
+    event: Event  # with `FIELDS`
+    work: Work
 
 
 class Run(NamedTuple):
@@ -37,6 +44,7 @@ class Run(NamedTuple):
     episode: int
     name: str  # equal for runs of one command, whatever its arguments
     line: str  # as it was typed
+    launch: str  # the start of that, up to the program
     folder: str  # below the repository's top, if the script went there first
     sign: int  # 0 where the script failed, and another of its commands may be why
     started: bool
@@ -46,19 +54,19 @@ def purpose_of(name: str) -> Purpose:
     return next((purpose for purpose, wording in _PURPOSES.items() if wording.search(name)), "other")
 
 
-def of_calls(calls: Iterable[tuple[int, int, Event]]) -> Iterator[Run]:
-    """From each call's row, episode and event, in order. A script that its episode wrote is a scratch file."""
+def of_calls(calls: Iterable[Call]) -> Iterator[Run]:
+    """In order. A script that its episode wrote is a scratch file."""
     written: dict[int, set[str]] = defaultdict(set)
-    for row, episode, event in calls:
-        text = tools.script_of(event) or ""
-        created = [edit.path for edit in tools.edits_of(event) if not edit.before]
-        written[episode].update(PurePosixPath(path).name for path in (*created, *_WRITTEN.findall(text)))
-        working = list(_working(script.commands(text), event.repo_path))
+    for row, episode, event, work in calls:
+        written[episode].update(PurePosixPath(edit.path).name for edit in work.edits if edit.whole)
+        text = work.commands and tools.script_of(event)
+        working = list(_working(script.commands(text), event.repo_path)) if text else []
         for command, folder in working:
             name = _name(command, folder)
             if name and PurePosixPath(name.split()[0]).name not in written[episode]:
                 sign = event.sign if event.sign > 0 or len(working) == 1 else 0
-                yield Run(row, episode, name, _line(command), folder, sign, _started(command, event))
+                line, launch = _line(command), _line(command._replace(arguments=()))
+                yield Run(row, episode, name, line, launch, folder, sign, _started(command, event))
 
 
 def _working(commands: list[Command], top: str | None) -> Iterator[tuple[Command, str]]:
@@ -99,7 +107,8 @@ def _name(command: Command, folder: str) -> str | None:
 
 def _line(command: Command) -> str:
     words = (command.program, *command.arguments)
-    return " ".join(shlex.quote(word) if re.search(r"[\s|&;()<>]|^$", word) else word for word in words)
+    quoted = (shlex.quote(word) if re.search(r"[\s|&;()<>]|^$", word) else word for word in words)
+    return " ".join([*command.variables, *quoted])
 
 
 def _started(command: Command, event: Event) -> bool:
