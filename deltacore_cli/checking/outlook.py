@@ -11,7 +11,7 @@ from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.models import choice
 from deltacore_cli.rules import conditions
-from deltacore_cli.rules.attempts import Attempt, script_of
+from deltacore_cli.rules.attempts import Attempt
 from deltacore_cli.rules.conditions import Condition
 from deltacore_cli.rules.risk import RETRY
 from store_format.events import Event
@@ -67,9 +67,10 @@ class Outlook(Struct, frozen=True, dict=True):
     def failure_in_episode(self) -> Event | None:
         """The last try of the same, if that failed and nothing has changed since."""
         for events_ago, event in enumerate(reversed(self.proposed.history)):
+            if self.proposed.situation.has_changed(self.attempt, events_ago):
+                break
             if event.sign and _repeats(self.attempt, event):
-                is_mended = event.sign > 0 or self.proposed.situation.has_changed(self.attempt, events_ago)
-                return None if is_mended else event
+                return event if event.sign < 0 else None
         return None
 
     def risk(self) -> float:
@@ -130,7 +131,7 @@ class Outlook(Struct, frozen=True, dict=True):
 def _repeats(attempt: Attempt, earlier: Event) -> bool:
     """Whether all that the proposal says agrees with an earlier event."""
     if attempt.script:
-        return attempt.script == (script_of(earlier) or earlier.raw_text)
+        return attempt.script == Attempt(earlier, as_script=not earlier.action).script
     proposed = attempt.event
     told = [name for name in ("action", "entity", "args" if proposed.args else "raw_text") if getattr(proposed, name)]
     return all(getattr(proposed, name) == getattr(earlier, name) for name in told)

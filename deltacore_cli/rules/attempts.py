@@ -10,6 +10,7 @@ from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell import edits, names, programs, script
 from deltacore_cli.readers.shell.script import Command
 from deltacore_cli.readers.tools import Effect
+from deltacore_cli.readers.transcripts import calls
 from store_format.events import Event, plain
 
 SHORT = 40  # characters; a longer value is content, and no condition
@@ -19,7 +20,7 @@ MOST_VALUES = 24
 LOOKS, SEARCHES, EDITS, TIDIES, RUNS = "looks", "searches", "edits", "tidies", "runs"
 TESTS, TRIES = "tests", "tries"  # the second runs a file that was written in the same episode
 
-_SCRIPTS = ("command", "cmd", "script")  # arguments that are the action itself, whatever the tool
+_SCRIPTS = ("command", "cmd", "script")  # arguments that are the action itself, in any tool but an editor
 _STATEMENTS = ("sql", "statement")
 _PREAMBLE = re.compile(r"^(?:\s*(?:(?:cd|source) \S+ *(?:&&|;)|[A-Z_]+=\S* |sudo ))+")
 _QUOTED = re.compile(r"""(?<=\s)(?:"[^"]* [^"]*"|'[^']* [^']*')""")
@@ -37,7 +38,8 @@ class Attempt:
         self.event = event
         args = tools.arguments_of(event)
         self.path = tools.path_of(event)
-        self.script = script_of(event) or (plain(event.raw_text or "") if as_script else "")
+        given = calls.command(event.action or "", args) or (None if self.path else _first_text(args, _SCRIPTS))
+        self.script = plain(given or (as_script and event.raw_text) or "")
         statement = self.script or _first_text(args, _STATEMENTS)
         self.head = "" if statement else event.action or ""
         self.text = statement or plain(event.raw_text or "")
@@ -54,7 +56,7 @@ class Attempt:
     @cached_property
     def effect(self) -> Effect:
         if self.head:
-            return tools.effect_of(self.event)
+            return Effect.EDITS if self.work.edits else tools.effect_of(self.event)
         if self.work.commands or not self.script:
             return Effect.ACTS
         return Effect.EDITS if self.work.edits else Effect.LOOKS
@@ -111,14 +113,6 @@ class Attempt:
             return [names.name_of(command) for command in self.work.commands[-_MOST_COMMANDS:]]
         openings = (self.words[:size] for size in (1, 2, 3) if len(self.words) >= size)
         return [" ".join(opening) for opening in openings if opening[-1] not in _JOINING]
-
-
-def script_of(event: Event) -> str:
-    """What it runs, in any tool that takes a command. An editor's `command` only says what to do to a file."""
-    given = tools.script_of(event) or (
-        None if tools.path_of(event) else _first_text(tools.arguments_of(event), _SCRIPTS)
-    )
-    return plain(given or "")
 
 
 def words(text: str) -> list[str]:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from deltacore_cli.rules import requirements, samples, sentences
-from deltacore_cli.rules.attempts import words
 from deltacore_cli.rules.conditions import Condition
 from deltacore_cli.rules.samples import Candidate, Sample, lower_bound
 
@@ -174,8 +173,8 @@ def _named(candidate: Candidate, covers: Mapping[Condition, int]) -> tuple[Condi
     """
     commands, shared = (_common_to(candidate.cases, kind, covers) for kind in _NAMING)
     scripts = reduce(or_, (cases for condition, cases in covers.items() if condition.kind == "runs"), 0)
-    in_names = {word for command in commands for word in words(command.subject)}
-    programs = {word for condition in covers if condition.kind == "runs" for word in words(condition.subject)}
+    in_names = {word for command in commands for word in command.subject.lower().split()}
+    programs = {condition.subject.lower().partition(" ")[0] for condition in covers if condition.kind == "runs"}
     if not candidate.cases & ~scripts and not commands and programs.isdisjoint(word.subject for word in shared):
         return ()
     said = {condition for condition in candidate.conditions if condition.kind == "word"}

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from deltacore_cli.rules.attempts import words
 from deltacore_cli.rules.conditions import Condition
 
 _PHRASES = {
@@ -61,7 +60,7 @@ def claim(head: str, target: str, conditions: Sequence[Condition], *, certain: b
 def _quoted(conditions: Sequence[Condition]) -> str:
     name = " && ".join(condition.subject for condition in conditions if condition.kind == "runs")
     said = [condition.subject for condition in conditions if condition.kind == "word"]
-    return f"'{' '.join(filter(None, [name, *(word for word in said if word not in words(name))]))}'"
+    return "'" + " ".join([name, *said]).strip() + "'"
 
 
 def _phrase(condition: Condition) -> str:
