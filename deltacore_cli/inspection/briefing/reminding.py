@@ -1,0 +1,126 @@
+"""Choosing what helps with a prompt: a fix for an error in it, instructions that apply, and what was said before."""
+
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import partial
+from itertools import islice
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from deltacore_cli.core.errors import UsageError, quote
+from deltacore_cli.core.repositories import Repository
+from deltacore_cli.core.view import View
+from deltacore_cli.core.workspace import Workspace
+from deltacore_cli.episodes import errors
+from deltacore_cli.inspection.briefing import bearing, earlier, sections
+from deltacore_cli.inspection.briefing.records import ALL_INSTRUCTIONS, Instruction
+from deltacore_cli.inspection.briefing.reminders import Reminders
+from deltacore_cli.inspection.briefing.subject import Subject
+from deltacore_cli.models import choice
+from deltacore_cli.recall import fixes, search
+from deltacore_cli.recall.fixes import Fix
+from deltacore_cli.recall.packet import Memory
+from deltacore_cli.recall.query import Query
+from deltacore_cli.rules import user_turns
+from store_format import usage
+from store_format.arrays import Array
+from store_format.hashing import keys
+
+_CANDIDATES = 20
+_INSTRUCTIONS_TRIED = 6
+_HOST = ("system", "developer", "tool", "function")  # the model has their words, or must not have
+
+
+def remind(
+    workspace: Workspace,
+    prompt: str,
+    repo: str | None,
+    episode: str | None,
+    since: int | None,
+    told: Container[str],
+    k: int,
+) -> Reminders:
+    if k < 1:
+        raise UsageError(f"k must be a whole number from 1 up, not {quote(k)}")
+    view = workspace.view(narrow=True)
+    masks = _Masks(episode, since)
+    subject = Subject.of(view, prompt, masks.spoken(view), masks.in_context(view))
+    fix = _fix(workspace, prompt, repo, told)
+    if not (subject.rarities or subject.is_question):
+        return Reminders(fix=fix)
+
+    query = Query(prompt, k=max(_CANDIDATES, k), repo=repo, include_general=True)
+    packet, use = search.consult(workspace, query, among=masks.recallable)
+    embed = partial(choice.query_vector, workspace, view)
+    helpful = earlier.helpful(view, subject, embed, packet.results, workspace.now())
+    # An instruction is told as one, and only while it holds.
+    orders = [memory.id for memory in helpful if _is_an_order(view, memory)]
+    instructions = []
+    if subject.rarities and (orders or ALL_INSTRUCTIONS not in told):
+        standing = sections.instructions(view, None if repo is None else Repository.meant_by(repo, view.columns))
+        untold = [instruction for instruction in standing if instruction.is_binding and instruction.id not in told]
+        instructions = list(islice(_applying(embed, subject, untold, orders), k - bool(fix)))
+    memories = [memory for memory in helpful if memory.id not in told and memory.id not in orders]
+    memories = memories[: k - bool(fix) - len(instructions)]
+
+    rows = [row for memory in memories if (row := earlier.row_of(view, memory)) is not None]
+    usage.record(workspace.root, use._replace(seqs=view.columns.seq[np.array(rows, np.int64)].tolist()))
+    return Reminders(instructions=instructions, fix=fix, memories=memories)
+
+
+class _Masks(Struct, frozen=True):
+    """Each is of the view that it is given, as a query may see a newer snapshot than its caller did."""
+
+    episode: str | None
+    since: int | None
+
+    def spoken(self, view: View) -> Array:
+        """A call's result has some words of any prompt, and its arguments tell nothing by themselves."""
+        by_host = np.any([view.columns.actor.holds(int(actor)) for actor in keys(_HOST)], axis=0)
+        mask: Array = view.visible & ~by_host & (view.columns.answered.whole == 0)
+        return mask
+
+    def in_context(self, view: View) -> Array:
+        if self.episode is None:
+            return np.zeros_like(view.visible)
+        mask = view.columns.episode.names(self.episode)
+        return mask if self.since is None else mask & (view.columns.ts.whole > self.since)
+
+    def recallable(self, view: View) -> Array:
+        mask: Array = self.spoken(view) & ~self.in_context(view)
+        return mask
+
+
+def _fix(workspace: Workspace, prompt: str, repo: str | None, told: Container[str]) -> Fix | None:
+    if not errors.stated_in(prompt):
+        return None
+    fix = fixes.fix(workspace, prompt, repo)
+    best = [match for match in fix.matches if match.steps][:1]
+    return replace(fix, matches=best) if best and best[0].id not in told else None
+
+
+def _is_an_order(view: View, memory: Memory) -> bool:
+    """Whether a user's turn says little else."""
+    row = earlier.row_of(view, memory) if memory.answer is None else None
+    if row is None or row not in user_turns.rows(view, None):
+        return False
+    ordered = sum(len(saying.directive.text) for saying in user_turns.sayings(view, np.array([row])))
+    return 2 * ordered >= len(memory.text)
+
+
+def _applying(
+    embed: Callable[[str], Array | None], subject: Subject, standing: Sequence[Instruction], apt_events: Sequence[str]
+) -> Iterator[Instruction]:
+    """An instruction is often one sentence of a long prompt, whose stored vector says little of it."""
+
+    def is_recalled(instruction: Instruction) -> bool:
+        return any(id in apt_events for id in instruction.evidence)
+
+    def promise(instruction: Instruction) -> tuple[bool, float]:
+        return is_recalled(instruction), subject.weigh(subject.shared(instruction.text))
+
+    for instruction in sorted(standing, key=promise, reverse=True)[:_INSTRUCTIONS_TRIED]:
+        cosine = bearing.cosine(embed(subject.text), embed(instruction.text))
+        if is_recalled(instruction) or bearing.applies(subject, instruction.text, cosine):
+            yield instruction
