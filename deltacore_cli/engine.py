@@ -282,6 +282,7 @@ class DeltaCore:
         prompt: str,
         *,
         repo: str | None = None,
+        branch: str | None = None,
         episode: str | None = None,
         since: Time | None = None,
         told: Container[str] = (),
@@ -293,7 +294,7 @@ class DeltaCore:
         """
         from deltacore_cli.inspection.briefing.reminding import remind
 
-        return remind(self._workspace, prompt, repo, episode, self._time("since", since), told, k)
+        return remind(self._workspace, prompt, repo, episode, self._time("since", since), told, k, branch=branch)
 
     def rule_list(self, *, include_all: bool = False) -> list[Memory]:
         """Those in force or in review, strongest first; with `include_all`, candidates and retired ones too."""
