@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from deltacore_cli.rules.attempts import words
 from deltacore_cli.rules.conditions import Condition
 
 _PHRASES = {
@@ -26,10 +25,16 @@ _PHRASES = {
     "keeps": "it leaves {subject} as it is",
     "size": "the {thing} is of the order of {value}",
     "source": "{subject} was {origin}",
+    "new path": "its file has {origin}",
 }
 _OF_WORDS = ("runs", "word", "argument", "state", "after")  # all that a rule about words or a command may mention
 _INCIDENTAL = frozenset({"description", "explanation", "timeout", "timeout_ms"})  # arguments for the host, not the work
-_ORIGINS = {"said": "only said, and in no earlier result", "nowhere": "nowhere earlier in the episode"}
+_ORIGINS = {
+    "listed": "been named in a result, but not opened",
+    "unseen": "not come up in the episode",
+    "said": "only said, and in no earlier result",
+    "nowhere": "nowhere earlier in the episode",
+}
 _VERBS = {"failure": "fails", "penalty": "is penalised", "reward": "is rewarded"}
 
 
@@ -55,7 +60,7 @@ def claim(head: str, target: str, conditions: Sequence[Condition], *, certain: b
 def _quoted(conditions: Sequence[Condition]) -> str:
     name = " && ".join(condition.subject for condition in conditions if condition.kind == "runs")
     said = [condition.subject for condition in conditions if condition.kind == "word"]
-    return f"'{' '.join(filter(None, [name, *(word for word in said if word not in words(name))]))}'"
+    return "'" + " ".join([name, *said]).strip() + "'"
 
 
 def _phrase(condition: Condition) -> str:
