@@ -366,8 +366,7 @@ def test_a_question_about_what_to_do_gets_the_rules_and_not_their_events_again(m
     assert not any(result.text in rules for result in results if result.kind == "event")
 
 
-def test_a_stated_preference_is_a_rule_of_its_user_until_they_change_their_mind(embedded):
-    memory = embedded
+def test_a_stated_preference_is_a_rule_of_its_user_until_they_change_their_mind(memory):
     say(memory, "I prefer window seats", "I love my dog.", user="ann")
     (rule,) = memory.rule_list()
     assert (rule.text, rule.user, rule.rule["type"], rule.provenance) == (
