@@ -1,11 +1,11 @@
 """What the page of `monitor --html` shows. Its size is bounded, whatever the store's."""
 
-import heapq
-
+import numpy as np
 from msgspec import Struct, convert
 
 from deltacore_cli.core.results import Result
 from deltacore_cli.core.workspace import Workspace
+from deltacore_cli.inspection.briefing import Brief, brief
 from deltacore_cli.inspection.graph import Graph, graph
 from deltacore_cli.inspection.growth import Growth, growth
 from deltacore_cli.inspection.monitor import Status, status
@@ -14,14 +14,18 @@ from deltacore_cli.schemas.catalogue import Catalogue
 from deltacore_cli.trust.security import Incident, incidents
 
 MOST_ROWS = 10  # of each list
+_MOST_REPOSITORIES = 3
+_BRIEF_TOKENS = 1600
 
 
 class TopSchema(Struct, frozen=True, kw_only=True):
     id: str
     agent: str | None
     user: str | None
+    repo: str | None
     form: str
     origin: str
+    text: str
     pattern: str
     decision: str | None
     error: str | None
@@ -43,8 +47,9 @@ class TopRule(Struct, frozen=True, kw_only=True):
 
 class Overview(Result, frozen=True, kw_only=True):
     status: Status
+    briefs: list[Brief]  # of the repositories with the most events, or one of all; none that is empty
     growth: Growth | None
-    schemas: list[TopSchema]  # written ones first, then the best supported
+    schemas: list[TopSchema]  # written ones first, then those that tell most
     rules: list[TopRule]  # those in review first, then the strongest
     graph: Graph
     incidents: list[Incident]  # the latest first
@@ -55,6 +60,7 @@ def overview(workspace: Workspace) -> Overview:
     noticed = incidents(workspace)
     return Overview(
         status=status(workspace),
+        briefs=_briefs(workspace),
         growth=growth(workspace.view(), workspace.now()),
         schemas=_schemas(workspace),
         rules=_rules(workspace),
@@ -64,11 +70,19 @@ def overview(workspace: Workspace) -> Overview:
     )
 
 
+def _briefs(workspace: Workspace) -> list[Brief]:
+    view = workspace.view()
+    rows = np.flatnonzero(view.teaching & ~view.columns.repo.names(None))
+    _, first, counts = np.unique(view.columns.repo[rows], return_index=True, return_counts=True)
+    largest = rows[first[np.argsort(-counts, kind="stable")[:_MOST_REPOSITORIES]]]
+    repos = [event.repo for event in view.snapshot.partial_events(largest, ("repo",))]
+    return list(filter(None, (brief(workspace, repo, _BRIEF_TOKENS) for repo in repos or [None])))
+
+
 def _schemas(workspace: Workspace) -> list[TopSchema]:
-    entries = workspace.view().derived(Catalogue).entries()
-    top = heapq.nlargest(
-        MOST_ROWS, entries, key=lambda entry: (entry.schema.origin == "operator", entry.schema.support)
-    )
+    entries = workspace.view().derived(Catalogue).ranked()
+    telling = [entry for entry in entries if entry.schema.worth or entry.schema.origin != "learned"]
+    top = (telling or entries)[:MOST_ROWS]
     now, settings = workspace.now(), workspace.settings
     return [convert(entry.schema._asdict() | {"tier": entry.tier(now, settings)}, TopSchema) for entry in top]
 

@@ -28,7 +28,10 @@ def concepts(owned: OwnerEvents, features: Features) -> list[Concept]:
     age = (times.max() - times) / _MEMORY
     weights = 0.25 + 0.75 * np.exp(-age)
     uses, weight = np.bincount(numbers), np.bincount(numbers, weights[events])
-    recent = np.bincount(numbers, age[events] <= 1) > 0
+    is_new = age[events] <= 1
+    if owned.owner.user is not None:  # with thousands of users, each one's passing words would be most of the store
+        is_new &= (columns == 0) & (owned.columns.entity[-_EVENTS_READ:][events] != 0)
+    recent = np.bincount(numbers, is_new) > 0
     # An entity or an action stands in the first columns, so the leftmost use gives a concept its kind.
     by_column = np.lexsort((events, columns, numbers))
     named = entries[events, columns][by_column[arrays.run_starts(numbers[by_column])]]

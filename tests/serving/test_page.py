@@ -14,6 +14,7 @@ from deltacore_cli import DeltaCore
 from deltacore_cli.inspection.graph import MOST_CONCEPTS
 from deltacore_cli.serving.page import document
 from tests.helpers import NOW, SAMPLE, deploys
+from tests.schemas.sessions import CLOSING, sessions, shell
 
 pytestmark = pytest.mark.xdist_group("page")
 
@@ -83,13 +84,26 @@ def test_every_section_shows_the_store(overview):
     assert "28 in all" in page.section("growth")
     assert "warm28" in page.section("tiers")
     assert "deploy <service> to staging" in page.section("schemas")
-    assert "what works: release the stale migration lock" in page.section("schemas")
+    assert "succeeded after 'release the stale migration lock'" in page.section("schemas")
     assert "'release_lock' has not come before" in page.section("rules")
     assert "billing: entity" in page.section("concepts")
     assert "event poison" in page.section("security")
     assert INJECTION not in page.html
     assert len(page.all("circle")) == len(overview.graph.nodes) <= MOST_CONCEPTS < overview.status.concepts_total
     assert len(page.all("path")) == 2 * len(overview.graph.edges) > 0
+
+
+def test_it_leads_with_what_is_known_of_each_repository(memory):
+    told = {"actor": "user", "text": "Never edit the generated files by hand."}
+    memory.ingest(sessions([told, *CLOSING], CLOSING, CLOSING))
+    memory.ingest(sessions(*[[shell("cargo test")]] * 2, repo="/home/pat/blog", name="b"))
+    page = Page(memory.overview())
+    assert [section.attributes["id"] for section in page.all("section")][:3] == ["knowledge", "knowledge-2", "schemas"]
+    shop, blog = page.section("knowledge"), page.section("knowledge-2")
+    for known in ("about shop", told["text"], "make lint", "(errcheck)", "_ = f.Close()", "Recent episodes"):
+        assert known in shop
+    assert "cargo test" in blog
+    assert "make lint" not in blog
 
 
 def test_it_runs_and_loads_nothing(overview):
@@ -166,7 +180,8 @@ def test_what_is_erased_or_withdrawn_leaves_the_page_at_once(memory, remove):
     memory.sleep(phase="all")
     assert "walrus" in Page(memory.overview()).section("concepts")
     remove(memory)
-    assert "walrus" not in Page(memory.overview()).section("concepts") + Page(memory.overview()).section("schemas")
+    page = Page(memory.overview())
+    assert "walrus" not in page.section("concepts") + page.section("schemas") + page.section("knowledge")
 
 
 def test_an_empty_store_says_how_to_fill_it(memory):

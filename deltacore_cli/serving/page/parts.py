@@ -10,7 +10,7 @@ from deltacore_cli.core.display import brief
 _NAME = 80  # characters of an id, a source or the like
 
 
-def section(id: str, title: str, aside: h.Node, *content: h.Node) -> h.Element:
+def section(id: str, title: h.Node, aside: h.Node, *content: h.Node) -> h.Element:
     return h.section(id=id)[h.header[h.h2[title], aside], content]
 
 

@@ -10,7 +10,7 @@ from deltacore_cli.core.display import brief, count, minute
 from deltacore_cli.inspection.growth import Growth
 from deltacore_cli.inspection.monitor import Status
 from deltacore_cli.inspection.overview import Overview, TopRule, TopSchema
-from deltacore_cli.serving.page import chart, parts, ring
+from deltacore_cli.serving.page import chart, knowledge, parts, ring
 from deltacore_cli.trust.security import Incident
 
 _KINDS = ("events", "schemas")  # of what a tier holds
@@ -20,9 +20,7 @@ def sections(overview: Overview) -> Iterator[h.Element]:
     status = overview.status
     if status.warnings:
         yield h.ul(".warnings")[(h.li[parts.with_code(warning)] for warning in status.warnings)]
-    yield _figures(status)
-    yield _growth(overview.growth)
-    yield _tiers(status)
+    yield from knowledge.sections(overview.briefs)
     yield parts.section(
         "schemas",
         "Top schemas",
@@ -37,6 +35,9 @@ def sections(overview: Overview) -> Iterator[h.Element]:
             list(map(_rule, overview.rules)), "None yet. Sleep learns them, and `deltacore rule add` writes one."
         ),
     )
+    yield _figures(status)
+    yield _growth(overview.growth)
+    yield _tiers(status)
     yield _concepts(overview)
     yield parts.section(
         "security",
@@ -91,21 +92,16 @@ def _tiers(status: Status) -> h.Element:
 
 
 def _schema(schema: TopSchema) -> h.Node:
-    # The pattern of a learned procedure already ends in its decision.
-    is_in_pattern = schema.decision == schema.pattern or (schema.origin == "learned" and schema.form != "pattern")
-    decision = None if is_in_pattern else schema.decision
-    record = [f"{n:,} {word}" for word, n in (("succeeded", schema.successes), ("failed", schema.failures)) if n]
     kind = schema.form if schema.origin == "learned" else _origin(schema.origin)
     text = h.div(".main")[
-        parts.stored_text(schema.pattern),
-        schema.error and h.p(".error")[h.span(".note")["commonest failure: "], h.bdi[brief(schema.error, 120)]],
-        decision and h.p(".remedy")[h.span(".note")["what works: "], h.bdi[brief(decision, 200)]],
-        parts.details(schema.tier, kind, *record, owner(schema.agent, schema.user), schema.id),
+        h.p[h.bdi[parts.with_code(brief(schema.text, 500))]],
+        parts.details(kind, schema.repo and f"in {schema.repo}", owner(schema.agent, schema.user), schema.id),
     ]
     if not schema.support:
         return text
     other = max(schema.support - schema.successes - schema.failures, 0)
-    meter = parts.meter({"good": schema.successes, "bad": schema.failures, "other": other}) if record else None
+    shares = {"good": schema.successes, "bad": schema.failures, "other": other}
+    meter = parts.meter(shares) if schema.successes or schema.failures else None
     return text, h.div(".support")[f"{schema.support:,}×", meter]
 
 
