@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from deltacore_cli.core.display import brief, count
 from deltacore_cli.episodes.failures import Failures, KnownError
 from deltacore_cli.episodes.moves import Move
+from deltacore_cli.episodes.remedies import UNCHANGED, Remedy
 from deltacore_cli.readers.shell import names, programs
 from deltacore_cli.schemas import remedy_words
 from deltacore_cli.schemas.lessons import Lesson
@@ -18,6 +19,7 @@ _MOST = 100
 _LEAST_IN_ONE_EPISODE = 3  # failures of a tool; a shell's errors within one episode are only that day's work
 _LATEST = 20  # failures that are read for its wording
 _LAUNCHER = re.compile(r"^(?:python[\d.]*+ (?=\w))?(?:\./)?")  # of a script
+_VERDICT = re.compile(r"^(?:error|failed): ", re.IGNORECASE)
 _MOSTLY = 2 / 3
 _ERROR = 180  # characters
 
@@ -25,12 +27,44 @@ _ERROR = 180  # characters
 def lessons(failures: Failures, among: Array) -> Iterator[Lesson]:
     """From the failures in `among`. An error with no remedy adds nothing if it mostly came with a better known one."""
     told: set[int] = set()
-    for known in failures.recurring(limit=_MOST, among=among):
+    for candidate in failures.recurring(limit=_MOST, among=among):
+        known = candidate._replace(remedy=_sure_remedy(candidate, failures))
         moves = [failures.move(row) for row in known.rows[-_LATEST:]]
         is_new = len(told.intersection(known.rows)) < _MOSTLY * len(known.rows)
         if _recurs(known, moves[-1]) and (known.remedy or (is_new and _warns(known, moves[-1]))):
             told.update(known.rows)
             yield _lesson(known, moves, failures)
+
+
+def is_agreed(times: int, resolved: int, tried: int) -> bool:
+    """Whether it is beyond chance that of `tried` failures, and of those `resolved`, so many ended in one way."""
+    return 2 * times >= resolved and 5 * times >= tried
+
+
+def _sure_remedy(known: KnownError, failures: Failures) -> Remedy | None:
+    """An edit or a command is tied to its error by what both name. Other steps only follow it, so must agree."""
+    best = known.remedy
+    if best is None or (failures.move(best.failure).script is not None and best.summary != UNCHANGED):
+        return best
+    latest = known.rows[-_LATEST:]
+    outcomes = (failures.remedy(row, failures.as_in(row, known.error)) for row in latest)
+    remedies = {remedy.failure: remedy for remedy in outcomes if remedy}
+    ways: dict[frozenset[str | None], list[Remedy]] = {}
+    for remedy in remedies.values():
+        ways.setdefault(_way(remedy, failures), []).append(remedy)
+    usual = max(ways.values(), key=len, default=[])
+    least = 2 if usual and usual[-1].summary == UNCHANGED else 1  # once, someone may have mended it unseen
+    if len(usual) < least or not is_agreed(len(usual), len(remedies), failures.count_episodes(latest)):
+        return None
+    return best if best in usual else usual[-1]
+
+
+def _way(remedy: Remedy, failures: Failures) -> frozenset[str | None]:
+    """The tool whose corrected or other call passed, or else the tools that were used before the same call did."""
+    failed, closing = (failures.move(row).event for row in (remedy.failure, remedy.last_step))
+    if closing.attempt != failed.attempt:
+        return frozenset({None if closing.action == failed.action else closing.action})
+    return frozenset(step["action"] for step in remedy.steps if step["id"] != closing.id)
 
 
 def _recurs(known: KnownError, latest: Move) -> bool:
@@ -44,7 +78,7 @@ def _warns(known: KnownError, latest: Move) -> bool:
 
 def _lesson(known: KnownError, moves: list[Move], failures: Failures) -> Lesson:
     first = failures.as_in(known.rows[0], known.error)
-    error = brief(known.error.message.removeprefix("Error: "), _ERROR)
+    error = brief(_VERDICT.sub("", known.error.message), _ERROR)
     varies = any(failures.as_in(move.row, known.error).message != known.error.message for move in moves)
     what = f"errors like '{error}'" if varies else f"'{error}'"
     pattern = f"{_culprit(moves)} failed with {what}"

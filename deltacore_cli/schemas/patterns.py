@@ -14,6 +14,7 @@ from deltacore_cli.schemas import templates, worth
 from deltacore_cli.schemas.catalogue import schema_id
 from deltacore_cli.schemas.features import Features
 from deltacore_cli.schemas.grouping import Groups
+from deltacore_cli.schemas.known_errors import is_agreed
 from deltacore_cli.schemas.roles import Role
 from deltacore_cli.schemas.wording import worded
 from deltacore_cli.schemas.worth import Tells
@@ -28,6 +29,7 @@ CENTROID_SAMPLE = 16
 _LEAST_SUPPORT = 2
 _LEAST_TURNS, _LEAST_TURN_TERMS = 3, 3  # "Thanks!" is no pattern, however often it is said
 _FAILURES_READ = 16  # a schema's latest, for its remedy
+_SPECIFIC = 3  # a step is seldom taken but as a remedy, if at most this many times as often
 _OSCILLATIONS = 3
 _RELEARNED = 10
 
@@ -180,8 +182,11 @@ class Patterns:
                 weights[step] = weights.get(step, 0) + (1 + merit + order * 1e-3) / self._support[step] ** 0.25
             if taken:
                 leaders.append(max(weights, key=weights.__getitem__))
-        if leaders and 3 * votes[leaders[-1]] >= resolved:
-            self.remedies[group] = Remedy(leaders[-1], votes[leaders[-1]])
+        if leaders:
+            step, times = leaders[-1], votes[leaders[-1]]
+            is_only_for_this = self._support[step] <= _SPECIFIC * times
+            if is_agreed(times, resolved, tried=times if is_only_for_this else len(failures)):
+                self.remedies[group] = Remedy(step, times)
         return sum(one != other for one, other in pairwise(leaders[-10:])) >= _OSCILLATIONS
 
     def _steps_after(self, failure: int, group: int) -> dict[int, float] | None:

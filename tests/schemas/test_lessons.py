@@ -85,6 +85,20 @@ def test_a_support_bot_learns_refusals_and_quotes_no_customer(memory):
     ]
 
 
+def test_a_step_that_follows_a_failure_by_chance_is_no_remedy(memory):
+    chores = ["drain", "patch", "scale", "rotate", "prune", "reindex"]
+
+    def steps(number):
+        deploy = {"action": "deploy", "text": "deploy the shop"}
+        chore = {"action": chores[number % 6], "text": f"{chores[number % 6]} the pool", "outcome": "ok"}
+        return [deploy | {"outcome": "failed: lock held"}, chore, deploy | {"outcome": "ok"}]
+
+    texts = learned(memory, sessions(*map(steps, range(12)), repo=None))
+    assert [text for text in texts if "lock held" in text] == [
+        "deploy the shop: failed 12 of 24 times with 'lock held'"
+    ]
+
+
 def test_checkouts_with_the_same_files_are_learned_from_together(memory):
     def work(top, *paths):
         return sessions([*(read(path, top) for path in paths), shell("make test")], repo=top, name=top)
