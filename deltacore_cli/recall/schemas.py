@@ -98,9 +98,10 @@ def _passes(context: QueryContext, entry: Entry, labelled: Array) -> bool:
     """Beside events, a schema passes a filter if all its events do. Where schemas are asked for, one will do."""
     query = context.query
     is_general = query.include_general and entry.schema.repo is None  # a written schema has no events to go by
-    if query.by_label or (query.repo and not is_general) or query.since is not None or query.until is not None:
+    is_narrowed = query.by_label or query.by_speaker
+    if is_narrowed or (query.repo and not is_general) or query.since is not None or query.until is not None:
         passing = labelled[entry.rows]
-        if not passing.any() or (query.by_label and not query.kind and not passing.all()):
+        if not passing.any() or (is_narrowed and not query.kind and not passing.all()):
             return False
     if query.min_utility is not None and round(entry.utility(context.now, context.settings), 6) < query.min_utility:
         return False

@@ -54,7 +54,8 @@ def _sure_remedy(known: KnownError, failures: Failures) -> Remedy | None:
         ways.setdefault(_way(remedy, failures), []).append(remedy)
     usual = max(ways.values(), key=len, default=[])
     least = 2 if usual and usual[-1].summary == UNCHANGED else 1  # once, someone may have mended it unseen
-    if len(usual) < least or not is_agreed(len(usual), len(remedies), failures.count_episodes(latest)):
+    occasions = {(event.episode, event.action, event.entity) for event in (failures.move(row).event for row in latest)}
+    if len(usual) < least or not is_agreed(len(usual), len(remedies), len(occasions)):
         return None
     return best if best in usual else usual[-1]
 
@@ -83,7 +84,7 @@ def _lesson(known: KnownError, moves: list[Move], failures: Failures) -> Lesson:
     what = f"errors like '{error}'" if varies else f"'{error}'"
     pattern = f"{_culprit(moves)} failed with {what}"
     how_often = f"in {count(known.episodes, 'episode')}" if known.episodes > 1 else count(len(known.rows), "time")
-    remedy = known.remedy and remedy_words.of(known.remedy, known.error, failures)
+    remedy = known.remedy and remedy_words.of(known.remedy, failures)
     return Lesson(
         form="error",
         subject=(first.signature, *sorted(first.causes)),

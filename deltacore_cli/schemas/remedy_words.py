@@ -6,14 +6,15 @@ from itertools import accumulate
 from pathlib import PurePosixPath
 
 from deltacore_cli.core.display import brief
-from deltacore_cli.episodes import endings
-from deltacore_cli.episodes.errors import Error
+from deltacore_cli.episodes.corrections import INSTEAD
 from deltacore_cli.episodes.failures import Failures
 from deltacore_cli.episodes.moves import Move
 from deltacore_cli.episodes.remedies import Remedy
+from deltacore_cli.readers import tools
 from deltacore_cli.schemas.wording import code, listed
 
 _HUNK = re.compile(r"^(?=[-+] )((?:- .*\n)*+)((?:\+ .*\n)*+)", re.MULTILINE)
+_ARGUMENT = re.compile(r" (\w++)[:.\[]")
 _CUT = re.compile(r"^(?:[-+] )?… \d", re.MULTILINE)
 _CONTINUED = re.compile(r"(?<=[{(\[,:;|&])\n|\n(?=[})\]])")
 _PHRASE = 200  # characters
@@ -22,7 +23,7 @@ _MOST_HUNKS = 3
 _BRACKETS = 8  # characters; a shorter line may be the same by chance
 
 
-def of(remedy: Remedy, error: Error, failures: Failures) -> str:
+def of(remedy: Remedy, failures: Failures) -> str:
     failure, closing = failures.move(remedy.failure), failures.move(remedy.last_step)
     moves = {move.event.id: move for move in map(failures.move, remedy.rows)}
     phrases: list[str] = []
@@ -30,7 +31,7 @@ def of(remedy: Remedy, error: Error, failures: Failures) -> str:
     for step in remedy.steps:
         move, text = moves[step["id"]], step["text"]
         if move is closing:
-            phrases += _of_retry(text, failure, closing, error)
+            phrases += _of_retry(text, failure, closing)
         elif text.startswith("edit ") and move.work.edits:
             phrases.append(_of_edit(text))
             is_intricate |= _is_intricate(text)
@@ -53,19 +54,20 @@ def _fitting(phrases: list[str]) -> list[str]:
     return [phrase for phrase, length in zip(phrases, lengths, strict=True) if length <= _PHRASE] or phrases[:1]
 
 
-def _of_retry(text: str, failure: Move, closing: Move, error: Error) -> Iterator[str]:
+def _of_retry(text: str, failure: Move, closing: Move) -> Iterator[str]:
     """How the call that passed differed from the one that failed, if it did."""
     if closing.script is not None:
-        if "\ninstead of: " in text:
+        if INSTEAD in text:
             yield f"running {code(_one_line(closing.script))} instead"
         elif changes := _changes(text):
             yield listed(changes[:_MOST_HUNKS])
     elif closing.event.action != failure.event.action or not closing.event.action:
         yield f"{_of_call(text, closing)} instead"
-    elif changed := list(endings.changed_arguments(failure, closing)):
+    elif closing.event.attempt != failure.event.attempt:
         # The values belong to one customer or one job, and would mislead the next.
-        blamed = [name for name, before, _ in changed if endings.is_blamed(error, name, before)]
-        yield f"calling it again with a corrected {listed(list(map(code, blamed or [changed[0][0]])))}"
+        named = set(_ARGUMENT.findall(text))
+        arguments = [code(name) for name in tools.arguments_of(closing.event) if name in named]
+        yield f"calling it again with a corrected {listed(arguments) or 'input'}"
 
 
 def _of_call(text: str, move: Move) -> str:
