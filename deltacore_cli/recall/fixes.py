@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deltacore_cli.core import display
 from deltacore_cli.core.errors import UsageError
 from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.times import iso
@@ -38,14 +37,15 @@ class _Sighting(NamedTuple):
     given: Error
     earlier: Error
     rows: list[int]
+    is_partial: bool  # whether older ones were left unread
 
 
 def fix(workspace: Workspace, output: str, repo: str | None) -> Fix:
-    if not isinstance(output, str) or not output.strip():
-        raise UsageError("there is no error to look up; give the output of what failed")
+    if not isinstance(output, str):
+        raise UsageError("the error must be text; give the output of what failed")
     if not (given := errors.of_output(output)):
         return Fix(error=None, matches=[])
-    view = workspace.view()
+    view = workspace.view(narrow=True)
     readable = view.teaching
     if repo is not None:
         readable = readable & Repository.meant_by(repo, view.columns).rows(view.columns, general=True)
@@ -88,10 +88,13 @@ class _Search:
         text = line.diagnostic.message
         shortlist = self._holding(signatures.of_message(text))
         latest = self._sighting(line, shortlist, lambda error: error.is_quoted_by(text), _MOST_READ)
-        return latest and self._sighting(line, np.array(latest.rows), latest.earlier.is_same, _MOST_READ)
+        if latest is None:
+            return None
+        same = self._sighting(line, np.array(latest.rows), latest.earlier.is_same, _MOST_READ)
+        return same and same._replace(is_partial=latest.is_partial)
 
     def match(self, sighting: _Sighting) -> Match:
-        given, earlier, rows = sighting
+        given, earlier, rows, _ = sighting
         remedy = self._remedy(sighting)
         row = remedy.failure if remedy else rows[-1]
         event = self._failures.move(row).event
@@ -101,12 +104,13 @@ class _Search:
             error=self._failures.as_in(row, earlier).text,
             given=given.text,
             count=len(rows),
+            count_exceeded=sighting.is_partial,
             episodes=self._failures.count_episodes(rows),
             steps=remedy.steps if remedy else [],
             summary=remedy and remedy.summary,
             explanation=remedy and remedy.explanation,
             passed=bool(remedy and remedy.passed),
-            attempt=display.brief(self._failures.move(row).script or event.text, 200),
+            attempt=self._failures.move(row).tried,
             ts=iso(event.ts),
             episode=event.episode,
             repo=event.repo,
@@ -139,8 +143,8 @@ class _Search:
             yield from filter(None, map(self._failures.remedy, rows[::-1][:_READ_FOR_A_QUERY].tolist()))
 
     def _remedy(self, sighting: _Sighting, **limits: int) -> Remedy | None:
-        given, earlier, rows = sighting
-        if given.is_typo and given.files:
+        given, earlier, rows, _ = sighting
+        if given.is_typo and (given.files or given.diagnostic.source):
             rows = [row for row in rows if self._is_same_typo(given, self._failures.as_in(row, earlier))]
         return self._failures.best_remedy(rows, earlier, **limits) if rows else None
 
@@ -175,4 +179,9 @@ class _Search:
             return None
         earlier = next(iter(confirmed.values()))
         same = rows[np.isin(passages, passages[list(confirmed)])][::-1]
-        return _Sighting(given, given if given.is_same(earlier) else earlier, same.tolist())
+        return _Sighting(
+            given,
+            given if given.is_same(earlier) else earlier,
+            same.tolist(),
+            len(confirmed) == _ENOUGH or len(newest) > most_read,
+        )

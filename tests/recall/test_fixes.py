@@ -127,9 +127,14 @@ CASES = {
         ["bin/lint conf/a.yml\ninstead of: python -m yaml conf/a.yml"],
     ),
     "a variable was set": (
-        [run("make", NO_YAML), run("PYTHONPATH=vendor make")],
-        ["PYTHONPATH=vendor make\ninstead of: make"],
+        [run("make", NO_YAML), run("export PYTHONPATH=vendor\nmake")],
+        ["export PYTHONPATH=vendor; make\ninstead of: make"],
     ),
+    "another program did it": (
+        [run("pip install .", NO_YAML), run("uv sync"), run("pipx install .")],
+        ["pipx install .\ninstead of: pip install ."],
+    ),
+    "the failure was only hidden": ([run("make", NO_YAML), run("make 2>/dev/null || true")], []),
     "a file was written anew": (
         [
             run("cat > a.py <<EOF\nimport os\nimport yaml\nmain()\nEOF\npython a.py", NO_YAML),
@@ -149,6 +154,16 @@ def test_what_counts_as_a_remedy(memory, case):
     assert steps(memory, NO_YAML) == expected
 
 
+def test_a_linter_that_is_told_to_fix_is_a_remedy_and_a_missing_one_hides_its_findings(memory):
+    unsorted = "a.py:1:1: I001 Import block is un-sorted"
+    memory.ingest(
+        episode(run("ruff check", unsorted), edit("a.py", "a", "b"), run("ruff check", "sh: ruff: not found"))
+    )
+    assert steps(memory, unsorted) == []
+    memory.ingest(episode(run("ruff check", unsorted), run("ruff check --fix"), name="f"))
+    assert steps(memory, unsorted) == ["ruff check --fix\ninstead of: ruff check"]
+
+
 def test_a_bots_corrected_call_gives_the_difference(memory):
     error = "Error: payment method not found"
     memory.ingest(
@@ -162,6 +177,19 @@ def test_a_bots_corrected_call_gives_the_difference(memory):
     assert steps(memory, error) == ['refund with payment_method: "card_7" instead of "visa"']
 
 
+def test_of_a_nested_argument_only_what_changed_is_given(memory):
+    error = "Error: payments do not add up to 305"
+    wrong, right = ([{"id": "gift_1", "amount": 250}, {"id": "card_2", "amount": rest}] for rest in (5, 55))
+    memory.ingest(
+        episode(
+            call("book", error, trip="NYC", payments=wrong),
+            said("Yes", "user"),
+            call("book", trip="NYC", payments=right),
+        )
+    )
+    assert steps(memory, error) == ["book with payments[1].amount: 55 instead of 5"]
+
+
 def test_a_bot_may_succeed_by_another_way_for_the_same_order_only(memory):
     error = "Error: order is not delivered"
     memory.ingest(episode(call("return_items", error, order="#W1"), call("cancel", order="#W2")))
@@ -171,7 +199,9 @@ def test_a_bot_may_succeed_by_another_way_for_the_same_order_only(memory):
 
 
 def test_a_pipelines_outcome_is_its_error_and_a_rewarded_remedy_comes_first(memory):
-    memory.ingest([*deploys(1), {"type": "reward", "reward": 1}, *deploys(2, start=1), {"type": "reward", "reward": -1}])
+    memory.ingest(
+        [*deploys(1), {"type": "reward", "reward": 1}, *deploys(2, start=1), {"type": "reward", "reward": -1}]
+    )
     (match,) = memory.fix("migration lock held").matches
     assert (match.count, [step["id"] for step in match.steps]) == (3, ["fix-0", "retry-0"])
 
@@ -236,5 +266,6 @@ def test_the_command(cli, memory):
     assert "none is known" in cli("fix", NO_YAML).out
     assert "Not seen before" in cli("fix", "KeyError: 'x'").out
     assert cli.json("fix", "Exit code 1") == {"error": None, "matches": []}
-    with pytest.raises(UsageError, match="no error to look up"):
-        memory.fix(" ")
+    assert cli.json("fix", "-", input="") == {"error": None, "matches": []}
+    with pytest.raises(UsageError, match="must be text"):
+        memory.fix(KeyError("x"))

@@ -152,6 +152,18 @@ def test_a_step_is_wanted_after_the_last_edit(memory, told):
     assert not is_cautioned(memory, "git status", [change])
 
 
+def test_an_action_may_be_given_in_words(memory):
+    say(memory, "Never push.", "Never edit files under gen/.")
+    verdicts = {"I will push the fix": "caution", "edit gen/api.go": "caution", "read the push docs": "allowed"}
+    assert {text: memory.check(text).verdict for text in verdicts} == verdicts
+
+
+def test_what_is_done_in_a_scratch_folder_needs_no_caution(memory):
+    say(memory, "Never commit without asking.")
+    assert not is_cautioned(memory, "cd /tmp/trial && git commit -m x", repo="/src/shop")
+    assert is_cautioned(memory, "cd /tmp/trial && cd /src/shop && git commit -m x", repo="/src/shop")
+
+
 def test_the_branch_counts_where_a_command_does_not_name_it(memory):
     say(memory, "Never commit to main.")
     assert is_cautioned(memory, "git commit -m x", [bash("ls", branch="main")])
@@ -215,6 +227,13 @@ def test_checks_follow_a_change_of_mind(memory):
     cautioned = {"git rebase main", "yarn add x", "make deploy production"}
     for command in (*cautioned, "git push", "pnpm add x", "make deploy staging", "git clean -fd"):
         assert is_cautioned(memory, command) == (command in cautioned), command
+
+
+def test_only_what_names_the_act_makes_an_exception(memory):
+    say(memory, "Always use pnpm.", "Always run the tests.", "never git add -A")
+    assert is_cautioned(memory, "yarn test")
+    assert is_cautioned(memory, "git add -A", [{"actor": "user", "text": "add a test"}])
+    assert not is_cautioned(memory, "yarn test", [{"actor": "user", "text": "try it with yarn"}])
 
 
 def test_the_order_is_that_of_time_and_not_of_arrival(memory):
@@ -332,14 +351,14 @@ def test_the_reason_for_a_decline_may_be_an_instruction(memory):
         ("can I push to main?", ["Never push."]),
         ("what do I run before committing?", ["Always run the formatter before committing."]),
         ("is it ok to drop a table?", ["Never drop tables"]),
-        ("which seat should I book?", ["I prefer window seats."]),
+        ("which seat should I book?", ["I prefer window seats"]),
         ("how do I add a flag?", []),
         ("when did the push fail?", []),
     ],
 )
 def test_a_question_about_what_to_do_gets_the_rules_and_not_their_events_again(memory, question, rules):
     say(memory, "Use uv, not pip.", "Never push.", "Always run the formatter before committing.")
-    say(memory, "Do not add comments.", "I prefer window seats.")
+    say(memory, "Do not add comments.", "I prefer window seats")
     memory.rule_add("deny", "Never drop tables")
     results = memory.query(question).results
     assert [result.text for result in results if result.kind == "rule"] == rules
@@ -348,18 +367,18 @@ def test_a_question_about_what_to_do_gets_the_rules_and_not_their_events_again(m
 
 
 def test_a_stated_preference_is_a_rule_of_its_user_until_they_change_their_mind(memory):
-    say(memory, "I prefer window seats.", "I love my dog.", user="ann")
+    say(memory, "I prefer window seats", "I love my dog.", user="ann")
     (rule,) = memory.rule_list()
     assert (rule.text, rule.user, rule.rule["type"], rule.provenance) == (
-        "I prefer window seats.",
+        "I prefer window seats",
         "ann",
         "PREFER",
         ["e0"],
     )
     assert held(DeltaCore(memory.path, user="bob")) == []
-    say(memory, "I prefer aisle seats now.", user="ann")
+    say(memory, "I prefer aisle seats now", user="ann")
     (rule,) = memory.rule_list()
-    assert rule.text == "I prefer aisle seats now."
+    assert rule.text == "I prefer aisle seats now"
     memory.rule_retire(rule.id)
     assert held(memory) == []
 
