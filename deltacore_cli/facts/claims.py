@@ -132,7 +132,7 @@ def _verb(helpers: Sequence[str], rest: Sequence[str]) -> tuple[str, Sequence[st
         return "be", rest
     if last in ("have", "has", "had") and not words.is_participle(following):
         return "have", rest
-    if last in ("do", "does", "did") and not words.is_content(following or "it"):
+    if last in ("do", "does", "did") and following != "like" and not words.is_content(following or "it"):
         return "do", rest
     return following, rest[1:]
 
@@ -147,7 +147,7 @@ def _subject(lower: Sequence[str]) -> tuple[About, int, int]:
     if not words.POSSESSIVES.isdisjoint(lower[start + 1 : -2]) and lower[start] not in words.POSSESSIVES:
         start = _owned_subject(lower, start)
     first = lower[start]
-    if first in words.OTHERS:
+    if first in words.OTHERS or first in ("a", "an", "some"):
         return About.OTHER, start + 1, start + 1
     if first in words.POINTERS:
         return About.POINTED, start + 1, start + 1

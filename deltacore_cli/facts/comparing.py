@@ -33,9 +33,9 @@ def link(earlier: Statement, later: Statement, likeness: Likeness, question: Que
     if earlier.terms == later.terms and earlier.meaning == later.meaning:
         return Link.REPEATS
     if not (earlier.claims and later.claims):
-        return _by_words_alone(earlier, later, question)
+        return _by_words_alone(earlier, later, likeness)
     pair = _Pair(earlier, later, likeness, question)
-    if later.is_story or earlier.is_story or not (pair.common or later.change or later.values):
+    if later.is_story or earlier.is_story or not (pair.common or later.change or (earlier.values and later.values)):
         return Link.NONE
     if pair.ends() or pair.reverses() or pair.recounts():
         return Link.REPLACES
@@ -46,12 +46,14 @@ def link(earlier: Statement, later: Statement, likeness: Likeness, question: Que
     return Link.RELATED if pair.is_related() else Link.NONE
 
 
-def _by_words_alone(earlier: Statement, later: Statement, question: Question | None) -> Link:
+def _by_words_alone(earlier: Statement, later: Statement, likeness: Likeness) -> Link:
     """In another language nothing is sure. Two sentences that begin alike and differ little are about one thing."""
     is_alike = len(earlier.terms & later.terms) >= max(len(earlier.terms | later.terms) * 0.4, 2)
     if earlier.claims or later.claims or not is_alike or earlier.text[:_OPENING] != later.text[:_OPENING]:
         return Link.NONE
-    return Link.LIKELY if question else Link.RELATED
+    if earlier.terms == later.terms:
+        return Link.REPEATS
+    return Link.LIKELY if likeness.both_answer(_ANSWERS) else Link.RELATED
 
 
 class _Pair:

@@ -8,7 +8,6 @@ import numpy as np
 
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
-from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.facts import lasting, markers
 from deltacore_cli.facts.records import Fact
 from deltacore_cli.facts.speech import Speech, Utterance
@@ -19,10 +18,6 @@ from store_format.events import Event
 _TURNS_READ, _PREFERENCES_READ = 5000, 400  # the latest
 _COMPARED = 4  # later turns, with each statement
 _EVIDENCE, _HISTORY = 3, 10
-
-
-def facts(workspace: Workspace, view: View) -> list[Fact]:
-    return of(view)
 
 
 def of(view: View) -> list[Fact]:

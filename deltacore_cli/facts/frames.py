@@ -83,6 +83,12 @@ def relation(claim: Claim) -> tuple[str | None, frozenset[str]]:
     return (relation if value and not claim.negated and not is_of_a_thing else None), value
 
 
+def kindred_verbs(claim: Claim) -> set[str]:
+    """The stems by which its exclusive relation is stated or begun: "live" for "move", and the reverse."""
+    held, _ = relation(claim)
+    return {wording.split()[0] for wording, stated in (_STATES | _BEGINNINGS).items() if stated == held}
+
+
 def is_another_value(old: Claim, new: Claim) -> bool:
     """Of one attribute, as in "My editor is Vim". "My editor is slow" gives none."""
     is_one_attribute = old.subject and set(old.subject) == set(new.subject) and old.preposition == new.preposition

@@ -33,7 +33,7 @@ def _lasts(claim: Claim) -> bool:
     if claim.about not in (About.SPEAKER, About.OWNED) or not (claim.complement or claim.values):
         return False
     opening = [word for word in claim.predicate if word not in words.ADVERBS][:3]
-    if not _POINTING.isdisjoint(opening) or _PASSING_TIME.search(claim.text):
+    if not _POINTING.isdisjoint(opening) or markers.is_courtesy(claim) or _PASSING_TIME.search(claim.text):
         return False
     if claim.change is Change.STATED or claim.ended or frames.relation(claim)[0]:
         return True

@@ -28,9 +28,10 @@ _FOND = re.compile(
 )
 _AVERSE = re.compile(r"\b(?:not stand|allergic)\b")
 _HABIT = re.compile(r"^(?:i|we) (?:always|never) |^(?:always|never) use\b|^call me\b")
-# "I love how you put that" and "I like the idea" are courtesies.
+# "I love how you put that" and "I like option 3" point into the conversation.
 _COURTESY = re.compile(
-    r"(?:it|that|this|those|these|them|how|what|your|you|where|when|(?:all )?the (?:\w+ )?(?:idea|suggestion|sound|way)s?)\b"
+    r"(?:it|that|this|those|these|them|how|what|your|you|where|when|both|to see|(?:all )?the (?:\w+ )?"
+    r"(?:idea|suggestion|sound|way|one|former|latter|option|approach)s?|(?:option|approach|variant|plan|number) \w)\b"
 )
 # Verbs and adjectives of the moment's thought and feeling.
 _PASSING = words.stems(
@@ -66,7 +67,11 @@ def has_matter(claim: Claim) -> bool:
         return True
     if claim.about in (About.POINTED, About.OTHER) or not claim.terms:
         return False
-    return bool(claim.names) or not (is_passing(claim) or _COURTESY.match(" ".join(claim.predicate)))
+    return bool(claim.names) or not (is_passing(claim) or is_courtesy(claim))
+
+
+def is_courtesy(claim: Claim) -> bool:
+    return bool(_COURTESY.match(" ".join(claim.predicate)))
 
 
 def is_passing(claim: Claim) -> bool:
@@ -89,6 +94,6 @@ def liking(claim: Claim) -> int:
 
 
 def is_preference(claim: Claim) -> bool:
-    if claim.past or not (claim.complement or claim.values) or _COURTESY.match(" ".join(claim.predicate)):
+    if claim.past or not claim.complement or is_courtesy(claim):
         return False
     return bool(liking(claim) or _HABIT.match(claim.text))

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
-from deltacore_cli.facts import changes, statements
+from deltacore_cli.facts import changes, frames, statements
 from deltacore_cli.facts.records import Said
 from deltacore_cli.facts.statements import Statement
 from deltacore_cli.trust import authors
@@ -23,7 +23,7 @@ _LONGEST_TURN = 600  # terms; more was pasted
 _COMPARED = 2000  # a speaker's latest turns, by their vectors. Older ones are found by their words
 _SHOWN = 300  # characters of an event that is no statement
 _LEAST_NEARNESS, _MOST_NEAR = 0.25, 8
-_CHANGE_BONUS = 0.15
+_CHANGE_BONUS, _KINDRED_BONUS = 0.15, 0.3
 _LOGGED = re.compile(r"\d\d:\d\d:\d\d|\b(?:DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL)\b|\w\[\d+\]|\w=\S")
 
 
@@ -134,6 +134,8 @@ class Speech:
         place = speaker.places[np.searchsorted(speaker.rows, row)]
         follows = (speaker.times > utterance.event.ts) | ((speaker.times == utterance.event.ts) & (speaker.rows > row))
         nearness += self._shared_words(speaker, utterance.statement.text) + _CHANGE_BONUS * (speaker.changing & follows)
+        if verbs := set().union(*map(frames.kindred_verbs, utterance.statement.claims)):
+            nearness += _KINDRED_BONUS * arrays.among(speaker.rows, self.rows_with(verbs))
         is_here = (speaker.places == place) | (speaker.places == 0) | (place == 0)
         positions = np.flatnonzero((nearness >= _LEAST_NEARNESS) & is_here & (speaker.rows != row))
         positions = positions[np.lexsort((-positions, -speaker.times[positions], -nearness[positions].round(4)))]

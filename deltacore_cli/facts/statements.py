@@ -12,6 +12,7 @@ from deltacore_cli.facts.values import Value
 from store_format.terms import terms as search_terms
 
 _MOST_SENTENCES = 24  # of a turn
+_FEWEST_TERMS = 3
 # An order is no statement, unless it says how things are to stay.
 _LASTING = re.compile(r"\b(?:from now on|going forward|instead of)\b|^(?:call me|always|never)\b")
 
@@ -45,19 +46,24 @@ class Statement(Struct, frozen=True, kw_only=True):
 
 
 def of(text: str, speaker: str | None = None, *, any_language: bool = False) -> list[Statement]:
-    """With `any_language`, a sentence that is not English is a statement without claims."""
-    statements, before = [], frozenset[str]()
-    for sentence in sentences.split(text, speaker)[:_MOST_SENTENCES]:
-        tokens = [token.lower() for token in words.tokens(sentence)]
-        terms = words.stems(tokens)
-        if not words.may_be_english(tokens):
-            if any_language and not sentence.endswith(("?", "？")):
-                statements.append(Statement(text=sentence, terms=frozenset(search_terms(sentence)), may_change=True))
-        elif whole := _read(sentences.gist(sentence), terms | before):
+    """With `any_language`, the sentences of a turn that is not English are statements without claims."""
+    written = sentences.split(text, speaker)[:_MOST_SENTENCES]
+    tokens = [[token.lower() for token in words.tokens(sentence)] for sentence in written]
+    if not any(map(words.may_be_english, tokens)):
+        return list(filter(None, map(_foreign, written))) if any_language else []
+    statements, before = list[Statement](), frozenset[str]()
+    for sentence, terms in zip(written, map(words.stems, tokens), strict=True):
+        if whole := _read(sentences.gist(sentence), terms | before):
             parts = [whole.text] if whole.change >= Change.CONTRASTED or whole.ended else sentences.parts(whole.text)
             statements += [whole] if len(parts) == 1 else filter(None, (_read(part, before) for part in parts))
         before = terms
     return statements
+
+
+def _foreign(sentence: str) -> Statement | None:
+    terms = frozenset(search_terms(sentence))
+    is_statement = len(terms) >= _FEWEST_TERMS and not sentence.endswith(("?", "\N{FULLWIDTH QUESTION MARK}", "!"))
+    return Statement(text=sentence, terms=terms, may_change=True) if is_statement else None
 
 
 def _read(sentence: str, context: frozenset[str]) -> Statement | None:

@@ -50,7 +50,7 @@ class Threads:
             self._known.setdefault(self._speech.speaker_of(row), []).append(row)
         self.meanings = Meanings(self._speech, question, embed, allowance)
         self._links: dict[tuple[tuple[int, int], tuple[int, int]], Link] = {}
-        self._replaced: dict[tuple[int, int], list[Utterance]] = {}
+        self._earlier: dict[tuple[int, int], list[tuple[Link, Utterance]]] = {}
         self._sequels: dict[tuple[int, int], Sequel] = {}
 
     def after(self, utterance: Utterance) -> Sequel:
@@ -82,25 +82,35 @@ class Threads:
             chain.append(min(successors, key=_IN_TIME))
         return chain
 
-    def history(self, utterance: Utterance) -> list[Utterance]:
+    def thread(self, utterance: Utterance) -> list[Utterance]:
+        """All the states of its thing, oldest first. A return to one shows only from the first time it was said."""
+        history = self._history(utterance)
+        thread = [*history, *self.chain(utterance)]
+        for origin in (*history[:1], *self._before(utterance, Link.REPEATS)[:1]):
+            chain = self.chain(origin)
+            if len(chain) > len(thread) and any(said.key == utterance.key for said in chain):
+                thread = chain
+        return thread
+
+    def _history(self, utterance: Utterance) -> list[Utterance]:
         """What it replaced, and what that replaced, oldest first."""
         history = [utterance]
         while len(history) < _LONGEST_CHAIN:
-            replaced = [old for old in self._before(history[0]) if all(old.row != later.row for later in history)]
+            replaced = [
+                old for old in self._before(history[0], Link.REPLACES) if all(old.row != later.row for later in history)
+            ]
             if not replaced:
                 break
             history.insert(0, max(replaced, key=_IN_TIME))
         return history[:-1]
 
-    def _before(self, utterance: Utterance) -> list[Utterance]:
-        """What it replaced."""
-        if utterance.key not in self._replaced:
-            others = self._others(utterance, later=False)
-            self._replaced[utterance.key] = [
-                *(earlier for earlier in others if self._link(earlier, utterance) is Link.REPLACES),
-                *(self._speech.whole(row) for row, update in self._declared.items() if update == utterance.row),
-            ]
-        return self._replaced[utterance.key]
+    def _before(self, utterance: Utterance, link: Link) -> list[Utterance]:
+        """What it replaces, or repeats."""
+        if utterance.key not in self._earlier:
+            linked = [(self._link(old, utterance), old) for old in self._others(utterance, later=False)]
+            outdated = (row for row, update in self._declared.items() if update == utterance.row)
+            self._earlier[utterance.key] = [*linked, *((Link.REPLACES, self._speech.whole(row)) for row in outdated)]
+        return [old for linked_as, old in self._earlier[utterance.key] if linked_as is link]
 
     def _supplants(self, present: Utterance, later: Utterance) -> bool:
         if later.order <= present.order or self._link(present, later) is Link.REPEATS:

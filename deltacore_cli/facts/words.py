@@ -129,7 +129,10 @@ def stem(word: str) -> str:
 
 def shared(some: Iterable[str], others: frozenset[str]) -> frozenset[str]:
     """Those of some stems that the others have, or nearly: "smoker" and "smoke" are one."""
-    return frozenset(stem for stem in some if stem in others or _derives(stem, others))
+    roots = {stem[:_SHORTEST_ROOT] for stem in others}
+    return frozenset(
+        stem for stem in some if stem[:_SHORTEST_ROOT] in roots and (stem in others or _derives(stem, others))
+    )
 
 
 def _derives(stem: str, others: frozenset[str]) -> bool:

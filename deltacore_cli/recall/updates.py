@@ -87,7 +87,7 @@ class _Updating:
     def follow(self, anchor: Utterance, place: int) -> None:
         leads = self._leads(place)
         linker = self._leading if leads else self._trailing
-        thread = [*linker.history(anchor), *linker.chain(anchor)]
+        thread = linker.thread(anchor)
         sequel = linker.after(thread[-1])
         doubtful = sorted([*sequel.likely, *sequel.related], key=lambda later: later.order)[-_MOST_LATER:]
         self._note(thread, doubtful)
@@ -96,7 +96,7 @@ class _Updating:
         score = max(float(self._given_scores[place]), self._scores.get(anchor.row, -np.inf))
         by_time = [*thread, *(self._guess(sequel.likely) if leads else ())]
         first = anchor if self._question.asks_when else self._first(self._question, by_time)
-        start, stop = by_time.index(anchor), by_time.index(first)
+        start, stop = map([said.key for said in by_time].index, (anchor.key, first.key))
         # Each update comes before what it updated.
         for steps, update in enumerate(by_time[start + 1 : stop + 1] if stop >= start else [first], 1):
             self._lift(update, score + steps * _STEP)

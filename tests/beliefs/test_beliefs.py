@@ -166,3 +166,9 @@ def test_entities_and_states_match_in_any_case(memory, seen):
 def test_a_named_entity_comes_before_any_id_in_its_result(memory):
     memory.ingest({"action": "ps", "entity": "cache", "result": {"job_id": "j1", "up": True}})
     assert [belief.entity for belief in memory.beliefs()] == ["cache"]
+
+
+def test_an_attribute_is_one_in_any_spelling(memory, seen):
+    states = [{"Home City": "Ghent", "limit_1_2": 1}, {"home_city": "Turku", "limit_12": 2}, {"homeCity": "Split"}]
+    memory.ingest(seen(state, hours_ago=3 - n) for n, state in enumerate(states))
+    assert memory.belief("api").state == {"homeCity": "Split", "limit_1_2": 1, "limit_12": 2}

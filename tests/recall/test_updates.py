@@ -1,0 +1,194 @@
+import pytest
+
+from deltacore_cli import DeltaCore, UsageError
+from tests.helpers import ids
+
+HOME = "Where do I live?"
+
+
+def tell(memory, *said, start=1, **fields):
+    """Each a month after the one before, with the ids a, b, c and so on."""
+    memory.ingest(
+        {"id": chr(96 + month), "text": text, "ts": f"2024-{month:02}-10T10:00:00Z", "episode": month, "actor": "user"}
+        | fields
+        for month, text in enumerate(said, start)
+    )
+
+
+def updates(memory, question=None, **options):
+    results = memory.query(question, **options).results
+    assert all(("OUTDATED" in result.flags) == bool(result.updated_by) for result in results)
+    return {result.id: result.updated_by for result in results if result.updated_by}
+
+
+def reader(memory, **scope):
+    return DeltaCore(memory.path, **scope)
+
+
+UPDATES = [
+    ("I live in Ghent", "I have moved to Turku", HOME),
+    ("I work at Umbra", "I left Umbra and joined Helix", "Where do I work?"),
+    ("I love espresso", "I no longer drink espresso", "Do I love espresso?"),
+    ("My editor is Kate", "My editor is Helix", "What is my editor?"),
+    ("I weigh 71 kg", "I weigh 66 kg", "How much do I weigh?"),
+    ("I can't skate", "I can skate now", "Can I skate?"),
+    ("My tutor is Ines", "Ines retired", "Who is my tutor?"),
+    ("I prefer dark mode", "I prefer light mode", "Which mode do I prefer?"),
+    ("My favourite soup is borscht", "Ramen is my favourite soup", "What is my favourite soup?"),
+]
+OTHERS = [
+    ("I'm allergic to kiwi", "I'm also allergic to latex", "What am I allergic to?"),
+    ("I speak Czech", "I speak Welsh", "What do I speak?"),
+    ("I rent in Ghent", "My cousin has moved to Turku", "Where do I rent?"),
+    ("I teach at Umbra", "Should I leave Umbra?", "Where do I teach?"),
+    ("I drive a Panda", "I wish I drove a Jaguar", "What do I drive?"),
+    ("I smoke", "I tried to quit smoking", "Do I smoke?"),
+    ("My work email is a@b.example", "My home email is c@d.example", "What is my work email?"),
+    ("I spent $9 on lunch", "I spent $14 on lunch", "How much did I spend on lunch?"),
+    ("I run a coffee shop", "I no longer drink coffee", "Do I run a shop?"),
+    ("I bank with Nord", "I haven't switched from Nord", "Who do I bank with?"),
+]
+
+
+@pytest.mark.parametrize("vectors", [True, False])
+def test_the_current_fact_comes_first_and_nothing_else_is_retired(make, vectors):
+    memory, pairs = make(vectors=vectors), [*UPDATES, *OTHERS]
+    memory.ingest(
+        {"id": id, "user": f"u{number}", "text": text, "ts": f"2024-0{month}-10"}
+        for number, pair in enumerate(pairs)
+        for month, id, text in zip((1, 2), "ab", pair, strict=False)
+    )
+    for number, pair in enumerate(pairs):
+        user = reader(memory, user=f"u{number}")
+        assert updates(user, pair[2]) == ({"a": "b"} if pair in UPDATES else {}), pair
+        assert pair in OTHERS or ids(user.query(pair[2], kind="event"))[:2] == ["b", "a"], pair
+
+
+def test_an_update_that_shares_no_word_is_brought_in_with_its_history(memory):
+    tell(memory, "I live in Ghent", "I have moved to Turku")
+    packet = memory.query(HOME, k=1)
+    (current,) = packet.results
+    assert (current.id, [said.text for said in current.history]) == ("b", ["I live in Ghent"])
+    assert current.score == pytest.approx(sum(current.factors.values()))
+    assert "I have moved to Turku | earlier (2024-01-10): I live in Ghent" in packet.to_prompt()
+
+
+def test_a_total_in_an_aside_is_replaced(embedded):
+    tell(
+        embedded,
+        "Which glaze suits stoneware? By the way, I've thrown 12 bowls so far. I live in Ghent.",
+        "I need a bigger kiln, any advice? I've thrown 40 bowls so far, and the shelves are full.",
+    )
+    question = "How many bowls have I thrown?"
+    assert (ids(embedded.query(question)), updates(embedded, question)) == (["b", "a"], {"a": "b"})
+    assert updates(embedded, HOME) == {}
+    assert embedded.query(question).results[0].score == reader(embedded).query(question).results[0].score
+
+
+def test_a_doubtful_pair_is_linked_and_not_retired(embedded):
+    tell(embedded, "I'm a junior analyst at Umbra", "I'm a senior analyst at Umbra")
+    results = {result.id: result for result in embedded.query("What is my role at Umbra?").results}
+    assert (results["a"].later, results["a"].flags, "b" in results) == (["b"], [], True)
+
+
+def test_another_language_is_linked_and_not_retired(embedded):
+    tell(embedded, "Ich wohne in Köln", "Ich wohne jetzt in Bonn")
+    earlier = next(result for result in embedded.query("Wo wohne ich?").results if result.id == "a")
+    assert (earlier.later, earlier.updated_by) == (["b"], None)
+
+
+def test_a_chain_and_its_past(memory):
+    tell(memory, "I live in Ghent", "I have moved to Turku", "I have moved to Split")
+    assert (ids(memory.query(HOME)), updates(memory, HOME)) == (["c", "b", "a"], {"a": "b", "b": "c"})
+    for question, first in {
+        "Where did I use to live?": "b",
+        "Where did I live at first?": "a",
+        "Where did I live before Turku?": "a",
+        "Where did I live in February 2024?": "b",
+    }.items():
+        assert ids(memory.query(question))[0] == first, question
+    assert updates(memory, HOME, as_of="2024-01-20") == {}
+
+
+def test_a_return_to_an_earlier_state(memory):
+    tell(memory, "I love espresso", "I no longer drink espresso", "I love espresso")
+    results = memory.query("Do I love espresso?", kind="event").results
+    assert [(result.id, result.updated_by) for result in results] == [("c", None), ("b", "c")]
+    assert [(liking.text, liking.evidence) for liking in memory.profile("user").preferences] == [
+        ("I love espresso", ["c"])
+    ]
+
+
+def test_the_order_is_that_of_time_and_not_of_arrival(memory):
+    tell(memory, "I live in Turku", start=2)
+    tell(memory, "I live in Ghent")
+    assert updates(memory, HOME) == updates(memory) == {"a": "b"}
+
+
+def test_a_filter_keeps_the_update_out_but_not_the_flag(memory):
+    tell(memory, "I live in Ghent", "I live in Turku")
+    assert (ids(memory.query(HOME, episode="1")), updates(memory, HOME, episode="1")) == (["a"], {"a": "b"})
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({}, {"actor": "Noor"}),
+        ({}, {"actor": "assistant"}),
+        ({"user": "ann"}, {"user": "bob"}),
+        ({}, {"user": "bob"}),
+        ({"repo": "shop"}, {"repo": "blog"}),
+        ({}, {"action": "fetch"}),
+    ],
+)
+def test_only_the_same_speaker_updates(memory, first, second):
+    tell(memory, "I live in Ghent", **first)
+    tell(memory, "I live in Turku", start=2, **second)
+    assert updates(memory, HOME) == {}
+
+
+def test_chat_needs_no_actor_and_a_log_is_no_chat(memory):
+    tell(
+        memory,
+        "I live in Ghent",
+        "I live in Turku",
+        "10:00:01 The pool size is 4",
+        "10:00:09 The pool size is 8",
+        actor=None,
+    )
+    assert updates(memory) == {"a": "b"}
+
+
+def test_validating_undoes_a_link_but_not_a_later_one(memory):
+    tell(memory, "I live in Ghent", "I live in Turku")
+    memory.validate("a", "validated")
+    assert (updates(memory, HOME), ids(memory.query(HOME))[0]) == ({}, "a")
+    tell(memory, "I have moved to Split", start=3)
+    assert updates(memory, HOME) == {"a": "c", "b": "c"}
+
+
+def test_a_disputed_statement_replaces_nothing(memory):
+    tell(memory, "I live in Ghent", "I live in Turku")
+    memory.validate("b", "disputed")
+    assert updates(memory, HOME) == {}
+
+
+def test_a_link_can_be_declared_turned_round_and_undone(memory):
+    tell(memory, "Gate code: 1234", "Ring the bell")
+    memory.validate("a", "outdated", by="b")
+    assert (ids(memory.query("gate code")), updates(memory, "gate code")) == (["b", "a"], {"a": "b"})
+    memory.validate("b", "outdated", by="a")
+    assert updates(memory) == {"b": "a"}
+    memory.validate("a", "validated")
+    memory.validate("b", "validated")
+    assert updates(memory) == {}
+    with pytest.raises(UsageError, match="--by"):
+        memory.validate("a", "outdated")
+
+
+def test_an_erased_update_leaves_no_trace(memory):
+    tell(memory, "I live in Ghent", "I have moved to Turku")
+    assert updates(memory, HOME) == {"a": "b"}
+    memory.forget("Turku")
+    assert updates(memory, HOME) == {}
+    assert [fact.text for fact in memory.profile("user").facts] == ["I live in Ghent"]
