@@ -18,6 +18,8 @@ from collections import defaultdict
 from itertools import takewhile
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from deltacore_cli import DeltaCore
 from deltacore_cli.core import display, times
 from deltacore_cli.core.workspace import Workspace
@@ -70,7 +72,7 @@ def replay(store, events):
 
     def send(name, event, **fields):
         payload = {"hook_event_name": name, "session_id": event.episode, "cwd": event.repo_path, **fields}
-        reply = hook.reply(hook.dialect.request(payload))
+        reply = hook.reply(replace(hook.dialect.request(payload), branch=event.branch))  # its folder is gone
         return reply.context if reply else ""
 
     send("SessionStart", events[0], source="startup")

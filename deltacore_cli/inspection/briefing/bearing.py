@@ -11,10 +11,10 @@ from deltacore_cli.inspection.briefing.subject import Subject
 from store_format import terms
 from store_format.arrays import Array
 
-_ENOUGH = 0.92
+_ENOUGH = 0.955
 _PER_RARITY, _MOST_RARITY = 0.12, 3.0  # of the terms that an answer shares with the prompt
-_STANDING_OUT = 0.3  # for each unit of cosine above the background
-_ANSWERING = 0.4  # for having every term of a question
+_STANDING_OUT, _STANDING_OUT_AS_AN_ANSWER = 0.3, 0.7  # for each unit of cosine above the background
+_ANSWERING, _SPECIFIC = 0.6, 1.3  # for having every term of a question, if their rarities add up to so much
 _FRESH, _FRESH_FOR = 0.04, 3 * DAY
 _SAME_BRANCH = 0.16  # which is likely to be the same piece of work
 _FOLLOW_UP = 0.22  # for a prompt of which no term is new to the conversation
@@ -58,7 +58,9 @@ def of_exchange(subject: Subject, request: str, answer: str, likeness: Likeness,
     if branch and branch == subject.branch:
         strength += _SAME_BRANCH
     if subject.is_question:
-        strength += _ANSWERING * covered**2
+        strength += _ANSWERING * covered**1.5 * min(subject.weight / _SPECIFIC, 1)
+        if covered >= _LEAST_SHARE:
+            strength += _STANDING_OUT_AS_AN_ANSWER * max(likeness.lead, 0)
     if subject.has_context:
         strength -= _BEGUN + _FOLLOW_UP * (1 - subject.novelty)
     return strength - _ENOUGH
@@ -80,7 +82,8 @@ def is_apt_remark(subject: Subject, remark: str, likeness: Likeness, *, amid_wor
     said = wording.content_terms(remark)
     if not said or terms.words(remark) == terms.words(subject.text):
         return False  # it says nothing, or is the same prompt on another day
-    if subject.is_question and said >= subject.rarities.keys() and (subject.new or not amid_work):
+    is_specific = bool(subject.new) and not wording.is_chore(subject.rarities)
+    if subject.is_question and said >= subject.rarities.keys() and (is_specific or not amid_work):
         return likeness.cosine is None or likeness.cosine >= _RELATED
     if likeness.cosine is None:
         return _shares_words(subject, said) and not amid_work

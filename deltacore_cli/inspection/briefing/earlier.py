@@ -50,12 +50,16 @@ def helpful(
     background = max([_USUAL_BACKGROUND, *cosines[_BACKGROUND_PLACE - 1 : _BACKGROUND_PLACE]])
     judge = _Judge(view, subject, embed, background, now)
     hits = _hits(view, results)
-    statements = {hit.row: told for place, hit in enumerate(hits) if (told := judge.statement(hit, place))}
     answered = {hit.answer: hit for hit in reversed(hits) if hit.answer != NONE and not hit.memory.action}
-    unstated = [hit for hit in answered.values() if not {hit.request, hit.answer} & statements.keys()]
-    schemas = [memory for memory in results if judge.is_apt_schema(memory)]
     is_chore = wording.is_chore(subject.rarities) and not subject.is_question
-    return [*schemas, *statements.values(), *(() if is_chore else judge.best_exchanges(unstated))]
+    best = [] if is_chore else list(judge.best_exchanges(answered.values()))
+    statements = [(hit, told) for place, hit in enumerate(hits) if (told := judge.statement(hit, place))]
+    schemas = [memory for memory in results if judge.is_apt_schema(memory)]
+    # In a chat an answer mostly repeats the statement, whose flags and history matter more. Amid work it is the news.
+    said_in_chat = [told for hit, told in statements if not hit.amid_work]
+    said_at_work = [] if best else [told for hit, told in statements if hit.amid_work][:1]
+    told_ids = {told.id for told in said_in_chat}
+    return [*schemas, *said_in_chat, *said_at_work, *(told for told in best if told.id not in told_ids)]
 
 
 def row_of(view: View, memory: Memory) -> int | None:
@@ -115,7 +119,7 @@ class _Judge(Struct, frozen=True):
         if not bearing.is_apt_remark(self.subject, remark, likeness, amid_work=hit.amid_work):
             return None
         text = hit.memory.text if len(hit.memory.text) <= _REMARK else remark
-        return replace(hit.memory, text=text, snippet=None, answer=hit.memory.answer if hit.amid_work else None)
+        return replace(hit.memory, text=text, snippet=None, answer=None)
 
     def best_exchanges(self, hits: Iterable[_Hit]) -> Iterator[Memory]:
         """A second is told only if it is as good as the first."""

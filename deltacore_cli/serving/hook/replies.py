@@ -61,7 +61,9 @@ def _reminders(memory: DeltaCore, request: Request, told: Told) -> str:
     if not (prompt := truncation.bounded(request.text, truncation.QUESTION)).strip():
         return ""
     compacted = request.compacted or (sessions.last_compaction(request.session) if request.session else None)
-    reminders = memory.remind(prompt, repo=request.recall_scope, episode=request.session, since=compacted, told=told)
+    reminders = memory.remind(
+        prompt, repo=request.recall_scope, branch=request.branch, episode=request.session, since=compacted, told=told
+    )
     told.add(reminders.ids)
     return reminders.to_prompt()
 
