@@ -95,6 +95,8 @@ def test_only_a_trusted_user_gives_instructions(memory, event):
         ("never push", "git push", "git stash push"),
         ("Don't push to main.", "git push origin main", "git push origin topic"),
         ("Never force-push.", "git push -f", "git push"),
+        ("Never run git push --force, Sam shares this branch.", "git push --force", "git push"),
+        ("Never tag, rebase or push.", "git rebase main", "git commit"),
         ("Never push or rebase.", "git rebase main", "git push --dry-run"),
         ("never git add .", "git add .", "git add a.py"),
         ("never run make clean", "make clean", "git clean -n"),

@@ -29,6 +29,11 @@ _REASON = re.compile(
     r"|,? (?:as|so) (?:it|they|i|we|you|that)\b|, (?:it|they|this|that|we|i|you|there|which|ever|just|without)\b"
     r"| \(|,? (?:please|ok|okay|thanks)$| (?:ever )?again$| any ?more$| instead$| first$| here$"
 )
+# After a comma, what is neither more of the order nor the rest of a list: "never force-push, Sam shares the branch".
+_AFTERTHOUGHT = re.compile(
+    r", (?!(?:not|never|and|or|but|then|instead|rather|unless|until|before|after|if|when\w*|except) )"
+    r"(?=[^,]*\b(?:is|are|was|has|have|will|would|can)\b|(?!.* (?:or|and) )[^,\s]+ [^,\s]+ )"
+)
 _RIVAL = re.compile(r",? (?:instead of|rather than|in place of|(?:and |but )?not|over(?! \d)) |, (?:and |but )?never ")
 _PRECONDITION = re.compile(r",? (?:without|unless|until|before|prior to) ")
 _CONDITION = re.compile(r",? (?:if|when|whenever|while|after|during|except|every time|each time) ")
@@ -61,7 +66,7 @@ def read(stance: Stance, order: Sentence, setting: Sentence | None) -> list[Clau
 
 
 def without_reason(order: Sentence) -> Sentence:
-    return _cut(order, _REASON)[0]
+    return _cut(_cut(order, _REASON)[0], _AFTERTHOUGHT)[0]
 
 
 def _plain(stance: Stance, order: Sentence) -> list[Clause]:
