@@ -89,9 +89,10 @@ def ended(text: str, subject: Sequence[str], names: frozenset[str]) -> Iterator[
         is_stranded = len(action) == 1 and action[0] in words.PREPOSITIONS  # "the drums I used to play on"
         if thing := _thing(action) or ((verb,) if verb and not has_pronoun and not is_stranded else ()):
             yield Ended(verb, thing, names.intersection(thing))
-    if match := _ENDS_SUBJECT.search(text):
+    if ending := _ENDS_SUBJECT.search(text):
         # In "Sara and I broke up" the subject is the speaker, and what ends is Sara.
-        if thing := tuple(subject) or tuple(sorted(names & words.stems(text[: match.start()].split()))):
+        thing = tuple(subject) or tuple(sorted(names & words.stems(text[: ending.start()].split())))
+        if thing:
             yield Ended(None, thing, names.intersection(thing))
 
 

@@ -37,7 +37,9 @@ _SUPPOSING = re.compile(
 # From such a word on, a clause tells of what is wished, planned or doubted.
 _UNREAL = re.compile(
     r"\b(?:would(?! (?:\w+ )?(?:prefer|rather))|will|shall|could|should|might|may(?= [a-z]+ )|must|maybe|perhaps|"
-    r"probably|if|whether|wish\w*|hop(?:e|es|ed|ing)|dream(?:t|ed|\w* (?:of|about))|(?:goal|aim|plan|dream|idea) is to|(?:tried|failed|refused|forgot) to|wonder\w*|"
+    r"probably|if|whether|wish\w*|hop(?:e|es|ed|ing)|"
+    r"dream(?:t|ed|\w* (?:of|about))|(?:goal|aim|plan|dream|idea) is to|"
+    r"(?:tried|failed|refused|forgot) to|wonder\w*|"
     r"(?:almost|nearly)(?= \w+(?:ed|ft|it|old)\b)|gonna|wanna|"
     r"(?<!longer )(?<!not )(?:wants?|wanted|needs?|planning|considering|contemplating)|"
     r"(?:think\w*|thought) (?:of|about)|looking (?:for|to|into|at|forward)|"

@@ -5,8 +5,8 @@ from functools import cached_property
 from itertools import product
 
 from deltacore_cli.facts import answers, frames, subjects, words
-from deltacore_cli.facts.claims import About, Claim
 from deltacore_cli.facts.changes import Change
+from deltacore_cli.facts.claims import About, Claim
 from deltacore_cli.facts.likeness import Likeness
 from deltacore_cli.facts.questions import Question
 from deltacore_cli.facts.statements import Statement

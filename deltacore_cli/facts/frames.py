@@ -4,8 +4,8 @@ import re
 from itertools import dropwhile, pairwise, takewhile
 
 from deltacore_cli.facts import changes, markers, values, words
-from deltacore_cli.facts.claims import Claim
 from deltacore_cli.facts.changes import Change
+from deltacore_cli.facts.claims import Claim
 from deltacore_cli.facts.values import Kind, Value
 
 _MOSTLY = 0.6

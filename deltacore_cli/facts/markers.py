@@ -15,7 +15,8 @@ _RUNNING = re.compile(
     r"(?:high|low|long|fast|heavi|bigg)est|(?:last|past) \w+ (?:week|month|year)s)\b"
 )
 _ONE_OCCASION = re.compile(
-    r"\b(?:have just|have an? (?:\w+ ){1,3}at \d\S*|today|tonight|tomorrow|this (?:morning|afternoon|evening|weekend)|next \w+)\b"
+    r"\b(?:have just|have an? (?:\w+ ){1,3}at \d\S*|"
+    r"today|tonight|tomorrow|this (?:morning|afternoon|evening|weekend)|next \w+)\b"
 )
 _STORY = re.compile(
     r"\b(?:when (?:i|we) (?:was|were)|as a (?:kid|child|teen\w*|student)|back (?:in (?:\d|the day)|then)|years ago|"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from deltacore_cli.facts import markers, words
-from deltacore_cli.facts.claims import PEOPLE, About, Claim
 from deltacore_cli.facts.changes import Change, Ended
+from deltacore_cli.facts.claims import PEOPLE, About, Claim
 from deltacore_cli.facts.statements import Statement
 
 _MOSTLY = 0.6
@@ -102,9 +102,7 @@ def affirms(old: Claim, ended: Ended) -> bool:
     if ended.names:
         return len(known & ended.names) > len(ended.names) / 2 or (ended.thing[-1] in known and len(ended.names) > 1)
     if ended.thing == (ended.verb,):
-        return bool(
-            words.shared(ended.thing, {old.verb} | old.complement if old.verb == "be" else frozenset([old.verb]))
-        )
+        return bool(words.shared(ended.thing, old.complement if old.verb == "be" else frozenset([old.verb])))
     if len(known) > 1:
         return len(known) >= _MOSTLY * len(ended.thing) or ended.thing[-1] in known
     heads = words.stems(word for word, following in pairwise([*old.words, "."]) if not words.is_content(following))

@@ -33,7 +33,12 @@ _ORDINALS = "second third fourth fifth sixth seventh eighth ninth tenth".split()
 _SPELLED = {
     **{word: str(number) for number, word in enumerate(_CARDINALS, 1)},
     **{word: str(number) for number, word in enumerate(_ORDINALS, 2)},
-    **{"thirty": "30", "forty": "40", "fifty": "50", "sixty": "60", "dozen": "12", "hundred": "100"},
+    "thirty": "30",
+    "forty": "40",
+    "fifty": "50",
+    "sixty": "60",
+    "dozen": "12",
+    "hundred": "100",
 }
 _NUMBER = rf"(?:\d[\d,.]*+k?|{words.any_of(_SPELLED)})"
 _PERIOD = "(?:second|minute|min|hour|day|night|week|weekend|month|year)"
@@ -45,7 +50,7 @@ _WHEN = (
     r"|(?:last|this|next) \w+day"
 )
 _FORMS = {
-    Kind.FREQUENCY: rf"(?:once|twice|{_NUMBER} (?:times|days|nights)) (?:a|an|per|every|each) (?:{_NUMBER} )?{_PERIOD}s?"
+    Kind.FREQUENCY: rf"(?:once|twice|{_NUMBER} (?:times|days|nights)) (?:an?|per|every|each) (?:{_NUMBER} )?{_PERIOD}s?"
     rf"|every (?:other |{_NUMBER} )?(?:{_PERIOD}|morning|evening)s?|daily|(?:bi)?weekly|fortnightly|monthly",
     Kind.CLOCK: r"\d\d?(?::\d\d){1,2}(?: ?[ap]m)?|\d\d? ?[ap]m|noon|midnight",
     Kind.WEEKDAY: "(?:mon|tues|wednes|thurs|fri|satur|sun)days?",

@@ -44,8 +44,9 @@ PEOPLE = _listed(
 IRREGULAR_PAST = dict(
     pair.split(":")
     for pair in """ate:eat became:become began:begin bought:buy broke:break brought:bring built:build came:come
-    caught:catch chose:choose cost:cost cut:cut drank:drink drove:drive fell:fall felt:feel flew:fly found:find gave:give
-    got:get grew:grow heard:hear hit:hit kept:keep knew:know led:lead left:leave lost:lose made:make met:meet paid:pay
+    caught:catch chose:choose cost:cost cut:cut drank:drink drove:drive fell:fall felt:feel flew:fly found:find
+    gave:give got:get grew:grow heard:hear hit:hit kept:keep knew:know led:lead left:leave lost:lose made:make
+    met:meet paid:pay
     put:put quit:quit ran:run rode:ride said:say sat:sit saw:see sent:send slept:sleep sold:sell spent:spend
     split:split spoke:speak swam:swim taught:teach thought:think told:tell took:take went:go woke:wake won:win
     wore:wear wrote:write""".split()  # noqa: SIM905
@@ -71,8 +72,15 @@ _ONLY_ENGLISH = FUNCTION_WORDS - _listed("a also am an as do has he her in me no
 }
 
 _CONTRACTED = {
-    **{"can't": "can not", "cannot": "can not", "won't": "will not", "let's": "let us"},
-    **{"im": "i am", "ive": "i have", "dont": "do not", "doesnt": "does not", "cant": "can not"},
+    "can't": "can not",
+    "cannot": "can not",
+    "won't": "will not",
+    "let's": "let us",
+    "im": "i am",
+    "ive": "i have",
+    "dont": "do not",
+    "doesnt": "does not",
+    "cant": "can not",
     **{f"{word}'s": f"{word} is" for word in ("it", "that", "he", "she", "there", "what", "who", "where", "when")},
 }
 _ENDINGS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'s": "'s"}

@@ -72,12 +72,10 @@ def test_which_time_is_asked_about(question, wanted):
     assert questions.read(question).wanted is wanted
 
 
-WORDS = (
-    "I my the is not no longer used to , and 's 5 $3 one of who since a left Ann ? . - please now by how much".split()
-)  # noqa: SIM905
+WORDS = "I my the is not no longer used to , and 's 5 $3 one of who since a left Ann ? . - please now by how much"
 
 
-@given(st.text(max_size=80) | st.lists(st.sampled_from(WORDS), max_size=12).map(" ".join))
+@given(st.text(max_size=80) | st.lists(st.sampled_from(WORDS.split()), max_size=12).map(" ".join))
 def test_any_text_can_be_read(text):
     assert all(statement.text for statement in statements.of(text, any_language=True))
     assert questions.read(text).text == text
