@@ -111,7 +111,7 @@ def test_a_terminal_is_asked_for_its_exit_code_and_a_chat_is_rewarded(agent, mem
 def test_tool_calls_are_recorded_without_secrets_and_warn_of_a_repeat(agent, memory):
     args = {"runtime": "terminal", "code": f"unseal {PLACEHOLDER}"}
     agent.used("code_execution_tool", args, "\nError: the vault is sealed\n(venv) root@a0:/a0# ")
-    agent.used("browser", {"page": "x" * 1995 + PLACEHOLDER + "y" * 9000}, "loaded")
+    agent.used("search_engine", {"page": "x" * 1995 + PLACEHOLDER + "y" * 9000}, "loaded")
     agent.used("response", {"text": "done"}, "done")
     first, second = memory.export()
     assert (first["args"], first["source"], first["agent"]) == (args, "agent-zero", "agent0")

@@ -10,6 +10,8 @@ from deltacore_cli.inspection.briefing.subject import Subject
 _MOST_CHARACTERS = 12_000
 _LONGEST_SENTENCE = 240
 _MARKUP = re.compile(r"^[ \t]*+(?:```\w*+|#++(?= )|[-*•](?= ))|\*\*|[-─━=]{3,}+|[│┌┐└┘├┤┬┴┼]", re.MULTILINE)
+_NUMBERING = re.compile(r"^\d\d?\. ")
+_WHOLE = 5  # words
 _GAP = "…"
 _WORTH_A_JUMP = 1.5  # times as much of the subject as the top has, where an answer usually sums itself up
 
@@ -33,6 +35,14 @@ def digest(text: str, room: int, subject: Subject | None = None) -> str:
         return digest(text, room)
     passage = said[start : start + _fitting(said[start:], rest)]
     return " ".join([*opening, _GAP + _joined(passage, len(said) - start)])
+
+
+def gist(text: str, room: int) -> str:
+    """Its first whole sentences, without the headings and lead-ins that there is no room to follow up."""
+    whole = [said for said in _sentences(text, room) if len(said.split()) >= _WHOLE and not said.endswith(":")]
+    return display.brief(" ".join(_NUMBERING.sub("", said) for said in whole).removesuffix(";"), room) or digest(
+        text, room
+    )
 
 
 def _sentences(text: str, longest: int) -> list[str]:

@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from deltacore_cli.core import display
+from deltacore_cli.core import display, references
 from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
@@ -13,16 +13,17 @@ from deltacore_cli.episodes import summaries
 from deltacore_cli.episodes.failures import Failures
 from deltacore_cli.episodes.habits import Habits, UsualCommand
 from deltacore_cli.facts import current
-from deltacore_cli.inspection.briefing.digests import digest
+from deltacore_cli.inspection.briefing.digests import gist
 from deltacore_cli.inspection.briefing.records import Command, Episode, Error, Fact, Instruction
 from deltacore_cli.rules import instructions as standing_instructions
 from deltacore_cli.rules import rulebook
+from store_format import arrays
 from store_format.arrays import Array
 from store_format.events import Event
 from store_format.hashing import key
 
 _RULE, _FACT, _EARLIER, _COMMAND, _ERROR, _FIX, _TITLE, _ANSWER = 400, 240, 100, 120, 130, 200, 110, 150  # characters
-_EVIDENCE, _FILES = 3, 3
+_EVIDENCE, _FILES, _WAYS = 3, 3, 2
 _CALLS_READ, _FAILURES_READ = 1000, 200
 _PURPOSES = ("test", "lint", "build", "format", "other")
 
@@ -58,7 +59,14 @@ def instructions(view: View, repository: Repository | None) -> list[Instruction]
 
 
 def facts(view: View, rows: Array) -> list[Fact]:
-    """Those of the reader's user or, for a reader with none, of whoever speaks as no user."""
+    """Those of the reader's user or, for a reader with none, of whoever speaks as no user.
+
+    That is taken to be one person in a chat or a repository, but not where an agent works through others' requests.
+    """
+    columns = view.snapshot.at(rows)
+    is_theirs = columns.user == np.uint64(key(view.scope.user))
+    if view.scope.user is None:
+        is_theirs &= (columns.repo != 0) | ~arrays.among(columns.episode, columns.episode[columns.action != 0])
     return [
         Fact(
             text=display.brief(fact.text, _FACT),
@@ -68,15 +76,17 @@ def facts(view: View, rows: Array) -> list[Fact]:
             earlier=display.brief(fact.history[0].text, _EARLIER) if fact.history else None,
             actor=None if fact.actor in ("user", fact.user) else fact.actor,
         )
-        for fact in current.stated_in(view, rows[view.columns.user[rows] == np.uint64(key(view.scope.user))])
+        for fact in current.stated_in(view, rows[is_theirs])
     ]
 
 
 def commands(view: View, rows: Array, *, labelled: bool) -> list[Command]:
     """One way to test, lint and build comes before any second way."""
     usual = Habits(view.snapshot, rows, _CALLS_READ).commands
-    by_purpose = [[command for command in usual if command.purpose == purpose] for purpose in _PURPOSES]
-    return [_command(view, command, labelled) for rank in zip_longest(*by_purpose) for command in rank if command]
+    by_purpose = [[command for command in usual if command.purpose == purpose][:_WAYS] for purpose in _PURPOSES]
+    others = [command for command in usual if command.purpose == "other"][_WAYS:]
+    ranked = [*(command for rank in zip_longest(*by_purpose) for command in rank if command), *others]
+    return [_command(view, command, labelled) for command in ranked]
 
 
 def _command(view: View, command: UsualCommand, labelled: bool) -> Command:
@@ -124,10 +134,17 @@ def episodes(view: View, allowed: Array, most: int, *, labelled: bool) -> Iterat
                 count=episode.events,
                 repo=episode.repo if labelled else None,
                 user=None if view.scope.user else episode.user,
-                answer=episode.answer and digest(episode.answer, _ANSWER),
+                answer=episode.answer and _ending(view, rows, episode),
                 files=episode.files[:_FILES],
                 branch=episode.branch,
             )
+
+
+def _ending(view: View, rows: Array, episode: summaries.Episode) -> str:
+    """A summary's answer has lost its lines, by which headings are told from sentences."""
+    closing = np.intersect1d(references.rows_by_id(view.snapshot, view.scope.project, episode.evidence[-1:]), rows)
+    (event,) = view.snapshot.partial_events(closing[:1], ("raw_text", "action"))
+    return gist(episode.answer or "" if event.action else event.text, _ANSWER)
 
 
 def _latest(view: View, rows: Iterable[int]) -> list[Event]:

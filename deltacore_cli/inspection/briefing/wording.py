@@ -29,7 +29,8 @@ _CHORES = frozenset(
 )
 _NARRATION = re.compile(
     r"(?:(?:now|first|ok(?:ay)?|good|great|perfect),? )?(?:let me|i(?:'ll| will) (?:check|look|start|read|search))\b"
-    r"|(?:would you like|do you want|want) me to\b|(?:this is|that's) a (?:good|great)\b",
+    r"|(?:would you like|do you want|want) me to\b|(?:this is|that's) a (?:good|great)\b"
+    r"|here(?:'s| is) (?:a|the) summary\b|(?:now i|i think i|i now) (?:understand|see|have)\b",
     re.IGNORECASE,
 )
 _LINK_OR_FOLDERS = re.compile(r"\bhttps?://\S++|(?<![\w.~/-])/?(?:[\w.~-]++/){2,}+")
