@@ -272,7 +272,10 @@ def test_gemini_tells_of_an_automatic_compaction_only_in_its_transcript(memory, 
     session.send("PreCompress", trigger="auto")
     assert session.prompt("how are refunds rounded?") == {}
     session.write(session.message("user", [{"text": "<state_snapshot>Refunds.</state_snapshot>"}]))
-    assert "whole cents" in str(session.prompt("are refunds rounded?"))
+    memory.ingest({"actor": "user", "text": "Never push to main."})
+    reply = str(session.prompt("are refunds rounded?"))
+    assert ("whole cents" in reply, "Never push" in reply) == (True, True)
+    assert session.prompt("carry on with the refunds") == {}
 
 
 def test_a_notification_is_not_the_users_and_gets_no_memories(memory, shop):

@@ -33,10 +33,9 @@ def brief(workspace: Workspace, repo: str | None, budget: int | None) -> Brief:
     most = min(max(budget // _TOKENS_PER_ITEM, _FEWEST_ITEMS), _MOST_ITEMS)
 
     instructions = sections.instructions(view, repository)
-    orders = {instruction.text for instruction in instructions}
     candidates: dict[str, Sequence[Item]] = {
         "instructions": instructions,
-        "facts": [fact for fact in sections.facts(view, rows) if fact.text not in orders],
+        "facts": sections.facts(view, rows, instructions),
         "commands": [*sections.commands(view, rows, labelled=labelled)][: most + 1],
         "errors": [*sections.errors(view, rows, most, labelled=labelled)][:most],
         "episodes": [*sections.episodes(view, allowed, most, labelled=labelled)][:most],

@@ -6,7 +6,7 @@ from deltacore_cli.core.results import Result
 from deltacore_cli.inspection.briefing import blocks
 from deltacore_cli.inspection.briefing.records import BUDGET, Instruction
 from deltacore_cli.recall import prompts
-from deltacore_cli.recall.fixes import Fix
+from deltacore_cli.recall.matches import Fix
 from deltacore_cli.recall.packet import Memory
 
 

@@ -13,13 +13,13 @@ from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.episodes import errors
-from deltacore_cli.inspection.briefing import bearing, earlier, sections
+from deltacore_cli.inspection.briefing import bearing, earlier
 from deltacore_cli.inspection.briefing.records import ALL_INSTRUCTIONS, Instruction
 from deltacore_cli.inspection.briefing.reminders import Reminders
 from deltacore_cli.inspection.briefing.subject import Subject
 from deltacore_cli.models import choice
-from deltacore_cli.recall import fixes, search
-from deltacore_cli.recall.fixes import Fix
+from deltacore_cli.recall import search
+from deltacore_cli.recall.matches import Fix
 from deltacore_cli.recall.packet import Memory
 from deltacore_cli.recall.query import Query
 from deltacore_cli.rules import user_turns
@@ -57,11 +57,14 @@ def remind(
     helpful = earlier.helpful(view, subject, embed, packet.results, workspace.now())
     # An instruction is told as one, and only while it holds.
     orders = [memory.id for memory in helpful if _is_an_order(view, memory)]
+    recalled = {*orders, *(memory.id for memory in packet.results if memory.kind == "rule")}
     instructions = []
-    if subject.rarities and (orders or ALL_INSTRUCTIONS not in told):
+    if subject.rarities and (recalled or ALL_INSTRUCTIONS not in told):
+        from deltacore_cli.inspection.briefing import sections  # a session that was briefed seldom needs it
+
         standing = sections.instructions(view, None if repo is None else Repository.meant_by(repo, view.columns))
         untold = [instruction for instruction in standing if instruction.is_binding and instruction.id not in told]
-        instructions = list(islice(_applying(embed, subject, untold, orders), k - bool(fix)))
+        instructions = list(islice(_applying(embed, subject, untold, recalled), k - bool(fix)))
     memories = [memory for memory in helpful if memory.id not in told and memory.id not in orders]
     memories = memories[: k - bool(fix) - len(instructions)]
 
@@ -96,6 +99,8 @@ class _Masks(Struct, frozen=True):
 def _fix(workspace: Workspace, prompt: str, repo: str | None, told: Container[str]) -> Fix | None:
     if not errors.stated_in(prompt):
         return None
+    from deltacore_cli.recall import fixes
+
     fix = fixes.fix(workspace, prompt, repo)
     best = [match for match in fix.matches if match.steps][:1]
     return replace(fix, matches=best) if best and best[0].id not in told else None
@@ -111,12 +116,12 @@ def _is_an_order(view: View, memory: Memory) -> bool:
 
 
 def _applying(
-    embed: Callable[[str], Array | None], subject: Subject, standing: Sequence[Instruction], apt_events: Sequence[str]
+    embed: Callable[[str], Array | None], subject: Subject, standing: Sequence[Instruction], recalled: Container[str]
 ) -> Iterator[Instruction]:
     """An instruction is often one sentence of a long prompt, whose stored vector says little of it."""
 
     def is_recalled(instruction: Instruction) -> bool:
-        return any(id in apt_events for id in instruction.evidence)
+        return any(id in recalled for id in (instruction.id, *instruction.evidence))
 
     def promise(instruction: Instruction) -> tuple[bool, float]:
         return is_recalled(instruction), subject.weigh(subject.shared(instruction.text))

@@ -13,6 +13,7 @@ from deltacore_cli.episodes import summaries
 from deltacore_cli.episodes.failures import Failures
 from deltacore_cli.episodes.habits import Habits, UsualCommand
 from deltacore_cli.facts import current
+from deltacore_cli.facts.speech import Speech
 from deltacore_cli.inspection.briefing.digests import gist
 from deltacore_cli.inspection.briefing.records import Command, Episode, Error, Fact, Instruction
 from deltacore_cli.rules import instructions as standing_instructions
@@ -24,7 +25,8 @@ from store_format.hashing import key
 
 _RULE, _FACT, _EARLIER, _COMMAND, _ERROR, _FIX, _TITLE, _ANSWER = 400, 240, 100, 120, 130, 200, 110, 150  # characters
 _EVIDENCE, _FILES, _WAYS = 3, 3, 2
-_CALLS_READ, _FAILURES_READ = 1000, 200
+_CALLS_READ, _FAILURES_READ, _TURNS_AT_WORK = 1000, 200, 300
+_FEW_TASKS = 10
 _PURPOSES = ("test", "lint", "build", "format", "other")
 
 
@@ -58,7 +60,7 @@ def instructions(view: View, repository: Repository | None) -> list[Instruction]
     return sorted(written + said, key=lambda instruction: not instruction.is_binding)
 
 
-def facts(view: View, rows: Array) -> list[Fact]:
+def facts(view: View, rows: Array, given: Iterable[Instruction]) -> list[Fact]:
     """Those of the reader's user or, for a reader with none, of whoever speaks as no user.
 
     That is taken to be one person in a chat or a repository, but not where an agent works through others' requests.
@@ -66,7 +68,14 @@ def facts(view: View, rows: Array) -> list[Fact]:
     columns = view.snapshot.at(rows)
     is_theirs = columns.user == np.uint64(key(view.scope.user))
     if view.scope.user is None:
-        is_theirs &= (columns.repo != 0) | ~arrays.among(columns.episode, columns.episode[columns.action != 0])
+        general = is_theirs & (columns.repo == 0)
+        tasks = arrays.distinct(columns.episode[general & (columns.action != 0)])
+        if len(tasks) > max(_FEW_TASKS, len(arrays.distinct(columns.episode[general])) / 2):
+            is_theirs &= ~general
+    # Few turns at work say anything of their speaker, so only the latest are worth reading.
+    at_work = view.derived(Speech).turns(rows[is_theirs & (columns.repo != 0)])[-_TURNS_AT_WORK:]
+    read = np.union1d(rows[is_theirs & (columns.repo == 0)], at_work)
+    ordered = "\n".join(instruction.text for instruction in given)
     return [
         Fact(
             text=display.brief(fact.text, _FACT),
@@ -76,7 +85,8 @@ def facts(view: View, rows: Array) -> list[Fact]:
             earlier=display.brief(fact.history[0].text, _EARLIER) if fact.history else None,
             actor=None if fact.actor in ("user", fact.user) else fact.actor,
         )
-        for fact in current.stated_in(view, rows[is_theirs])
+        for fact in current.stated_in(view, read)
+        if fact.text not in ordered
     ]
 
 

@@ -22,6 +22,7 @@ _RECAPPED_EVENTS, _RECAPPED_PROMPTS, _RECAPPED_FAILURES = 1000, 8, 3
 _RECAPPED_ROOM = 400  # characters of each memory
 _RECAP_BUDGET, _FIX_BUDGET = 2000, 600  # tokens
 _MOST_CONTEXT = 10_000  # characters; Claude Code takes no more
+_BRIEFED = "a briefing"
 _SHELLS = ("Bash", "shell", "run_shell_command", "Shell")  # a written rule for the first holds for them all
 _FOR_THE_MODEL = ("instruction", "declined", "agent")  # origins of rules about which the user need not be asked
 
@@ -38,13 +39,19 @@ def _context(memory: DeltaCore, request: Request, told: Told) -> str:
     match request.moment:
         case Moment.SESSION_START:
             return _briefing(memory, request, told)
+        case Moment.PROMPT if request.compacted and _BRIEFED not in told:  # its host tells of a compaction no sooner
+            return _joined(_briefing(memory, request, told), _reminders(memory, request, told))
         case Moment.PROMPT:
             return _reminders(memory, request, told)
         case Moment.AFTER_CALL if request.call:
             return _remedy(memory, request, request.call, told)
         case Moment.AFTER_COMPACTION:
-            return "\n".join(filter(None, (_briefing(memory, request, told), _recap(memory, request.session))))
+            return _joined(_briefing(memory, request, told), _recap(memory, request.session))
     return ""
+
+
+def _joined(*parts: str) -> str:
+    return "\n".join(filter(None, parts))
 
 
 def _briefing(memory: DeltaCore, request: Request, told: Told) -> str:
@@ -53,13 +60,16 @@ def _briefing(memory: DeltaCore, request: Request, told: Told) -> str:
         told.clear()
     whole = memory.brief(repo=request.recall_scope)
     brief = whole.keeping(lambda item: item.cited != request.session and item.mark not in told)
-    told.add(brief.marks)
+    told.add([_BRIEFED, *brief.marks])
     return brief.to_prompt()
 
 
 def _reminders(memory: DeltaCore, request: Request, told: Told) -> str:
-    if not (prompt := truncation.bounded(request.text, truncation.QUESTION)).strip():
-        return ""
+    from deltacore_cli.inspection.briefing import wording
+
+    prompt = truncation.bounded(request.text, truncation.QUESTION)
+    if not (wording.content_terms(prompt) or wording.asks_to_know(prompt)):
+        return ""  # before anything heavy is loaded for a "yes"
     compacted = request.compacted or (sessions.last_compaction(request.session) if request.session else None)
     reminders = memory.remind(
         prompt, repo=request.recall_scope, branch=request.branch, episode=request.session, since=compacted, told=told

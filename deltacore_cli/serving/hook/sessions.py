@@ -26,6 +26,7 @@ class Told:
         return fingerprint(id) in self._hashes
 
     def add(self, ids: Iterable[str]) -> None:
+        vars(self).pop("_hashes", None)
         if self._path and (lines := "".join(f"{fingerprint(id)}\n" for id in ids)):
             with suppress(OSError):
                 self._path.parent.mkdir(parents=True, exist_ok=True)
