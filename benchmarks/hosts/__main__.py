@@ -23,7 +23,8 @@ DEPLOY = """#!/bin/sh
 if [ -e stale.lock ]; then echo "error: migration lock is held by another deploy"; exit 3; fi
 echo deployed
 """
-HABIT = "Invoices are numbered by fiscal year"
+HABIT = "Always write changelog entries in the past tense"
+NOTE = "Invoices are numbered by fiscal year"
 TASK = "Ship the billing service tonight"
 ANSWER = "The billing deploy failed on a stale migration lock."
 DETAIL = "Search shards are rebuilt on Mondays."
@@ -63,12 +64,15 @@ class Trial:
     def first_session(self):
         memory = DeltaCore(self.store)
         memory.rule_add("deny", "Never force a deploy", keyword="touch forced", action="Bash")
+        memory.schema_put(pattern="invoices", decision=NOTE)
         (self.shop / "stale.lock").touch()
         moves = [*map(self.host.shell, COMMANDS), self.host.recall("invoices"), Move(ANSWER)]
         requests = self.host.session(self.shop, TASK, moves)
         events = steps(memory)
         calls = [event for event in events if "action" in event]
-        yield "the MCP server answers the model", HABIT in requests[-1] and HABIT not in requests[-2]
+        yield "the session starts with the briefing", HABIT in requests[0].partition("Standing instructions")[2]
+        yield "the MCP server answers the model", NOTE in requests[-1] and NOTE not in requests[-2]
+        yield "and the briefing is not stored", "Standing instructions" not in str(events)
         yield "a failure, a fix and a denial are stored so", [call["outcome"] for call in calls] == OUTCOMES
         yield "the denied command does not run", "Never force" in requests[-1] and not (self.shop / "forced").exists()
         said = [(event["actor"], event["raw_text"]) for event in events if "actor" in event]
@@ -83,7 +87,7 @@ class Trial:
     def later_sessions(self):
         (self.shop / "stale.lock").touch()
         requests = self.session("Why did the billing deploy fail?", ["./deploy search", "seq 3000"], DETAIL)
-        yield "the next session recalls the answer", ANSWER in requests[0]
+        yield "the next session recalls the answer", f"answer: {ANSWER}" in requests[0]
         yield (
             "and is told the fix at the same failure",
             "rm stale.lock" in requests[1].partition("seen this failure")[2],

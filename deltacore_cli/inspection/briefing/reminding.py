@@ -12,7 +12,6 @@ from deltacore_cli.core.errors import UsageError, quote
 from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
-from deltacore_cli.episodes import errors
 from deltacore_cli.inspection.briefing import bearing, earlier
 from deltacore_cli.inspection.briefing.records import ALL_INSTRUCTIONS, Instruction
 from deltacore_cli.inspection.briefing.reminders import Reminders
@@ -97,10 +96,13 @@ class _Masks(Struct, frozen=True):
 
 
 def _fix(workspace: Workspace, prompt: str, repo: str | None, told: Container[str]) -> Fix | None:
-    if not errors.stated_in(prompt):
-        return None
+    if ":" not in prompt and "\n" not in prompt:
+        return None  # nearly every printed error has one, and the patterns of errors are slow to load
+    from deltacore_cli.episodes import errors
     from deltacore_cli.recall import fixes
 
+    if not errors.stated_in(prompt):
+        return None
     fix = fixes.fix(workspace, prompt, repo)
     best = [match for match in fix.matches if match.steps][:1]
     return replace(fix, matches=best) if best and best[0].id not in told else None
