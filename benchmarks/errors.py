@@ -52,7 +52,7 @@ def causes(output):
     """The lines that look like errors, or else the first, word for word but for digits."""
     lines = [next(filter(None, groups)) for groups in CAUSES.findall(output)]
     brief = PLAIN.sub("", output).strip().splitlines()
-    if not lines and (len(brief) <= 3 or "<tool_use_error>" in output):
+    if "<tool_use_error>" in output or (not lines and len(brief) <= 3):
         lines = brief[:1]
     return frozenset(re.sub(r"\d+|['\"]", "", line).strip() for line in lines)
 
@@ -81,7 +81,7 @@ def of_transcripts(folders, store):
     """The runs, and how many came from all folders but the last."""
     memory, before = DeltaCore(store, create=True), 0
     for folder in folders:
-        before = len({event.get("episode") for event in memory.export()} - {None})
+        before = len({record["episode"] for record in memory.export() if "episode" in record})
         memory.ingest_files(*sorted(folder.rglob("*.jsonl")), defer_embedding=True)
     return runs_by_project(memory.export())["default"], before
 
