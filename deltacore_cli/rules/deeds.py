@@ -22,6 +22,8 @@ _MOST_COMMANDS, _MOST_WORDS, _MOST_PATHS = 200, 200, 20
 _MOST_WRITTEN = 20_000  # characters
 _LONGEST_LABEL = 200  # characters
 _VERSION = re.compile(r"(?<=[a-z])[\d.]+$")
+_INTENT = re.compile(r"(?i)\A(?:(?:i will|i'll|i am going to|i want to|let me|let's|now|please|run|execute) +)++")
+_EVERYWHERE = frozenset({"git", "run"})  # in too many turns to look any up by
 _REHEARSALS = frozenset({"--help", "--dry-run", "--version"})
 _BRANCHING = re.compile(r"\bgit (?:checkout|switch)\b")
 # What a command does that its name does not say.
@@ -79,7 +81,7 @@ class Call:
     @cached_property
     def script(self) -> str | None:
         """A text with no action is taken for a command."""
-        return tools.script_of(self.event) if self.event.action else self.event.raw_text
+        return tools.script_of(self.event) if self.event.action else _INTENT.sub("", self.event.raw_text or "")
 
     @cached_property
     def edits(self) -> list[tools.Edit]:
@@ -101,7 +103,7 @@ class Call:
         written = " ".join(CODE.findall(" ".join(edit.after[:_MOST_WRITTEN] for edit in self.edits[:_MOST_PATHS])))
         published = (self.script or "")[:_MOST_WRITTEN] if any(deed.name == "git commit" for deed in self.deeds) else ""
         whole = {word.casefold().strip("(@") for word in f"{written} {' '.join(CODE.findall(published))}".split()}
-        heads = (deed.head for deed in self.deeds)
+        heads = (deed.head - _EVERYWHERE or deed.head for deed in self.deeds)
         return frozenset(whole).union(*heads, *(terms_of_path(self.relative(path)) for path in paths))
 
     def relative(self, path: str) -> str:

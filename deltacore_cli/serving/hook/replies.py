@@ -61,7 +61,9 @@ def _reminders(memory: DeltaCore, request: Request, told: Told) -> str:
     if not (prompt := truncation.bounded(request.text, truncation.QUESTION)).strip():
         return ""
     compacted = request.compacted or (sessions.last_compaction(request.session) if request.session else None)
-    reminders = memory.remind(prompt, repo=request.recall_scope, episode=request.session, since=compacted, told=told)
+    reminders = memory.remind(
+        prompt, repo=request.recall_scope, branch=request.branch, episode=request.session, since=compacted, told=told
+    )
     told.add(reminders.ids)
     return reminders.to_prompt()
 
@@ -71,8 +73,6 @@ def _remedy(memory: DeltaCore, request: Request, call: Call, told: Told) -> str:
     if event is None or event.get("outcome") != FAILED:
         return ""
     output = excerpts.as_text(truncation.bounded(event["result"], truncation.RESULT))
-    if not output.strip():
-        return ""
     fix = memory.fix(output, repo=request.recall_scope)
     untold = [match for match in fix.matches if match.steps and match.id not in told]
     if not (block := replace(fix, matches=untold).to_prompt(_FIX_BUDGET)):
