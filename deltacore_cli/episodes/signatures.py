@@ -58,7 +58,7 @@ _ID = re.compile(r"^\d|\d{4}|_\d{3}|^[0-9a-f]{6,}+$|^[A-Z]++\d\d++$|^(?:[A-Za-z]
 _COUNTER = re.compile(r"(?<=[a-z]{2}_)\d++$")
 _MASKS = re.compile(rf"-?{MASK}(?:[-:.,/+ ]*+{MASK})*+")
 _SERVICE = re.compile(r":([1-9]\d{1,3}|[12]\d{4})\b")  # higher ports are picked at random
-_QUOTES = re.compile("['\"`‘’“”]")
+_QUOTES = re.compile(r"(?<!\w)['\"`‘’“”]++|['\"`‘’“”]++(?!\w)")  # not one within a word, which would join two
 _CODE = re.compile(
     r"`[^`]*+`|(?<!\w)'[^'\s]*+'|(?<!\S)(?!\(\w++ |[A-Z]++\d++:)\S*?(?:[A-Z\d(]|\w[._/]\w)\S*+|\([^()]*+\)"
 )
@@ -75,7 +75,10 @@ def of_message(message: str) -> str:
     text = _FOLDERS.sub("", _QUERY.sub("", text))
     text = _FILE.sub(_base_name if _ABOUT_A_NAME.search(text) else MASK, text)
     text = _MASKS.sub(MASK, _VARIABLE.sub(_masked, text))
-    text = " ".join(_QUOTES.sub("", text).split())[:_LONGEST].rstrip(".!: ")
+    text = " ".join(_QUOTES.sub("", text).split())
+    if len(text) > _LONGEST:
+        text = text[:_LONGEST].rsplit(" ", 1)[0]
+    text = text.rstrip(".!: ")
     return f"{text} {service[1]}" if service else text
 
 

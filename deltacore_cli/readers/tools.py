@@ -9,7 +9,7 @@ from deltacore_cli.readers import patches
 from deltacore_cli.readers.patches import Edit
 from deltacore_cli.readers.shell import edits
 from deltacore_cli.readers.shell.edits import Work
-from deltacore_cli.readers.transcripts import calls
+from deltacore_cli.readers.transcripts import shells
 from deltacore_cli.readers.transcripts.steps import Json, members, objects, string
 from store_format.events import Event
 from store_format.observations import decoded
@@ -75,7 +75,7 @@ def edits_of(event: Event) -> list[Edit]:
 
 def script_of(event: Event) -> str | None:
     """What it ran, if its tool is a shell."""
-    return calls.command(event.action, arguments_of(event)) if event.action else None
+    return shells.command(event.action, arguments_of(event)) if event.action else None
 
 
 def path_of(event: Event) -> str | None:

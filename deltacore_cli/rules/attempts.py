@@ -10,7 +10,7 @@ from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell import edits, names, programs, script
 from deltacore_cli.readers.shell.script import Command
 from deltacore_cli.readers.tools import Effect
-from deltacore_cli.readers.transcripts import calls
+from deltacore_cli.readers.transcripts import shells
 from store_format.events import Event, plain
 
 SHORT = 40  # characters; a longer value is content, and no condition
@@ -38,7 +38,7 @@ class Attempt:
         self.event = event
         args = tools.arguments_of(event)
         self.path = tools.path_of(event)
-        given = calls.command(event.action or "", args) or (None if self.path else _first_text(args, _SCRIPTS))
+        given = shells.command(event.action or "", args) or (None if self.path else _first_text(args, _SCRIPTS))
         self.script = plain(given or (as_script and event.raw_text) or "")
         statement = self.script or _first_text(args, _STATEMENTS)
         self.head = "" if statement else event.action or ""

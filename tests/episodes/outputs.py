@@ -221,5 +221,9 @@ OUTPUTS = {
         "2025-06-{n} 10:{n}:07,123 ERROR [worker-{n}] lost the lease on {name} at 10.0.0.{n}:5{n}11 after {n}ms",
         "lost the lease on {name} at 10.1.1.1:40000 after 5ms",
     ),
+    "a long sentence": Output(
+        "Error: {name} can't be loaded from b'disk', " + "notwithstanding everything, " * 9 + "after {n} tries",
+        "{name} can't be loaded from b'disk', " + "notwithstanding everything, " * 9,
+    ),
     "a pipeline": Output("failed: {name} lock held by job {n}", "{name} lock held by job 7"),
 }

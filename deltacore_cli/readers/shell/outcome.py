@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from deltacore_cli.readers.shell import output, programs, script
+from deltacore_cli.readers.shell import programs, script
 from deltacore_cli.readers.shell.script import Command
 
 OK, FAILED = "ok", "failed"
@@ -33,6 +33,8 @@ def judge(
     timed_out: bool = False,
 ) -> Outcome:
     """`failed` is the host's own flag, if it has one. `running` is for a call that it has put in the background."""
+    from deltacore_cli.readers.shell import output  # its patterns are slow to compile, and most need only our names
+
     if running:
         return Outcome(RUNNING)
     if timed_out or (failed and not exit_code):
@@ -62,6 +64,8 @@ def _echoed_status(commands: Sequence[Command], lines: Sequence[str]) -> int | N
 
 def _is_negative_answer(commands: Sequence[Command], lines: Sequence[str]) -> bool:
     """Whether the status can only be that of a search which found nothing, or of a comparison."""
+    from deltacore_cli.readers.shell import output
+
     deciders = [command for command in commands[script.deciding(commands) :] if command.operator != "|"]
     if not any(map(programs.asks, deciders)) or any(map(programs.works, deciders)):
         return False
@@ -76,6 +80,8 @@ def _masked(commands: Sequence[Command]) -> list[Command]:
 
 
 def _shows_failure(commands: Sequence[Command], lines: Sequence[str]) -> bool:
+    from deltacore_cli.readers.shell import output
+
     # `rm x || true` is meant to fail at times. `pytest || true` has failed all the same.
     suspects = [command for command in commands if command.operator != "||" or programs.checks(command)]
     if not (suspects and lines):
