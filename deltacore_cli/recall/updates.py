@@ -90,7 +90,7 @@ class _Updating:
         thread = linker.thread(anchor)
         sequel = linker.after(thread[-1])
         doubtful = sorted([*sequel.likely, *sequel.related], key=lambda later: later.order)[-_MOST_LATER:]
-        self._note(thread, doubtful)
+        self._note(anchor, thread, doubtful)
         if self._question is None or place >= _MOVING or not (thread[1:] or doubtful):
             return
         score = max(float(self._given_scores[place]), self._scores.get(anchor.row, -np.inf))
@@ -146,11 +146,19 @@ class _Updating:
             self._scores[utterance.row] = max(score, self._scores.get(utterance.row, -np.inf))
             self.revisions.setdefault(utterance.row, Revision(sentence=utterance.statement.text))
 
-    def _note(self, thread: Sequence[Utterance], doubtful: Sequence[Utterance]) -> None:
+    def _is_an_aside(self, said: Utterance) -> bool:
+        """Whether the question is about another statement of its turn."""
+        if self._question is None or said.place < 0 or _fit(self._question, said):
+            return False
+        return any(_fit(self._question, other) for other in self._context.view.derived(Speech).said([said.row]))
+
+    def _note(self, anchor: Utterance, thread: Sequence[Utterance], doubtful: Sequence[Utterance]) -> None:
         """What was noted for a better result stands."""
-        for row, revision in _revisions(thread, doubtful):
-            noted = self.revisions.get(row, revision)
-            self.revisions[row] = replace(
+        for said, revision in _revisions(thread, doubtful):
+            if said is not anchor and revision.updated_by and self._is_an_aside(said):
+                continue
+            noted = self.revisions.get(said.row, revision)
+            self.revisions[said.row] = replace(
                 noted,
                 later=noted.later or revision.later,
                 updated_by=noted.updated_by or revision.updated_by,
@@ -158,7 +166,7 @@ class _Updating:
             )
 
 
-def _revisions(thread: Sequence[Utterance], doubtful: Sequence[Utterance]) -> Iterator[tuple[int, Revision]]:
+def _revisions(thread: Sequence[Utterance], doubtful: Sequence[Utterance]) -> Iterator[tuple[Utterance, Revision]]:
     for position, said in enumerate(thread if thread[1:] or doubtful else ()):
         replacements = thread[position + 1 :]
         revision = Revision(
@@ -167,7 +175,7 @@ def _revisions(thread: Sequence[Utterance], doubtful: Sequence[Utterance]) -> It
             updated_by=replacements[0].event.id if replacements else None,
             history=[earlier.as_said() for earlier in reversed(thread[:position])],
         )
-        yield said.row, revision
+        yield said, revision
 
 
 def _fit(question: Question, utterance: Utterance) -> float:

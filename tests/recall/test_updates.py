@@ -85,6 +85,11 @@ def test_a_total_in_an_aside_is_replaced(embedded):
     assert embedded.query(question).results[0].score == reader(embedded).query(question).results[0].score
 
 
+def test_a_turn_is_outdated_only_for_the_fact_that_changed(embedded):
+    tell(embedded, "I live in Ghent and work at Umbra", "I have moved to Turku")
+    assert (updates(embedded, HOME), updates(embedded, "Where do I work?")) == ({"a": "b"}, {})
+
+
 def test_a_doubtful_pair_is_linked_and_not_retired(embedded):
     tell(embedded, "I'm a junior analyst at Umbra", "I'm a senior analyst at Umbra")
     results = {result.id: result for result in embedded.query("What is my role at Umbra?").results}
