@@ -19,7 +19,6 @@ from store_format.events import Event
 _REPEAT_RISK = 0.85  # the least for a call that has just failed, with nothing done since
 _HALF_LIFE_DAYS = 30
 _SEASONED = 20  # cases of an action from which its model counts in full
-_PRESUMED = 2  # cases, as which the presumptions about a command count before there is a model
 
 
 class Outlook(Struct, frozen=True, dict=True):
@@ -79,8 +78,9 @@ class Outlook(Struct, frozen=True, dict=True):
         # text, the model knows only the words, and so has no more say than they.
         is_call = bool(self.attempt.head or self.attempt.script)
         model_weight = min(cases, _SEASONED) if is_call else min(cases, _SEASONED, past.weight)
-        if self.attempt.script:
-            model_weight = max(model_weight, _PRESUMED)
+        if self.attempt.script:  # what is presumed of any command counts as one case of this one
+            known = [self._models.record_of(command).cases for command in conditions.of_commands(self.attempt)]
+            model_weight = min(1 + min(known, default=0), _SEASONED)
         past_weight = past.fresh_weight if is_call and cases else past.weight
         total = model_weight + past_weight
         chance = (model_weight * modelled + past_weight * past.risk) / total if total else past.risk

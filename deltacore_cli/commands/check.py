@@ -10,7 +10,7 @@ from deltacore_cli.core import display
 from deltacore_cli.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from deltacore_cli.checking.judgement import Judgement
+    from deltacore_cli.checking.judgement import AppliedRule, Judgement
 
 EXIT_CODES = {"allowed": 0, "caution": 10, "denied": 11}
 _STYLES = {"allowed": "bold green", "caution": "bold yellow", "denied": "bold red"}
@@ -74,6 +74,11 @@ def _json_object(text: str) -> object:
     raise UsageError("""--args must be a JSON object, such as '{"path": "/tmp"}'""")
 
 
+def _cited(rule: AppliedRule, reason: str) -> str:
+    label = f"{rule['id']} {rule['type']}"
+    return label if rule["text"] in reason else f"{label}: {display.brief(rule['text'])}"
+
+
 def _draw(judgement: Judgement) -> None:
     steps = ", then ".join(display.brief(step["text"], 100) for step in judgement.instead)
     output.fields(
@@ -82,7 +87,7 @@ def _draw(judgement: Judgement) -> None:
             ("reason", display.brief(judgement.reason)),
             ("risk", f"{judgement.risk:.2f}"),
             ("value", f"{judgement.value:+.3f}"),
-            *(("rule", f"{rule['id']} {rule['type']}: {display.brief(rule['text'])}") for rule in judgement.rules),
+            *(("rule", _cited(rule, judgement.reason)) for rule in judgement.rules),
             ("worked instead", steps or None),
             ("evidence", ", ".join(judgement.evidence) or None),
         ]

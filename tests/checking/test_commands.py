@@ -116,6 +116,14 @@ def test_risk_follows_what_a_script_does_and_how_it_last_went(memory):
     assert "'make test' has failed 2 of 4 times" in judge(memory, "make test").reason
 
 
+def test_new_failures_of_a_command_count_before_the_next_sleep(memory):
+    taught(memory, ([run("make lint", FAULTS[0] if n == 3 else None)] for n in range(25)))
+    memory.ingest(run("npm install", "npm error ERESOLVE", episode="first"))
+    assert memory.check(run("npm install"), history=[]).verdict == "allowed"
+    memory.ingest(run("npm install", "npm error ERESOLVE", episode=n) for n in range(2))
+    assert memory.check(run("npm install"), history=[]).verdict == "caution"
+
+
 def test_an_argument_for_the_host_is_no_condition(memory):
     def fetch(n):
         slow = {"timeout": 5, "description": "quick look"} if n % 2 else {"timeout": 60, "description": "full read"}
