@@ -52,7 +52,11 @@ class TrackRecord:
         self.lengths = columns.length.whole[self.rows]
         self.tried, self.failures = np.bincount(groups, tried), np.bincount(groups, failed)
         slept = snapshot.manifest.knowledge.through_seq if snapshot.manifest.knowledge else 0
-        self.unslept = np.bincount(groups, tried & (columns.seq.whole[rows] > slept))
+        is_fresh = columns.seq.whole[rows] > slept
+        self.fresh_tried, self.fresh_failures = (
+            np.bincount(groups, tried & is_fresh),
+            np.bincount(groups, failed & is_fresh),
+        )
         self.usual_risk = float(failed.sum() / (tried.sum() + 1))
 
         # A late step gets more of any reward. Taking out what its place alone would earn leaves what the step did.
@@ -64,10 +68,14 @@ class TrackRecord:
         self.values = np.bincount(groups, earned) / self.judged.clip(1)
 
 
-class Estimate(Struct, frozen=True):
+class Rate(NamedTuple):
     risk: float
     weight: float  # how many attempts it rests on, counted by their likeness
-    fresh_weight: float  # the part of that since the last sleep
+
+
+class Estimate(Struct, frozen=True):
+    overall: Rate
+    fresh: Rate  # of the attempts since the last sleep
     failures: int
     tried: int
     value: float | None
@@ -88,16 +96,19 @@ def estimate(view: View, record: TrackRecord, event: Event, vector: Array | None
     is_alike = (likeness >= _ALIKE) & (record.tried[positions] > 0)
     alike, greatest = positions[is_alike], likeness[is_alike].max(initial=0)
     weights = np.exp((likeness[is_alike] - greatest) / _RISK_WIDTH) * greatest**2
-    weight = float(weights @ record.tried[alike])
     prior_failures = _PRIOR_WEIGHT * min(record.usual_risk, _HIGHEST_PRIOR)
+
+    def rate(failures: Array, tried: Array) -> Rate:
+        weight = float(weights @ tried[alike])
+        return Rate(float(weights @ failures[alike] + prior_failures) / (weight + _PRIOR_WEIGHT), weight)
+
     closest = alike[weights >= weights.max(initial=0) / 2]
     failed = record.failed_rows[closest].ravel()
     failed = failed[failed >= 0][:_MOST_FAILURES]
     is_judged = record.judged[positions] > 0
     return Estimate(
-        risk=float(weights @ record.failures[alike] + prior_failures) / (weight + _PRIOR_WEIGHT),
-        weight=weight,
-        fresh_weight=float(weights @ record.unslept[alike]),
+        overall=rate(record.failures, record.tried),
+        fresh=rate(record.fresh_failures, record.fresh_tried),
         failures=int(record.failures[closest].sum()),
         tried=int(record.tried[closest].sum()),
         value=_value(record, positions[is_judged], (likeness + _SAME_WORDS * coverage)[is_judged]),

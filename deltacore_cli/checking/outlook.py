@@ -73,17 +73,12 @@ class Outlook(Struct, frozen=True, dict=True):
         return None
 
     def risk(self) -> float:
-        past, (modelled, cases) = self.past, self.modelled
-        # The model knows the situation, and the neighbours know what has happened since the last sleep. Of plain
-        # text, the model knows only the words, and so has no more say than they.
-        is_call = bool(self.attempt.head or self.attempt.script)
-        model_weight = min(cases, _SEASONED) if is_call else min(cases, _SEASONED, past.weight)
-        if self.attempt.script:  # what is presumed of any command counts as one case of this one
-            known = [self._models.record_of(command).cases for command in conditions.of_commands(self.attempt)]
-            model_weight = min(1 + min(known, default=0), _SEASONED)
-        past_weight = past.fresh_weight if is_call and cases else past.weight
-        total = model_weight + past_weight
-        chance = (model_weight * modelled + past_weight * past.risk) / total if total else past.risk
+        modelled, cases = self.modelled
+        # The model knows the situation, and the neighbours know what has happened since the last sleep.
+        past = self.past.fresh if cases and (self.attempt.head or self.attempt.script) else self.past.overall
+        model_weight = min(self._cases_behind_model(), _SEASONED)
+        total = model_weight + past.weight
+        chance = (model_weight * modelled + past.weight * past.risk) / total if total else past.risk
         if failure := self.failure_in_episode:
             last = next(event for event in reversed(self.proposed.history) if event.action or event.sign)
             retries = self._models.record_of(RETRY)
@@ -122,6 +117,15 @@ class Outlook(Struct, frozen=True, dict=True):
     @cached_property
     def _models(self) -> forecast.Models:
         return self.view.derived(forecast.Models, self.proposed.repository)
+
+    def _cases_behind_model(self) -> float:
+        if self.attempt.script:  # what is presumed of any command counts as one case of this one
+            commands = conditions.of_commands(self.attempt)
+            return 1 + min((self._models.record_of(command).cases for command in commands), default=0)
+        if self.attempt.head:
+            return self.modelled.cases
+        # Of plain text, the model knows only the words, and so has no more say than the neighbours.
+        return min(self.modelled.cases, self.past.overall.weight)
 
     def _is_observed(self, entity: str) -> bool:
         observed = self.view.derived(beliefs.Observations)
