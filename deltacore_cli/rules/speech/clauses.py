@@ -29,6 +29,11 @@ _REASON = re.compile(
     r"|,? (?:as|so) (?:it|they|i|we|you|that)\b|, (?:it|they|this|that|we|i|you|there|which|ever|just|without)\b"
     r"| \(|,? (?:please|ok|okay|thanks)$| (?:ever )?again$| any ?more$| instead$| first$| here$"
 )
+# After a comma, what is neither more of the order nor the rest of a list: "never force-push, Sam shares the branch".
+_AFTERTHOUGHT = re.compile(
+    r", (?!(?:not|never|and|or|but|then|instead|rather|unless|until|before|after|if|when\w*|except) )"
+    r"(?=[^,]*\b(?:is|are|was|has|have|will|would|can)\b|(?!.* (?:or|and) )[^,\s]+ [^,\s]+ )"
+)
 _RIVAL = re.compile(r",? (?:instead of|rather than|in place of|(?:and |but )?not|over(?! \d)) |, (?:and |but )?never ")
 _PRECONDITION = re.compile(r",? (?:without|unless|until|before|prior to) ")
 _CONDITION = re.compile(r",? (?:if|when|whenever|while|after|during|except|every time|each time) ")
@@ -39,6 +44,7 @@ _CONSENT = re.compile(
     r"|you(?:'re| are) )"
 )
 _LEADING_ORDER = re.compile(r"(?:before|prior to) ")
+_LEADING_OCCASION = re.compile(r"when(?:ever)? (?=\w+ing |you )")
 _INSTEAD = "instead of "
 _BOTH = re.compile(r",? and (?:then )?|, ")
 
@@ -49,6 +55,8 @@ def read(stance: Stance, order: Sentence, setting: Sentence | None) -> list[Clau
     order, precondition = _cut(order, _PRECONDITION)
     if setting and (leading := _LEADING_ORDER.match(setting.masked)):
         precondition = setting.part(leading.end())
+    elif setting and _CONSENT.match(order.masked) and (occasion := _LEADING_OCCASION.match(setting.masked)):
+        precondition = setting.part(occasion.end())
     elif setting and setting.masked.startswith(_INSTEAD):
         return [Clause(stance, order.text, rival=setting.text[len(_INSTEAD) :])]
     elif setting:
@@ -58,7 +66,7 @@ def read(stance: Stance, order: Sentence, setting: Sentence | None) -> list[Clau
 
 
 def without_reason(order: Sentence) -> Sentence:
-    return _cut(order, _REASON)[0]
+    return _cut(_cut(order, _REASON)[0], _AFTERTHOUGHT)[0]
 
 
 def _plain(stance: Stance, order: Sentence) -> list[Clause]:
