@@ -53,10 +53,8 @@ class TrackRecord:
         self.tried, self.failures = np.bincount(groups, tried), np.bincount(groups, failed)
         slept = snapshot.manifest.knowledge.through_seq if snapshot.manifest.knowledge else 0
         is_fresh = columns.seq.whole[rows] > slept
-        self.fresh_tried, self.fresh_failures = (
-            np.bincount(groups, tried & is_fresh),
-            np.bincount(groups, failed & is_fresh),
-        )
+        self.fresh_tried = np.bincount(groups, tried & is_fresh)
+        self.fresh_failures = np.bincount(groups, failed & is_fresh)
         self.usual_risk = float(failed.sum() / (tried.sum() + 1))
 
         # A late step gets more of any reward. Taking out what its place alone would earn leaves what the step did.
