@@ -1,6 +1,7 @@
 """Public data as events and questions. None of it is in this repository.
 
 LoCoMo: Maharana et al., snap-research/locomo, CC BY-NC 4.0.
+LongMemEval: Wu et al., MIT.
 Loghub: Zhu et al., ISSRE 2023, github.com/logpai/loghub, for research use.
 tau-bench runs: sierra-research/tau-bench (airline) and microsoft/AgentRx (retail), both MIT.
 """
@@ -60,6 +61,24 @@ def assistant_chat(name, *, actors=True):
     ]
     questions = read_jsonl(folder / f"{name}.questions.jsonl")
     return [Task(events, [(question["question"], set(question["evidence"])) for question in questions])]
+
+
+def longmemeval(data):
+    """All questions' evidence turns in one store. The file holds no other turns."""
+    lines = [line for line in read_jsonl(data / "updates" / "longmemeval.jsonl") if line["events"]]
+    questions = [(line["question"], {event["id"] for event in line["events"]}) for line in lines]
+    return Task([event for line in lines for event in line["events"]], questions)
+
+
+def facts():
+    """Short statements, each with a question, and with a decoy that resembles it and does not answer."""
+    lines = read_jsonl(Path(__file__).parent / "data" / "facts.jsonl")
+    events = [
+        {"id": f"{part}{number}", "episode": f"{part}{number}", "text": line[part], "actor": "user"}
+        for number, line in enumerate(lines)
+        for part in ("fact", "decoy")
+    ]
+    return Task(events, [(line["question"], {f"fact{number}"}) for number, line in enumerate(lines)])
 
 
 def logs(data):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Shorten = Callable[[Iterable[str]], Mapping[str, str]]
 
 _CALL, _QUOTE, _ENDING, _STEP, _LABEL = 140, 240, 120, 80, 40  # characters
+_SENTENCE = 600  # a schema ends with its remedy
 _MOST_LINKS = 3
 
 
@@ -89,7 +90,7 @@ def _call_and_passage(memory: Memory) -> tuple[str | None, str]:
     from deltacore_cli.recall import snippets
 
     if memory.snippet is None:
-        return None, memory.text if memory.kind in ("episode", "profile") else display.brief(memory.text)
+        return None, memory.text if memory.kind in ("episode", "profile") else display.brief(memory.text, _SENTENCE)
     if snippets.widened(memory.text, memory.snippet, 0) is None:
         return display.brief(memory.text, _CALL), _with_outcome(memory, memory.snippet)
     speaker = memory.actor or (memory.action if memory.snippet.startswith(snippets.CUT) else None)

@@ -1,34 +1,62 @@
 """From a page to the packet that a caller gets."""
 
-from deltacore_cli.recall import cutting, memories
+import numpy as np
+from msgspec.structs import replace
+
+from deltacore_cli.recall import cutting, matching, memories, schemas
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.events import Ranked
-from deltacore_cli.recall.packet import Packet
+from deltacore_cli.recall.matching import Judge, Verdict
+from deltacore_cli.recall.packet import Memory, Packet
 from deltacore_cli.recall.pages import Page
 from store_format.arrays import Array
 
 
-def packet(context: QueryContext, page: Page, ranked: Ranked, allowed: Array, matching_schemas: int) -> Packet:
-    query = context.query
-    counts, matching_events = cutting.counts(
-        context.view.snapshot, page.events.rows, ranked.copies, ranked.matches, allowed
-    )
-    results = [
-        *page.answers,
-        *page.others,
-        *memories.of_events(context, page.events, counts, ranked.revisions),
-        *memories.of_schemas(page.schemas, context.now, context.settings, all_events=query.include_deltas),
-    ]
+def packet(context: QueryContext, page: Page, ranked: Ranked, ranked_schemas: schemas.Ranked, allowed: Array) -> Packet:
+    query, snapshot = context.query, context.view.snapshot
+    counts, matching_events = cutting.counts(snapshot, page.events.rows, ranked.copies, ranked.matches, allowed)
+    events = memories.of_events(context, page.events, counts, ranked.revisions)
+    of_schemas = memories.of_schemas(page.schemas, context.now, context.settings, all_events=query.include_deltas)
+    results, verdict = [*page.answers, *page.others, *events, *of_schemas], None
+    if query.text:
+        results, verdict = _judged(context, page, ranked, ranked_schemas, results)
     results.sort(key=lambda memory: -memory.score)
     if query.sort == "time":
         results.sort(key=lambda memory: memory.ts.removesuffix("Z"), reverse=True)
-    total = page.other_matches + matching_schemas + (matching_events if query.wants("event") else 0)
+    total = len(page.all_others) + ranked_schemas.total + (matching_events if query.wants("event") else 0)
     return Packet(
         query=query.text,
         total_matches=total,
         count_exceeded=total > query.offset + sum(memory.count for memory in results),
         results=results,
-        answered=bool(total or results or not query.text),
+        match=verdict.match if verdict else None,
+        answered=verdict.is_answered if verdict else True,
         offset=query.offset,
         cut_short=context.budget.exceeded,
     )
+
+
+def _judged(
+    context: QueryContext, page: Page, ranked: Ranked, ranked_schemas: schemas.Ranked, results: list[Memory]
+) -> tuple[list[Memory], Verdict]:
+    """The results with their matches. The verdict rests on the best memories, so it is the same on every page."""
+    judge, ranking = Judge(context), ranked.ranking
+    is_best = np.arange(len(ranking.rows)) < (matching.JUDGED if context.query.wants("event") else 0)
+    chosen = ranking.take(is_best | np.isin(ranking.rows, page.events.rows))
+    by_row = dict(zip(chosen.rows.tolist(), judge.of_events(chosen, ranked.revisions), strict=True))
+
+    def of_memory(memory: Memory) -> float:
+        return judge.of_text(memory.text, memory.factors) if memory.match is None else memory.match
+
+    best_events, best_schemas = ranking.take(is_best), ranked_schemas.best[: matching.JUDGED]
+    judged = [(by_row[row], score) for row, score in zip(best_events.rows.tolist(), best_events.scores, strict=True)]
+    judged += [(judge.of_text(match.entry.schema.text, match.factors), match.score) for match in best_schemas]
+    judged += [(of_memory(memory), memory.score) for memory in page.all_others[: matching.JUDGED]]
+    verdict = Verdict.of(context, judged)
+
+    rows = iter(page.events.rows.tolist())
+    matches = [by_row[next(rows)] if memory.kind == "event" else of_memory(memory) for memory in results]
+    return [
+        replace(memory, match=match, weak=verdict.is_padding(match, memory.score, memory.factors))
+        for memory, match in zip(results, matches, strict=True)
+    ], verdict

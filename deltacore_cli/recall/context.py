@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 
+import numpy as np
 from msgspec import Struct
 
 from deltacore_cli.core.repositories import Repository
@@ -15,6 +16,12 @@ from deltacore_cli.recall.recipe import Recipe
 from deltacore_cli.recall.relevance import Relevance, SearchText
 from deltacore_cli.recall.snippets import Finder
 from store_format.arrays import Array
+from store_format.events import Event
+
+_SHOWN = (
+    *("seq", "id", "project", "user", "raw_text", "action", "args", "outcome", "repo", "branch", "tags", "context"),
+    *("ts", "result", "episode", "entity", "state", "actor", "agent", "source", "confidence", "trust", "causes"),
+)
 
 
 class QueryContext(Struct, frozen=True, dict=True):
@@ -43,6 +50,18 @@ class QueryContext(Struct, frozen=True, dict=True):
     @cached_property
     def snippets(self) -> Finder:
         return Finder(self.relevance.bm25.rarities if self.asked.text else {})
+
+    def events(self, rows: Array) -> list[Event]:
+        """With the fields that results show. Several stages read the same few, and each is decoded once."""
+        unread = [row for row in rows.tolist() if row not in self._read]
+        self._read.update(
+            zip(unread, self.view.snapshot.partial_events(np.array(unread, np.int64), _SHOWN), strict=True)
+        )
+        return [self._read[row] for row in rows.tolist()]
+
+    @cached_property
+    def _read(self) -> dict[int, Event]:
+        return {}
 
     def relevance_to(self, text: SearchText) -> Relevance:
         return Relevance(self.view, text, self.settings.recall, self.recipe)

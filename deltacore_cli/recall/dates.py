@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -21,7 +21,7 @@ from store_format.arrays import Array
 _FADE_AFTER, _FADE_BEFORE = 7 * DAY, 2 * DAY
 _BRIEF = 8 * DAY
 _OUTSIDE = 0.45  # the closeness just outside a period, or in its doubtful part
-_OUTSIDE_EMPTY = 0.8  # where the period itself has no event
+_OUTSIDE_EMPTY = 0.8  # where a date has no event of its own, as dates are often a little off
 _EARLIER_YEAR = 0.7  # of a date without a year, where a later year has events too
 _VAGUER = 0.6  # of an event that speaks of a longer time than is asked about
 _SURELY_BESIDE = 14  # days, of all those before or after a date
@@ -31,11 +31,9 @@ _MOST_PERIODS = 64
 _MOST_READ = 40  # events, for their words of time
 _LONGEST_READ = 600  # terms
 
-_PAST = r"\b(?:did|was|were|had|happened)\b"
+_PAST = r"\b(?:did|was|were|had|happened|(?:have|has) (?:i|we|you))\b"
+_PLAN = r"\b(?:should|can|could|shall|will|would|going to|suggest|recommend|want|need|plans?|ideas?)\b"
 _RELATION = r"\b(since|before|until|prior to|after|between|from) (?:the )?$"
-_ASKS_WHEN = re.compile(
-    r"^\W*(?:when|since when)\b|\bhow long (?:ago|ha[sd]|have|did|was)\b|\b(?:what|which) (?:date|day|month|year)\b", re.IGNORECASE
-)
 _TIME_WORDS = "yesterday today tonight tomorrow ago last next week weekend month year recently summer winter"
 
 Period = tuple[int, int]
@@ -56,20 +54,38 @@ class When(Struct, frozen=True):
     calendar: Calendar = Calendar()
     subject: str = ""  # the question without its words of time
     literal: str = ""  # without those alone that mean another day each day, and so are no keywords
+    tense: Literal["past", "plan"] | None = None
 
     @classmethod
     def of(cls, text: str, calendar: Calendar, now: int) -> "When":
         today = calendar.local(now).date()
         named = [mention for mention in days.mentions(text, today) if not _is_a_name(text, mention)]
         meanings = list(_meanings(text.lower(), named, calendar, today))[:_MOST_PERIODS]
+        tense: Literal["past", "plan"] | None = None
         if meanings and re.search(_PAST, text.lower()):
-            meanings = [meaning for meaning in meanings if meaning.start <= now] or meanings
+            tense, meanings = "past", [meaning for meaning in meanings if meaning.start <= now] or meanings
+        elif any(meaning.stop > now for meaning in meanings[:2]) and re.search(_PLAN, text.lower()):
+            tense = "plan"
         relative = [mention for mention in named if mention.is_relative]
-        return cls(meanings, calendar, _without(text, named), _without(text, relative))
+        return cls(meanings, calendar, _without(text, named), _without(text, relative), tense)
 
     @property
     def periods(self) -> list[Period]:
         return [(meaning.start, meaning.stop) for meaning in self.meanings]
+
+    @property
+    def is_binding(self) -> bool:
+        """ "What should I cook tonight?" is not about today's events."""
+        return bool(self.meanings) and self.tense != "plan"
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether no event of another time will do."""
+        return self.tense == "past" and self.is_brief
+
+    @property
+    def is_relative(self) -> bool:
+        return self.literal == self.subject
 
     @property
     def is_brief(self) -> bool:
@@ -85,7 +101,7 @@ class When(Struct, frozen=True):
         """One for an event of that time, or that speaks of it. Only the likeliest events' words are read."""
         if not self.meanings:
             return np.zeros(len(rows))
-        near = self._by_time(view.columns.ts[rows])
+        near = self._by_time(view.columns.ts[rows]) if self.is_binding else np.zeros(len(rows))
         telling = np.flatnonzero(view.derived(_tells_of_time)[rows] & (near < 1))
         best, nearest = (selection.best(order[telling], _MOST_READ // 2) for order in (scores, near))
         read = telling[np.union1d(best, nearest)]
@@ -98,7 +114,7 @@ class When(Struct, frozen=True):
         for meaning in self.meanings:
             gaps = np.maximum((meaning.start - times) / _FADE_BEFORE, (times - meaning.stop) / _FADE_AFTER)
             inside = (times >= meaning.sure_start) & (times < meaning.sure_stop)
-            outside = _OUTSIDE if inside.any() else _OUTSIDE_EMPTY
+            outside = _OUTSIDE if inside.any() or self.is_relative else _OUTSIDE_EMPTY
             closeness = np.where(inside, 1, outside * np.exp(-gaps.clip(0, 50)))
             near = np.maximum(near, closeness * (_EARLIER_YEAR if meaning.is_fallback and is_found else 1))
             is_found |= bool(inside.any())
@@ -115,10 +131,6 @@ class When(Struct, frozen=True):
                         is_precise = 8 * shared >= stop - start
                         closeness = max(closeness, 1 if is_precise else _VAGUER)
         return closeness
-
-
-def asks_when(text: str) -> bool:
-    return bool(_ASKS_WHEN.search(text))
 
 
 def tell_of_time(view: View, rows: Array) -> Array:

@@ -29,7 +29,7 @@ class OtherHalf(NamedTuple):
     question: Said | None = None
 
 
-def other_halves(context: QueryContext, rows: Array, fields: tuple[str, ...]) -> dict[int, OtherHalf]:
+def other_halves(context: QueryContext, rows: Array) -> dict[int, OtherHalf]:
     """For those of the rows that are a request or the answer that closed it. The reply to a remark is no answer."""
     view = context.view
     said = rows[turns.are_turns(view, rows)]
@@ -42,7 +42,7 @@ def other_halves(context: QueryContext, rows: Array, fields: tuple[str, ...]) ->
         other_row = answer_row if row == request_row else request_row
         if view.admissions.trusted[other_row] < view.admissions.trusted[row] or view.admissions.rejected[other_row]:
             continue  # it would be quoted without its flags
-        request, answer = view.snapshot.partial_events(np.array([request_row, answer_row]), fields)
+        request, answer = context.events(np.array([request_row, answer_row]))
         if not (_asks(request.text) or _took_work(context, request_row, answer_row)):
             continue
         if row == request_row:

@@ -1,5 +1,6 @@
 """BM25 over stemmed terms. Its statistics come from the visible events, whichever segments they lie in."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,8 @@ class Keywords:
         self._wanted = wanted
         self._rarity = np.log1p((len(view.rows) - holders + 0.5) / (holders + 0.5))
         self._mean_length = view.derived(_mean_length)
+        self.total_length = self._mean_length * len(view.rows)
+        self.unknown = list(compress(wanted.names, holders == 0))  # the terms that no event has
         parts = self._parts(hits, lengths)
         # For every row: zero if it is hidden, or holds no term of the query.
         self.scores = np.bincount(hits.rows, parts, len(lengths))

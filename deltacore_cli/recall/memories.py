@@ -24,10 +24,6 @@ from store_format.knowledge import Schema
 OBSERVE_AGAIN = "this may no longer hold; observe it again"
 
 _LATEST_EVENTS = 3  # of a schema, unless all are asked for
-_SHOWN = (
-    *("id", "project", "user", "raw_text", "action", "args", "outcome", "repo", "branch"),
-    *("ts", "result", "episode", "entity", "actor", "agent", "source", "confidence", "trust", "causes"),
-)
 
 
 def of_events(
@@ -37,10 +33,10 @@ def of_events(
     believed, contradicted = beliefs.confidence_in(view, rows, now, settings.beliefs)
     utilities = credit.utility(view.snapshot, context.credits, rows, now, settings.credit)
     resolutions = _resolutions(context, rows)
-    halves = dialogue.other_halves(context, rows, _SHOWN) if context.query.text else {}
+    halves = dialogue.other_halves(context, rows) if context.query.text else {}
     cosines = similarity.cosines(view.snapshot, context.asked.vector, rows)
     memories = []
-    for position, event in enumerate(view.snapshot.partial_events(rows, _SHOWN)):
+    for position, event in enumerate(context.events(rows)):
         row, factors = int(rows[position]), ranking.factors_at(position)
         stale, status = bool(believed[position] < settings.beliefs.stale_below), view.verdicts.status(event)
         revision = revisions.get(row, Revision())
@@ -168,6 +164,7 @@ def _particulars(schema: Schema, tier: str) -> SchemaParticulars:
         success_rate=round(schema.successes / tried, 6) if tried else None,
         parts=list(schema.parts),
         tier=tier,
+        worth=schema.worth,
     )
 
 

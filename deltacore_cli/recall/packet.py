@@ -26,6 +26,7 @@ class SchemaParticulars(TypedDict):
     success_rate: float | None
     parts: list[str]
     tier: str
+    worth: float  # how much it tells; 0 if only that a tool works
 
 
 class RuleParticulars(TypedDict):

@@ -22,8 +22,7 @@ class Page(Struct, frozen=True):
     others: list[Memory]
     events: Ranking
     schemas: list[Match]
-    is_answered: bool  # whether any page has such an answer
-    other_matches: int  # on all pages, of what is neither an event nor a schema
+    all_others: list[Memory]  # the answers and the others of all pages, best first
 
 
 def of(context: QueryContext, answers: list[Memory], others: list[Memory], cut: Cut) -> Page:
@@ -45,8 +44,7 @@ def of(context: QueryContext, answers: list[Memory], others: list[Memory], cut: 
         others=list(compress(others, of_others)),
         events=cut.events.take(of_events),
         schemas=list(compress(cut.schemas, of_schemas)),
-        is_answered=bool(answers),
-        other_matches=len(answers) + len(others),
+        all_others=[*answers, *sorted(others, key=lambda memory: -memory.score)],
     )
 
 

@@ -44,7 +44,8 @@ def unrepeated(memories: Sequence[Memory]) -> list[Memory]:
         if (memory.user, memory.id) in quoted:
             continue
         is_told = memory.answer and (memory.user, memory.answer.id) in kept
-        kept[memory.user, memory.id] = replace(memory, answer=None) if is_told else memory
+        untold = [said for said in memory.history if (memory.user, said.id) not in kept]
+        kept[memory.user, memory.id] = replace(memory, answer=None if is_told else memory.answer, history=untold)
         quotes = filter(None, (*memory.history[:_HISTORY], memory.answer))
         quoted.update((memory.user, said.id) for said in quotes)
     return list(kept.values())

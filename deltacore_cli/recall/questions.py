@@ -1,20 +1,66 @@
-"""What a question is about."""
+"""What a question is about, and what kind of answer it asks for. The forms are English ones."""
 
+import re
 from functools import cache
+from typing import Literal
 
 from store_format import terms
 
+Wanted = Literal["time", "number", "name"]
+
+_LONGEST = 2000  # characters
 # Words of asking. An answer has no need of them.
 _ASKING = """
     happen go went gone going up done got get thing things anything something everything else tell told say said
     mention remind remember recall know knew show give please us all ever again kind type sort many much often
     just really exactly current currently now still these days recently lately one use used like also into
 """
+_OPENINGS = frozenset(terms.words("what which who whom whose where when why how is are was were do does did am can"))
+_WANTED: dict[Wanted, str] = {
+    "time": r"^\W*(?:since )?when\b|\bhow long (?:ago|ha[sd]|have|did|was)\b|\b(?:what|which) (?:date|day|month|year)\b",
+    "number": r"\bhow (?:many|much|old|long|often)\b|\bnumber\b|\bwhat time\b",
+    "name": r"^\W*(?:who|where|which)\b|\b(?:names?|called)\b",
+}
+_COUNTS = "one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred thousand"
+_AMOUNTS = frozenset(terms.words(f"{_COUNTS} once twice half dozen few couple first second third no none"))
+_TIMES = (
+    r"\d|(?i:day\b|night|morning|noon|evening|morrow|week|month|year|hour|minute|\b(?:ago|last|next|recently|just)\b)"
+)
+_PROPER = r"(?<=[\w,] )[\"']?([A-Z][\w-]+)"
 
 
 def topic(text: str) -> list[str]:
     """Its terms, but for those of asking."""
-    return [term for term in dict.fromkeys(terms.terms(text[:2000])) if term not in _asking()]
+    return [term for term in dict.fromkeys(terms.terms(text[:_LONGEST])) if term not in _asking()]
+
+
+def is_question(text: str) -> bool:
+    """Or else it is some keywords, a request or a remark."""
+    words = terms.words(text[:_LONGEST])
+    return text.rstrip().endswith("?") or (bool(words) and words[0] in _OPENINGS)
+
+
+def wanted(text: str) -> Wanted | None:
+    lowered = text[:_LONGEST].lower()
+    return next((kind for kind, form in _WANTED.items() if re.search(form, lowered)), None)
+
+
+def names(text: str) -> list[str]:
+    """Proper names, and whatever has a digit, such as a code."""
+    return [*re.findall(_PROPER, text[:_LONGEST]), *identifiers(text)]
+
+
+def identifiers(text: str) -> list[str]:
+    return [word for word in text[:_LONGEST].split() if any(map(str.isdigit, word))]
+
+
+def could_give(passage: str, kind: Wanted, question: str) -> bool:
+    """Whether the passage holds anything of the kind that is wanted."""
+    if kind == "name":
+        return any(name not in question for name in re.findall(_PROPER, passage))
+    if kind == "time" and re.search(_TIMES, passage):
+        return True
+    return bool(re.search(r"\d", passage)) or not _AMOUNTS.isdisjoint(terms.words(passage))
 
 
 @cache

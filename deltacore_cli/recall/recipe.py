@@ -1,6 +1,7 @@
 """What each feature of a memory is worth. Scores are in standard deviations of relevance."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -15,6 +16,72 @@ SCHEMA_LINK_SHARE = 0.5  # of the gap up to the best schema, for those that are 
 STATUS_GAINS = {"validated": 1.0, "disputed": -2.0}
 CONTEXT_LOSS = 15  # for a memory to which the context gives no access; one that merely loses gives up a sixth of it
 RERANKER = 0.5
+
+
+class Signs(NamedTuple):
+    """That a passage answers a question, or their weights. The cosine of a single statement is not watered down, so it weighs more."""
+
+    always: float
+    cosine: float
+    relevance: float
+    lent: float
+    coverage: float  # the share of the question's subject that it holds, by rarity
+    missing_names: float  # the share of the question's names and codes that it lacks
+    missing_kind: float  # it has no number, time or name, though one is asked for
+    other_time: float
+    other_speaker: float
+    named_speaker: float  # a name that both have makes them seem alike
+    store_size: float  # the more events, the likelier is a chance resemblance
+    statement: float  # one for a single short statement, and zero for a paragraph
+    statement_cosine: float
+    statement_missing_names: float
+    statement_missing_kind: float
+    statement_other_thing: float  # it speaks of a phone number, where the question is about a passport number
+
+
+# Log odds, fitted by `python -m benchmarks.answerable DATA --fit`.
+SIGNS = Signs(
+    always=-0.52,
+    cosine=2.93,
+    relevance=0.46,
+    lent=0.64,
+    coverage=1.34,
+    missing_names=-1.47,
+    missing_kind=-0.14,
+    other_time=-0.8,
+    other_speaker=-0.7,
+    named_speaker=-0.88,
+    store_size=-0.15,
+    statement=-3.61,
+    statement_cosine=5.96,
+    statement_missing_names=-3.31,
+    statement_missing_kind=-1.19,
+    statement_other_thing=-1.46,
+)
+SIGNS_WITHOUT_VECTORS = Signs(
+    always=0.93,
+    cosine=0.0,
+    relevance=0.58,
+    lent=0.23,
+    coverage=1.74,
+    missing_names=-1.28,
+    missing_kind=-0.42,
+    other_time=-0.62,
+    other_speaker=-0.33,
+    named_speaker=-0.52,
+    store_size=-0.3,
+    statement=-0.69,
+    statement_cosine=0.0,
+    statement_missing_names=-2.4,
+    statement_missing_kind=-0.87,
+    statement_other_thing=-1.27,
+)
+# These are set by judgement.
+VAST = -1.0  # in a store of very many words, where something resembles any question
+UNKNOWN = -5.0  # there, for the share of the subject that is nowhere in it
+NO_SIGN = -2.0  # for a passage with no word of the subject, no likeness to it, and no match beside it
+LOOKUP = 0.7  # for what is no question, such as keywords
+OTHER_DAY = -3.0  # for an event of another time, where the question is what happened on certain days
 
 
 class Recipe(Struct, frozen=True):

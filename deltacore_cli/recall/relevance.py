@@ -78,7 +78,9 @@ class Relevance:
         self.bm25 = Keywords(view, asked.terms)
         self._keywords = self.bm25.scores if recipe.keywords else np.zeros(len(view.snapshot))
         mean, spread = (self.bm25.mean, self.bm25.spread) if recipe.keywords else (0, 0)
-        self._keyword_scale = Scale(mean * len(view.rows) / (len(view.rows) + _UNRELATED_EVENTS), max(spread, _LEAST_KEYWORD_SPREAD))
+        self._keyword_scale = Scale(
+            mean * len(view.rows) / (len(view.rows) + _UNRELATED_EVENTS), max(spread, _LEAST_KEYWORD_SPREAD)
+        )
         sample = similarity.nearest(None if asked.vector is None else view.derived(_sample), asked.vector, _SAMPLE)
         self._cosine_scale = _cosine_scale(sample[~np.isnan(sample)])
 
@@ -91,7 +93,7 @@ class Relevance:
 
         # The best lend to their neighbours, which join the shortlist.
         lenders = shortlist[
-            selection.best(Ranking(shortlist, self._direct(shortlist, cosines)).scores, settings.candidates)
+            selection.best(Ranking(shortlist, self.direct(shortlist, cosines)).scores, settings.candidates)
         ]
         around = surroundings.neighbours(view, lenders)
         beside = arrays.distinct(np.concatenate(list(around.values())))
@@ -100,7 +102,7 @@ class Relevance:
         order = np.argsort(rows)
         rows, cosines = rows[order], cosines[order]
 
-        factors = self._direct(rows, cosines)
+        factors = self.direct(rows, cosines)
         direct = Ranking(rows, factors).scores
         episodes = view.snapshot.episodes(rows)
         # A long text says enough to be found by itself.
@@ -110,7 +112,7 @@ class Relevance:
         factors["actor"] = recipe.actor * turns.by_named_actor(view, rows, self.asked.text)
         closeness = self.asked.when.closeness(view, rows, direct)
         factors["date"] = recipe.date * closeness
-        if dates.asks_when(self.asked.text):
+        if questions.wanted(self.asked.text) == "time":
             factors["date"] += recipe.when * dates.tell_of_time(view, rows)
         factors["length"] = recipe.length * turns.substance(view, rows)
 
@@ -129,7 +131,7 @@ class Relevance:
 
     def alone(self, rows: Array) -> dict[str, Array]:
         """The factors of any rows, without their surroundings."""
-        return self._direct(rows, self._cosines(rows))
+        return self.direct(rows, self._cosines(rows))
 
     def factors(self, cosines: Array, bm25: Array) -> dict[str, Array]:
         embedded = ~np.isnan(cosines)
@@ -140,10 +142,14 @@ class Relevance:
             "keywords": weights * self._keyword_scale(bm25),
         }
 
+    def cosine_of(self, factor: float) -> float:
+        """The cosine that gave this factor `vectors`."""
+        return self._cosine_scale.mean + self._cosine_scale.spread * factor / (self._recipe.vectors or 1)
+
     def _asks_about_a_time(self) -> bool:
         """Then its events match, whatever their words. A long time says too little, unless it is all that is said."""
         when = self.asked.when
-        return bool(when.meanings) and (when.is_brief or not questions.topic(when.subject))
+        return when.is_binding and (when.is_brief or not questions.topic(when.subject))
 
     def _shortlist(self, allowed: Array, wanted: int) -> Array:
         """The rows worth an exact look: the best by keywords, by a rough cosine, and within any period asked about."""
@@ -166,7 +172,7 @@ class Relevance:
     def _cosines(self, rows: Array) -> Array:
         return similarity.cosines(self._view.snapshot, self.asked.vector, rows)
 
-    def _direct(self, rows: Array, cosines: Array) -> dict[str, Array]:
+    def direct(self, rows: Array, cosines: Array) -> dict[str, Array]:
         return self.factors(cosines, self._keywords[rows])
 
 

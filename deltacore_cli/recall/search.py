@@ -56,24 +56,24 @@ def search(workspace: Workspace, query: Query, *, noted: bool = True) -> Packet:
 def consult(workspace: Workspace, query: Query, among: Callable[[View], Array] | None = None) -> tuple[Packet, Use]:
     """The answer, and the use that it would count as. `among` gives a mask, as one more filter."""
     started = time.perf_counter()
-    context, use = _prepare(workspace, query)
+    context, use = prepare(workspace, query)
     labelled = filters.by_label(context)
     if among:
         labelled &= among(context.view)
     allowed = filters.by_quality(context, labelled)
     ranked = _ranked_events(workspace, context, allowed)
-    answers = _direct_answers(context, allowed, ranked)
-    ranked = replace(ranked, ranking=_beside(context, answers, ranked.ranking))
-    ranked_schemas = schemas.rank(context, labelled, ranked)
-    cut = cutting.cut(context, ranked.ranking, [] if _has_episodes(answers) else ranked_schemas.best)
+    answers = _direct_answers(context, allowed)
+    ranked = _beside(context, answers, ranked)
+    ranked_schemas = schemas.Ranked([], 0) if _has_episodes(answers) else schemas.rank(context, labelled, ranked)
+    cut = cutting.cut(context, ranked.ranking, ranked_schemas.best)
     page = pages.of(context, answers, _others(context, allowed, ranked.ranking, answers), cut)
-    packet = assembly.packet(context, page, ranked, allowed, ranked_schemas.total)
+    packet = assembly.packet(context, page, ranked, ranked_schemas, allowed)
 
     elapsed = round((time.perf_counter() - started) * 1e6)
     return packet, use._replace(microseconds=elapsed, seqs=_recalled(context, page) if query.text else [])
 
 
-def _prepare(workspace: Workspace, query: Query) -> tuple[QueryContext, Use]:
+def prepare(workspace: Workspace, query: Query) -> tuple[QueryContext, Use]:
     settings, now, text = workspace.settings, workspace.now(), query.text or ""
     period = query.period(settings.calendar, now)
     view = workspace.view(period.as_of, superseded=query.include_superseded, tainted=query.include_tainted, narrow=True)
@@ -122,7 +122,7 @@ def _ranked_events(workspace: Workspace, context: QueryContext, allowed: Array) 
     return replace(ranked, ranking=updated.ranking, copies=folded.copies, revisions=updated.revisions)
 
 
-def _direct_answers(context: QueryContext, allowed: Array, ranked: events.Ranked) -> list[Memory]:
+def _direct_answers(context: QueryContext, allowed: Array) -> list[Memory]:
     """What the form of the question calls for: episodes, a part of the profile, or the rules that apply."""
     query = context.query
     if not query.text:
@@ -131,22 +131,24 @@ def _direct_answers(context: QueryContext, allowed: Array, ranked: events.Ranked
         from deltacore_cli.recall import episodes
 
         return episodes.of_the_activity(context, allowed)
-    best_score = float(ranked.ranking.scores[:1].sum())
     return [
         *rules.applicable(context),
-        *(profiles.answer(context, best_score) if query.wants("profile") else []),
+        *(profiles.answer(context) if query.wants("profile") else []),
     ]
 
 
-def _beside(context: QueryContext, answers: list[Memory], ranking: Ranking) -> Ranking:
+def _beside(context: QueryContext, answers: list[Memory], ranked: events.Ranked) -> events.Ranked:
     """The events that add to the direct answers: not those that a rule quotes, nor those that only share "doing"."""
-    if _has_episodes(answers):
-        return ranking.take(context.asked.when.holds(context.view.columns.ts[ranking.rows]))
+    view = context.view
     quoting = (memory for memory in answers if memory.rule and memory.rule["origin"] != "learned")
-    if quoted := [id for memory in quoting for id in memory.provenance]:
-        rows = references.rows_by_id(context.view.snapshot, context.view.scope.project, quoted)
-        return ranking.take(~np.isin(ranking.rows, rows))
-    return ranking
+    if _has_episodes(answers):
+        is_kept = view.columns.ts.test(context.asked.when.holds)
+    elif quoted := [id for memory in quoting for id in memory.provenance]:
+        is_kept = np.ones(len(view.snapshot), bool)
+        is_kept[references.rows_by_id(view.snapshot, view.scope.project, quoted)] = False
+    else:
+        return ranked
+    return replace(ranked, ranking=ranked.ranking.take(is_kept[ranked.ranking.rows]), matches=ranked.matches & is_kept)
 
 
 def _has_episodes(answers: list[Memory]) -> bool:

@@ -32,17 +32,20 @@ class Finder:
         # A stem's last letter may be none of the word's: "studi" of "study".
         self._openings = [(term[:-1] if len(term) > 3 else term, rarity) for term, rarity in rarities.items()]
         self._analyse = cache(terms.analyser())
+        self._snippets: dict[int, str] = {}
 
     def of_event(self, event: Event) -> str:
         """From what it says, unless its outcome or its result matches better."""
-        parts = filter(None, (event.text, event.outcome, words(event.result)))
-        return max(map(self.passage, parts), key=lambda passage: passage.weight, default=Passage("", 0)).text
+        if event.seq not in self._snippets:
+            passages = map(self.passage, filter(None, (event.text, event.outcome, words(event.result))))
+            self._snippets[event.seq] = max(passages, key=lambda passage: passage.weight, default=Passage("", 0)).text
+        return self._snippets[event.seq]
 
     def passage(self, text: str) -> Passage:
         """The opening, if no word of the question is there."""
         text = _LINE_NUMBER.sub("", plain(text[:_MOST_CHARACTERS]))
         if len(text) <= ROOM:
-            return Passage(flat(text), self._weight(self._terms(text)))
+            return Passage(flat(text), self._weight(self.terms(text)))
         sentences = _sentences(text if self._rarities else text[: 8 * ROOM])
         spans = [self._span(sentences, start) for start in self._likeliest(sentences)]
         if not spans:
@@ -66,13 +69,11 @@ class Finder:
         stop, length = start + 1, len(sentences[start])
         while stop < len(sentences) and (length := length + 1 + len(sentences[stop])) <= ROOM:
             stop += 1
-        leading = self._terms(sentences[start])
-        following = self._terms(" ".join(sentences[start + 1 : stop])) - leading
+        leading = self.terms(sentences[start])
+        following = self.terms(" ".join(sentences[start + 1 : stop])) - leading
         return self._weight(leading) + _FOLLOWING * self._weight(following), start, stop
 
-    def _terms(self, text: str) -> set[str]:
-        if not self._rarities:
-            return set()
+    def terms(self, text: str) -> set[str]:
         return {term for token in text.split() for term in self._analyse(token)}
 
     def _weight(self, present: set[str]) -> float:

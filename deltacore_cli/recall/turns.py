@@ -1,6 +1,7 @@
 """What holds for turns of a conversation: events with an actor and no action."""
 
 import re
+from itertools import compress
 
 import numpy as np
 
@@ -17,6 +18,7 @@ _ROLES = {
 }
 _COMMON_NOUNS = {"user", "human", "assistant", "ai", "model", "system", "tool", "agent"}
 _SAMPLE = 4096
+_LONGEST = 2000  # characters
 
 
 def are_turns(view: View, rows: Array) -> Array:
@@ -26,12 +28,34 @@ def are_turns(view: View, rows: Array) -> Array:
 
 def by_named_actor(view: View, rows: Array, text: str) -> Array:
     """For each row, whether the text names its actor, by name or by role."""
-    words = terms.words(text[:2000])
-    names = {" ".join(words[start : start + size]) for size in (1, 2, 3) for start in range(len(words))}
-    names -= _COMMON_NOUNS | terms.STOP_WORDS
+    return arrays.among(view.columns.actor[rows], _named_keys(text))
+
+
+def by_another_than_named(view: View, rows: Array, text: str) -> Array:
+    """For each row, whether it is a turn of someone else than the speaker that the text names."""
+    if not arrays.among(view.derived(_usual_lengths)[0], _named_keys(text)).any():
+        return np.zeros(len(rows), bool)
+    mask: Array = are_turns(view, rows) & ~by_named_actor(view, rows, text)
+    return mask
+
+
+def named_speakers(view: View, text: str) -> list[str]:
+    """The actors that the text calls by their names."""
+    names = sorted(_phrases(terms.words(text[:_LONGEST])))
+    return list(compress(names, arrays.among(keys(names), view.derived(_usual_lengths)[0])))
+
+
+def _named_keys(text: str) -> Array:
+    words = terms.words(text[:_LONGEST])
     said = _ASKING.sub("", " ".join(words))
-    names.update(role for pattern, roles in _ROLES.items() if re.search(pattern, said) for role in roles)
-    return arrays.among(view.columns.actor[rows], keys(names))
+    roles = {role for pattern, roles in _ROLES.items() if re.search(pattern, said) for role in roles}
+    return keys(_phrases(words) | roles)
+
+
+def _phrases(words: list[str]) -> set[str]:
+    """Those that could be a name."""
+    phrases = {" ".join(words[start : start + size]) for size in (1, 2, 3) for start in range(len(words))}
+    return phrases - _COMMON_NOUNS - terms.STOP_WORDS
 
 
 def substance(view: View, rows: Array) -> Array:

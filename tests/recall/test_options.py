@@ -19,7 +19,8 @@ def stocked(memory):
                 "tags": ["x", "y"],
             },
             {"id": "b", "text": "job two", "ts": "2025-03-05T10:00", "action": "run", "exit_code": 1, "tags": "x"},
-            {"id": "c", "text": "job three", "ts": "2025-03-14T10:00", "episode": "e", "agent": "p", "confidence": 0.3},
+            {"id": "c", "text": "job three", "ts": "2025-03-14T10:00", "episode": "e", "agent": "p", "confidence": 0.3}
+            | {"actor": "Ann Lee", "source": "cron", "tags": "z"},
         ]
     )
     return memory
@@ -43,6 +44,11 @@ def stocked(memory):
         ({"outcome": "failure"}, "b"),
         ({"tag": "x"}, "ab"),
         ({"tag": ["x", "y"]}, "a"),
+        ({"any_tag": ["y", "z"]}, "ac"),
+        ({"any_tag": ["y", "z"], "tag": "x"}, "a"),
+        ({"actor": "ann LEE"}, "c"),
+        ({"source": "cron"}, "c"),
+        ({"outcome": "FAILURE", "kind": "Event", "sort": "TIME"}, "b"),
         ({"from_agent": ["p", "q"]}, "c"),
         ({"min_confidence": 0.3}, "abc"),
         ({"min_confidence": 0.5}, "ab"),
@@ -79,6 +85,7 @@ def test_k_results_whenever_k_match(memory):
     [
         {"k": 0},
         {"k": 1.5},
+        {"offset": -1},
         {"since": "whenever"},
         {"outcome": "maybe"},
         {"min_confidence": float("nan")},

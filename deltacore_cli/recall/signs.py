@@ -1,0 +1,100 @@
+"""The signs that a passage answers a question. None is relative to the other results, so they compare across answers."""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+from deltacore_cli.recall import questions, turns
+from deltacore_cli.recall.context import QueryContext
+from deltacore_cli.recall.recipe import Signs
+from store_format import terms
+
+_USUAL_FLOOR = 0.25  # `recall.min_similarity` for the model that the weights were fitted to
+_STATEMENT, _PARAGRAPH = 8, 18  # terms
+_MODEST, _VAST = 50_000, 1_000_000  # terms in a store
+_KINDS = ("number", "name", "call")  # stems that say what kind of answer is wanted, and not of what
+_TERM, _LONGEST = 5, 2000  # characters
+_LARGEST_STORE = 2000  # events; beyond it, scores grow as fast as the chance of an accident
+
+
+class Passage(NamedTuple):
+    text: str
+    cosine: float  # NaN if it or the question has no vector
+    relevance: float  # by vectors and keywords
+    lent: float = 0.0  # by the events around it
+    closeness: float = 1.0  # to the time that is asked about
+    is_by_another: bool = False  # than the speaker that the question names
+
+
+class Question:
+    """What all passages are held against."""
+
+    def __init__(self, context: QueryContext) -> None:
+        asked, self._context = context.asked, context
+        self._speakers = {term for name in turns.named_speakers(context.view, asked.text) for term in terms.terms(name)}
+        rarities = context.relevance.bm25.rarities
+        topic = [term for term in questions.topic(asked.when.subject) if term not in self._speakers]
+        specific = [term for term in topic if term not in _KINDS] or topic
+        self.rarities = {term: rarities[term] for term in specific if term in rarities}
+        names = (set(terms.terms(name)) - self._speakers for name in questions.names(asked.when.subject))
+        self._names = [name for name in names if name]
+        codes = {term for code in questions.identifiers(asked.when.subject) for term in terms.terms(code)}
+        self.is_about_a_code = bool(codes) and codes >= set(self.rarities)
+        self._pairs = [pair for pair in self._neighbours(asked.when.subject) if set(pair) <= set(topic)]
+        self._wanted = questions.wanted(asked.text)
+
+    @property
+    def vastness(self) -> float:
+        """From zero for a store of a few conversations to one for a store of a million words."""
+        size = math.log(max(self._context.relevance.bm25.total_length, 1) / _MODEST) / math.log(_VAST / _MODEST)
+        return min(max(size, 0), 1)
+
+    @property
+    def unknown_share(self) -> float:
+        """Of its subject, by rarity: the words that no event has."""
+        unknown = self._context.relevance.bm25.unknown
+        return sum(self.rarities.get(term, 0) for term in unknown) / (sum(self.rarities.values()) or 1)
+
+    def signs(self, passage: Passage) -> Signs:
+        context = self._context
+        present = context.snippets.terms(passage.text)
+        shared = [rarity for term, rarity in self.rarities.items() if term in present]
+        floor = min(context.settings.recall.min_similarity, 0.99)
+        cosine = 0.0 if math.isnan(passage.cosine) else 1 - (1 - passage.cosine) * (1 - _USUAL_FLOOR) / (1 - floor)
+        missing_names = sum(not name <= present for name in self._names) / max(len(self._names), 1)
+        missing_kind = bool(self._wanted and not questions.could_give(passage.text, self._wanted, context.asked.text))
+        length = min(len(present), len(passage.text) / _TERM)  # without spaces, every character gives two terms
+        brevity = min(max((_PARAGRAPH - length) / (_PARAGRAPH - _STATEMENT), 0), 1)
+        statement = 0 if self._speakers else brevity
+        return Signs(
+            always=1,
+            cosine=cosine,
+            relevance=math.log1p(max(passage.relevance, 0)),
+            lent=passage.lent,
+            coverage=sum(shared) / sum(self.rarities.values()) if self.rarities else 1,
+            missing_names=missing_names,
+            missing_kind=missing_kind,
+            other_time=1 - passage.closeness,
+            other_speaker=passage.is_by_another,
+            named_speaker=bool(self._speakers),
+            store_size=math.log(min(max(len(context.view.rows), 1), _LARGEST_STORE)),
+            statement=statement,
+            statement_cosine=statement * cosine,
+            statement_missing_names=statement * missing_names,
+            statement_missing_kind=statement * missing_kind,
+            statement_other_thing=statement and statement * self._is_about_another_thing(passage.text, present),
+        )
+
+    def _is_about_another_thing(self, text: str, present: set[str]) -> bool:
+        """Whether it lacks one word of a phrase in the question, and has another word in its place."""
+        pairs = self._neighbours(text)
+        firsts, seconds = {first for first, _ in pairs}, {second for _, second in pairs}
+        return any(
+            (first not in present and second in seconds) or (second not in present and first in firsts)
+            for first, second in self._pairs
+        )
+
+    def _neighbours(self, text: str) -> list[tuple[str, str]]:
+        """The terms of words that follow each other, with no small word between."""
+        words = (self._context.snippets.terms(word) for word in terms.words(text[:_LONGEST]) if word != "s")
+        return [(min(first), min(second)) for first, second in pairwise(words) if first and second]
