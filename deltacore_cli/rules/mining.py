@@ -9,7 +9,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from deltacore_cli.rules import requirements, samples, sentences
-from deltacore_cli.rules.attempts import words
 from deltacore_cli.rules.conditions import Condition
 from deltacore_cli.rules.samples import Candidate, Sample, lower_bound
 
@@ -174,15 +173,16 @@ def _named(candidate: Candidate, covers: Mapping[Condition, int]) -> tuple[Condi
     """
     commands, shared = (_common_to(candidate.cases, kind, covers) for kind in _NAMING)
     scripts = reduce(or_, (cases for condition, cases in covers.items() if condition.kind == "runs"), 0)
-    in_names = {word for command in commands for word in words(command.subject)}
-    programs = {word for condition in covers if condition.kind == "runs" for word in words(condition.subject)}
+    in_names = {word for command in commands for word in command.subject.lower().split()}
+    programs = {condition.subject.lower().partition(" ")[0] for condition in covers if condition.kind == "runs"}
     if not candidate.cases & ~scripts and not commands and programs.isdisjoint(word.subject for word in shared):
         return ()
     said = {condition for condition in candidate.conditions if condition.kind == "word"}
+    said = {word for word in said if word.subject not in in_names}
     further = [word for word in shared if word not in said and word.subject not in in_names]
-    said.update(further[: max(_MOST_WORDS - len(in_names | {word.subject for word in said}), 0)])
+    said.update(further[: max(_MOST_WORDS - bool(commands) - len(said), 0)])
     others = [condition for condition in candidate.conditions if condition.kind not in _NAMING]
-    return (*commands, *(word for word in shared if word in said and word.subject not in in_names), *others)
+    return (*commands, *(word for word in shared if word in said), *others)
 
 
 def _constant(cases: int, covers: Mapping[Condition, int]) -> tuple[Condition, ...]:
