@@ -18,11 +18,15 @@ if TYPE_CHECKING:
     from deltacore_cli.core.errors import StoreError as StoreError
     from deltacore_cli.core.errors import UsageError as UsageError
     from deltacore_cli.engine import DeltaCore as DeltaCore
+    from deltacore_cli.episodes.summaries import Episode as Episode
     from deltacore_cli.erasure.certificates import Certificate as Certificate
     from deltacore_cli.erasure.report import ErasureReport as ErasureReport
     from deltacore_cli.erasure.report import Findings as Findings
     from deltacore_cli.erasure.report import Omissions as Omissions
+    from deltacore_cli.facts.records import Fact as Fact
     from deltacore_cli.inspection.audit import LedgerEntry as LedgerEntry
+    from deltacore_cli.inspection.briefing.records import Brief as Brief
+    from deltacore_cli.inspection.briefing.reminders import Reminders as Reminders
     from deltacore_cli.inspection.lineage import Node as Node
     from deltacore_cli.inspection.monitor import Status as Status
     from deltacore_cli.inspection.overview import Overview as Overview
@@ -34,6 +38,7 @@ if TYPE_CHECKING:
     from deltacore_cli.intake.report import Ack as Ack
     from deltacore_cli.intake.report import IngestReport as IngestReport
     from deltacore_cli.intake.rewards import RewardReport as RewardReport
+    from deltacore_cli.recall.matches import Fix as Fix
     from deltacore_cli.recall.packet import Memory as Memory
     from deltacore_cli.recall.packet import Packet as Packet
     from deltacore_cli.schemas.history import SchemaVersion as SchemaVersion
@@ -48,14 +53,18 @@ _HOMES = {
     "Ack": "intake.report",
     "Ballot": "intake.oversight",
     "Belief": "beliefs.beliefs",
+    "Brief": "inspection.briefing.records",
     "Certificate": "erasure.certificates",
     "CheckReport": "sleep.repair",
     "DamagedStoreError": "core.errors",
     "DeltaCore": "engine",
     "DeltaCoreError": "core.errors",
     "DeltaCoreWarning": "core.errors",
+    "Episode": "episodes.summaries",
     "ErasureReport": "erasure.report",
+    "Fact": "facts.records",
     "Findings": "erasure.report",
+    "Fix": "recall.matches",
     "Incident": "trust.security",
     "IngestReport": "intake.report",
     "Judgement": "checking.judgement",
@@ -69,6 +78,7 @@ _HOMES = {
     "Overview": "inspection.overview",
     "Packet": "recall.packet",
     "Profile": "inspection.profile",
+    "Reminders": "inspection.briefing.reminders",
     "Reviewed": "intake.oversight",
     "RewardReport": "intake.rewards",
     "SchemaVersion": "schemas.history",
