@@ -122,6 +122,21 @@ def test_an_instruction_that_was_replaced_or_retired_is_not_told_as_a_record_eit
     assert "pnpm" not in memory.remind("do we use yarn?").to_prompt()
 
 
+def test_the_current_fact_is_told_with_the_one_that_it_replaced(embedded):
+    for ts, text in (("2025-01-10", "I work at Ferrex"), ("2025-03-02", "I left Ferrex and joined Lumo last week")):
+        embedded.ingest({"actor": "user", "text": text, "ts": ts}, episode=ts)
+    (memory,) = embedded.remind("where do I work?").memories
+    assert ("Lumo" in memory.text, [said.text for said in memory.history]) == (True, ["I work at Ferrex"])
+
+
+def test_work_on_the_same_branch_needs_less_likeness_but_the_trunk_is_no_sign(embedded):
+    for branch in ("retries", "main"):
+        memory = embedded.scoped(project=branch)
+        memory.ingest(event | {"repo": "shop", "branch": branch} for event in HISTORY["webhooks"])
+        prompt = "log each failed delivery with its attempt and the customer"
+        assert (bool(memory.remind(prompt)), bool(memory.remind(prompt, branch=branch))) == (False, branch != "main")
+
+
 def test_a_question_about_the_last_session_gets_its_summary(memory):
     memory.ingest(HISTORY["invoices"], episode="before")
     assert "invoice numbering" in memory.remind("what did we do last session?", episode="today").to_prompt()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from deltacore_cli.core import abbreviations, repositories
+from deltacore_cli.core import repositories
 from deltacore_cli.core.errors import UsageError, quote
 from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.view import View
@@ -20,6 +20,7 @@ _FEWEST_ITEMS, _MOST_ITEMS = 3, 100
 
 
 def brief(workspace: Workspace, repo: str | None, budget: int | None) -> Brief:
+    from deltacore_cli.inspection import prefixes
     from deltacore_cli.inspection.briefing import sections
     from deltacore_cli.inspection.briefing.budget import fitted
 
@@ -40,7 +41,7 @@ def brief(workspace: Workspace, repo: str | None, budget: int | None) -> Brief:
         "errors": [*sections.errors(view, rows, most, labelled=labelled)][:most],
         "episodes": [*sections.episodes(view, allowed, most, labelled=labelled)][:most],
     }
-    short_ids = abbreviations.shortened(item.cited for items in candidates.values() for item in items)
+    short_ids = prefixes.shortened(view, (item.cited for items in candidates.values() for item in items))
     chosen: dict[str, Any] = fitted(candidates, budget, short_ids)
     return Brief(
         repo=repository and repository.name,

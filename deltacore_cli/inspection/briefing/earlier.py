@@ -27,7 +27,8 @@ _BACKGROUND_PLACE, _USUAL_BACKGROUND = 8, 0.2
 _ONE_SIDED = 0.05  # what a cosine loses for being that of a request or an answer alone
 _EXCHANGES_READ, _ASIDES_READ = 8, 3
 _NEAR_TIE = 0.05
-_SAID = ("id", "ts", "raw_text", "actor", "branch")
+_NO_MATCH, _SURE_MATCH = 0.25, 0.65
+_SAID = ("id", "ts", "raw_text", "actor", "branch", "trust")
 
 
 class _Hit(NamedTuple):
@@ -58,8 +59,21 @@ def helpful(
     # In a chat an answer mostly repeats the statement, whose flags and history matter more. Amid work it is the news.
     said_in_chat = [told for hit, told in statements if not hit.amid_work]
     said_at_work = [] if best else [told for hit, told in statements if hit.amid_work][:1]
-    told_ids = {told.id for told in said_in_chat}
-    return [*schemas, *said_in_chat, *said_at_work, *(told for told in best if told.id not in told_ids)]
+    told: dict[str, Memory] = {}
+    for memory in (*schemas, *said_in_chat, *said_at_work, *best):
+        if current := _current(memory, results):
+            told.setdefault(current.id, current)
+    return list(told.values())
+
+
+def _current(memory: Memory, results: Sequence[Memory]) -> Memory | None:
+    """What replaced a statement is told in its place, with it as history, though it may resemble the prompt less."""
+    by_id = {result.id: result for result in results}
+    while memory.updated_by:
+        if memory.updated_by not in by_id:
+            return None
+        memory = replace(by_id.pop(memory.updated_by), answer=None, question=None)
+    return memory
 
 
 def row_of(view: View, memory: Memory) -> int | None:
@@ -104,6 +118,8 @@ class _Judge(Struct, frozen=True):
             is_apt = is_worded and bearing.is_apt_note(self.subject, f"{memory.text} {memory.outcome or ''}", likeness)
         elif hit.request not in (hit.row, NONE) or wording.is_pleasantry(memory.text):
             is_apt = False
+        elif self.subject.is_question and not hit.amid_work and (verdict := _answers(memory, place)) is not None:
+            is_apt = verdict
         elif (remark := wording.stated(memory.text)) == memory.text.strip() and len(remark) <= _REMARK:
             is_apt = bearing.is_apt_remark(self.subject, remark, likeness, amid_work=hit.amid_work)
         else:
@@ -144,6 +160,7 @@ class _Judge(Struct, frozen=True):
             snippet=None,
             question=None,
             count=1,
+            trust_score=min(opening.trust, answer.trust),
         )
 
     def _cosine(self, hit: _Hit) -> float | None:
@@ -156,6 +173,16 @@ class _Judge(Struct, frozen=True):
 
     def _likeness(self, text: str) -> Likeness:
         return Likeness(bearing.cosine(self.embed(self.subject.text), self.embed(text)), self.background)
+
+
+def _answers(turn: Memory, place: int) -> bool | None:
+    """In a chat, a query's own measure settles the clear cases. It knows of dates, and of facts said in passing."""
+    if turn.match is None or turn.similarity is None:
+        return None
+    if turn.match < _NO_MATCH:
+        return False
+    is_sure = place == 0 and turn.match >= _SURE_MATCH and wording.content_terms(wording.stated(turn.text))
+    return True if is_sure else None
 
 
 def _weakness(judged: tuple[float, Memory]) -> float:

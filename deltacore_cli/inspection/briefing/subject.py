@@ -27,7 +27,7 @@ class Subject(NamedTuple):
     @classmethod
     def of(cls, view: View, text: str, branch: str | None, spoken: Array, in_context: Array) -> Self:
         """The masks are of all that was said, and of what the model still has."""
-        names = sorted(wording.content_terms(text))[:_MOST_TERMS]
+        names = sorted(wording.subject_terms(text))[:_MOST_TERMS]
         hits = view.snapshot.postings(index.term_keys(names))
         holders = np.bincount(hits.which[spoken[hits.rows]], minlength=len(names))
         heard = set(hits.which[(spoken & in_context)[hits.rows]].tolist())

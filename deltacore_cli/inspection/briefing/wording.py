@@ -51,6 +51,7 @@ _PROPOSAL = re.compile(
     r"^/|\b(?:can|could|would) (?:you|we)\b|\blet['\u2019]?s\b|\bi(?:['\u2019]d| would) like\b|\bi wonder\b",
     re.IGNORECASE,
 )
+_SELF = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
 _ASKING_WORD = re.compile(r"\W*(?:how|what|which|who|where|when|why)\b", re.IGNORECASE)
 
 
@@ -58,6 +59,12 @@ def content_terms(text: str) -> set[str]:
     """Without those of links and folders, as any two in one project share most of theirs."""
     plain = terms.terms(_LINK_OR_FOLDERS.sub(" ", text))
     return {term for term in plain if term not in _FILLER and not (term.isdecimal() and len(term) < 3)}
+
+
+def subject_terms(prompt: str) -> set[str]:
+    """A question about oneself may have only plain words, as "where do I work?" has."""
+    is_personal = _SELF.search(prompt) and _ASKING_WORD.match(prompt)
+    return content_terms(prompt) or set(terms.terms(prompt) if is_personal else ())
 
 
 def is_chore(names: Iterable[str]) -> bool:
