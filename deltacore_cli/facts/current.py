@@ -69,6 +69,8 @@ def _holding(facts: Iterable[Fact]) -> list[Fact]:
 
 def _is_fact(utterance: Utterance) -> bool:
     statement = utterance.statement
+    if utterance.may_be_logged:
+        return False
     if lasting.is_preference(statement):
         return True
     return lasting.is_fact(statement) and (utterance.event.repo is None or lasting.is_biographical(statement))

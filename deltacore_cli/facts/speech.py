@@ -24,10 +24,11 @@ _COMPARED = 2000  # a speaker's latest turns, by their vectors. Older ones are f
 _SHOWN = 300  # characters of an event that is no statement
 _LEAST_NEARNESS, _MOST_NEAR = 0.25, 8
 _CHANGE_BONUS, _KINDRED_BONUS = 0.15, 0.3
-_LOGGED = re.compile(r"\d\d:\d\d:\d\d|\b(?:DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL)\b|\w\[\d+\]|\w=\S")
+_LOGGED = re.compile(r"\d\d:\d\d:\d\d|\b(?:DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL)\b|\w\[\d+\]|\w=\S|\([a-z]+\d\w*\)")
+_SPOKEN = re.compile(r"^The [a-z]|(?i:(?<!\S)(?:i|im|we|my|our|me)(?=[ '’]))")
 
 
-class Utterance(Struct, frozen=True):
+class Utterance(Struct, frozen=True, dict=True):
     """A statement in its turn."""
 
     row: int
@@ -43,6 +44,15 @@ class Utterance(Struct, frozen=True):
     @property
     def order(self) -> tuple[int, int]:
         return self.event.ts, self.row
+
+    @cached_property
+    def may_be_logged(self) -> bool:
+        """Nobody is known to have said it, and it has not the wording of a person. It may still update what has."""
+        if self.event.actor or self.event.user:
+            return False
+        return not _SPOKEN.search(self.statement.text) and not any(
+            frames.relation(claim)[0] for claim in self.statement.claims
+        )
 
     def as_said(self) -> Said:
         return Said(id=self.event.id, ts=iso(self.event.ts), text=self.statement.text)

@@ -132,6 +132,8 @@ class Threads:
         )
 
     def _link(self, earlier: Utterance, later: Utterance) -> Link:
+        if earlier.may_be_logged:
+            return Link.NONE
         if (earlier.key, later.key) not in self._links:
             likeness = Likeness(self.meanings, earlier, later)
             link = comparing.link(earlier.statement, later.statement, likeness, self._question)

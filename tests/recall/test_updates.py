@@ -159,6 +159,8 @@ def test_chat_needs_no_actor_and_a_log_is_no_chat(memory):
         "I live in Turku",
         "10:00:01 The pool size is 4",
         "10:00:09 The pool size is 8",
+        "Free slots are 4",
+        "Free slots are 2",
         actor=None,
     )
     assert updates(memory) == {"a": "b"}
