@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from deltacore_cli.recall.packet import Memory
 
 _SHOWN = 50
-_LONGEST = 600  # characters
+_LONGEST = 700  # characters
 
 Id = Annotated[str, argument("The schema.", "ID")]
 
@@ -139,7 +139,7 @@ def _draw(schemas: Sequence[Memory], shown: int, *, everything: bool) -> None:
 
 def _tells(memory: Memory) -> bool:
     assert memory.schema is not None
-    return memory.schema["origin"] != "learned" or memory.schema.get("worth", 1) > 0
+    return memory.schema["origin"] != "learned" or memory.schema["worth"] > 0
 
 
 def _details(memory: Memory) -> str:

@@ -28,7 +28,9 @@ def lessons(failures: Failures, among: Array) -> Iterator[Lesson]:
     """From the failures in `among`. An error with no remedy adds nothing if it mostly came with a better known one."""
     told: set[int] = set()
     for candidate in failures.recurring(limit=_MOST, among=among):
-        known = candidate._replace(remedy=_sure_remedy(candidate, failures))
+        remedy = _chosen_remedy(candidate, failures)
+        error = failures.as_in(remedy.failure, candidate.error) if remedy else candidate.error
+        known = candidate._replace(error=error, remedy=remedy)
         moves = [failures.move(row) for row in known.rows[-_LATEST:]]
         is_new = len(told.intersection(known.rows)) < _MOSTLY * len(known.rows)
         if _recurs(known, moves[-1]) and (known.remedy or (is_new and _warns(known, moves[-1]))):
@@ -41,20 +43,32 @@ def is_agreed(times: int, resolved: int, tried: int) -> bool:
     return 2 * times >= resolved and 5 * times >= tried
 
 
-def _sure_remedy(known: KnownError, failures: Failures) -> Remedy | None:
+def _chosen_remedy(known: KnownError, failures: Failures) -> Remedy | None:
     """An edit or a command is tied to its error by what both name. Other steps only follow it, so must agree."""
-    best = known.remedy
-    if best is None or (failures.move(best.failure).script is not None and best.summary != UNCHANGED):
+    if (best := known.remedy) is None:
+        return None
+    if failures.move(best.failure).script is None or best.summary == UNCHANGED:
+        return _agreed_remedy(best, known, failures)
+    if remedy_words.is_clear(best):
         return best
-    latest = known.rows[-_LATEST:]
-    outcomes = (failures.remedy(row, failures.as_in(row, known.error)) for row in latest)
-    remedies = {remedy.failure: remedy for remedy in outcomes if remedy}
+    others = (remedy for remedy in reversed(_remedies(known, failures)) if remedy.summary != UNCHANGED)
+    return next((remedy for remedy in others if remedy_words.is_clear(remedy) and failures.merit(remedy) >= 0), best)
+
+
+def _remedies(known: KnownError, failures: Failures) -> list[Remedy]:
+    outcomes = (failures.remedy(row, failures.as_in(row, known.error)) for row in known.rows[-_LATEST:])
+    return list({remedy.failure: remedy for remedy in outcomes if remedy}.values())
+
+
+def _agreed_remedy(best: Remedy, known: KnownError, failures: Failures) -> Remedy | None:
+    remedies = _remedies(known, failures)
     ways: dict[frozenset[str | None], list[Remedy]] = {}
-    for remedy in remedies.values():
+    for remedy in remedies:
         ways.setdefault(_way(remedy, failures), []).append(remedy)
     usual = max(ways.values(), key=len, default=[])
     least = 2 if usual and usual[-1].summary == UNCHANGED else 1  # once, someone may have mended it unseen
-    occasions = {(event.episode, event.action, event.entity) for event in (failures.move(row).event for row in latest)}
+    failed = (failures.move(row).event for row in known.rows[-_LATEST:])
+    occasions = {(event.episode, event.action, event.entity) for event in failed}
     if len(usual) < least or not is_agreed(len(usual), len(remedies), len(occasions)):
         return None
     return best if best in usual else usual[-1]
@@ -91,7 +105,7 @@ def _lesson(known: KnownError, moves: list[Move], failures: Failures) -> Lesson:
         pattern=pattern,
         decision=remedy,
         text=f"{pattern} {how_often}" + (f"; {'one was ' if varies else ''}resolved by {remedy}" if remedy else ""),
-        tells=Tells.REMEDY if remedy else Tells.WARNING,
+        tells=Tells.REMEDY if known.remedy and remedy_words.is_clear(known.remedy) else Tells.WARNING,
         rows=[*known.rows, *(known.remedy.rows if known.remedy else ())],
         episodes=known.episodes,
         support=len(known.rows),

@@ -13,7 +13,7 @@ from deltacore_cli.schemas.wording import code, listed
 from deltacore_cli.schemas.worth import Tells
 
 _TO_DO = {"build": "build", "test": "run tests", "lint": "lint", "format": "format the code"}
-_KIND_OF_TEST = re.compile(r"(?:unit|integration|e2e|acceptance|smoke|browser)")
+_KIND_OF_TEST = re.compile(r"\b(?:unit|integration|e2e|acceptance|smoke|browser)\b")
 _HABITUAL = 0.75  # the share of times from which an order of commands is the way that things are done
 
 

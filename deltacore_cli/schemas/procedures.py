@@ -122,6 +122,14 @@ class _Steps:
         return _Procedure(form, groups, self._events[starts[:, None] + np.arange(len(groups))], float(chance))
 
 
+def _tells(patterns: Patterns, procedure: _Procedure) -> Tells:
+    """Nothing, if it only repeats a remedy that a schema of the error gives."""
+    groups = procedure.groups
+    is_remedy = any(patterns.remedies[group].group in groups for group in groups if group in patterns.remedies)
+    is_told_by_error = procedure.form == "conditional" and not patterns.schemas[groups[0]].worth
+    return Tells.NOTHING if is_remedy or is_told_by_error else Tells.ROUTINE
+
+
 def _add(knowledge: Knowledge, patterns: Patterns, procedure: _Procedure) -> None:
     owned, parts = patterns.owned, [patterns.schemas[group] for group in procedure.groups]
     ids: Sequence[str] = [part.id for part in parts]
@@ -140,7 +148,7 @@ def _add(knowledge: Knowledge, patterns: Patterns, procedure: _Procedure) -> Non
         first_ts=int(owned.columns.ts[events].min()),
         last_ts=int(owned.columns.ts[events].max()),
         touched_at=int(owned.columns.recorded_at[events].max()),
-        worth=worth.measure(Tells.ROUTINE, len(arrays.distinct(owned.columns.episode[events]))),
+        worth=worth.measure(_tells(patterns, procedure), len(arrays.distinct(owned.columns.episode[events]))),
     )
     knowledge.schemas.append(worded(schema))
     knowledge.members[schema.key] = owned.columns.seq[events]

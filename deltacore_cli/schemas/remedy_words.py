@@ -17,10 +17,15 @@ _HUNK = re.compile(r"^(?=[-+] )((?:- .*\n)*+)((?:\+ .*\n)*+)", re.MULTILINE)
 _ARGUMENT = re.compile(r" (\w++)[:.\[]")
 _CUT = re.compile(r"^(?:[-+] )?… \d", re.MULTILINE)
 _CONTINUED = re.compile(r"(?<=[{(\[,:;|&])\n|\n(?=[})\]])")
-_PHRASE = 200  # characters
-_EXPLANATION = 220
+_PHRASE = 240  # characters
+_EXPLANATION = 300
 _MOST_HUNKS = 3
 _BRACKETS = 8  # characters; a shorter line may be the same by chance
+
+
+def is_clear(remedy: Remedy) -> bool:
+    """Whether a line can tell it: by quoting the change, or else what was said of it."""
+    return bool(remedy.explanation) or not any(_is_intricate(step["text"]) for step in remedy.steps)
 
 
 def of(remedy: Remedy, failures: Failures) -> str:
@@ -37,9 +42,10 @@ def of(remedy: Remedy, failures: Failures) -> str:
             is_intricate |= _is_intricate(text)
         else:
             phrases.append(_of_call(text, move))
-    if is_intricate and remedy.explanation:
+    if is_intricate:
         files = {PurePosixPath(edit.path).name: None for move in moves.values() for edit in move.work.edits}
-        return f'editing {listed(list(files)[:2])}: "{brief(remedy.explanation, _EXPLANATION)}"'
+        reason = f': "{brief(remedy.explanation, _EXPLANATION)}"' if remedy.explanation else ""
+        return f"a larger edit of {listed(list(files)[:2])}{reason}"
     return _joined(list(dict.fromkeys(phrases))) or "trying again, with no change"
 
 
@@ -78,7 +84,7 @@ def _of_call(text: str, move: Move) -> str:
 
 def _of_edit(text: str) -> str:
     name = PurePosixPath(text.partition("\n")[0].removeprefix("edit ")).name
-    changes = _changes(text)
+    changes = sorted(_changes(text), key=lambda change: "import " in change)  # an import only serves the rest
     if not changes:
         return f"editing {name}"
     kept = _fitting(changes)

@@ -28,6 +28,7 @@ def test_usual_commands_are_given_as_they_are_run(memory):
             shell(f"python3 -m pytest tests/test_{number}.py", "/usr/bin/python3: No module named pytest", 1),
             shell(f"PYTHONPATH=. python3 tests/runtests.py app{number}"),
             shell("cat > probe.py <<EOF\nprint(1)\nEOF\npython3 probe.py"),
+            shell("make test-e2e"),
             shell("cd web && npm run build"),
             shell("cd /tmp/trial && make check"),
         ]
@@ -38,6 +39,7 @@ def test_usual_commands_are_given_as_they_are_run(memory):
         "To format the code, use `make fmt` (run in 3 episodes)",
         "To lint, use `make lint` (run in 3 episodes)",
         "To run particular tests, use a command like `PYTHONPATH=. python3 tests/runtests.py app2` (run in 3 episodes)",
+        "To run the e2e tests, use `make test-e2e` (run in 3 episodes)",
     ]
     (order,) = (schema for schema in memory.schema_list() if schema.text.startswith("`make fmt`"))
     assert order.text == "`make fmt` is usually followed by `make lint` (3 of 3 times)"
