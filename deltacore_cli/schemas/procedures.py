@@ -26,6 +26,7 @@ class _Procedure(NamedTuple):
     groups: tuple[int, ...]
     runs: Array  # a line of events for each time that it was followed
     chance: float
+    was_done: bool = True  # otherwise its parts were only recalled together
 
 
 def compose(patterns: Patterns, together: Mapping[tuple[int, int], float]) -> Knowledge:
@@ -38,7 +39,7 @@ def compose(patterns: Patterns, together: Mapping[tuple[int, int], float]) -> Kn
         groups = tuple(firsts[seq] for seq in pair if seq in firsts)
         if len(groups) == len(pair) and frozenset(groups) not in made:
             latest = [[patterns.members[group][-1] for group in groups]]
-            procedures.append(_Procedure("parallel", groups, np.array(latest), chance))
+            procedures.append(_Procedure("parallel", groups, np.array(latest), chance, was_done=False))
     knowledge = Knowledge()
     for procedure in sorted(procedures, key=lambda procedure: -len(procedure.runs))[:_MOST]:
         _add(knowledge, patterns, procedure)
@@ -123,11 +124,11 @@ class _Steps:
 
 
 def _tells(patterns: Patterns, procedure: _Procedure) -> Tells:
-    """Nothing, if it only repeats a remedy that a schema of the error gives."""
+    """Nothing, if nobody followed it, or it only repeats a remedy that a schema of the error gives."""
     groups = procedure.groups
     is_remedy = any(patterns.remedies[group].group in groups for group in groups if group in patterns.remedies)
     is_told_by_error = procedure.form == "conditional" and not patterns.schemas[groups[0]].worth
-    return Tells.NOTHING if is_remedy or is_told_by_error else Tells.ROUTINE
+    return Tells.ROUTINE if procedure.was_done and not (is_remedy or is_told_by_error) else Tells.NOTHING
 
 
 def _add(knowledge: Knowledge, patterns: Patterns, procedure: _Procedure) -> None:
