@@ -15,7 +15,7 @@ from deltacore_cli.trust.security import Incident, incidents
 
 MOST_ROWS = 10  # of each list
 _MOST_REPOSITORIES = 3
-_BRIEF_TOKENS = 1600
+_BRIEF_TOKENS = 1600  # of each
 
 
 class TopSchema(Struct, frozen=True, kw_only=True):
