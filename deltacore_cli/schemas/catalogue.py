@@ -201,8 +201,10 @@ class Catalogue:
         view, published = self._view, self._view.knowledge_index
         if not len(view.tainting):
             return keys([])
-        episodes, seqs = view.columns.episode.whole, view.columns.seq.whole
-        failed_beside = view.in_scope & (view.columns.sign.whole < 0) & arrays.among(episodes, episodes[view.tainting])
+        episodes, entities, seqs = view.columns.episode.whole, view.columns.entity.whole, view.columns.seq.whole
+        is_beside = arrays.among(episodes, episodes[view.tainting])
+        is_beside |= (entities != 0) & arrays.among(entities, entities[view.tainting])
+        failed_beside = view.in_scope & (view.columns.sign.whole < 0) & is_beside
         suspects = np.append(seqs[view.tainting], seqs[failed_beside])
         positions = np.flatnonzero(arrays.among(published.membership.seqs, suspects))
         touched = np.zeros(len(published), bool)

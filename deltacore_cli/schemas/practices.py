@@ -61,7 +61,7 @@ def _of_command(command: UsualCommand, commoner_ways: int) -> Lesson:
 
 def _of_succession(succession: Succession, parts: Sequence[Lesson]) -> Lesson:
     commands = (succession.first, succession.second)
-    first, second = (code(command.name if command.varies else command.line) for command in commands)
+    first, second = (code(command.name) for command in commands)
     share = succession.times / succession.out_of
     return Lesson(
         form="sequence",

@@ -165,6 +165,22 @@ def test_a_schema_that_quotes_a_withdrawn_event_is_hidden_at_once(explained):
     assert not any("Quillon" in schema.text for schema in explained.schema_list())
 
 
+def test_so_is_one_whose_remedy_came_from_another_episode(memory):
+    deploy = {"action": "deploy", "text": "deploy the shop", "entity": "shop"}
+    unlock = {"action": "unlock", "text": "release lock", "entity": "shop", "outcome": "ok", "source": "notes"}
+    steps = [[deploy | {"outcome": "failed: lock held"}], [unlock], [deploy | {"outcome": "ok"}]]
+    assert "succeeded after 'release lock'" in learned(memory, sessions(*steps * 2, repo=None))[0]
+    memory.source_withdraw("notes")
+    assert memory.schema_list() == []
+
+
+def test_odd_calls_do_not_stop_a_sleep(memory):
+    scripts = ["", "cd", "python -m", "''", "FOO=1", "cd .. && ./", "make " + "x" * 20_000, "'a(' -m [", "$(", "\u202e"]
+    calls = [*(shell(text, "Error: no way", code) for text in scripts for code in (1, 0)), edit(""), edit("../")]
+    calls += [{"action": "Bash", "args": args, "exit_code": 1} for args in ([], "ls", {"command": 7})]
+    assert all(len(text) < 700 for text in learned(memory, sessions(*[calls] * 3)))
+
+
 def test_one_users_lessons_reach_no_other(memory):
     learned(memory, sessions(CLOSING, CLOSING, user="ann"))
     assert len(DeltaCore(memory.path, user="ann").schema_list()) == 2
