@@ -16,7 +16,7 @@ from store_format.arrays import Array
 from store_format.knowledge_index import KnowledgeIndex
 
 _ROUTED = 30  # the best; a page that reaches further takes the next as they come
-_WORTH = 0.5  # the gain of a schema that tells much, over an equal match that tells nothing
+_WORTH = 1.5  # the gain of a schema that tells much, over an equal match that tells nothing
 _GIVE_WAY = 0.01
 _MOST_EMBEDDED = 50
 
