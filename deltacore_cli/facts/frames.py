@@ -4,8 +4,8 @@ import re
 from itertools import dropwhile, pairwise, takewhile
 
 from deltacore_cli.facts import changes, markers, values, words
-from deltacore_cli.facts.claims import Claim
 from deltacore_cli.facts.changes import Change
+from deltacore_cli.facts.claims import Claim
 from deltacore_cli.facts.values import Kind, Value
 
 _MOSTLY = 0.6
@@ -81,6 +81,12 @@ def relation(claim: Claim) -> tuple[str | None, frozenset[str]]:
     value = claim.complement if relation in _UNNAMED else claim.names & words.stems(claim.predicate[:3])
     is_of_a_thing = claim.subject and not claim.is_of_another_person and relation != "home"
     return (relation if value and not claim.negated and not is_of_a_thing else None), value
+
+
+def kindred_verbs(claim: Claim) -> set[str]:
+    """The stems by which its exclusive relation is stated or begun: "live" for "move", and the reverse."""
+    held, _ = relation(claim)
+    return {wording.split()[0] for wording, stated in (_STATES | _BEGINNINGS).items() if stated == held}
 
 
 def is_another_value(old: Claim, new: Claim) -> bool:
