@@ -13,7 +13,7 @@ from deltacore_cli.schemas.wording import code, listed
 from deltacore_cli.schemas.worth import Tells
 
 _TO_DO = {"build": "build", "test": "run tests", "lint": "lint", "format": "format the code"}
-_KIND_OF_TEST = re.compile(r"(?:unit|integration|e2e|acceptance|smoke|browser)")
+_KIND_OF_TEST = re.compile(r"\b(?:unit|integration|e2e|acceptance|smoke|browser)\b")
 _HABITUAL = 0.75  # the share of times from which an order of commands is the way that things are done
 
 
@@ -61,7 +61,7 @@ def _of_command(command: UsualCommand, commoner_ways: int) -> Lesson:
 
 def _of_succession(succession: Succession, parts: Sequence[Lesson]) -> Lesson:
     commands = (succession.first, succession.second)
-    first, second = (code(command.name if command.varies else command.line) for command in commands)
+    first, second = (code(command.name) for command in commands)
     share = succession.times / succession.out_of
     return Lesson(
         form="sequence",
