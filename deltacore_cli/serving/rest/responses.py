@@ -45,16 +45,18 @@ class Export(Struct):
     omitted: erasure.Omissions
 
 
-def _as_sent(record: type, withheld: Sequence[str] = (), **changed: tuple[Any, ...]) -> type:
+def _as_sent(
+    record: type, withheld: Sequence[str] = (), unsent: Sequence[str] = (), **changed: tuple[Any, ...]
+) -> type:
     """A record whose `withheld` fields may be null. A changed field is given as its type, and its default if any."""
     fields = {name: (kind | None if name in withheld else kind,) for name, kind in get_type_hints(record).items()}
-    declared: list[Any] = [(name, *field) for name, field in (fields | changed).items()]
+    declared: list[Any] = [(name, *field) for name, field in (fields | changed).items() if name not in unsent]
     return defstruct(record.__name__, declared, kw_only=True)
 
 
 IngestReport = _as_sent(intake.IngestReport, refusals=(list[Ack],), acks=(list[Ack], []))
 Packet = _as_sent(packet.Packet, prompt=(str, ""))
-Brief = _as_sent(briefing.Brief, prompt=(str, ""))
+Brief = _as_sent(briefing.Brief, unsent=["short_ids"], prompt=(str, ""))
 Fix = _as_sent(fixes.Fix, prompt=(str, ""))
 Status = _as_sent(monitor.Status, withholding.OF_STATUS)
 SleepReport = _as_sent(sleep.SleepReport, withholding.OF_SLEEP)
