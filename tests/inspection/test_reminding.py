@@ -133,7 +133,7 @@ def test_work_on_the_same_branch_needs_less_likeness_but_the_trunk_is_no_sign(em
     for branch in ("retries", "main"):
         memory = embedded.scoped(project=branch)
         memory.ingest(event | {"repo": "shop", "branch": branch} for event in HISTORY["webhooks"])
-        prompt = "log each failed delivery with its attempt and the customer"
+        prompt = "log each webhook attempt"
         assert (bool(memory.remind(prompt)), bool(memory.remind(prompt, branch=branch))) == (False, branch != "main")
 
 

@@ -96,9 +96,12 @@ def is_apt_remark(subject: Subject, remark: str, likeness: Likeness, *, amid_wor
 
 
 def _is_lasting(remark: str) -> bool:
-    from deltacore_cli.facts import lasting, statements  # few prompts get this far
+    """A fact about its speaker, or what is so of someone or something that it names."""
+    from deltacore_cli.facts import claims, lasting, statements  # few prompts get this far
 
-    return any(map(lasting.is_fact, statements.of(remark)))
+    stated = statements.of(remark)
+    named = (claim for statement in stated for claim in statement.claims if claim.about is claims.About.NAMED)
+    return any(map(lasting.is_fact, stated)) or any(not claim.past for claim in named)
 
 
 def _shares_words(subject: Subject, said: set[str]) -> bool:
