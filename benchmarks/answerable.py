@@ -29,11 +29,11 @@ FITTED = {
     "LoCoMo, conversations 1-2": (2.0, 2.5),
     "LongMemEval, even questions": (1.5, 2.5),
     "Everyday chats": (1.5, 3.5),
-    "Five facts, even": (0.5, 1.0),
-    "Five facts with a decoy, even": (1.5, 1.0),
-    "160 facts, even": (0.7, 1.0),
+    "Five facts, even": (1.5, 1.5),
+    "Five facts with a decoy, even": (1.5, 1.5),
+    "160 facts, even": (0.7, 1.5),
 }
-SHRINKAGE = 0.001
+SHRINKAGE = 0.0005
 STEPS = 30
 
 

@@ -60,6 +60,7 @@ class Judge:
         weights = recipe.SIGNS_WITHOUT_VECTORS if math.isnan(passage.cosine) else recipe.SIGNS
         odds = sum(sign * weight for sign, weight in zip(signs, weights, strict=True))
         odds += self._prior + recipe.OTHER_DAY * (when.is_exact and not is_of_the_time)
+        odds += recipe.OTHER_THING * signs.statement_other_thing
         if not (signs.coverage or signs.cosine >= _LEAST_COSINE or signs.lent >= _LEAST_LENT or when.is_binding):
             odds += recipe.NO_SIGN
         match = 1 / (1 + math.exp(-min(max(odds, -30), 30)))

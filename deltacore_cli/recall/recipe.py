@@ -33,6 +33,7 @@ class Signs(NamedTuple):
     named_speaker: float  # a name that both have makes them seem alike
     store_size: float  # the more events, the likelier is a chance resemblance
     statement: float  # one for a single short statement, and zero for a paragraph
+    statement_half_shared: float  # it has some of the question's words, and not all
     statement_cosine: float
     statement_missing_names: float
     statement_missing_kind: float
@@ -41,45 +42,48 @@ class Signs(NamedTuple):
 
 # Log odds, fitted by `python -m benchmarks.answerable DATA --fit`.
 SIGNS = Signs(
-    always=-0.52,
-    cosine=2.93,
-    relevance=0.46,
-    lent=0.64,
-    coverage=1.34,
-    missing_names=-1.47,
-    missing_kind=-0.14,
-    other_time=-0.8,
-    other_speaker=-0.7,
-    named_speaker=-0.88,
-    store_size=-0.15,
-    statement=-3.61,
-    statement_cosine=5.96,
-    statement_missing_names=-3.31,
-    statement_missing_kind=-1.19,
-    statement_other_thing=-1.46,
+    always=-0.38,
+    cosine=2.8,
+    relevance=0.51,
+    lent=0.63,
+    coverage=1.44,
+    missing_names=-1.46,
+    missing_kind=-0.31,
+    other_time=-0.83,
+    other_speaker=-0.56,
+    named_speaker=-0.84,
+    store_size=-0.19,
+    statement=-4.64,
+    statement_half_shared=0.34,
+    statement_cosine=8.87,
+    statement_missing_names=-5.12,
+    statement_missing_kind=-1.48,
+    statement_other_thing=-1.34,
 )
 SIGNS_WITHOUT_VECTORS = Signs(
-    always=0.93,
+    always=0.82,
     cosine=0.0,
-    relevance=0.58,
-    lent=0.23,
-    coverage=1.74,
-    missing_names=-1.28,
-    missing_kind=-0.42,
-    other_time=-0.62,
-    other_speaker=-0.33,
-    named_speaker=-0.52,
-    store_size=-0.3,
-    statement=-0.69,
+    relevance=0.61,
+    lent=0.24,
+    coverage=1.95,
+    missing_names=-1.21,
+    missing_kind=-0.34,
+    other_time=-0.64,
+    other_speaker=-0.36,
+    named_speaker=-0.54,
+    store_size=-0.31,
+    statement=0.4,
+    statement_half_shared=-0.53,
     statement_cosine=0.0,
-    statement_missing_names=-2.4,
-    statement_missing_kind=-0.87,
-    statement_other_thing=-1.27,
+    statement_missing_names=-3.18,
+    statement_missing_kind=-1.16,
+    statement_other_thing=-1.73,
 )
 # These are set by judgement.
 VAST = -1.0  # in a store of very many words, where something resembles any question
 UNKNOWN = -5.0  # there, for the share of the subject that is nowhere in it
 NO_SIGN = -2.0  # for a passage with no word of the subject, no likeness to it, and no match beside it
+OTHER_THING = -2.0  # beyond its fitted weight, since a wrong number is worse than none
 LOOKUP = 0.7  # for what is no question, such as keywords
 OTHER_DAY = -3.0  # for an event of another time, where the question is what happened on certain days
 

@@ -1,6 +1,7 @@
 """The signs that a passage answers a question. None is relative to the other results, so they compare across answers."""
 
 import math
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -31,16 +32,18 @@ class Question:
 
     def __init__(self, context: QueryContext) -> None:
         asked, self._context = context.asked, context
+        self._analyse = cache(terms.analyser())
         self._speakers = {term for name in turns.named_speakers(context.view, asked.text) for term in terms.terms(name)}
         rarities = context.relevance.bm25.rarities
         topic = [term for term in questions.topic(asked.when.subject) if term not in self._speakers]
+        self._topic = set(topic)
         specific = [term for term in topic if term not in _KINDS] or topic
         self.rarities = {term: rarities[term] for term in specific if term in rarities}
         names = (set(terms.terms(name)) - self._speakers for name in questions.names(asked.when.subject))
         self._names = [name for name in names if name]
         codes = {term for code in questions.identifiers(asked.when.subject) for term in terms.terms(code)}
         self.is_about_a_code = bool(codes) and codes >= set(self.rarities)
-        self._pairs = [pair for pair in self._neighbours(asked.when.subject) if set(pair) <= set(topic)]
+        self._pairs = [pair for pair in self._neighbours(asked.when.subject) if set(pair) <= self._topic]
         self._wanted = questions.wanted(asked.text)
 
     @property
@@ -57,7 +60,7 @@ class Question:
 
     def signs(self, passage: Passage) -> Signs:
         context = self._context
-        present = context.snippets.terms(passage.text)
+        present = self._terms(passage.text)
         shared = [rarity for term, rarity in self.rarities.items() if term in present]
         floor = min(context.settings.recall.min_similarity, 0.99)
         cosine = 0.0 if math.isnan(passage.cosine) else 1 - (1 - passage.cosine) * (1 - _USUAL_FLOOR) / (1 - floor)
@@ -79,6 +82,7 @@ class Question:
             named_speaker=bool(self._speakers),
             store_size=math.log(min(max(len(context.view.rows), 1), _LARGEST_STORE)),
             statement=statement,
+            statement_half_shared=statement * (0 < len(self._topic & present) < len(self._topic)),
             statement_cosine=statement * cosine,
             statement_missing_names=statement * missing_names,
             statement_missing_kind=statement * missing_kind,
@@ -87,14 +91,17 @@ class Question:
 
     def _is_about_another_thing(self, text: str, present: set[str]) -> bool:
         """Whether it lacks one word of a phrase in the question, and has another word in its place."""
-        pairs = self._neighbours(text)
+        pairs = self._neighbours(text) if self._pairs else []
         firsts, seconds = {first for first, _ in pairs}, {second for _, second in pairs}
         return any(
             (first not in present and second in seconds) or (second not in present and first in firsts)
             for first, second in self._pairs
         )
 
+    def _terms(self, text: str) -> set[str]:
+        return {term for token in text.split() for term in self._analyse(token)}
+
     def _neighbours(self, text: str) -> list[tuple[str, str]]:
         """The terms of words that follow each other, with no small word between."""
-        words = (self._context.snippets.terms(word) for word in terms.words(text[:_LONGEST]) if word != "s")
+        words = (self._terms(word) for word in terms.words(text[:_LONGEST]) if word != "s")
         return [(min(first), min(second)) for first, second in pairwise(words) if first and second]

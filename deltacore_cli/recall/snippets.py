@@ -1,8 +1,8 @@
 """The passage of a text that matched: a sentence or line with the rarest words of the question, and what follows it."""
 
 import re
+import string
 from collections.abc import Mapping
-from functools import cache
 from typing import NamedTuple
 
 from store_format import terms
@@ -11,12 +11,14 @@ from store_format.events import Event, plain, words
 ROOM = 320  # characters
 CUT = "…"
 
-_BREAK = re.compile(r"\n|(?<=[.!?])(?<!\d\.)\s+(?![a-z])|(?<=[\u3002\uff01\uff1f])")
-_PIECE = re.compile(rf"\S.{{0,{ROOM // 2}}}(?!\S)|\S{{1,{ROOM // 2}}}")
+_BREAK = re.compile(r"\n\s*|[.!?](?<!\d\.)\s+(?![a-z])|[\u3002\uff01\uff1f]")
 _LINE_NUMBER = re.compile(r"^ {0,8}\d{1,7}[→\t]", re.MULTILINE)
-_MOST_CHARACTERS = 200_000
-_MOST_TRIED = 6  # sentences
+_TO_SPACES = str.maketrans(dict.fromkeys(string.punctuation + string.whitespace + "→", " "))
+_MOST_FOLDED = 4000  # characters; a longer text keeps its accents, as taking them off is slow
+_LEADING_TERMS, _OCCURRENCES, _MOST_TRIED = 4, 12, 4
+_APART = 20  # characters between two occurrences that are tried
 _FOLLOWING = 0.5  # what a word counts for where it only follows the sentence
+_WITHIN_A_WORD = 0.5
 
 
 class Passage(NamedTuple):
@@ -25,13 +27,15 @@ class Passage(NamedTuple):
 
 
 class Finder:
-    """Finds the passages for one question, whose terms have the given rarities."""
+    """Finds the passages for one question, whose terms have the given rarities.
+
+    It looks for the letters of their stems. To stem whole files would take longer than all the rest of a query.
+    """
 
     def __init__(self, rarities: Mapping[str, float]) -> None:
-        self._rarities = rarities
         # A stem's last letter may be none of the word's: "studi" of "study".
-        self._openings = [(term[:-1] if len(term) > 3 else term, rarity) for term, rarity in rarities.items()]
-        self._analyse = cache(terms.analyser())
+        stems = {term.removesuffix("i") if len(term) > 3 else term: rarity for term, rarity in rarities.items()}
+        self._stems = sorted(stems.items(), key=lambda stem: -stem[1])
         self._snippets: dict[int, str] = {}
 
     def of_event(self, event: Event) -> str:
@@ -43,41 +47,63 @@ class Finder:
 
     def passage(self, text: str) -> Passage:
         """The opening, if no word of the question is there."""
-        text = _LINE_NUMBER.sub("", plain(text[:_MOST_CHARACTERS]))
+        text = plain(text).strip()
+        lowered = _lowered(text)
         if len(text) <= ROOM:
-            return Passage(flat(text), self._weight(self.terms(text)))
-        sentences = _sentences(text if self._rarities else text[: 8 * ROOM])
-        spans = [self._span(sentences, start) for start in self._likeliest(sentences)]
-        if not spans:
-            return Passage("", 0)
-        weight, start, stop = max(spans, key=lambda span: span[0])
-        opening, closing = CUT if start else "", CUT if stop < len(sentences) else ""
-        return Passage(opening + flat(" ".join(sentences[start:stop])) + closing, weight)
+            return Passage(flat(_LINE_NUMBER.sub("", text)), self._weight(lowered))
+        spans = [_span(text, place) for place in self._likeliest(lowered)] or [_span(text, 0)]
+        weights = [
+            (1 - _FOLLOWING) * self._weight(lowered[start:end]) + _FOLLOWING * self._weight(lowered[start:stop])
+            for start, end, stop in spans
+        ]
+        start, _, stop = spans[weights.index(max(weights))]
+        passage = flat(_LINE_NUMBER.sub("", text[start:stop]))
+        return Passage((CUT if start else "") + passage + (CUT if stop < len(text) else ""), max(weights))
 
-    def _likeliest(self, sentences: list[str]) -> list[int]:
-        """The positions of those worth analysing, in order. Looking for letters is far quicker than stemming."""
-        rough = [0.0] * len(sentences)
-        folded = terms.fold("\n".join(sentences)).casefold().split("\n")
-        for opening, rarity in self._openings:
-            for position in [position for position, sentence in enumerate(folded) if opening in sentence]:
-                rough[position] += rarity
-        best = sorted(range(len(rough)), key=rough.__getitem__, reverse=True)[:_MOST_TRIED]
-        return sorted({*best[:1], *(position for position in best if rough[position])})
+    def _likeliest(self, lowered: str) -> list[int]:
+        """A few places, in order, at which one of the rarest stems has many of the others around it."""
+        present = [(stem, rarity) for stem, rarity in self._stems if stem in lowered]
+        rough = {}
+        for leading, _ in present[:_LEADING_TERMS]:
+            place = 0
+            for _ in range(_OCCURRENCES):
+                if (place := lowered.find(leading, place)) < 0:
+                    break
+                start = lowered.rfind("\n", max(place - ROOM // 2, 0), place) + 1 or max(place - ROOM // 2, 0)
+                near = lowered[start : place + ROOM // 2]
+                rough[place] = sum(rarity for stem, rarity in present if stem in near)
+                place += _APART
+        return sorted(sorted(rough, key=rough.__getitem__, reverse=True)[:_MOST_TRIED])
 
-    def _span(self, sentences: list[str], start: int) -> tuple[float, int, int]:
-        """The weight and the ends of as much as fits from one sentence on."""
-        stop, length = start + 1, len(sentences[start])
-        while stop < len(sentences) and (length := length + 1 + len(sentences[stop])) <= ROOM:
-            stop += 1
-        leading = self.terms(sentences[start])
-        following = self.terms(" ".join(sentences[start + 1 : stop])) - leading
-        return self._weight(leading) + _FOLLOWING * self._weight(following), start, stop
+    def _weight(self, lowered: str) -> float:
+        spaced = f" {lowered.translate(_TO_SPACES)}"
+        return sum(
+            rarity * (1 if f" {stem}" in spaced or not stem.isalpha() else _WITHIN_A_WORD)
+            for stem, rarity in self._stems
+            if stem in lowered
+        )
 
-    def terms(self, text: str) -> set[str]:
-        return {term for token in text.split() for term in self._analyse(token)}
 
-    def _weight(self, present: set[str]) -> float:
-        return sum(rarity for term, rarity in self._rarities.items() if term in present)
+def _lowered(text: str) -> str:
+    """Each character keeps its place."""
+    if len(text) <= _MOST_FOLDED and len(folded := terms.fold(text).casefold()) == len(text):
+        return folded
+    return text.replace("İ", "I").lower()
+
+
+def _span(text: str, place: int) -> tuple[int, int, int]:
+    """Where the sentence at a place starts and ends, and where the last one ends that fits with it."""
+    earliest = max(place - ROOM // 2, 0)
+    starts = [match.end() for match in _BREAK.finditer(text, earliest, place + 1) if match.end() <= place]
+    start = starts[-1] if starts else earliest and (text.find(" ", earliest, place) + 1 or earliest)
+    limit = start + ROOM
+    ends = [match.end() for match in _BREAK.finditer(text, place, limit + 1) if match.end() <= limit]
+    if limit >= len(text):
+        ends.append(len(text))
+    elif not ends:
+        space = text.rfind(" ", place, limit)
+        ends.append(space if space > place else limit)
+    return start, ends[0], ends[-1]
 
 
 def flat(text: str) -> str:
@@ -97,11 +123,3 @@ def widened(text: str, snippet: str, room: int) -> str | None:
     if start:
         start = whole.find(" ", start - 1, place) + 1 or start
     return (CUT if start else "") + whole[start:stop] + (CUT if stop < len(whole) else "")
-
-
-def _sentences(text: str) -> list[str]:
-    """Lines and sentences. One that is too long for a snippet comes in pieces."""
-    sentences = []
-    for sentence in filter(None, map(str.strip, _BREAK.split(text))):
-        sentences += [sentence] if len(sentence) <= ROOM else _PIECE.findall(sentence)
-    return sentences
