@@ -8,7 +8,6 @@ import numpy as np
 
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
-from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.facts import lasting, markers
 from deltacore_cli.facts.records import Fact
 from deltacore_cli.facts.speech import Speech, Utterance
@@ -19,10 +18,6 @@ from store_format.events import Event
 _TURNS_READ, _PREFERENCES_READ = 5000, 400  # the latest
 _COMPARED = 4  # later turns, with each statement
 _EVIDENCE, _HISTORY = 3, 10
-
-
-def facts(workspace: Workspace, view: View) -> list[Fact]:
-    return of(view)
 
 
 def of(view: View) -> list[Fact]:
@@ -74,6 +69,8 @@ def _holding(facts: Iterable[Fact]) -> list[Fact]:
 
 def _is_fact(utterance: Utterance) -> bool:
     statement = utterance.statement
+    if utterance.may_be_logged:
+        return False
     if lasting.is_preference(statement):
         return True
     return lasting.is_fact(statement) and (utterance.event.repo is None or lasting.is_biographical(statement))

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
-from deltacore_cli.facts import changes, statements
+from deltacore_cli.facts import changes, frames, statements
 from deltacore_cli.facts.records import Said
 from deltacore_cli.facts.statements import Statement
 from deltacore_cli.trust import authors
@@ -23,11 +23,12 @@ _LONGEST_TURN = 600  # terms; more was pasted
 _COMPARED = 2000  # a speaker's latest turns, by their vectors. Older ones are found by their words
 _SHOWN = 300  # characters of an event that is no statement
 _LEAST_NEARNESS, _MOST_NEAR = 0.25, 8
-_CHANGE_BONUS = 0.15
-_LOGGED = re.compile(r"\d\d:\d\d:\d\d|\b(?:DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL)\b|\w\[\d+\]|\w=\S")
+_CHANGE_BONUS, _KINDRED_BONUS = 0.15, 0.3
+_LOGGED = re.compile(r"\d\d:\d\d:\d\d|\b(?:DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL)\b|\w\[\d+\]|\w=\S|\([a-z]+\d\w*\)")
+_SPOKEN = re.compile(r"^The [a-z]|(?i:(?<!\S)(?:i|im|we|my|our|me)(?=[ '’]))")
 
 
-class Utterance(Struct, frozen=True):
+class Utterance(Struct, frozen=True, dict=True):
     """A statement in its turn."""
 
     row: int
@@ -43,6 +44,15 @@ class Utterance(Struct, frozen=True):
     @property
     def order(self) -> tuple[int, int]:
         return self.event.ts, self.row
+
+    @cached_property
+    def may_be_logged(self) -> bool:
+        """Nobody is known to have said it, and it has not the wording of a person. It may still update what has."""
+        if self.event.actor or self.event.user:
+            return False
+        return not _SPOKEN.search(self.statement.text) and not any(
+            frames.relation(claim)[0] for claim in self.statement.claims
+        )
 
     def as_said(self) -> Said:
         return Said(id=self.event.id, ts=iso(self.event.ts), text=self.statement.text)
@@ -134,6 +144,8 @@ class Speech:
         place = speaker.places[np.searchsorted(speaker.rows, row)]
         follows = (speaker.times > utterance.event.ts) | ((speaker.times == utterance.event.ts) & (speaker.rows > row))
         nearness += self._shared_words(speaker, utterance.statement.text) + _CHANGE_BONUS * (speaker.changing & follows)
+        if verbs := set().union(*map(frames.kindred_verbs, utterance.statement.claims)):
+            nearness += _KINDRED_BONUS * arrays.among(speaker.rows, self.rows_with(verbs))
         is_here = (speaker.places == place) | (speaker.places == 0) | (place == 0)
         positions = np.flatnonzero((nearness >= _LEAST_NEARNESS) & is_here & (speaker.rows != row))
         positions = positions[np.lexsort((-positions, -speaker.times[positions], -nearness[positions].round(4)))]

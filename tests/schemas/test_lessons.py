@@ -28,6 +28,7 @@ def test_usual_commands_are_given_as_they_are_run(memory):
             shell(f"python3 -m pytest tests/test_{number}.py", "/usr/bin/python3: No module named pytest", 1),
             shell(f"PYTHONPATH=. python3 tests/runtests.py app{number}"),
             shell("cat > probe.py <<EOF\nprint(1)\nEOF\npython3 probe.py"),
+            shell("make test-e2e"),
             shell("cd web && npm run build"),
             shell("cd /tmp/trial && make check"),
         ]
@@ -38,6 +39,7 @@ def test_usual_commands_are_given_as_they_are_run(memory):
         "To format the code, use `make fmt` (run in 3 episodes)",
         "To lint, use `make lint` (run in 3 episodes)",
         "To run particular tests, use a command like `PYTHONPATH=. python3 tests/runtests.py app2` (run in 3 episodes)",
+        "To run the e2e tests, use `make test-e2e` (run in 3 episodes)",
     ]
     (order,) = (schema for schema in memory.schema_list() if schema.text.startswith("`make fmt`"))
     assert order.text == "`make fmt` is usually followed by `make lint` (3 of 3 times)"
@@ -161,6 +163,22 @@ def test_erasing_an_explanation_reaches_the_schema_and_its_history(explained):
 def test_a_schema_that_quotes_a_withdrawn_event_is_hidden_at_once(explained):
     explained.source_withdraw("notes")
     assert not any("Quillon" in schema.text for schema in explained.schema_list())
+
+
+def test_so_is_one_whose_remedy_came_from_another_episode(memory):
+    deploy = {"action": "deploy", "text": "deploy the shop", "entity": "shop"}
+    unlock = {"action": "unlock", "text": "release lock", "entity": "shop", "outcome": "ok", "source": "notes"}
+    steps = [[deploy | {"outcome": "failed: lock held"}], [unlock], [deploy | {"outcome": "ok"}]]
+    assert "succeeded after 'release lock'" in learned(memory, sessions(*steps * 2, repo=None))[0]
+    memory.source_withdraw("notes")
+    assert memory.schema_list() == []
+
+
+def test_odd_calls_do_not_stop_a_sleep(memory):
+    scripts = ["", "cd", "python -m", "''", "FOO=1", "cd .. && ./", "make " + "x" * 20_000, "'a(' -m [", "$(", "\u202e"]
+    calls = [*(shell(text, "Error: no way", code) for text in scripts for code in (1, 0)), edit(""), edit("../")]
+    calls += [{"action": "Bash", "args": args, "exit_code": 1} for args in ([], "ls", {"command": 7})]
+    assert all(len(text) < 700 for text in learned(memory, sessions(*[calls] * 3)))
 
 
 def test_one_users_lessons_reach_no_other(memory):
