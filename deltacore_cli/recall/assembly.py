@@ -23,7 +23,12 @@ def packet(context: QueryContext, page: Page, ranked: Ranked, ranked_schemas: sc
     results.sort(key=lambda memory: -memory.score)
     if query.sort == "time":
         results.sort(key=lambda memory: memory.ts.removesuffix("Z"), reverse=True)
-    total = len(page.all_others) + ranked_schemas.total + (matching_events if query.wants("event") else 0)
+    total = (
+        len(page.all_answers)
+        + len(page.all_others)
+        + ranked_schemas.total
+        + (matching_events if query.wants("event") else 0)
+    )
     return Packet(
         query=query.text,
         total_matches=total,
@@ -51,12 +56,15 @@ def _judged(
     best_events, best_schemas = ranking.take(is_best), ranked_schemas.best[: matching.JUDGED]
     judged = [(by_row[row], score) for row, score in zip(best_events.rows.tolist(), best_events.scores, strict=True)]
     judged += [(judge.of_text(match.entry.schema.text, match.factors), match.score) for match in best_schemas]
-    judged += [(of_memory(memory), memory.score) for memory in page.all_others[: matching.JUDGED]]
+    judged += [(of_memory(memory), memory.score) for memory in (*page.all_answers, *page.all_others)[: matching.JUDGED]]
     verdict = Verdict.of(context, judged)
 
     rows = iter(page.events.rows.tolist())
     matches = [by_row[next(rows)] if memory.kind == "event" else of_memory(memory) for memory in results]
-    return [
-        replace(memory, match=match, weak=verdict.is_padding(match, memory.score, memory.factors))
-        for memory, match in zip(results, matches, strict=True)
-    ], verdict
+    summed_up = {(memory.user, memory.id) for memory in page.all_answers if memory.kind == "episode"}
+
+    def with_match(memory: Memory, match: float) -> Memory:
+        is_told = memory.kind == "event" and (memory.user, memory.episode) in summed_up
+        return replace(memory, match=match, weak=is_told or verdict.is_padding(match, memory.score, memory.factors))
+
+    return list(map(with_match, results, matches)), verdict

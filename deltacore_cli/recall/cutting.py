@@ -41,7 +41,9 @@ def cut(context: QueryContext, ranked_events: Ranking, best_schemas: list[Match]
             is_due = True
         elif len(schemas) >= math.ceil(round(share * place, 6)):  # only their share, while events can fill the rest
             is_due = False
-        elif place == _SUMMARY_PLACE and not schemas and _sums_up(waiting, ranked_events.rows[:place]):
+        elif events and scores[events - 1] - scores[events] < 2 * _STEP:  # no score would put it between these
+            is_due = False
+        elif place >= _SUMMARY_PLACE and not schemas and _sums_up(waiting, ranked_events.rows[:_SUMMARY_PLACE]):
             is_due = True
         else:
             is_due = round(waiting.score, 6) > scores[events]

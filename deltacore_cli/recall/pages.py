@@ -22,7 +22,8 @@ class Page(Struct, frozen=True):
     others: list[Memory]
     events: Ranking
     schemas: list[Match]
-    all_others: list[Memory]  # the answers and the others of all pages, best first
+    all_answers: list[Memory]  # of all pages
+    all_others: list[Memory]  # likewise, best first
 
 
 def of(context: QueryContext, answers: list[Memory], others: list[Memory], cut: Cut) -> Page:
@@ -44,7 +45,8 @@ def of(context: QueryContext, answers: list[Memory], others: list[Memory], cut: 
         others=list(compress(others, of_others)),
         events=cut.events.take(of_events),
         schemas=list(compress(cut.schemas, of_schemas)),
-        all_others=[*answers, *sorted(others, key=lambda memory: -memory.score)],
+        all_answers=answers,
+        all_others=sorted(others, key=lambda memory: -memory.score),
     )
 
 
