@@ -80,7 +80,7 @@ def _suspects(failure: Move) -> list[Command]:
         return []
     commands = failure.checks or failure.work.commands[-1:]
     printed = failure.event.result or ""
-    heard = [command for command in commands if f"[{names.name_of(command).split()[-1]}]" in printed]
+    heard = [command for command in commands if f"[{names.name_of(command).rpartition(' ')[2]}]" in printed]
     return heard or commands
 
 

@@ -16,6 +16,7 @@ from store_format.snapshot import Snapshot
 
 _REACH = 80  # events that are looked at, after a failure or before an edit
 _EPISODES_TRIED = 8  # for the best remedy of one error
+_PATIENCE = 3  # times as many are tried, while none has a remedy
 
 
 class KnownError(NamedTuple):
@@ -31,6 +32,7 @@ class Failures:
     def __init__(self, snapshot: Snapshot, rows: Array, credits: Credits | None = None) -> None:
         self._snapshot, self._rows, self._credits = snapshot, rows, credits
         self._moves: dict[int, Move] = {}
+        self._remedies: dict[tuple[int, Error | None], Remedy | None] = {}
         self._episodes: dict[int, Array] = {}
 
     def move(self, row: int) -> Move:
@@ -43,8 +45,13 @@ class Failures:
 
     def remedy(self, row: int, error: Error | None = None) -> Remedy | None:
         """What resolved one of a failure's errors, or its first: in its episode, or else for its entity."""
+        error = error or next(iter(self.errors(row)), None)
+        if (row, error) not in self._remedies:
+            self._remedies[row, error] = self._find_remedy(row, error)
+        return self._remedies[row, error]
+
+    def _find_remedy(self, row: int, error: Error | None) -> Remedy | None:
         failure = self.move(row)
-        error = error or next(iter(failure.errors), None)
         ending = endings.find(failure, error, map(self.move, self._after(row, self._episode_of(row))))
         if ending is None and failure.event.entity:
             ending = endings.find(failure, error, map(self.move, self._after(row, self._entity_of(row))))
@@ -56,7 +63,7 @@ class Failures:
         # In a long episode an error may be resolved, and later come again and stay.
         tried = list(dict.fromkeys([*sorted(latest.values(), key=rows.index, reverse=True), *reversed(rows)]))
         known: list[Remedy] = []
-        for attempts, row in enumerate(tried[: 4 * tries]):
+        for attempts, row in enumerate(tried[: _PATIENCE * tries]):
             if known and attempts >= tries:
                 break
             if remedy := self.remedy(row, self.as_in(row, error)):

@@ -26,8 +26,9 @@ __all__ = ["Fix", "Match", "fix", "resolutions"]
 _MOST_MATCHES = 5
 _MOST_READ = 300  # different outputs, for one error
 _ENOUGH = 100  # different outputs that have it
-_READ_FOR_A_QUERY = 20
-_TRIES_FOR_A_QUERY = 3
+_READ_FOR_A_QUERY = 10
+_TRIES_FOR_A_QUERY = 2
+_COPIES_FOR_A_QUERY = 6
 _WORD = re.compile(r"[^\W_]++")
 
 
@@ -69,8 +70,25 @@ def resolutions(view: View, rows: Array, credits: Credits) -> dict[int, list[Ste
     """For each failure, the steps that resolved it. If none did, or they were judged badly, those of its like."""
     if not (failed := rows[view.columns.sign[rows] < 0].tolist()):
         return {}
-    search = _Search(view, view.teaching, credits)
-    return {row: remedy.steps for row in failed if (remedy := search.resolution(row))}
+    remedies = view.derived(_Resolutions).of(failed, credits)
+    return {row: [step.copy() for step in remedy.steps] for row in failed if (remedy := remedies[row])}
+
+
+class _Resolutions:
+    """Those that queries of one view have asked for. They hold until its credits are assigned otherwise."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._credits: Credits | None = None
+        self._remedies: dict[int, Remedy | None] = {}
+
+    def of(self, failed: list[int], credits: Credits) -> dict[int, Remedy | None]:
+        remedies = self._remedies if credits is self._credits else {}
+        if unknown := [row for row in failed if row not in remedies]:
+            search = _Search(self._view, self._view.teaching, credits)
+            remedies |= {row: search.resolution(row) for row in unknown}
+        self._credits, self._remedies = credits, remedies
+        return remedies
 
 
 class _Search:
@@ -125,8 +143,11 @@ class _Search:
         remedy = failures.remedy(row)
         if remedy and failures.merit(remedy) >= 0:
             return remedy
-        others = [other for other in self._remedies_of_its_like(row) if not remedy or failures.merit(other) >= 0]
-        return max(others, key=lambda other: failures.merit(other) >= 0, default=remedy)
+        for other in self._remedies_of_its_like(row):
+            if failures.merit(other) >= 0:
+                return other
+            remedy = remedy or other
+        return remedy
 
     def _remedies_of_its_like(self, row: int) -> Iterator[Remedy]:
         """Of the failures of its user and repository that have its error or, if it names none, that say the same."""
@@ -140,7 +161,7 @@ class _Search:
         else:
             rows = np.flatnonzero(self._failed & snapshot.columns.passage.holds(snapshot.columns.passage.item(row)))
             rows = rows[(snapshot.statements(rows) == snapshot.statements(one)) & (rows != row)]
-            yield from filter(None, map(self._failures.remedy, rows[::-1][:_READ_FOR_A_QUERY].tolist()))
+            yield from filter(None, map(self._failures.remedy, rows[::-1][:_COPIES_FOR_A_QUERY].tolist()))
 
     def _remedy(self, sighting: _Sighting, **limits: int) -> Remedy | None:
         given, earlier, rows, _ = sighting
