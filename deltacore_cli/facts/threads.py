@@ -17,7 +17,7 @@ from deltacore_cli.facts.speech import Speech, Utterance
 from store_format import details
 from store_format.hashing import key
 
-_LONGEST_CHAIN = 12
+_LONGEST_CHAIN, _STEPWISE = 24, 8
 _IN_TIME = attrgetter("order")
 
 
@@ -79,7 +79,8 @@ class Threads:
             if not successors:
                 break
             pending |= {later.key: later for later in (*sequel.replacements, *sequel.repeats)}
-            chain.append(min(successors, key=_IN_TIME))
+            # A long chain skips ahead, so that it ends at what holds now.
+            chain.append((min if len(chain) < _STEPWISE else max)(successors, key=_IN_TIME))
         return chain
 
     def thread(self, utterance: Utterance) -> list[Utterance]:
@@ -95,7 +96,7 @@ class Threads:
     def _history(self, utterance: Utterance) -> list[Utterance]:
         """What it replaced, and what that replaced, oldest first."""
         history = [utterance]
-        while len(history) < _LONGEST_CHAIN:
+        while len(history) < _STEPWISE:
             replaced = [
                 old for old in self._before(history[0], Link.REPLACES) if all(old.row != later.row for later in history)
             ]

@@ -46,7 +46,7 @@ class _Part(NamedTuple):
     ts: str
 
 
-def answer(context: QueryContext, best_score: float = 0) -> list[Memory]:
+def answer(context: QueryContext) -> list[Memory]:
     """Nothing, unless the question asks for a part of one person's profile."""
     asked = " ".join(re.findall(r"\w+", context.asked.text[:_LONGEST_QUESTION].lower()))
     for name, wording in _PARTS.items():

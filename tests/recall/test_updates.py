@@ -115,6 +115,14 @@ def test_a_chain_and_its_past(memory):
     assert updates(memory, HOME, as_of="2024-01-20") == {}
 
 
+def test_the_last_of_many_values_is_current(embedded):
+    embedded.ingest(
+        {"id": str(day), "text": f"I weigh {140 - day} kg", "ts": 86_400 * (19_000 + day)} for day in range(60)
+    )
+    assert ids(embedded.query("How much do I weigh?"))[0] == "59"
+    assert [fact.text for fact in embedded.profile("user").facts] == ["I weigh 81 kg"]
+
+
 def test_a_return_to_an_earlier_state(memory):
     tell(memory, "I love espresso", "I no longer drink espresso", "I love espresso")
     results = memory.query("Do I love espresso?", kind="event").results
