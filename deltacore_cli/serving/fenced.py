@@ -33,4 +33,6 @@ def verdict(judgement: Judgement) -> str:
     if rule and judgement.rules[0]["origin"] == "instruction":
         opening = f"Verdict: {judgement.verdict}. It may go against a standing instruction of the user."
         return f"{opening}\n{blocks.fenced(blocks.ORDERS, [because])}"
+    if rule and judgement.rules[0]["origin"] in ("declined", "agent"):
+        return f"Verdict: {judgement.verdict}.\n{block(lines)}"  # it is not about whether the call would fail
     return f"Verdict: {judgement.verdict}. Risk of failure: {judgement.risk:.0%}.\n{block(lines)}"

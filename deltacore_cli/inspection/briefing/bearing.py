@@ -25,6 +25,7 @@ _LEAST_SHARE = 0.5  # of the terms of the shorter of two texts
 _TERMS_PER_SHARED = 10  # a longer text has any two words sooner or later
 _RELATED, _ALIKE = 0.3, 0.4  # cosines that suffice with those terms, and without
 _LEAST_LEAD = 0.1
+_TERSE = 120  # characters
 _APPLYING, _APPLYING_WITH_A_TERM = 0.33, 0.25  # cosines
 
 
@@ -96,12 +97,12 @@ def is_apt_remark(subject: Subject, remark: str, likeness: Likeness, *, amid_wor
 
 
 def _is_lasting(remark: str) -> bool:
-    """A fact about its speaker, or what is so of someone or something that it names."""
+    """A fact about its speaker, or in a few words what is so of someone or something that it names."""
     from deltacore_cli.facts import claims, lasting, statements  # few prompts get this far
 
     stated = statements.of(remark)
     named = (claim for statement in stated for claim in statement.claims if claim.about is claims.About.NAMED)
-    return any(map(lasting.is_fact, stated)) or any(not claim.past for claim in named)
+    return any(map(lasting.is_fact, stated)) or (len(remark) <= _TERSE and any(not claim.past for claim in named))
 
 
 def _shares_words(subject: Subject, said: set[str]) -> bool:
