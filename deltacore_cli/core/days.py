@@ -68,7 +68,7 @@ def mentions(text: str, today: date) -> list[Mention]:
         return []
     named: list[Mention] = []
     for pattern, read, is_relative in _FORMS:
-        for match in re.finditer(rf"(?<![a-zа-я\d_/.])(?:{pattern})(?:(?<=[月日号])|(?![a-zа-я\d_]))", lowered):  # noqa: RUF001
+        for match in re.finditer(rf"(?<![a-zа-я\d_/.])(?:{pattern})(?:(?<=[月日号])|(?![a-zа-я\d_]))", lowered):
             is_new = not any(match.start() < other.stop and other.start < match.end() for other in named)
             if is_new and (meanings := _meanings(read, today, match)):
                 named.append(Mention(*match.span(), meanings, is_relative))

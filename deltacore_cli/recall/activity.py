@@ -35,4 +35,4 @@ def is_asked_about(context: QueryContext, allowed: Array) -> bool:
     if re.search(_ACTIVITY, question):
         return True
     # "What happened on Friday?" is answered by its events, unless they are too many to read.
-    return bool(when.meanings) and np.count_nonzero(allowed & context.view.columns.ts.test(when.holds)) > _READABLE
+    return when.is_binding and int(np.count_nonzero(allowed & context.view.columns.ts.test(when.holds))) > _READABLE

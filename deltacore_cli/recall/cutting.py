@@ -35,19 +35,14 @@ def cut(context: QueryContext, ranked_events: Ranking, best_schemas: list[Match]
     events, schemas = 0, list[Match]()
     for place in range(1, min(query.depth, len(scores) + len(best_schemas)) + 1):
         waiting = best_schemas[len(schemas)] if len(schemas) < len(best_schemas) else None
-        if waiting is None:
-            is_due = False
-        elif events == len(scores):
-            is_due = True
-        elif len(schemas) >= math.ceil(round(share * place, 6)):  # only their share, while events can fill the rest
-            is_due = False
-        elif events and scores[events - 1] - scores[events] < 2 * _STEP:  # no score would put it between these
-            is_due = False
-        elif place >= _SUMMARY_PLACE and not schemas and _sums_up(waiting, ranked_events.rows[:_SUMMARY_PLACE]):
-            is_due = True
-        else:
-            is_due = round(waiting.score, 6) > scores[events]
-        if waiting and is_due:
+        # Schemas take only their share while events can fill the rest. And no score lies between two that tie.
+        has_room = len(schemas) < math.ceil(round(share * place, 6)) and not _tie(scores, events)
+        wants_summary = place >= _SUMMARY_PLACE and not schemas
+        if waiting and (
+            events == len(scores)
+            or (has_room and round(waiting.score, 6) > scores[events])
+            or (has_room and wants_summary and _sums_up(waiting, ranked_events.rows[:_SUMMARY_PLACE]))
+        ):
             above = min([*scores[:events][-1:], *(schema.score for schema in schemas[-1:])], default=math.inf)
             schemas.append(_between(waiting, above, scores[events] if events < len(scores) else -math.inf))
         else:
@@ -55,9 +50,14 @@ def cut(context: QueryContext, ranked_events: Ranking, best_schemas: list[Match]
     return Cut(ranked_events.take(slice(events)), schemas)
 
 
+def _tie(scores: Array, position: int) -> bool:
+    """Whether the score at a position is that of the one before."""
+    return 0 < position < len(scores) and bool(scores[position - 1] - scores[position] < 2 * _STEP)
+
+
 def _sums_up(schema: Match, rows: Array) -> bool:
     """A schema that sums up several of the events shown says more than one more of them would."""
-    return np.count_nonzero(schema.entry.holds(rows)) >= _SUMMED_UP
+    return int(np.count_nonzero(schema.entry.holds(rows))) >= _SUMMED_UP
 
 
 def _between(schema: Match, above: float, below: float) -> Match:

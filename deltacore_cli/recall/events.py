@@ -29,7 +29,7 @@ def rank(context: QueryContext, allowed: Array) -> Ranked:
         return _latest(context, allowed)
     wanted = context.settings.recall.candidates
     ranked = _best(context, allowed, wanted)
-    while wanted < min(context.query.depth, np.count_nonzero(allowed)):
+    while wanted < min(context.query.depth, int(np.count_nonzero(allowed))):
         settled = ranked.ranking.take(slice(2 * wanted))
         wanted *= _WIDENING
         wider = _best(context, allowed, wanted)

@@ -92,7 +92,7 @@ def passages(context: QueryContext, ranking: Ranking) -> list[Passage]:
     view, asked, rows = context.view, context.asked, ranking.rows
     cosines = similarity.cosines(view.snapshot, asked.vector, rows)
     relevance = Ranking(rows, context.relevance.direct(rows, cosines)).scores
-    lent = sum((ranking.factors.get(name, 0) for name in ("neighbours", "episode")), np.zeros(len(rows)))
+    lent = ranking.scores - ranking.without(("neighbours", "episode")).scores
     closeness = asked.when.closeness(view, rows, relevance) if asked.when.is_binding else np.ones(len(rows))
     by_another = turns.by_another_than_named(view, rows, asked.text)
     texts = (_text(context, event) for event in context.events(rows))

@@ -17,7 +17,7 @@ _ASKING = """
 """
 _OPENINGS = frozenset(terms.words("what which who whom whose where when why how is are was were do does did am can"))
 _WANTED: dict[Wanted, str] = {
-    "time": r"^\W*(?:since )?when\b|\bhow long (?:ago|ha[sd]|have|did|was)\b|\b(?:what|which) (?:date|day|month|year)\b",
+    "time": r"^\W*(?:since )?when\b|\b(?:how long (?:ago|ha[sd]|have|did|was)|wh(?:at|ich) (?:date|day|month|year))\b",
     "number": r"\bhow (?:many|much|old|long|often)\b|\bnumber\b|\bwhat time\b",
     "name": r"^\W*(?:who|where|which)\b|\b(?:names?|called)\b",
 }

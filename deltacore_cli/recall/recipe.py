@@ -19,7 +19,10 @@ RERANKER = 0.5
 
 
 class Signs(NamedTuple):
-    """That a passage answers a question, or their weights. The cosine of a single statement is not watered down, so it weighs more."""
+    """The signs that a passage answers a question, or their weights.
+
+    The cosine of a single statement is not watered down by other matters, so it weighs more.
+    """
 
     always: float
     cosine: float

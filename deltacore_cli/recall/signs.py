@@ -1,4 +1,4 @@
-"""The signs that a passage answers a question. None is relative to the other results, so they compare across answers."""
+"""The signs that a passage answers a question. They compare across answers."""
 
 import math
 from functools import cache
