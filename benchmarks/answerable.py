@@ -1,6 +1,7 @@
 """How often a question is marked as unanswered, with its evidence in the store and without. `--fit` gives the weights.
 
 Evidence is taken out by the view's mask, which every read starts from, so the statistics of words forget it too.
+Updates are not applied: each trial has a view of its own, for which they would be derived anew.
 """
 
 import random
@@ -8,6 +9,7 @@ from collections import Counter
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 
@@ -16,7 +18,7 @@ from deltacore_cli import DeltaCore
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
-from deltacore_cli.recall import events, matching, search
+from deltacore_cli.recall import events, matching, search, updates
 from deltacore_cli.recall.query import Query
 from deltacore_cli.recall.recipe import Signs
 from deltacore_cli.recall.signs import Question
@@ -135,6 +137,7 @@ def asked(chosen, *, vectors):
         yield trial, readers[trial.store]
 
 
+@mock.patch.object(updates, "apply", lambda context, ranking, allowed: updates.Updated(ranking))
 def report(chosen, *, vectors):
     matches, recalled = {}, {}
     for trial, reader in asked(chosen, vectors=vectors):
