@@ -254,3 +254,9 @@ def test_schemas_of_schemas_stay_small_whatever_their_notes_claim(memory):
     memory.ingest(plain + nested)
     memory.sleep()
     assert {each.id: each.schema["depth"] for each in memory.schema_list()} == {"s0": 1, "s1": 1, "s2": 2, "s3": 3}
+
+
+def test_a_users_passing_words_are_no_concepts(memory):
+    said = [*(f"{verb} the walrus" for verb in ("feed", "wash", "weigh")), "paint a fence", "mend a gate", "sweep"]
+    learned(memory, [*({"text": text, "user": "ann"} for text in said), {"text": "go", "entity": "Bo", "user": "ann"}])
+    assert sorted(concept["name"] for concept in memory.sql("FROM concepts")) == ["Bo", "walrus"]
