@@ -20,6 +20,7 @@ BENCHMARKS = {
     "users": True,
     "patterns": False,
     "learning": True,
+    "errors": False,
     "foresight": False,
     "agent": None,
     "erasure": True,

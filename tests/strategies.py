@@ -71,10 +71,10 @@ def scenes(person):
             {"actor": "assistant", "text": "Invoices import again, now that the module has its new name."},
         ],
         "linting": [
-            _run("ruff check .", f"src/{person}.py:1:8: F401 `os` imported but unused"),
-            _edit(f"src/{person}.py", "import os", "pass"),
+            _run("ruff check .", f"src/{person}/cart.py:1:8: F401 `os` imported but unused"),
+            _edit(f"src/{person}/cart.py", "import os", "pass"),
             _run("ruff check ."),
-            _run(f"make deploy-{person}"),
+            _run(f"make build OWNER={person}"),
         ],
         "instructing": [{"actor": "user", "text": f"Never run git push --force, {person} shares this branch."}],
         "replacing": [{"actor": "user", "text": "From now on use uv, not pip."}],

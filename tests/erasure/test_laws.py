@@ -12,7 +12,7 @@ from tests.strategies import START, scenes, sessions
 
 pytestmark = pytest.mark.slow
 
-ERRORS = ("ModuleNotFoundError: No module named 'ledger'", "src/alice.py:3:8: F401 `os` imported but unused")
+ERRORS = ("ModuleNotFoundError: No module named 'ledger'", "src/cart.py:3:8: F401 `os` imported but unused")
 COMMANDS = ("git push --force", "pip install requests", "rm -rf build", "pytest -q")
 QUESTIONS = ("where do I live?", "what did we do last session?", "how should I install packages?", "invoices import")
 
