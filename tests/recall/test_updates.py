@@ -115,6 +115,14 @@ def test_a_chain_and_its_past(memory):
     assert updates(memory, HOME, as_of="2024-01-20") == {}
 
 
+def test_the_last_of_many_values_is_current(embedded):
+    embedded.ingest(
+        {"id": str(day), "text": f"I weigh {140 - day} kg", "ts": 86_400 * (19_000 + day)} for day in range(60)
+    )
+    assert ids(embedded.query("How much do I weigh?"))[0] == "59"
+    assert [fact.text for fact in embedded.profile("user").facts] == ["I weigh 81 kg"]
+
+
 def test_a_return_to_an_earlier_state(memory):
     tell(memory, "I love espresso", "I no longer drink espresso", "I love espresso")
     results = memory.query("Do I love espresso?", kind="event").results
@@ -159,6 +167,8 @@ def test_chat_needs_no_actor_and_a_log_is_no_chat(memory):
         "I live in Turku",
         "10:00:01 The pool size is 4",
         "10:00:09 The pool size is 8",
+        "Free slots are 4",
+        "Free slots are 2",
         actor=None,
     )
     assert updates(memory) == {"a": "b"}
