@@ -59,11 +59,11 @@ def helpful(
     # In a chat an answer mostly repeats the statement, whose flags and history matter more. Amid work it is the news.
     said_in_chat = [told for hit, told in statements if not hit.amid_work]
     said_at_work = [] if best else [told for hit, told in statements if hit.amid_work][:1]
-    told: dict[str, Memory] = {}
+    by_id: dict[str, Memory] = {}
     for memory in (*schemas, *said_in_chat, *said_at_work, *best):
         if current := _current(memory, results):
-            told.setdefault(current.id, current)
-    return list(told.values())
+            by_id.setdefault(current.id, current)
+    return list(by_id.values())
 
 
 def _current(memory: Memory, results: Sequence[Memory]) -> Memory | None:
