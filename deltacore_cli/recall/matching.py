@@ -61,6 +61,8 @@ class Judge:
         odds = sum(sign * weight for sign, weight in zip(signs, weights, strict=True))
         odds += self._prior + recipe.OTHER_DAY * (when.is_exact and not is_of_the_time)
         odds += recipe.OTHER_THING * signs.statement_other_thing
+        if not self._is_strict and not (signs.statement_half_shared or signs.statement_missing_names):
+            odds += recipe.TOPIC * signs.statement
         if not (signs.coverage or signs.cosine >= _LEAST_COSINE or signs.lent >= _LEAST_LENT or when.is_binding):
             odds += recipe.NO_SIGN
         match = 1 / (1 + math.exp(-min(max(odds, -30), 30)))

@@ -88,6 +88,7 @@ UNKNOWN = -5.0  # there, for the share of the subject that is nowhere in it
 NO_SIGN = -2.0  # for a passage with no word of the subject, no likeness to it, and no match beside it
 OTHER_THING = -2.0  # beyond its fitted weight, since a wrong number is worse than none
 LOOKUP = 0.7  # for what is no question, such as keywords
+TOPIC = 1.3  # on top of that for a statement, which "food restrictions" should find by its meaning alone
 OTHER_DAY = -5.0  # for an event of another time, where the question is what happened on certain days
 
 
