@@ -87,6 +87,8 @@ def ended(text: str, subject: Sequence[str], names: frozenset[str]) -> Iterator[
         verb = words.stem(action.pop(0)) if action and words.is_content(action[0]) else None
         has_pronoun = not {"it", "them", "that", "this", "me", "you", "her", "him"}.isdisjoint(action[:2])
         is_stranded = len(action) == 1 and action[0] in words.PREPOSITIONS  # "the drums I used to play on"
+        if not {"his", "her", "their"}.isdisjoint(action[:2]):
+            continue  # whose they are is not known
         if thing := _thing(action) or ((verb,) if verb and not has_pronoun and not is_stranded else ()):
             yield Ended(verb, thing, names.intersection(thing))
     if ending := _ENDS_SUBJECT.search(text):

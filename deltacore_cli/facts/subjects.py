@@ -92,7 +92,7 @@ def may_end(earlier: Statement, old: Claim, new: Claim) -> bool:
 
 
 def affirms(old: Claim, ended: Ended) -> bool:
-    """Whether a claim holds of what is ended. "A coffee shop" is not "coffee"."""
+    """Whether a claim holds of what is ended. "A coffee shop" is not "coffee", nor is "iced coffee"."""
     is_under_way = old.about is About.SPEAKER and any(
         word.endswith("ing") and words.stem(word) == old.verb for word in old.words
     )
@@ -106,6 +106,6 @@ def affirms(old: Claim, ended: Ended) -> bool:
     if len(known) > 1:
         return len(known) >= _MOSTLY * len(ended.thing) or ended.thing[-1] in known
     heads = words.stems(word for word, following in pairwise([*old.words, "."]) if not words.is_content(following))
-    is_same_act = ended.verb == old.verb and len(ended.thing) == 1
+    is_same_act = ended.verb == old.verb
     is_head = bool(words.shared(ended.thing[-1:], heads.union(old.subject)))
-    return len(ended.thing) <= 2 and ended.thing[-1] in known and (is_same_act or is_head)
+    return len(ended.thing) == len(known) == 1 and (is_same_act or is_head)

@@ -120,7 +120,10 @@ class Threads:
         return not is_told_again and not self._is_upheld(present, later)
 
     def _others(self, utterance: Utterance, *, later: bool) -> Iterator[Utterance]:
-        if not utterance.statement.may_change:
+        statement = utterance.statement
+        if not statement.may_change or (
+            utterance.may_be_logged and (later or not (statement.change or statement.ended))
+        ):
             return iter(())
         speech = self._speech
         known = self._known.get(speech.speaker_of(utterance.row), ())

@@ -46,6 +46,8 @@ OTHERS = [
     ("My work email is a@b.example", "My home email is c@d.example", "What is my work email?"),
     ("I spent $9 on lunch", "I spent $14 on lunch", "How much did I spend on lunch?"),
     ("I run a coffee shop", "I no longer drink coffee", "Do I run a shop?"),
+    ("I love folk music", "I used to love disco music", "What music do I love?"),
+    ("I love travel books", "I'm not into her books anymore", "Which books do I love?"),
     ("I bank with Nord", "I haven't switched from Nord", "Who do I bank with?"),
 ]
 
