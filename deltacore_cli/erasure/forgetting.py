@@ -114,7 +114,14 @@ def forget(workspace: Workspace, request: Request, show: Show, *, dry_run: bool)
 
 def plan_for(workspace: Workspace, request: Request, search: Search) -> Plan:
     snapshot, left = workspace.store.snapshot(), _left(workspace, request.target)
-    plan = planning.make(snapshot, request.target, search, left, whole_episodes=request.whole_episodes)
+    plan = planning.make(
+        snapshot,
+        request.target,
+        search,
+        left,
+        whole_episodes=request.whole_episodes,
+        mentions_only=request.mentions_only,
+    )
     if request.scope != "schemas-only":
         return plan
     notes = [note for note in plan.notes if note.kind in ("schema", "sums", "rule")]

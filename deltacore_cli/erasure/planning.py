@@ -40,7 +40,15 @@ class Plan(Struct, frozen=True):
     doubtful: list[Doubtful]
 
 
-def make(snapshot: Snapshot, target: Target, search: Search, left: Sequence[Note], *, whole_episodes: bool) -> Plan:
+def make(
+    snapshot: Snapshot,
+    target: Target,
+    search: Search,
+    left: Sequence[Note],
+    *,
+    whole_episodes: bool,
+    mentions_only: bool,
+) -> Plan:
     """`left` records what earlier erasures of the subject kept."""
     subject, reach, episodes = Subject.of(snapshot, target), search.reach(snapshot, target), snapshot.episodes()
     sight = reach if target.names else target.sight(snapshot)
@@ -65,6 +73,8 @@ def make(snapshot: Snapshot, target: Target, search: Search, left: Sequence[Note
     related = np.union1d(same_episodes(rows), remainders.rows(snapshot, left, reach, [Left.RELATED]))
     settled = set(np.union1d(rows, personal_rows).tolist())
     doubtful = {row: match for row, match in (theirs.doubtful | trail.doubtful).items() if row not in settled}
+    if mentions_only:  # no finishing command will take the personal events, so a name in them stays
+        doubtful |= {row: match for row, match in theirs.doubtful.items() if kept[row]}
     return Plan(
         snapshot=snapshot,
         subject=subject,

@@ -182,3 +182,16 @@ def test_the_next_customers_in_a_feed_are_not_the_subject(memory):
     memory.ingest({"text": line} for line in lines)
     report = memory.forget("Ann Lee")
     assert (report.audit_result, report.events_erased) == ("ERASURE_VERIFIED", 1)
+
+
+def test_doubtful_matches_in_personal_events_are_listed_once_those_are_to_stay(memory):
+    memory.ingest(
+        [
+            {"episode": "e", "actor": "user", "text": "hi, i am alice"},
+            {"episode": "e", "id": "call", "action": "run", "args": {"command": "make deploy-alice"}},
+        ]
+    )
+    assert not memory.forget("alice", dry_run=True).doubtful
+    report = memory.forget("alice", mentions_only=True)
+    assert (report.audit_result, report.personal_events_kept) == ("ERASURE_VERIFIED", 1)
+    assert ["--id=call" in doubt.command for doubt in report.doubtful] == [True]
