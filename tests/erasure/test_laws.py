@@ -31,6 +31,7 @@ def at_once(memory):
     """All that is computed on reading."""
     return {
         "brief": memory.brief().to_dict(),
+        "reminders": [memory.remind(prompt).to_dict() for prompt in (*ERRORS, *QUESTIONS)],
         "fixes": [memory.fix(error).to_dict() for error in ERRORS],
         "episodes": [episode.to_dict() for episode in memory.episode_list()],
         "profiles": [profile.to_dict() for profile in memory.profiles()],
