@@ -109,6 +109,13 @@ def test_an_answer_without_a_vector_is_found_by_its_words(memory):
     assert not memory.remind("add a webhook for the shipping carrier's tracking numbers")
 
 
+def test_so_is_one_whose_request_has_a_vector_and_another_subject(embedded):
+    request, call, answer = exchange("Why did the deploy fail?", "Search shards are rebuilt on Mondays.", ran("ls"))
+    embedded.ingest(request, episode="before")
+    embedded.ingest([call, answer], episode="before", defer_embedding=True)
+    assert "Mondays" in embedded.remind("When are the search shards rebuilt?").to_prompt()
+
+
 def test_an_instruction_that_was_replaced_or_retired_is_not_told_as_a_record_either(memory, clock):
     for text in ("Always use yarn.", "From now on use pnpm instead of yarn."):
         clock.seconds += 60

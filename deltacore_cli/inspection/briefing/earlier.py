@@ -148,8 +148,14 @@ class _Judge(Struct, frozen=True):
         opening, answer = self.view.snapshot.partial_events(np.array([opening_row, hit.answer]), _SAID)
         answered = digest(answer.text, _ANSWER, self.subject)
         asked = "" if hit.request == NONE else digest(opening.text, _REQUEST, self.subject)
-        likeness = Likeness(cosine, self.background)
-        strength = bearing.of_exchange(self.subject, asked, answered, likeness, self.now - answer.ts, answer.branch)
+        # A request says little of what its answer went on to tell. So until that has a vector, its words may do.
+        vectors = self.view.snapshot.vectors(self.view.snapshot.manifest.model, np.array([hit.answer]))
+        cosines = [cosine] if vectors is not None and len(vectors.rows) else [cosine, None]
+        likenesses = [Likeness(known, self.background) for known in cosines]
+        age = self.now - answer.ts
+        strength = max(
+            bearing.of_exchange(self.subject, asked, answered, one, age, answer.branch) for one in likenesses
+        )
         return strength, replace(
             hit.memory,
             id=opening.id,
