@@ -1,6 +1,8 @@
 """The signs that a passage answers a question. They compare across answers."""
 
 import math
+import re
+import string
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -41,7 +43,8 @@ class Question:
         self.rarities = {term: rarities[term] for term in specific if term in rarities}
         names = (set(terms.terms(name)) - self._speakers for name in questions.names(asked.when.subject))
         self._names = [name for name in names if name]
-        codes = {term for code in questions.identifiers(asked.when.subject) for term in terms.terms(code)}
+        self._codes = [code.strip(string.punctuation) for code in questions.identifiers(asked.when.subject)]
+        codes = self._terms(" ".join(self._codes))
         self.is_about_a_code = bool(codes) and codes >= set(self.rarities)
         self._pairs = [pair for pair in self._neighbours(asked.when.subject) if set(pair) <= self._topic]
         self._wanted = questions.wanted(asked.text)
@@ -60,7 +63,7 @@ class Question:
 
     def signs(self, passage: Passage) -> Signs:
         context = self._context
-        present = self._terms(passage.text)
+        present = self._terms(passage.text) | self._codes_within(passage.text)
         shared = [rarity for term, rarity in self.rarities.items() if term in present]
         floor = min(context.settings.recall.min_similarity, 0.99)
         cosine = 0.0 if math.isnan(passage.cosine) else 1 - (1 - passage.cosine) * (1 - _USUAL_FLOOR) / (1 - floor)
@@ -97,6 +100,11 @@ class Question:
             (first not in present and second in seconds) or (second not in present and first in firsts)
             for first, second in self._pairs
         )
+
+    def _codes_within(self, text: str) -> set[str]:
+        """The terms of the question's codes that are part of a longer one, as an address is of "10.0.0.7:80"."""
+        inside = (code for code in self._codes if code in text and re.search(rf"\b{re.escape(code)}\b", text))
+        return self._terms(" ".join(inside))
 
     def _terms(self, text: str) -> set[str]:
         return {term for token in text.split() for term in self._analyse(token)}

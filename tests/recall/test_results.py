@@ -166,6 +166,8 @@ def test_a_code_is_found_or_not(memory):
     memory.ingest({"text": f"Order ZX-{number} was shipped from the northern depot"} for number in range(4400, 4410))
     assert memory.query("ZX-4403").answered
     assert memory.query("what happened with ZX-4403?").answered
+    memory.ingest({"text": "refused by 10.4.0.7:5432"})
+    assert memory.query("what happened with 10.4.0.7?").answered
     assert not memory.query("what happened with ZX-9981?").answered
 
 
