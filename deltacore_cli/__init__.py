@@ -4,8 +4,8 @@ The public API is the names in `__all__`, and the frameworks' adapters. Each loa
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+TYPE_CHECKING = False  # importing `typing` would take a tenth of a hook's time
 if TYPE_CHECKING:
     from deltacore_cli.beliefs.beliefs import Belief as Belief
     from deltacore_cli.checking.judgement import Judgement as Judgement

@@ -2,8 +2,9 @@
 
 import gc
 import os
-import signal
 import sys
+
+from deltacore_cli.serving.resident import client
 
 
 def _hold_closed_streams() -> None:
@@ -20,6 +21,11 @@ def _hold_closed_streams() -> None:
 
 def main() -> None:
     _hold_closed_streams()
+    if (code := client.delegate(sys.argv[1:])) is not None:
+        os._exit(code)
+
+    import signal
+
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a closed pipe ends the command quietly, as it ends `cat`
     # Starting BLAS threads and collecting freshly imported modules would each cost a tenth of a query.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -30,6 +30,7 @@ def pytest_configure():
     for name in [name for name in os.environ if name.startswith("DELTACORE_")]:
         del os.environ[name]
     os.environ["XDG_STATE_HOME"] = os.devnull  # a test that keeps state gives it a folder
+    os.environ["DELTACORE_RESIDENT"] = "0"  # or each test of the hook would leave one behind
     shortcuts.take()
     gc.set_threshold(200_000, 20, 100)  # as the command has it
 

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -19,7 +20,7 @@ SECTIONS = {
     "What it has learned": ("brief", "fix", "check", "rule", "schema", "belief", "profile", "validate"),
     "Browsing": ("episode", "show", "sql"),
     "Trust": ("review", "source", "vote"),
-    "Where agents run": ("setup", "doctor", "mcp", "hook", "serve", "token", "plugin"),
+    "Where agents run": ("setup", "doctor", "mcp", "hook", "resident", "serve", "token", "plugin"),
     "The store": ("init", "export", "backup", "config"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
@@ -81,10 +82,15 @@ def run(arguments: list[str]) -> int:
     return 1 if code == 2 and next((word for word in arguments if word in COMMANDS), None) == "hook" else code
 
 
+@cache
+def _parser(names: tuple[str, ...]) -> Any:
+    return typer.main.get_command(build(names))
+
+
 def _run(arguments: list[str]) -> int:
-    app = build(arguments[:1] if arguments[0] in COMMANDS else COMMANDS)
+    parser = _parser((arguments[0],) if arguments[0] in COMMANDS else COMMANDS)
     try:
-        code = typer.main.get_command(app).main(arguments, "deltacore", standalone_mode=False)
+        code = parser.main(arguments, "deltacore", standalone_mode=False)
         sys.stdout.flush()
     except typer.TyperException as error:
         path = getattr(getattr(error, "ctx", None), "command_path", "deltacore")

@@ -33,12 +33,17 @@ def hook(
     if settings or sys.stdin.isatty():
         _print_settings(call, host or "claude-code", timeout)
         return
-    deadline = _Deadline(timeout)
+    with _Deadline(timeout) as deadline:
+        _answer(call, host, deadline)
+
+
+def _answer(call: Call, host: str | None, deadline: _Deadline) -> None:
     environment = os.environ | ({"DELTACORE_NOW": call.now} if call.now else {})
     os.environ["HF_HUB_OFFLINE"] = "1"  # a download is for `sleep`; until then, keywords serve
 
     from deltacore_cli.serving.hook import background, dialects, handling
     from deltacore_cli.serving.hook.request import read_payload
+    from deltacore_cli.serving.resident import control
 
     payload = read_payload(sys.stdin.buffer)
     sender = dialects.sender(payload)
@@ -47,8 +52,9 @@ def hook(
     is_borrowed = sender == "cursor" and dialect.host != "cursor"
     if is_borrowed or (request := dialect.request(payload)) is None:
         return
+    store = call.open()
     handler = handling.Hook(
-        store=call.open(),
+        store=store,
         project=call.project,
         agent=call.agent,
         user=call.user,
@@ -69,6 +75,7 @@ def hook(
             if deadline.code:
                 raise
             output.complain(str(error))
+    control.start_if_absent(store.path, environment)
 
 
 class _Deadline:
@@ -77,9 +84,15 @@ class _Deadline:
     code = 1
 
     def __init__(self, seconds: float) -> None:
-        timer = threading.Timer(seconds, self._end, [seconds])
-        timer.daemon = True
-        timer.start()
+        self._timer = threading.Timer(seconds, self._end, [seconds])
+
+    def __enter__(self) -> _Deadline:
+        self._timer.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._timer.cancel()
+        self._timer.join()
 
     def _end(self, seconds: float) -> None:
         try:

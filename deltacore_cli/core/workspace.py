@@ -49,6 +49,15 @@ class _OpenStore:
         return self.store.release_erased() or outdated
 
 
+_kept_open: dict[Path, _OpenStore] = {}
+
+
+def keep_open(root: Path) -> None:
+    """From now on this process's workspaces share the store's open files, and what has been decoded of them."""
+    _kept_open[root] = _OpenStore(root)
+    releasing.watch(_kept_open[root])
+
+
 class Workspace:
     def __init__(self, root: Path, scope: Scope, now: object, on_warning: Callable[[str], None] | None) -> None:
         self.root = root
@@ -67,7 +76,7 @@ class Workspace:
     def _open(self) -> _OpenStore:
         """On first use, so that a store with a damaged manifest can still be checked."""
         if self._opened is None:
-            self._opened = _OpenStore(self.root)
+            self._opened = _kept_open.get(self.root) or _OpenStore(self.root)
         releasing.watch(self._opened)
         return self._opened
 
