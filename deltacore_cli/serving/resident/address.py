@@ -1,7 +1,7 @@
 """Where a store's resident listens: in a folder that only this user can enter."""
 
 # Importing `pathlib` would take a tenth of a hook's time.
-# ruff: noqa: PTH
+# ruff: noqa: PTH108, PTH116
 
 import os
 import stat

@@ -1,6 +1,6 @@
 """Having the resident run a command line. This comes before every other import, so it takes only what is built in."""
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH110, PTH208
 
 import _signal  # type: ignore[import-not-found]
 import os

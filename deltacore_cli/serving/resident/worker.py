@@ -77,8 +77,8 @@ class Worker:
                 code = self._run(arguments)
             except KeyboardInterrupt:
                 code = 130
-            except SystemExit as exit:
-                code = int(exit.code or 0)
+            except SystemExit as leaving:
+                code = int(leaving.code or 0)
         # The hub's library reads the environment once. A thread might read the next client's input.
         is_spent = "huggingface_hub" in sys.modules or not threads.issuperset(threading.enumerate())
         is_fit = not is_spent and time.process_time() - started < _MOST_SECONDS
