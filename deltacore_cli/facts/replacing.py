@@ -79,5 +79,7 @@ def _changes(pair: Pair, old: Claim, new: Claim) -> bool:
         return False
     if new.change is Change.CONTRASTED:
         return frames.is_another_object(old, new) and pair.share_a_topic(old, new)
+    if "used to" in new.text or not (new.complement or new.values):
+        return False  # "my taste has changed" puts nothing in its place
     changed_something_else = new.ended or (new.past and not new.preposition and not frames.common_matter(old, new))
     return not changed_something_else and (pair.share_a_topic(old, new) or pair.are_joined_by_question(old, new))
