@@ -1,6 +1,5 @@
 """How long a host waits for the hook, and a person for `query`, as whole processes: with the resident and without."""
 
-import argparse
 import json
 import os
 import shutil
@@ -45,25 +44,25 @@ def seconds(words, request, environment):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = harness.parser(__doc__, data=False)
     parser.add_argument("store", type=Path, help="a store of Claude Code's transcripts, which is copied")
     source, times = parser.parse_args().store, defaultdict(list)
     with harness.scratch() as scratch:
-        stores = {switch: DeltaCore(shutil.copytree(source, scratch / switch)) for switch in ("1", "0")}
+        stores = {switch: DeltaCore(shutil.copytree(source, Path(scratch, switch))) for switch in ("1", "0")}
         subprocess.run([*program(), "resident", "start", "--quiet", "--store", stores["1"].path], check=True)
         for rounds in zip(*map(cases, stores.values()), strict=True):
             for switch, commands in zip(stores, rounds, strict=True):
-                environment = os.environ | {"DELTACORE_RESIDENT": switch, "XDG_STATE_HOME": str(scratch)}
+                environment = os.environ | {"DELTACORE_RESIDENT": switch, "XDG_STATE_HOME": scratch}
                 for name, (words, request) in commands.items():
                     times[name, switch].append(seconds(words, request, environment))
         subprocess.run([*program(), "resident", "stop", "--quiet", "--store", stores["1"].path], check=True)
     medians = {case: statistics.median(taken) for case, taken in times.items()}
-    print(
-        "| Process | Median ms | Times the first row | Without the resident | Times the first row |\n|---|---|---|---|---|"
-    )
+    rows = []
     for name in dict.fromkeys(name for name, _ in medians):
-        cells = (f"{medians[name, on] * 1000:.0f} | {medians[name, on] / medians[EMPTY, on]:.1f}" for on in stores)
-        print(f"| {name} | {' | '.join(cells)} |")
+        pairs = ((medians[name, switch] * 1000, medians[name, switch] / medians[EMPTY, switch]) for switch in stores)
+        rows.append([name, *(f"{taken:.0f} ({ratio:.1f})" for taken, ratio in pairs)])
+    headers = ["Process", "With the resident", "Without"]
+    harness.table("Median milliseconds, and times the first row", headers, rows)
 
 
 if __name__ == "__main__":
