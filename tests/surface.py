@@ -24,16 +24,19 @@ OUR_PACKAGES = ("deltacore_cli", "store_format", "tests")
 SHOWN_IN = {
     "Ack": ["events.md#Streams"],
     "Belief": ["learning.md#Beliefs"],
+    "Brief": ["brief.md#What is in it"],
     "Certificate": ["erasure.md#Certificates"],
     "DeltaCore": ["python.md", "security.md#Review and taint"],
     "DeltaCoreMemory": ["autogen.md"],
     "DeltaCoreStore": ["langgraph.md"],
     "ErasureReport": ["erasure.md", "rest.md#Routes"],
+    "Episode": ["episodes.md#Titles and summaries"],
     "Findings": ["erasure.md#Scopes and results"],
+    "Fix": ["fixes.md#The answer"],
     "IngestReport": ["events.md#Streams", "rest.md#Routes"],
     "Judgement": ["rules.md#Checking an action"],
-    "Memory": ["recall.md#Results", "events.md#Events", "learning.md#What fixed it", "learning.md#Beliefs"],
-    "Packet": ["recall.md#Results"],
+    "Memory": ["recall.md#In a program", "events.md#Events", "learning.md#What fixed it", "learning.md#Beliefs"],
+    "Packet": ["recall.md#In a program"],
     "Status": ["monitoring.md#Prometheus"],
 }
 # Methods whose command has another name.
