@@ -112,7 +112,8 @@ def test_an_answer_without_a_vector_is_found_by_its_words(memory):
 def test_so_is_one_whose_request_has_a_vector_and_another_subject(embedded):
     request, call, answer = exchange("Why did the deploy fail?", "Search shards are rebuilt on Mondays.", ran("ls"))
     embedded.ingest(request, episode="before")
-    embedded.ingest([call, answer], episode="before", defer_embedding=True)
+    afterword = {"actor": "assistant", "text": "That is where things stand."}
+    embedded.ingest([call, answer, afterword], episode="before", defer_embedding=True)
     assert "Mondays" in embedded.remind("When are the search shards rebuilt?").to_prompt()
 
 

@@ -84,7 +84,10 @@ def row_of(view: View, memory: Memory) -> int | None:
 
 
 def _hits(view: View, results: Iterable[Memory]) -> list[_Hit]:
-    """In the order of the results. What an assistant says before any request, such as a plan, answers itself."""
+    """In the order of the results.
+
+    An assistant's turn is itself the answer if no call follows it, or if no request precedes it, as with a plan.
+    """
     memories = {row: memory for memory in results if (row := row_of(view, memory)) is not None}
     hits = {}
     for episode in exchanges.episodes_holding(view, np.array(list(memories), np.int64)):
@@ -93,7 +96,9 @@ def _hits(view: View, results: Iterable[Memory]) -> list[_Hit]:
         for place in np.flatnonzero(np.isin(rows, list(memories))).tolist():
             row, request = int(rows[place]), int(requests[place])
             is_unasked = request == NONE and memories[row].actor is not None
-            answer = row if is_unasked else int(answers[place])
+            remaining = rows[place:][requests[place:] == request]
+            closes = row != request and answers[place] != NONE and not view.columns.action[remaining].any()
+            answer = row if is_unasked or closes else int(answers[place])
             hits[row] = _Hit(memories[row], row, request, answer, has_calls)
     return [hits[row] for row in memories]
 
