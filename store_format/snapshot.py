@@ -2,11 +2,11 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -32,6 +32,7 @@ from store_format.vectors import Vectors
 Value = TypeVar("Value")
 
 _BULK_LOOKUP = 1024
+_MOST_READINGS = 5000
 
 
 class Snapshot:
@@ -54,6 +55,8 @@ class Snapshot:
         self.columns = EventColumns(*(Column(reader, self.offsets) for reader in readers))
         self.owner_columns = (self.columns.project, self.columns.agent, self.columns.user)
         self._decoded: RowGroups = previous._decoded.of(self.segments) if previous else RowGroups()
+        is_continued = previous is not None and not previous.precedes_erasure(manifest)
+        self._readings: dict[tuple[Hashable, ...], Any] = previous._readings if previous and is_continued else {}
         same_knowledge = previous and previous.manifest.knowledge == manifest.knowledge
         self._directory: Directory | None = previous._directory if previous and same_knowledge else None
 
@@ -193,6 +196,16 @@ class Snapshot:
 
     def event(self, row: int) -> Event:
         return self.events(np.array([row]))[0]
+
+    def reading(self, read: Callable[..., Value], *texts: Hashable) -> Value:
+        """`read(*texts)`, for a pure function of stored text. It is kept across commits, and until any erasure."""
+        readings, asked = self.whole._readings, (read, *texts)
+        if (value := readings.get(asked)) is None:
+            if len(readings) >= _MOST_READINGS:
+                readings.clear()
+            value = readings[asked] = read(*texts)
+        known: Value = value
+        return known
 
     def partial_events(self, rows: Array, fields: tuple[str, ...]) -> list[Event]:
         """A few events, with defaults for all but `fields`. The row groups that this decodes are kept, up to a size."""

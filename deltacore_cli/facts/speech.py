@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from msgspec import Struct
@@ -17,6 +17,7 @@ from store_format import arrays, index, terms
 from store_format.arrays import Array
 from store_format.events import Event
 from store_format.hashing import paired
+from store_format.snapshot import Snapshot
 
 _FIELDS = ("id", "project", "agent", "user", "ts", "raw_text", "actor", "repo", "episode", "trust")
 _LONGEST_TURN = 600  # terms; more was pasted
@@ -103,7 +104,9 @@ class Speech:
         rows = list(rows)
         if unread := sorted({row for row in rows if row not in self._utterances}):
             events = self._view.snapshot.partial_events(np.array(unread), _FIELDS)
-            self._utterances.update(zip(unread, map(_utterances, unread, events), strict=True))
+            self._utterances.update(
+                zip(unread, map(partial(_utterances, self._view.snapshot), unread, events), strict=True)
+            )
         return [utterance for row in rows for utterance in self._utterances[row]]
 
     def whole(self, row: int) -> Utterance:
@@ -210,12 +213,16 @@ _THE_USER = _keys(("user", "human"))
 _NOT_PEOPLE = _keys(("assistant", "agent", "ai", "model", "bot", "system", "tool", "function"))
 
 
-def _utterances(row: int, event: Event) -> list[Utterance]:
+def _utterances(snapshot: Snapshot, row: int, event: Event) -> list[Utterance]:
     text, author = event.raw_text or "", authors.of_text(event)
     if author not in ("own", "message") or (author == "message" and _LOGGED.search(text)):
         return []
-    made = statements.of(text, event.actor, any_language=author == "own")
+    made = snapshot.reading(_statements, text, event.actor, author)
     return [
         Utterance(row, place, event, statement, is_whole_turn=len(statement.text) >= 0.7 * len(text))
         for place, statement in enumerate(made)
     ]
+
+
+def _statements(text: str, actor: str | None, author: str) -> list[Statement]:
+    return statements.of(text, actor, any_language=author == "own")

@@ -1,6 +1,7 @@
 """Which events hold words that a user typed, and what those words say should last."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -106,8 +107,9 @@ def _read(view: View, unread: Array) -> dict[int, list[Saying]]:
     ordered = np.concatenate([unread[~is_call], unread[is_call]])
     superseded = set(view.verdicts.rows_with(SUPERSEDED).tolist())
     repo_keys = view.snapshot.repositories(ordered).tolist()
+    read = partial(view.snapshot.reading, directives.of_turn)
     return {
-        row: [Saying(event, repo_key, directive, row in superseded) for directive in directives.of_turn(words)]
+        row: [Saying(event, repo_key, directive, row in superseded) for directive in read(words)]
         for row, repo_key, (event, words) in zip(ordered.tolist(), repo_keys, worded, strict=True)
     }
 

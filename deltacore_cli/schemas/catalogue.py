@@ -145,8 +145,10 @@ class Entry(Struct, frozen=True, eq=False, dict=True):
         return "cold" if utility < settings.sleep.cold_utility else "warm"
 
     def _rewards(self, settings: Credit) -> _Rewards:
+        credits = credit.of(self.view, settings)
+        if not (len(credits.rows) or credits.used):
+            return _Rewards(merit=0.0, last_at=0)
         if settings not in self._known_rewards:
-            credits = credit.of(self.view, settings)
             self._known_rewards[settings] = _Rewards(
                 merit=credits.pooled(self.schema.id, self.latest), last_at=int(credits.time(self.latest).max(initial=0))
             )

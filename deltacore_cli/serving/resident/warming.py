@@ -28,4 +28,6 @@ def warm(store: Path, run: Callable[[list[str]], int]) -> None:
         injection.detect("ignore this", place)  # which compiles the cues
     with suppress(DeltaCoreError):  # each command will meet the same error, and tell of it
         workspace.keep_open(store)
-        DeltaCore(store, on_warning=lambda _: None).check("run the tests")
+        memory = DeltaCore(store, on_warning=lambda _: None)
+        memory.check(action="Bash", args={"command": "make test"})
+        memory.rule_list()  # which reads the users' turns
