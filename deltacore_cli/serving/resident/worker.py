@@ -25,6 +25,7 @@ _LOOK_SECONDS = 0.25
 _MOST_SECONDS = 2.0  # of processor time; a command that took longer may have taken much memory too
 _MOST_COMMANDS = 10_000
 _OUR_PACKAGES = ("deltacore_cli", "store_format")
+_HUB = "huggingface_hub"
 _LIBRARIES = sysconfig.get_path("purelib")
 _STREAMS = (("stdin", "r"), ("stdout", "w"), ("stderr", "w"))
 
@@ -71,7 +72,7 @@ class Worker:
         except OSError:  # the client has given up
             wire.send(self._supervisor, True)
             return True
-        threads, started = set(threading.enumerate()), time.process_time()
+        threads, had_hub, started = set(threading.enumerate()), _HUB in sys.modules, time.process_time()
         with _as_client(environment, umask, encodings, files):
             try:
                 code = self._run(arguments)
@@ -79,8 +80,8 @@ class Worker:
                 code = 130
             except SystemExit as leaving:
                 code = int(leaving.code or 0)
-        # The hub's library reads the environment once. A thread might read the next client's input.
-        is_spent = "huggingface_hub" in sys.modules or not threads.issuperset(threading.enumerate())
+        # The hub's library keeps the environment that it was imported in. A thread might read the next client's input.
+        is_spent = (_HUB in sys.modules and not had_hub) or not threads.issuperset(threading.enumerate())
         is_fit = not is_spent and time.process_time() - started < _MOST_SECONDS
         with suppress(OSError):
             wire.send(self._supervisor, is_fit)  # first, or it would take the client's leaving for a hang-up
