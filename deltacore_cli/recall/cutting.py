@@ -30,24 +30,28 @@ def cut(context: QueryContext, ranked_events: Ranking, best_schemas: list[Match]
     query = context.query
     if not query.wants("event"):
         ranked_events = ranked_events.take(slice(0))
-    scores = ranked_events.scores.round(6)
+    scores, making_way = ranked_events.scores.round(6), np.zeros(len(ranked_events.rows))
     share = context.settings.recall.schema_share
     events, schemas = 0, list[Match]()
     for place in range(1, min(query.depth, len(scores) + len(best_schemas)) + 1):
         waiting = best_schemas[len(schemas)] if len(schemas) < len(best_schemas) else None
-        # Schemas take only their share while events can fill the rest. And no score lies between two that tie.
-        has_room = len(schemas) < math.ceil(round(share * place, 6)) and not _tie(scores, events)
+        # Schemas take only their share while events can fill the rest.
+        has_room = len(schemas) < math.ceil(round(share * place, 6))
         wants_summary = place >= _SUMMARY_PLACE and not schemas
         if waiting and (
             events == len(scores)
             or (has_room and round(waiting.score, 6) > scores[events])
             or (has_room and wants_summary and _sums_up(waiting, ranked_events.rows[:_SUMMARY_PLACE]))
         ):
+            if _tie(scores, events):  # pages are cut by score, so the schema needs one between the two
+                scores[events:] -= 2 * _STEP
+                making_way[events:] -= 2 * _STEP
             above = min([*scores[:events][-1:], *(schema.score for schema in schemas[-1:])], default=math.inf)
             schemas.append(_between(waiting, above, scores[events] if events < len(scores) else -math.inf))
         else:
             events += 1
-    return Cut(ranked_events.take(slice(events)), schemas)
+    placed = ranked_events.adding(place=ranked_events.factors.get("place", 0) + making_way)
+    return Cut(placed.take(slice(events)), schemas)
 
 
 def _tie(scores: Array, position: int) -> bool:
