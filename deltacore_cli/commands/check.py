@@ -8,6 +8,7 @@ from deltacore_cli.commands import output
 from deltacore_cli.commands.call import Call, argument, command, option
 from deltacore_cli.core import display
 from deltacore_cli.core.errors import UsageError
+from deltacore_cli.episodes.records import in_line
 
 if TYPE_CHECKING:
     from deltacore_cli.checking.judgement import AppliedRule, Judgement
@@ -80,7 +81,7 @@ def _cited(rule: AppliedRule, reason: str) -> str:
 
 
 def _draw(judgement: Judgement) -> None:
-    steps = ", then ".join(display.brief(step["text"], 100) for step in judgement.instead)
+    steps = ", then ".join(in_line(step, 240) for step in judgement.instead)
     output.fields(
         [
             ("verdict", output.cell(judgement.verdict, _STYLES[judgement.verdict])),

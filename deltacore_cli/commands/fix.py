@@ -67,7 +67,7 @@ def _fields(match: Match) -> list[tuple[str, object]]:
     closing = steps.pop() if match.passed and len(steps) > 1 else None
     if not steps:
         steps = [output.cell("none is known", "dim")]
-    elif match.passed and not closing and match.steps[0]["text"] == match.attempt:
+    elif match.passed and not closing and display.brief(match.steps[0]["text"], len(match.attempt)) == match.attempt:
         steps = [output.cell(match.summary)]
     return [
         ("error", output.cell(match.error, "red")),

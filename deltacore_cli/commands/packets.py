@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from deltacore_cli.commands import output
 from deltacore_cli.core import abbreviations, display
+from deltacore_cli.episodes.records import in_line
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 Shorten = Callable[[Iterable[str]], Mapping[str, str]]
 
-_CALL, _QUOTE, _ENDING, _STEP, _LABEL = 140, 240, 120, 80, 40  # characters
+_CALL, _QUOTE, _ENDING, _STEP, _LABEL = 140, 240, 120, 200, 40  # characters
 _SENTENCE = 600  # a schema ends with its remedy
 _MOST_LINKS = 3
 
@@ -70,7 +71,7 @@ def _describe(memory: Memory, short: Mapping[str, str], *, explain: bool) -> Tex
     if memory.count > 1:
         head.append(f" ×{memory.count:,}", "cyan")
     ended = "" if call else _ending(memory)
-    fix = ", then ".join(display.brief(step["text"], _STEP) for step in memory.resolved_by)
+    fix = ", then ".join(in_line(step, _STEP) for step in memory.resolved_by)
     factors = ", ".join(f"{name} {part:+.2f}" for name, part in memory.factors.items() if abs(part) >= 0.005)
     return output.lines(
         output.cell(f"asked: {memory.question.text}", "cyan") if memory.question else None,
@@ -90,7 +91,9 @@ def _call_and_passage(memory: Memory) -> tuple[str | None, str]:
     from deltacore_cli.recall import snippets
 
     if memory.snippet is None:
-        return None, memory.text if memory.kind in ("episode", "profile") else display.brief(memory.text, _SENTENCE)
+        return None, memory.text if memory.kind in ("episode", "profile") else display.brief_prose(
+            memory.text, _SENTENCE
+        )
     if snippets.widened(memory.text, memory.snippet, 0) is None:
         return display.brief(memory.text, _CALL), _with_outcome(memory, memory.snippet)
     speaker = memory.actor or (memory.action if memory.snippet.startswith(snippets.CUT) else None)

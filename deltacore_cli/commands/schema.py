@@ -81,7 +81,8 @@ def history(call: Call, id: Id) -> None:
         output.emit(entry.to_dict() for entry in versions)
     else:
         rows = (
-            [entry.version, display.minute(entry.ts), entry.change, display.brief(entry.text)] for entry in versions
+            [entry.version, display.minute(entry.ts), entry.change, display.brief_prose(entry.text)]
+            for entry in versions
         )
         output.table(["version", "when (UTC)", "change", "schema"], rows, wide=["schema"])
 
@@ -121,13 +122,16 @@ def compose(
 
 
 def _report(call: Call, memory: Memory) -> None:
-    call.report(listed_schema(memory), f"{memory.id}: {display.brief(memory.text)}")
+    call.report(listed_schema(memory), f"{memory.id}: {display.brief_prose(memory.text)}")
 
 
 def _draw(schemas: Sequence[Memory], shown: int, *, everything: bool) -> None:
     telling = schemas if everything else list(filter(_tells, schemas)) or schemas
     rows = (
-        [number, output.lines(output.cell(display.brief(memory.text, _LONGEST)), output.cell(_details(memory), "dim"))]
+        [
+            number,
+            output.lines(output.cell(display.brief_prose(memory.text, _LONGEST)), output.cell(_details(memory), "dim")),
+        ]
         for number, memory in enumerate(telling[:shown], 1)
     )
     output.table(["", ""], rows)

@@ -16,6 +16,12 @@ def brief(text: str, limit: int = 300) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
+def brief_prose(text: str, limit: int = 300) -> str:
+    """That, never cut within backticks: part of a command is another command."""
+    line = brief(text, limit)
+    return f"{line.rpartition('`')[0]}…" if line.endswith("…") and line.count("`") % 2 else line
+
+
 def placed(text: str, repo: str | None) -> str:
     """Two repositories may have taught the same words."""
     return f"[in {repo}] {text}" if repo else text

@@ -6,7 +6,7 @@ from enum import IntEnum
 from itertools import islice
 from typing import NamedTuple
 
-from deltacore_cli.episodes import diffs, errors
+from deltacore_cli.episodes import detours, diffs, particulars
 from deltacore_cli.episodes.diffs import Hunk
 from deltacore_cli.episodes.endings import Ending
 from deltacore_cli.episodes.errors import Error
@@ -55,7 +55,8 @@ def select(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> 
     if not changes:
         return None if any(move.work.edits for move in ending.between) else []
     probes = _probes(changes, ending.failure)
-    changes = [change for change in changes if change not in probes]
+    undone = detours.among([(change.path or "", change.hunk) for change in changes if change.hunk], error)
+    changes = [change for change in changes if change not in probes and (change.path, change.hunk) not in undone]
     if error is None:
         return _if_few(_loose(changes, ending))
     changes = _unclaimed(changes, error, ending.failure.errors)
@@ -152,7 +153,7 @@ def _loose(changes: Sequence[Change], ending: Ending) -> list[Change]:
     """Those that may have helped although nothing shows it. After a new request, they are more likely for that."""
     if any(move.is_request for move in ending.between):
         return []
-    return [change for change in changes if not _PROSE.search(errors.file_name(change.path or ""))]
+    return [change for change in changes if not _PROSE.search(particulars.file_name(change.path or ""))]
 
 
 def _if_few(changes: list[Change]) -> list[Change] | None:
@@ -164,7 +165,7 @@ def _tie(change: Change, error: Error) -> Tie:
         command = change.command
         said = " ".join([command.program, *command.arguments]) if command else change.move.event.text
         return Tie.NAME if names_in(said) & names_of(error) else Tie.NONE
-    hunk, file = change.hunk, errors.file_name(change.path)
+    hunk, file = change.hunk, particulars.file_name(change.path)
     is_its_file = bool(file) and (_subject(file) in map(_subject, error.files) or file in error.text)
     if hunk and is_its_file and _is_at(hunk, error.diagnostic.source):
         return Tie.LINE

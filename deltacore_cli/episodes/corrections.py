@@ -8,7 +8,7 @@ from typing import NamedTuple
 from deltacore_cli.core import display
 from deltacore_cli.episodes import diffs
 from deltacore_cli.episodes.errors import Error
-from deltacore_cli.episodes.moves import Move, names_in
+from deltacore_cli.episodes.moves import Move, words_in
 from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell import names, programs
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
@@ -23,7 +23,6 @@ _MOST_DIFFERENCES = 3
 _DEEPEST = 3
 _VALUE = 80  # characters
 _TOKEN = re.compile(r"[^\s'\"=;&|()]++")
-_JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _ID_ARGUMENT = re.compile(r"(?:^id|_id|Id)$")
 _NAMES_NO_WORD = re.compile(r"parse error|syntax error|bad substitution|no matches found|usage: ")
 
@@ -58,13 +57,15 @@ def described(failure: Move, error: Error | None, retry: Move) -> str:
     if "\n" in failure.script.strip() and "\n" in retry.script.strip():
         changed = list(diffs.hunks(failure.script, retry.script))
         return "\n".join(["run it with this change", *diffs.shown(changed, set())])
-    return f"{retry.tried}{INSTEAD}{failure.tried}"
+    return f"{retry.as_run}{INSTEAD}{failure.tried}"
 
 
 def _corrects_script(failure: Move, error: Error, retry: Move) -> bool:
     """Whether something was added to the command, or what the error quotes was replaced or put in."""
     before, after = (set(_TOKEN.findall(move.script or "")) for move in (failure, retry))
     kept, dropped = before & after, before - after
+    if any(programs.narrows(retried, failed) for failed in failure.checks for retried in retry.checks):
+        return False
     if not dropped:
         return before != after and not _only_hides(retry.script or "")
     if failure.effect == Effect.LOOKS and "no such file" in error.text.lower():
@@ -131,7 +132,7 @@ def _is_blamed(error: Error, difference: _Difference) -> bool:
     is_label = isinstance(value, str) and len(value) > 2 and " " not in value
     if isinstance(value, str) and len(value) > 2 and value.casefold() in said:
         return True
-    words = names_in(_JOINT.sub(" ", f"{difference.name} {value if is_label else ''}"))
+    words = words_in(f"{difference.name} {value if is_label else ''}")
     return any(word.removesuffix("s") in said for word in words)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from deltacore_cli.episodes import corrections, errors
+from deltacore_cli.episodes import corrections, particulars
 from deltacore_cli.episodes.errors import Error
-from deltacore_cli.episodes.moves import Move
+from deltacore_cli.episodes.moves import Move, words_in
 from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell import names, programs
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
@@ -19,6 +19,10 @@ _EVERYTHING = frozenset({".", "./..."})
 _OF_LOADING = re.compile(
     r"No module named|ImportError|Cannot find (?:module|package)|LoadError|: (?:command )?not found|[Nn]o such file"
 )
+_TELLING = re.compile(
+    r"notif|^(?:alert|announce|page|log|report)(?:e?d)?(?![a-z])|^(?:send|post).?(?:alert|slack)", re.IGNORECASE
+)
+_STEM = 5  # letters
 _ANSWERED_WITHIN = 3  # events; a user's words after these are a new request, and no answer to the failure
 
 
@@ -57,6 +61,26 @@ def find(failure: Move, error: Error | None, later: Iterable[Move]) -> Ending | 
             return Ending(failure, between, move, Retry.CORRECTED)
         between.append(move)
     return got_past or _by_another_way(failure, between)
+
+
+def is_guess(ending: Ending, error: Error | None) -> bool:
+    """Whether nothing but their order ties a success to an error. Words of the call that failed do not."""
+    failed, succeeded = ending.failure.event, ending.closing.event
+    if ending.retry != Retry.OTHER or error is None:
+        return False
+    # A line such as "healthy again" states a recovery. A call only does something else.
+    if not succeeded.action and (not failed.action or (failed.entity and failed.entity == succeeded.entity)):
+        return False
+    steps = [move for move in (*ending.between, ending.closing) if move.effect in (Effect.ACTS, Effect.SAYS)]
+    events = (move.event for move in steps if not (move.is_remark or move.failed or _only_tells(move)))
+    done = " ".join(f"{event.action or ''} {event.raw_text or ''}" for event in events)
+    tried = f"{failed.action} {failed.args or ''}" if failed.action else ""
+    return not (_stems(done) & _stems(error.text)) - _stems(f"{tried} {failed.entity or ''}")
+
+
+def _stems(text: str) -> set[str]:
+    """Such that `locks` meets `unlock`, and `approval` meets `approve`."""
+    return {name.removeprefix("un").removesuffix("ed").removesuffix("s")[:_STEM] for name in words_in(text)}
 
 
 def _has_again(failure: Move, move: Move, error: Error | None) -> bool:
@@ -110,12 +134,16 @@ def _would_meet(check: Command, failed: Command, error: Error) -> bool:
     if any(map(_LEAVES_OUT.match, set(check.arguments) - set(failed.arguments))):
         return False
     targets = _targets(check)
-    if name == names.name_of(failed) and targets <= _targets(failed):
+    is_narrower = programs.narrows(check, failed)
+    if name == names.name_of(failed) and targets <= _targets(failed) and not is_narrower:
         return kind != Kind.COMPLAINT
     if kind == Kind.TEST:
-        wanted = {error.diagnostic.message, *error.files}
-        is_aimed = any(errors.file_name(part) in wanted for target in targets for part in target.split("::")[-1:])
-        return is_aimed or (not targets and "test" in name and check.program != failed.program)
+        aims = {particulars.file_name(target.rpartition("::")[2]) for target in targets}
+        # A run of its file includes it, unless some of that file's tests are picked out.
+        is_aimed = error.diagnostic.message in aims or (
+            bool(aims & error.files) and not programs.selects(check, failed)
+        )
+        return is_aimed or (not (targets or is_narrower) and "test" in name and check.program != failed.program)
     return kind == Kind.FINDING and not error.diagnostic.rule and not targets and bool(re.search("build|test", name))
 
 
@@ -131,9 +159,13 @@ def _by_another_way(failure: Move, later: Sequence[Move]) -> Ending | None:
         return None
     for position, move in enumerate(later):
         is_success = move.passed and move.effect in (Effect.ACTS, Effect.SAYS) and move.script is None
-        if is_success and _is_about_the_same(failure, move, later[:position]):
+        if is_success and not _only_tells(move) and _is_about_the_same(failure, move, later[:position]):
             return Ending(failure, list(later[:position]), move, Retry.OTHER)
     return None
+
+
+def _only_tells(move: Move) -> bool:
+    return bool(_TELLING.search(move.event.action or move.event.text))
 
 
 def _is_about_the_same(failure: Move, success: Move, between: Sequence[Move]) -> bool:

@@ -2,12 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from deltacore_cli.core import display
-from deltacore_cli.episodes import signatures
+from deltacore_cli.episodes import particulars, reports, signatures
+from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell.diagnostics import reading
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic, Kind
 from store_format.events import Event
@@ -24,13 +23,8 @@ _VAGUE = re.compile(
     r"assert\b|Assertion\w*+|Failed: |\w++$|panic: (?:assertion|runtime error|index out|called Option)|Error: expect\("
     r"|NullPointerException$|IndexError: \w++ index out of range|ComparisonFailure"
 )
-_MISTYPED = re.compile(
-    r"SyntaxError|IndentationError|TabError|syntax error|[Pp]arsing error|expected .*(?:found|before)"
-)
 _CLAUSE = re.compile(r"(?:[:;.,]| -) | [\[(]")
 _WORD = re.compile(r"[^\W\d_]++")
-_REPORTED = ("stderr", "stdout", "output", "error", "errors", "message", "error_message", "detail", "reason", "content")
-_CODES = ("status", "status_code", "statusCode", "code")
 
 
 class Error(NamedTuple):
@@ -43,11 +37,18 @@ class Error(NamedTuple):
         """A test that fails for another reason is another error. One that gives no reason may be either."""
         if self.signature != other.signature:
             return False
-        is_namesake = self.diagnostic.kind == Kind.TEST and _disagree(self.files, other.files)
-        return not (is_namesake or _disagree(self.causes, other.causes))
+        return not (
+            particulars.disagree(self.causes, other.causes) or particulars.differ(self.diagnostic, other.diagnostic)
+        )
+
+    def contradicts(self, line: "Error") -> bool:
+        """Whether a line that has its words gives another status or folder."""
+        return self.signature == line.signature and not self.is_same(line)
 
     def is_quoted_by(self, line: str) -> bool:
         """Whether a line is the better part of it, or of one of its causes, as a person would paste it."""
+        if particulars.needs_a_place(self.diagnostic):
+            return False
         quoted = signatures.of_message(line).casefold()
         length = len(_WORD.findall(quoted))
         if length < 2 or (length == 2 and signatures.without_labels(line).casefold() not in self.text.casefold()):
@@ -66,42 +67,37 @@ class Error(NamedTuple):
     @property
     def files(self) -> frozenset[str]:
         """The names, without folders, of those that it points at."""
-        return frozenset(map(file_name, self.diagnostic.paths))
+        return particulars.files(self.diagnostic)
 
     @property
     def is_typo(self) -> bool:
         """Whether the code could not be parsed. What mends that in one file says nothing of another."""
-        return self.diagnostic.kind != Kind.COMPLAINT and bool(_MISTYPED.search(self.diagnostic.message))
+        return particulars.is_typo(self.diagnostic)
 
 
 def of_event(event: Event) -> list[Error]:
     """The first is the likeliest cause. There are none if it did not fail, or does not say why."""
     if event.sign >= 0:
         return []
-    printed = "\n".join(_printed(json.loads(event.result))) if event.result else ""
-    errors = of_output(printed) or of_output(event.outcome or "")
-    if errors or not event.raw_text:
-        return errors
-    # The text of a call says what was tried. That of a log line, or of a note, says what went wrong.
-    return stated_in(event.raw_text) if event.action else of_output(event.raw_text)
+    result = json.loads(event.result) if event.result else None
+    errors = of_output("\n".join(reports.printed(result))) or of_output(event.outcome or "")
+    if not errors and event.raw_text:
+        # The text of a call says what was tried. That of a log line, or of a note, says what went wrong.
+        errors = stated_in(event.raw_text) if event.action else of_output(event.raw_text)
+    if not errors and isinstance(result, dict) and result.keys().isdisjoint(("stdout", "stderr")):
+        errors = of_output("\n".join(reports.sentences(result)))
+    path = tools.path_of(event)
+    return [error._replace(diagnostic=particulars.about(error.diagnostic, path)) for error in errors]
 
 
 def of_output(output: str) -> list[Error]:
     """Those of something that is known to have failed."""
-    return _errors(reading.read("\n".join(_printed(output))))
+    return _errors(reading.read("\n".join(reports.printed(output))))
 
 
 def stated_in(text: str) -> list[Error]:
     """Those that any text holds in a known form, as when a person pastes one into a request."""
     return _errors(reading.stated(text))
-
-
-def file_name(path: str) -> str:
-    return path.replace("\\", "/").rpartition("/")[2]
-
-
-def _disagree(ours: frozenset[str], theirs: frozenset[str]) -> bool:
-    return bool(ours and theirs) and ours.isdisjoint(theirs)
 
 
 def _errors(diagnostics: list[Diagnostic]) -> list[Error]:
@@ -124,11 +120,14 @@ def _placed(diagnostic: Diagnostic) -> Diagnostic:
     if diagnostic.source and ": " not in diagnostic.message:
         message = f"{diagnostic.message}: {diagnostic.source}"
         return diagnostic._replace(text=message, message=message)
-    place = diagnostic.source or file_name("".join(diagnostic.paths[:1])).partition(".")[0]
+    place = diagnostic.source or particulars.file_name("".join(diagnostic.paths[:1])).partition(".")[0]
     return diagnostic._replace(causes=(place,)) if place else diagnostic
 
 
 def _error(diagnostic: Diagnostic) -> Error:
+    if codes := reports.CODES.search(diagnostic.message):  # as a cause, so that the message alone still finds it
+        error = _error(diagnostic._replace(message=diagnostic.message[: codes.start()]))
+        return error._replace(causes=frozenset({codes[0].strip()}))
     if diagnostic.kind == Kind.TEST:
         signature = diagnostic.message
     elif diagnostic.rule:
@@ -141,24 +140,3 @@ def _error(diagnostic: Diagnostic) -> Error:
 
 def _clauses(text: str) -> str:
     return f"\0{_CLAUSE.sub(chr(0), text)}\0"
-
-
-def _printed(result: object) -> Iterable[str]:
-    """The text of a result. A service's answer is often an object, or JSON in a string."""
-    if isinstance(result, str) and result.lstrip().startswith(("{", "[{")):
-        with suppress(ValueError, RecursionError):
-            return list(_reported(json.loads(result))) or [result]
-    return [result] if isinstance(result, str) else _reported(result)
-
-
-def _reported(report: object, depth: int = 4) -> Iterator[str]:
-    if isinstance(report, str):
-        yield report
-    elif isinstance(report, list) and depth:
-        for part in report:
-            yield from _reported(part, depth - 1)
-    elif isinstance(report, dict) and depth:
-        said = [text for name in (*_REPORTED, "text") for text in _reported(report.get(name), depth - 1) if text]
-        codes = [f"{name} {report[name]}" for name in _CODES if isinstance(report.get(name), (int, str))]
-        is_sentences = all("\n" not in text for text in said) and report.keys().isdisjoint(("stdout", "stderr"))
-        yield from [": ".join(said or codes)] if is_sentences and (said or codes) else said

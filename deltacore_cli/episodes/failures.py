@@ -1,5 +1,6 @@
 """The failures among some events: their errors, which of those recur, and what resolved them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -45,6 +46,11 @@ class Failures:
 
     def remedy(self, row: int, error: Error | None = None) -> Remedy | None:
         """What resolved one of a failure's errors, or its first: in its episode, or else for its entity."""
+        remedy = self.candidate(row, error)
+        return remedy if remedy and self._stands_alone(remedy) else None
+
+    def candidate(self, row: int, error: Error | None = None) -> Remedy | None:
+        """That, or a guess at it, for a caller that asks several failures to agree."""
         error = error or next(iter(self.errors(row)), None)
         if (row, error) not in self._remedies:
             self._remedies[row, error] = self._find_remedy(row, error)
@@ -64,10 +70,11 @@ class Failures:
         tried = list(dict.fromkeys([*sorted(latest.values(), key=rows.index, reverse=True), *reversed(rows)]))
         known: list[Remedy] = []
         for attempts, row in enumerate(tried[: _PATIENCE * tries]):
-            if known and attempts >= tries:
+            if attempts >= tries and self._borne_out(known):
                 break
-            if remedy := self.remedy(row, self.as_in(row, error)):
+            if remedy := self.candidate(row, self.as_in(row, error)):
                 known.append(remedy)
+        known = self._borne_out(known)
 
         def worth(remedy: Remedy) -> tuple[object, ...]:
             is_same_lint = self.as_in(remedy.failure, error).message == error.message and bool(error.diagnostic.rule)
@@ -77,6 +84,34 @@ class Failures:
             return verdict, changes_something, is_same_lint, agreeing, remedy.passed, bool(remedy.explanation)
 
         return max(known, key=worth, default=None)
+
+    def _borne_out(self, candidates: list[Remedy]) -> list[Remedy]:
+        """A guess is, if the same other call followed the error in another episode too."""
+        episodes: dict[str | None, set[str]] = defaultdict(set)
+        for remedy in candidates:
+            episodes[self._other_way(remedy)].add(self.move(remedy.last_step).event.episode)
+        usual = {way for way, followed in episodes.items() if way and len(followed) > 1}
+        return [remedy for remedy in candidates if self._stands_alone(remedy) or self._other_way(remedy) in usual]
+
+    def _other_way(self, remedy: Remedy) -> str | None:
+        """The same tool with other arguments is none: a deploy to staging does not mend one to production."""
+        failed, passed = (self.move(row).event for row in (remedy.failure, remedy.last_step))
+        return None if passed.action and passed.action == failed.action else passed.action or passed.text
+
+    def _stands_alone(self, remedy: Remedy) -> bool:
+        if not remedy.is_guess or self._credits is None:
+            return not remedy.is_guess
+        return bool(self._credits.earned(np.array([remedy.last_step]))[0] > 0) and self.merit(remedy) >= 0
+
+    def before_a_success(self, rows: Array) -> Array:
+        """Those after which something passed in their episode. No event is decoded."""
+        columns = self._snapshot.columns
+        near = self._rows[np.isin(self._episode_names, columns.episode[rows])]
+        passed = self.in_time(near[columns.sign[near] > 0])
+        latest = dict(zip(self._snapshot.episodes(passed).tolist(), columns.ts[passed].tolist(), strict=True))
+        ends = np.array([latest.get(episode, -np.inf) for episode in self._snapshot.episodes(rows).tolist()])
+        hopeful: Array = rows[columns.ts[rows] <= ends]
+        return hopeful
 
     def as_in(self, row: int, error: Error) -> Error:
         """The error as that failure had it."""

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from deltacore_cli.core import display
-from deltacore_cli.episodes import errors
+from deltacore_cli.episodes import errors, records
 from deltacore_cli.episodes.errors import Error
 from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell import programs, script
@@ -16,9 +16,11 @@ from store_format.terms import STOP_WORDS
 
 _NAME = re.compile(r"[^\W\d]\w{2,}+")
 _AS_CODE = re.compile(r"['\"`][^'\"`\s]++['\"`]|\b\w*?(?:[a-z][A-Z]|_|\w\.\w)[\w.]*+")
+_JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _FEW_NAMES = 3
 _SETTING = ("cd", "export", "source", ".")
 _SHOWN = 240  # characters
+_LONGEST_SCRIPT = 1000  # characters
 _READ = 20_000  # characters
 # Errors, code and commands all have these, so they tie nothing together.
 _COMMON = STOP_WORDS | frozenset(
@@ -32,6 +34,11 @@ _COMMON = STOP_WORDS | frozenset(
 def names_in(text: str) -> set[str]:
     """The words and identifiers by which two texts may be about one thing."""
     return set(_NAME.findall(text[:_READ].casefold())) - _COMMON
+
+
+def words_in(text: str) -> set[str]:
+    """Those, with each identifier taken apart."""
+    return names_in(_JOINT.sub(" ", text))
 
 
 def names_of(error: Error) -> set[str]:
@@ -67,7 +74,15 @@ class Move:
     @property
     def tried(self) -> str:
         """Its script or its text, on one line."""
-        return display.brief(self.event.text if self.script is None else script.on_one_line(self.script), _SHOWN)
+        return display.brief(self.event.text if self.script is None else script.as_run(self.script), _SHOWN)
+
+    @cached_property
+    def as_run(self) -> str:
+        """For a remedy, which may be run again. Part of a script may do harm, so it is given whole or not at all."""
+        if self.script is None:
+            return display.brief(self.event.text, _SHOWN)
+        whole = script.as_run(self.script)
+        return whole if len(whole) <= _LONGEST_SCRIPT else records.too_long(self.event.id)
 
     @cached_property
     def work(self) -> Work:
@@ -81,9 +96,13 @@ class Move:
     @cached_property
     def settings(self) -> set[str]:
         """The variables, folders and environments that its script sets for its commands."""
+        return self.entered | {word for command in script.commands(self.script or "") for word in command.variables}
+
+    @cached_property
+    def entered(self) -> set[str]:
+        """Those of its settings that a shell keeps for the next call."""
         commands = script.commands(self.script or "")
-        entered = (command.arguments for command in commands if command.program in _SETTING)
-        return {word for words in (*entered, *(command.variables for command in commands)) for word in words}
+        return {word for command in commands if command.program in _SETTING for word in command.arguments}
 
     @property
     def failed(self) -> bool:

@@ -4,8 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypedDict
 
+from deltacore_cli.core import display
+
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from store_format.events import Event
+
+_DIFFS = ("edit ", "run it with this change\n")
 
 
 class Delta(TypedDict):
@@ -34,3 +40,15 @@ class Step(TypedDict):
 
 def as_step(event: Event) -> Step:
     return Step(id=event.id, text=event.text, action=event.action, outcome=event.outcome)
+
+
+def in_line(step: Mapping[str, Any], limit: int) -> str:
+    """On one line. A diff or a remark is cut to fit. A call is not: part of a command is another command."""
+    line: str = step["text"].replace("\n", " ⏎ ")
+    if step["text"].startswith(_DIFFS) or not step.get("action"):
+        return display.brief(line, limit)
+    return line if len(line) <= limit else too_long(step["id"])
+
+
+def too_long(id: str) -> str:
+    return f"a call that is too long to quote (event {id})"

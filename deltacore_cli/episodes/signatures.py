@@ -46,8 +46,10 @@ _KEPT_NUMBER = (
     r"(?:[1-5]\d\d|\d\d?)\b(?!\.\d)"
     r"|(?i:\b(?:code|error)[ :=]{1,2}+)[A-Z]{1,4}-?\d++\b|(?:^|\()[45]\d\d\b(?= [A-Z]|\)|$)"
 )
+# These look like `HAT030`, which is an id, but are quoted or end in a number of bits.
+_KEPT_NAME = r"(?<=['\"`])[A-Z]++\d{2,3}+(?=['\"`])|\b[A-Z]{2,}+(?:16|32|64|128|256|384|512)\b"
 _VARIABLE = re.compile(
-    rf"(?P<kept>{_KEPT_NUMBER})"
+    rf"(?P<kept>{_KEPT_NUMBER}|{_KEPT_NAME})"
     r"|\b(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]++|tmp\w{6,}+)\b"
     r"|(?<![\w.+-])[\w.+-]++@[a-z][\w-]*+(?:\.[a-z]++)++|\blocalhost\b|(?<=-)[0-9a-f]{8,10}-[a-z0-9]{5}\b"
     r"|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec),? ++(?=\d|[A-Z][a-z]{2} ++\d)"
@@ -57,7 +59,8 @@ _VARIABLE = re.compile(
 _ID = re.compile(r"^\d|\d{4}|_\d{3}|^[0-9a-f]{6,}+$|^[A-Z]++\d\d++$|^(?:[A-Za-z]*+\d++){3}|^(?:[a-z]*+\d++){2}[a-z]*+$")
 _COUNTER = re.compile(r"(?<=[a-z]{2}_)\d++$")
 _MASKS = re.compile(rf"-?{MASK}(?:[-:.,/+ ]*+{MASK})*+")
-_SERVICE = re.compile(r":([1-9]\d{1,3}|[12]\d{4})\b")  # higher ports are picked at random
+_ABOUT_A_PORT = re.compile(r"refused|in use|already allocated", re.IGNORECASE)
+_SERVICE = re.compile(r"(?::|\b[Pp]ort )([1-9]\d{1,3}|[12]\d{4})\b")  # higher ports are picked at random
 _QUOTES = re.compile(r"(?<!\w)['\"`‘’“”]++|['\"`‘’“”]++(?!\w)")  # not one within a word, which would join two
 _CODE = re.compile(
     r"`[^`]*+`|(?<!\w)'[^'\s]*+'|(?<!\S)(?!\(\w++ |[A-Z]++\d++:)\S*?(?:[A-Z\d(]|\w[._/]\w)\S*+|\([^()]*+\)"
@@ -71,7 +74,7 @@ def of_message(message: str) -> str:
     for pattern, wording in _SYNONYMS:
         if synonym := pattern.match(text):
             text = synonym.expand(wording)
-    service = _SERVICE.search(text) if "refused" in text.lower() else None
+    service = _SERVICE.search(text) if _ABOUT_A_PORT.search(text) else None
     text = _FOLDERS.sub("", _QUERY.sub("", text))
     text = _FILE.sub(_base_name if _ABOUT_A_NAME.search(text) else MASK, text)
     text = _MASKS.sub(MASK, _VARIABLE.sub(_masked, text))
@@ -89,6 +92,10 @@ def of_lint(rule: str, message: str) -> str:
     prose = _CODE.sub(" ", without_labels(message))
     words = [word for word in re.findall(r"\w{2,}+", prose) if word.lower() not in STOP_WORDS]
     return " ".join([f"{rule}:", *words[:_RULE_WORDS]])
+
+
+def is_about_a_name(message: str) -> bool:
+    return bool(_ABOUT_A_NAME.search(message))
 
 
 def without_labels(message: str) -> str:

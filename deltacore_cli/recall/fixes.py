@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -25,10 +26,15 @@ __all__ = ["Fix", "Match", "fix", "resolutions"]
 
 _MOST_MATCHES = 5
 _MOST_READ = 300  # different outputs, for one error
+_MOST_SKIMMED = 20_000  # older ones, of which those that have its words side by side are read too
+_MOST_READ_AFTER_SKIMMING = 2000
+_SKIMMED_AT_ONCE = 500
+_MANY = 20  # failures with one error; among more, the one that was resolved may not be tried
 _ENOUGH = 100  # different outputs that have it
 _READ_FOR_A_QUERY = 10
-_TRIES_FOR_A_QUERY = 2
+_TRIES_FOR_A_QUERY = 3
 _COPIES_FOR_A_QUERY = 6
+_BREAK = re.compile(r"[^\w ]")
 _WORD = re.compile(r"[^\W_]++")
 
 
@@ -99,21 +105,21 @@ class _Search:
         self._analyse = terms.analyser()
 
     def same_as(self, error: Error) -> _Sighting | None:
-        return self._sighting(error, self._holding(error.signature), error.is_same, _MOST_READ)
+        return self._sighting(error, self._holding(error.signature), error.is_same)
 
     def quoting(self, line: Error) -> _Sighting | None:
         """The latest error of which a line is a part. Any others of which it is a part are other errors."""
         text = line.diagnostic.message
         shortlist = self._holding(signatures.of_message(text))
-        latest = self._sighting(line, shortlist, lambda error: error.is_quoted_by(text), _MOST_READ)
+        latest = self._sighting(line, shortlist, lambda error: error.is_quoted_by(text) and not error.contradicts(line))
         if latest is None:
             return None
-        same = self._sighting(line, np.array(latest.rows), latest.earlier.is_same, _MOST_READ)
+        same = self._sighting(line, np.array(latest.rows), latest.earlier.is_same)
         return same and same._replace(is_partial=latest.is_partial)
 
     def match(self, sighting: _Sighting) -> Match:
         given, earlier, rows, _ = sighting
-        remedy = self._remedy(sighting)
+        remedy = self._remedy(sighting) or self._buried_remedy(sighting)
         row = remedy.failure if remedy else rows[-1]
         event = self._failures.move(row).event
         quoted = np.array(remedy.rows if remedy else [row])
@@ -155,8 +161,8 @@ class _Search:
         if error := next(iter(self._failures.errors(row)), None):
             rows = self._holding(error.signature)
             rows = rows[np.isin(snapshot.columns.user[rows], np.append(snapshot.columns.user[one], np.uint64(0)))]
-            rows = rows[(snapshot.repositories(rows) == snapshot.repositories(one)) & (rows != row)]
-            sighting = self._sighting(error, rows, error.is_same, _READ_FOR_A_QUERY)
+            rows = rows[snapshot.repositories(rows) == snapshot.repositories(one)]
+            sighting = self._sighting(error, rows, error.is_same, skim=False)
             yield from filter(None, [sighting and self._remedy(sighting, tries=_TRIES_FOR_A_QUERY)])
         else:
             rows = np.flatnonzero(self._failed & snapshot.columns.passage.holds(snapshot.columns.passage.item(row)))
@@ -168,6 +174,14 @@ class _Search:
         if given.is_typo and (given.files or given.diagnostic.source):
             rows = [row for row in rows if self._is_same_typo(given, self._failures.as_in(row, earlier))]
         return self._failures.best_remedy(rows, earlier, **limits) if rows else None
+
+    def _buried_remedy(self, sighting: _Sighting) -> Remedy | None:
+        """An error may have been resolved once, and left alone many times since."""
+        if len(sighting.rows) <= _MANY:
+            return None
+        hopeful = self._failures.before_a_success(self._holding(sighting.earlier.signature))
+        older = self._sighting(sighting.given, hopeful, sighting.earlier.is_same)
+        return older and self._remedy(older)
 
     @staticmethod
     def _is_same_typo(given: Error, earlier: Error) -> bool:
@@ -184,14 +198,17 @@ class _Search:
         return holding
 
     def _sighting(
-        self, given: Error, shortlist: Array, is_wanted: Callable[[Error], bool], most_read: int
+        self, given: Error, shortlist: Array, is_wanted: Callable[[Error], bool], *, skim: bool = True
     ) -> _Sighting | None:
         """Failures that say the same are read once, the newest first."""
         rows = self._failures.in_time(shortlist)[::-1]
         passages = self._snapshot.columns.passage[rows]
         _, newest = np.unique(passages, return_index=True)
         confirmed: dict[int, Error] = {}
-        for position in np.sort(newest)[:most_read].tolist():
+        newest.sort()
+        most_read, most_skimmed = (_MOST_READ, _MOST_SKIMMED) if skim else (_READ_FOR_A_QUERY, 0)
+        older = self._skimmed(given, rows, newest[most_read : most_read + most_skimmed])
+        for position in chain(newest[:most_read].tolist(), islice(older, _MOST_READ_AFTER_SKIMMING)):
             if error := next(filter(is_wanted, self._failures.errors(int(rows[position]))), None):
                 confirmed[position] = error
                 if len(confirmed) == _ENOUGH:
@@ -206,3 +223,15 @@ class _Search:
             same.tolist(),
             len(confirmed) == _ENOUGH or len(newest) > most_read,
         )
+
+    def _skimmed(self, error: Error, rows: Array, positions: Array) -> Iterator[int]:
+        """The positions of the rows that have its longest phrase. That costs far less than reading their errors."""
+        phrases = map(_WORD.findall, _BREAK.split(error.signature))
+        words = max(phrases, key=len)
+        phrase = re.compile(r"[\W_]++".join(words), re.IGNORECASE)
+        for start in range(0, len(positions), _SKIMMED_AT_ONCE):
+            some = positions[start : start + _SKIMMED_AT_ONCE]
+            events = self._snapshot.partial_events(rows[some], ("result", "outcome", "raw_text"))
+            for position, event in zip(some.tolist(), events, strict=True):
+                if phrase.search(f"{event.result} {event.outcome} {event.raw_text}"):
+                    yield position

@@ -4,7 +4,7 @@ import math
 
 from deltacore_cli.core import display, fence
 from deltacore_cli.core.results import Result
-from deltacore_cli.episodes.records import Step
+from deltacore_cli.episodes.records import Step, in_line
 
 _MOST_IN_A_PROMPT = 3
 _BYTES_IN_A_TOKEN = 3  # on the low side for common tokenisers
@@ -61,8 +61,7 @@ def _lines(match: Match, cut: int) -> list[str]:
         lines.append(fence.line(match.id, display.brief(match.explanation, cut), {"kind": "explanation"}))
     for step in match.steps:
         kind = "passed" if match.passed and step is match.steps[-1] else "change"
-        # The fence keeps each record to a line, in which a diff would lose its shape.
-        lines.append(fence.line(step["id"], display.brief(step["text"].replace("\n", " ⏎ "), cut), {"kind": kind}))
+        lines.append(fence.line(step["id"], in_line(step, cut), {"kind": kind}))
     return lines
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from deltacore_cli.core import display, fence
+from deltacore_cli.episodes.records import in_line
 from deltacore_cli.recall import snippets
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 _SHORT_LINE = 120  # tokens
 _LEAST_CHARACTERS = 20
 _PASSAGE, _RESULT, _CALL, _LABEL = 1000, 400, 160, 80  # characters
+_STEP = 1200  # characters
 _HISTORY = 3  # earlier statements
 
 
@@ -63,6 +65,8 @@ def _line(memory: Memory, room: float) -> str | None:
     while tokens(line := fence.line(memory.id, text, attributes)) > room and width > len(memory.snippet or ""):
         width = max(width * 3 // 4, len(memory.snippet or ""))
         text = _said(memory, width)
+    if tokens(line) > room and memory.resolved_by:  # part of a remedy may do harm
+        return _line(replace(memory, resolved_by=[]), room)
     kept = len(text)
     while tokens(line) > room:
         kept = min(kept * 9 // 10, int(4 * room))
@@ -91,7 +95,7 @@ def _attributes(memory: Memory) -> dict[str, str | None]:
 def _said(memory: Memory, width: int) -> str:
     parts = [_passage(memory, width)]
     if memory.resolved_by:
-        parts.append("resolved by: " + "; ".join(step["text"] for step in memory.resolved_by))
+        parts.append("resolved by: " + "; ".join(in_line(step, _STEP) for step in memory.resolved_by))
     parts += [f"earlier ({said.ts[:10]}): {said.text}" for said in memory.history[:_HISTORY]]
     if memory.answer:
         parts.append(f"answer: {memory.answer.text}")

@@ -56,7 +56,7 @@ def _chosen_remedy(known: KnownError, failures: Failures) -> Remedy | None:
 
 
 def _remedies(known: KnownError, failures: Failures) -> list[Remedy]:
-    outcomes = (failures.remedy(row, failures.as_in(row, known.error)) for row in known.rows[-_LATEST:])
+    outcomes = (failures.candidate(row, failures.as_in(row, known.error)) for row in known.rows[-_LATEST:])
     return list({remedy.failure: remedy for remedy in outcomes if remedy}.values())
 
 

@@ -192,7 +192,7 @@ class Patterns:
     def _steps_after(self, failure: int, group: int) -> dict[int, float] | None:
         """The groups of the plain steps that resolved a failure, each with its merit. None if nothing did."""
         owned, labels = self.owned, self.groups.labels
-        if (remedy := self.failures.remedy(failure)) is None:
+        if (remedy := self.failures.candidate(failure)) is None:
             return None
         # If other arguments or another tool made a call pass, what came between did not. The error's schema tells that.
         failed, closing = (self.failures.move(row).event for row in (remedy.failure, remedy.last_step))

@@ -9,6 +9,7 @@ from deltacore_cli.core.display import brief
 from deltacore_cli.episodes.corrections import INSTEAD
 from deltacore_cli.episodes.failures import Failures
 from deltacore_cli.episodes.moves import Move
+from deltacore_cli.episodes.records import too_long
 from deltacore_cli.episodes.remedies import Remedy
 from deltacore_cli.readers import tools
 from deltacore_cli.schemas.wording import code, listed
@@ -35,7 +36,7 @@ def of(remedy: Remedy, failures: Failures) -> str:
     is_intricate = False
     for step in remedy.steps:
         move, text = moves[step["id"]], step["text"]
-        if move is closing:
+        if move is closing and not _also_mends(text, remedy, failure, closing):
             phrases += _of_retry(text, failure, closing)
         elif text.startswith("edit ") and move.work.edits:
             phrases.append(_of_edit(text))
@@ -47,6 +48,12 @@ def of(remedy: Remedy, failures: Failures) -> str:
         reason = f': "{brief(remedy.explanation, _EXPLANATION)}"' if remedy.explanation else ""
         return f"a larger edit of {listed(list(files)[:2])}{reason}"
     return _joined(list(dict.fromkeys(phrases))) or "trying again, with no change"
+
+
+def _also_mends(text: str, remedy: Remedy, failure: Move, closing: Move) -> bool:
+    """Whether the script that passed held the remedy too, as `make clean && make` does."""
+    is_whole = closing.script is not None and text == closing.as_run != failure.as_run
+    return is_whole and (len(remedy.steps) == 1 or text in remedy.summary)
 
 
 def _joined(phrases: list[str]) -> str:
@@ -64,7 +71,7 @@ def _of_retry(text: str, failure: Move, closing: Move) -> Iterator[str]:
     """How the call that passed differed from the one that failed, if it did."""
     if closing.script is not None:
         if INSTEAD in text:
-            yield f"running {code(_one_line(closing.script))} instead"
+            yield f"{_of_call(closing.as_run, closing)} instead"
         elif changes := _changes(text):
             yield listed(changes[:_MOST_HUNKS])
     elif closing.event.action != failure.event.action or not closing.event.action:
@@ -78,7 +85,9 @@ def _of_retry(text: str, failure: Move, closing: Move) -> Iterator[str]:
 
 def _of_call(text: str, move: Move) -> str:
     if move.script is not None:
-        return f"running {code(text)}"
+        line = text.replace("\n", " ⏎ ")
+        is_quotable = len(line) <= _PHRASE and text != too_long(move.event.id)
+        return f"running `{line}`" if is_quotable else "running a long script"
     return f"'{brief(text, _PHRASE)}'" if move.event.raw_text else f"calling {move.event.action}"
 
 

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 from msgspec.structs import replace
 
+from deltacore_cli.episodes.records import in_line
+
 if TYPE_CHECKING:
     from deltacore_cli.checking.judgement import Judgement
     from deltacore_cli.recall.packet import Memory
@@ -45,7 +47,9 @@ def of_memory(memory: Memory, room: int) -> Memory:
 
 
 def of_steps(steps: Iterable[Mapping[str, Any]], room: int = _STEP) -> list[Step]:
-    return [{"id": step["id"], "text": excerpt(step["text"], room)} for step in steps]
+    return [
+        {"id": step["id"], "text": step["text"] if len(step["text"]) <= room else in_line(step, room)} for step in steps
+    ]
 
 
 def of_reason(judgement: Judgement) -> str:

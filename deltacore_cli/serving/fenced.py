@@ -21,7 +21,9 @@ def block(lines: Iterable[str]) -> str:
 
 
 def step_lines(steps: Iterable[Mapping[str, Any]], kind: str) -> list[str]:
-    return [fence.line(step["id"], step["text"], {"kind": kind}) for step in excerpts.of_steps(steps)]
+    return [
+        fence.line(step["id"], step["text"].replace("\n", " ⏎ "), {"kind": kind}) for step in excerpts.of_steps(steps)
+    ]
 
 
 def verdict(judgement: Judgement) -> str:

@@ -8,6 +8,13 @@ from deltacore_cli.episodes import errors
 from store_format.events import Event
 from tests.episodes.outputs import OUTPUTS
 
+NIL_PANIC = (
+    "panic: runtime error: invalid memory address or nil pointer dereference\n\n"
+    "goroutine 1 [running]:\nmain.{}()\n\t/shop/main.go:12 +0x1"
+)
+BY_PIP = "  error: subprocess-exited-with-error\n  {}\nerror: metadata-generation-failed"
+NOT_ITERABLE = "  File \"{}\", line 1, in f\n    {}\nTypeError: 'NoneType' object is not iterable"
+
 
 def same(one, other):
     ours, theirs = errors.of_output(one), errors.of_output(other)
@@ -39,7 +46,9 @@ def test_places_and_numbers_may_differ_and_names_may_not(program):
         ("Error: flight HAT030 is full on 2024-05-13", "Error: flight HAT271 is full on 2024-06-01"),
         ("Error: no account for pat@example.com", "Error: no account for sam@example.org"),
         ("CONFLICT (content): Merge conflict in a/b.go", "CONFLICT (content): Merge conflict in c.go"),
-        ("Error: listen EADDRINUSE: address in use :::3000", "Error: listen EADDRINUSE: address in use :::8080"),
+        ("cat: /home/pat/shop/a.yml: No such file or directory", "cat: /ci/work/a.yml: No such file or directory"),
+        (NIL_PANIC.format("load"), "panic: runtime error: invalid memory address or nil pointer dereference"),
+        ('{"data": {"why": "token was revoked"}}', "token was revoked"),
         ("\x1b[31merror\x1b[0m: disk is full", "2025-01-02T03:04:05.6Z ##[error]error: disk is full"),
         ("Fehler: Bestellung 4711 ist gesperrt", "Fehler: Bestellung 815 ist gesperrt"),
     ],
@@ -71,6 +80,12 @@ def test_the_same_error(one, other):
             '  File "a.py", line 1, in f\n    assert total\nAssertionError',
             '  File "a.py", line 1, in f\n    assert paid\nAssertionError',
         ),
+        ("Error: listen EADDRINUSE: address in use :::3000", "Error: listen EADDRINUSE: address in use :::8080"),
+        ("Error: Cannot find module '/app/db/index.js'", "Error: Cannot find module '/app/auth/index.js'"),
+        ("KeyError: 'AES128'", "KeyError: 'SHA256'"),
+        (NIL_PANIC.format("load"), NIL_PANIC.format("serve")),
+        (BY_PIP.format("Error: pg_config executable not found."), BY_PIP.format("Cargo is not installed")),
+        (NOT_ITERABLE.format("cart.py", "for a in items:"), NOT_ITERABLE.format("tax.py", "a, b = rates")),
         ("Error: order is not delivered", "Error: order is not pending"),
         ("错误：订单未发货", "错误：余额不足"),
     ],

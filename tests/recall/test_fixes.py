@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -143,6 +145,18 @@ CASES = {
         ],
         ["edit a.py\n- import yaml\n+ import json", "python a.py"],
     ),
+    "only some tests were run": ([run("pytest", NO_YAML), run("pytest -k cart"), run("pytest tests/cart")], []),
+    "only some were run after an edit": ([run("pytest", NO_YAML), edit("a.py", "a", "b"), run("pytest -kcart")], []),
+    "an edit was taken back": (
+        [run("make", NO_YAML), edit("a.py", "a", "yaml"), edit("a.py", "yaml", "a"), run("uv sync"), run("make")],
+        ["uv sync", "make"],
+    ),
+    "a print was taken out": ([run("make", NO_YAML), edit("a.py", "f()\nprint(yaml)", "f()"), run("make")], []),
+    "an earlier call chose the folder": (
+        [run("make", NO_YAML), run("cd web"), run("rm -rf *"), run("make")],
+        ["cd web", "rm -rf *", "make"],
+    ),
+    "the retry held the remedy": ([run("make", NO_YAML), run("uv add pyyaml && make")], ["uv add pyyaml && make"]),
     "it passed unchanged": ([run("make", NO_YAML), run("make")], ["make"]),
 }
 
@@ -195,7 +209,88 @@ def test_a_bot_may_succeed_by_another_way_for_the_same_order_only(memory):
     memory.ingest(episode(call("return_items", error, order="#W1"), call("cancel", order="#W2")))
     assert steps(memory, error) == []
     memory.ingest(episode(call("return_items", error, order="#W3"), call("cancel", order="#W3"), name="f"))
-    assert steps(memory, error) == ["cancel order: #W3"]
+    assert steps(memory, error) == []  # once may be chance
+    memory.ingest(episode(call("return_items", error, order="#W4"), call("cancel", order="#W4"), name="g"))
+    assert steps(memory, error) == ["cancel order: #W4"]
+
+
+@pytest.mark.parametrize(
+    ("error", "tool", "episodes", "reward", "is_remedy"),
+    [
+        ("quota exceeded", "raise_quota", 1, 0, True),
+        ("approval is missing", "approve", 1, 0, True),
+        ("quota exceeded", "scale_down", 1, 0, False),
+        ("quota exceeded", "scale_down", 1, 1, True),
+        ("quota exceeded", "notify_slack", 2, 0, False),
+        ("approval is missing for this deploy", "deploy", 2, 0, False),
+    ],
+)
+def test_with_no_retry_a_success_needs_more_than_to_come_next(memory, error, tool, episodes, reward, is_remedy):
+    for name in "ef"[:episodes]:
+        memory.ingest(episode(call("deploy", error, env="prod"), call(tool, env="staging"), name=name, entity=name))
+    if reward:
+        memory.reward(reward, episode="e")
+    assert bool(steps(memory, error)) == is_remedy
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cd web && rm -rf * && git checkout .",
+        "psql app < seed.sql",
+        "docker ps -q --filter name=test | xargs docker rm -f",
+        "export DB_UNLOCK=1; ./unlock",
+        "cd web  # the old build\nrm -rf *",
+        "psql app <<EOF\ndelete from locks\nwhere stale\nEOF",
+    ],
+)
+def test_a_command_is_given_as_it_was_run(memory, command):
+    trimmed = command if "<<" in command else f"{command} 2>&1 | tail -5"
+    for name in "ef":
+        memory.ingest(episode(run("make", NO_YAML), run(trimmed), run("make"), name=name))
+    assert steps(memory, NO_YAML) == [command, "make"]
+    memory.sleep()
+    line = command.replace("\n", " ⏎ ")
+    assert memory.fix(NO_YAML).matches[0].summary == line
+    assert any(f"running `{line}`" in schema.text for schema in memory.schema_list())
+
+
+def test_a_command_that_does_not_fit_is_left_out_and_never_cut(cli, memory):
+    command = f"rm -rf /srv/{'x' * 260}/cache"
+    for name in "ef":
+        memory.ingest(episode(run("make", NO_YAML), run(command), run("make"), name=name))
+    memory.sleep()
+    answer, recalled = memory.fix(NO_YAML), memory.query(outcome="failure")
+    assert steps(memory, NO_YAML) == [command, "make"]
+    quotes = [answer.matches[0].summary, cli("brief").out, *(schema.text for schema in memory.schema_list())]
+    quotes += [reply.to_prompt(budget) for reply in (answer, recalled) for budget in range(100, 300, 20)]
+    assert all(command in quote or "rm -rf" not in quote for quote in quotes)
+
+
+def test_an_answers_status_counts_and_its_message_is_found_under_any_key(memory):
+    refusal = {"status": 402, "errorMessage": "token revoked by admin"}
+    memory.ingest(episode(call("charge", refusal), call("log_in"), call("charge")))
+    assert steps(memory, json.dumps(refusal)) == steps(memory, "token revoked by admin") == ["log_in", "charge"]
+    assert not memory.fix(json.dumps(refusal | {"status": 429})).matches
+
+
+def test_a_tools_bare_complaint_is_about_the_path_that_it_was_given(memory):
+    error = "File does not exist."
+    for name, path in zip("efg", ("a.py", "b.py", "a.py"), strict=True):
+        memory.ingest(episode(call("Read", error, file_path=path), name=name))
+    failures = Failures(Store(memory.path).snapshot(), np.arange(3))
+    assert [failures.move(row).has(failures.errors(0)[0]) for row in range(3)] == [True, False, True]
+    assert not memory.fix(error).matches
+
+
+@pytest.mark.parametrize(
+    "later", ["job {}: the disk is full of logs\nError: lint broke", "job {}\nError: disk is full"]
+)
+def test_a_remedy_is_not_buried_by_later_failures(memory, later):
+    error = "Error: disk is full"
+    memory.ingest(episode(run("./save", error), run("./clean"), run("./save")))
+    memory.ingest(run("./job", later.format(number)) | {"episode": f"job{number}"} for number in range(320))
+    assert steps(memory, error) == ["./clean", "./save"]
 
 
 def test_a_pipelines_outcome_is_its_error_and_a_rewarded_remedy_comes_first(memory):
@@ -210,7 +305,8 @@ def test_a_typos_remedy_holds_only_for_that_line(memory):
     typo = '  File "{}", line 3\n    {}\n    ^\nSyntaxError: invalid syntax'
     memory.ingest(episode(run("make", typo.format("a.py", "if x")), edit("a.py", "if x", "if x:"), run("make")))
     assert steps(memory, typo.format("a.py", "if x"))
-    assert not steps(memory, typo.format("b.py", "print 1"))
+    for other in (typo.format("a.py", "print 1"), "SyntaxError: invalid syntax"):
+        assert not memory.fix(other).matches
 
 
 def test_a_recalled_failure_takes_the_remedy_of_the_same_error_only(memory):

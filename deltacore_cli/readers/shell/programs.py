@@ -40,6 +40,11 @@ _CHECKER = re.compile(
     r"test|spec\b|lint|build|check|compile|verify|vet\b|clippy|\b(?:ci|[cg]?make|ninja|bazel|mvnw?|gradlew?|sbt|tox|nox"
     r"|jest|mocha|tsc|mypy|pyright|ruff|flake8|rubocop|phpunit|javac|rustc|gcc|clang)\b"
 )
+_TESTER = re.compile(r"test|spec\b|\b(?:tox|nox|jest|mocha|phpunit)\b")
+_SELECTING = re.compile(
+    r"-k.*|-[tg]|not .*|.*\w::\w.*|(?:-run|-skip|-short|-Dtest|--(?:grep|filter|tests?|testNamePattern|only|lf"
+    r"|last-failed|deselect|ignore|skip|exclude|collect-only))(?:=.*)?"
+)
 
 
 def asks(command: Command) -> bool:
@@ -72,6 +77,21 @@ def works(command: Command) -> bool:
 def checks(command: Command) -> bool:
     """Whether it is named as a test, a build or a linter is."""
     return not looks(command) and any(map(_CHECKER.search, (command.program, *subcommands(command))))
+
+
+def narrows(retried: Command, failed: Command) -> bool:
+    """Whether it runs only some of the tests that the other ran."""
+    if not any(map(_TESTER.search, (retried.program, *retried.arguments[:2]))):
+        return False
+    added = set(retried.arguments) - set(failed.arguments)
+    only_adds = retried.program == failed.program and set(failed.arguments) < set(retried.arguments)
+    adds_targets = only_adds and not any(word.startswith("-") or "=" in word for word in added)
+    return adds_targets or selects(retried, failed)
+
+
+def selects(retried: Command, failed: Command) -> bool:
+    """Whether it picks tests by name, or leaves some out, as the other did not."""
+    return any(map(_SELECTING.fullmatch, set(retried.arguments) - set(failed.arguments)))
 
 
 def mends(command: Command) -> bool:

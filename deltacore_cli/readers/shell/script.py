@@ -26,7 +26,9 @@ _SCRIPT_OPTION = re.compile(r"-[a-z]{0,3}c")
 _SYSTEM_FOLDER = re.compile(r"^(?:/usr(?:/local)?|/opt/homebrew)?/s?bin/")
 _VARIABLE = re.compile(r"\w++=")
 _TO_FILE = re.compile(r"[1&]?+(>>?+)\s*+(?!&|/dev/)(\S++)")
-_GOES_ON = ("&", "|", ";", " do", " then", "{", "(")
+_TRIMMING = re.compile(r"(?:2>&1 *+)?\| *+(?:tail|head)(?: ++-n)?(?: *+-?\d++)?|2>&1")
+_TRIMMING_TOKENS = 5
+_NEEDS_ITS_LINES = re.compile(r"#|(?:\b(?:do|then|else|in)|[{()]|\\[;&| ])[ \t]*+\n")
 _DEEPEST = 3  # scripts within scripts
 
 
@@ -70,12 +72,19 @@ def script_of(words: Sequence[str]) -> str | None:
     return None
 
 
-def on_one_line(script: str) -> str:
-    """As it would be typed. A here-document cannot be, and is only made to fit."""
-    lines = (line.strip() for line in script.replace("\\\n", " ").splitlines())
-    parts = [line for line in lines if line and not line.startswith("#")]
-    ended = (part if part.endswith(_GOES_ON) else f"{part};" for part in parts[:-1])
-    return " ".join([*ended, *parts[-1:]])
+def as_run(script: str) -> str:
+    """All of it, but for a last `2>&1 | tail`. It is put on one line only where that means the same."""
+    script = script.strip()
+    if "<<" in script:
+        return script
+    tokens = list(_TOKEN.finditer(script))
+    starts = (token.start() for token in tokens[-_TRIMMING_TOKENS:] if not token["word"])
+    script = script[: next((start for start in starts if _TRIMMING.fullmatch(script, start)), None)].rstrip()
+    if _NEEDS_ITS_LINES.search(script) or any("\n" in (token["word"] or "") for token in tokens):
+        return script
+    lines = list(filter(None, map(str.strip, script.replace("\\\n", "").split("\n"))))
+    ended = (line if line.endswith(("&", "|", ";")) else f"{line};" for line in lines[:-1])
+    return " ".join([*ended, *lines[-1:]])
 
 
 def deciding(script: Sequence[Command]) -> int:

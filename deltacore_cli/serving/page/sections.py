@@ -6,7 +6,7 @@ from itertools import groupby
 import htpy as h
 from rich.filesize import decimal
 
-from deltacore_cli.core.display import brief, count, minute
+from deltacore_cli.core.display import brief, brief_prose, count, minute
 from deltacore_cli.inspection.growth import Growth
 from deltacore_cli.inspection.monitor import Status
 from deltacore_cli.inspection.overview import Overview, TopRule, TopSchema
@@ -94,7 +94,7 @@ def _tiers(status: Status) -> h.Element:
 def _schema(schema: TopSchema) -> h.Node:
     kind = schema.form if schema.origin == "learned" else _origin(schema.origin)
     text = h.div(".main")[
-        h.p[h.bdi[parts.with_code(brief(schema.text, 500))]],
+        h.p[h.bdi[parts.with_code(brief_prose(schema.text, 500))]],
         parts.details(kind, schema.repo and f"in {schema.repo}", owner(schema.agent, schema.user), schema.id),
     ]
     if not schema.support:

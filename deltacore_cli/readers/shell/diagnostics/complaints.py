@@ -22,7 +22,10 @@ _EMPTY = re.compile(
 _FAILED_STEP = re.compile(r"(?:#\d++ )?ERROR: .*did not complete successfully")  # of a Docker build
 _SUMMARY = any_of(
     r"error: (?:could not compile|aborting due to|test failed|[Rr]ecipe .* failed|script \S++ exited|could not apply)",
-    r"error: (?:failed to push some refs|subprocess-exited-with-error|metadata-generation-failed|build failed)",
+    r"error: (?:failed to push some refs|build failed)",
+    r"\s*+error: (?:subprocess-exited-with-error|metadata-generation-failed|legacy-install-failure)",  # pip
+    r"\s*+(?:× .*(?:did not run successfully|Encountered error while)|╰─> (?:\[\d++ lines|See above)|\[end of output)",
+    r"\s*+ERROR: Command errored out with exit status",
     r"g?make(?:\[\d++\])?: (?:\*\*\* \[|Leaving|Entering)",
     r"(?:collect2|clang|gcc): error: (?:ld returned|linker command)",
     r"npm (?:ERR!|error) (?:code|errno|syscall|path|command|A complete log|Lifecycle|workspace|location|in |Failed at)",

@@ -20,6 +20,7 @@ class Diagnostic(NamedTuple):
     source: str = ""  # the line of code that it quotes
     rule: str = ""  # a linter's
     causes: tuple[str, ...] = ()  # what a test said as it failed, or what an exception wraps
+    subject: str = ""  # the path that a call was given, if the message means that and does not name it
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:

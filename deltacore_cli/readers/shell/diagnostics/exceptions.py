@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic, Kind, any_of
@@ -76,6 +77,7 @@ def _steps(lines: Sequence[str]) -> Iterator[Raised | str]:
         elif not is_pytest_detail and (message := _message(line, following, after_frames=bool(frames))):
             paths = frames[::-1] or _frames_below(line, following)
             ours = tuple(dict.fromkeys(path for path in paths if not _LIBRARY.search(path)))
+            source = _go_function(following) if _GO_PANIC.match(line) else source
             yield Raised(number, Diagnostic(Kind.EXCEPTION, message, message, ours, source))
             frames, source, is_pytest_detail = [], "", line.startswith("E  ")
         is_pytest_detail &= line.startswith("E")
@@ -96,6 +98,14 @@ def _message(line: str, following: Sequence[str], *, after_frames: bool) -> str 
         below = next(filter(_ITEM.match, following), following[0])
         return f"{message} {below.removeprefix('E  ').strip()}"
     return message
+
+
+def _go_function(following: Sequence[str]) -> str:
+    """The one that panicked. Go quotes no code, and names each function above its file."""
+    for call, below in pairwise(following):
+        if (frame := _FRAME_BELOW.match(below)) and not _LIBRARY.search(frame["path"]):
+            return call.rpartition("(")[0].rpartition("/")[2]
+    return ""
 
 
 def _frames_below(line: str, following: Sequence[str]) -> list[str]:

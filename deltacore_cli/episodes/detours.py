@@ -1,0 +1,42 @@
+"""Edits that were made on the way to a remedy, and are no part of it."""
+
+import re
+from collections.abc import Sequence
+
+from deltacore_cli.episodes.diffs import Hunk
+from deltacore_cli.episodes.errors import Error
+from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
+
+_PRINTS = re.compile(
+    r"\s*+(?:p?print|console\.(?:log|debug|dir|trace)|(?:fmt|log)\.Print(?:f|ln)?|fmt\.Fprint(?:f|ln)?\(os\.Stderr"
+    r"|t\.Logf?|e?println!|dbg!|puts|System\.(?:out|err)\.print(?:f|ln)?|var_dump|breakpoint|debugger)(?!\w| ?=)"
+)
+
+
+def among(edits: Sequence[tuple[str, Hunk]], error: Error | None) -> set[tuple[str, Hunk]]:
+    """Of hunks with their files, in order: those that were taken back, and prints that were put in or taken out."""
+    detours = {(path, hunk) for path, hunk in edits if _only_prints(hunk) and not _is_blamed(hunk, error)}
+    standing: dict[tuple[object, ...], Hunk] = {}
+    for path, hunk in edits:
+        # The same lines among other neighbours were moved, and not taken back.
+        if undone := standing.pop((path, hunk.added, hunk.removed, _neighbour(hunk)), None):
+            detours |= {(path, undone), (path, hunk)}
+        else:
+            standing[path, hunk.removed, hunk.added, _neighbour(hunk)] = hunk
+    return detours
+
+
+def _neighbour(hunk: Hunk) -> tuple[str, ...]:
+    return () if hunk.removed and hunk.added else hunk.around[:1]
+
+
+def _only_prints(hunk: Hunk) -> bool:
+    return not (hunk.removed and hunk.added) and all(map(_PRINTS.match, (*hunk.removed, *hunk.added)))
+
+
+def _is_blamed(hunk: Hunk, error: Error | None) -> bool:
+    """A print may itself be what a compiler, a linter or an exception points at."""
+    if error is None:
+        return False
+    is_quoted = error.diagnostic.source in map(str.strip, hunk.removed)
+    return is_quoted or (error.diagnostic.kind == Kind.FINDING and bool(hunk.removed))
