@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from deltacore_cli.core.errors import StoreError as StoreError
     from deltacore_cli.core.errors import UsageError as UsageError
     from deltacore_cli.engine import DeltaCore as DeltaCore
-    from deltacore_cli.episodes.summaries import Episode as Episode
+    from deltacore_cli.episodes.summaries import EpisodeSummary as EpisodeSummary
     from deltacore_cli.erasure.certificates import Certificate as Certificate
     from deltacore_cli.erasure.report import ErasureReport as ErasureReport
     from deltacore_cli.erasure.report import Findings as Findings
@@ -60,7 +60,7 @@ _HOMES = {
     "DeltaCore": "engine",
     "DeltaCoreError": "core.errors",
     "DeltaCoreWarning": "core.errors",
-    "Episode": "episodes.summaries",
+    "EpisodeSummary": "episodes.summaries",
     "ErasureReport": "erasure.report",
     "Fact": "facts.records",
     "Findings": "erasure.report",

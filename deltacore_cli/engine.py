@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from deltacore_cli.beliefs.beliefs import Belief
     from deltacore_cli.checking.judgement import Judgement
     from deltacore_cli.core.documents import Document, NoteLine
-    from deltacore_cli.episodes.summaries import Episode
+    from deltacore_cli.episodes.summaries import EpisodeSummary
     from deltacore_cli.erasure.certificates import Certificate
     from deltacore_cli.erasure.report import ErasureReport, Findings, Omissions
     from deltacore_cli.inspection.audit import LedgerEntry
@@ -518,14 +518,14 @@ class DeltaCore:
 
     def episode_list(
         self, *, since: Time | None = None, until: Time | None = None, repo: str | None = None, k: int = 20
-    ) -> list[Episode]:
+    ) -> list[EpisodeSummary]:
         """Those that were active in the period, newest first."""
         from deltacore_cli.inspection.episodes import listed
 
         first, last = self._time("since", since, end=False), self._time("until", until)
         return listed(self._workspace.view(narrow=True), first, last, repo, k)
 
-    def episode(self, id: str) -> Episode:
+    def episode(self, id: str) -> EpisodeSummary:
         from deltacore_cli.inspection.episodes import summary
 
         return summary(self._workspace.view(narrow=True), id)

@@ -30,7 +30,7 @@ SHOWN_IN = {
     "DeltaCoreMemory": ["autogen.md"],
     "DeltaCoreStore": ["langgraph.md"],
     "ErasureReport": ["erasure.md", "rest.md#Routes"],
-    "Episode": ["episodes.md#Titles and summaries"],
+    "EpisodeSummary": ["episodes.md#Titles and summaries"],
     "Findings": ["erasure.md#Scopes and results"],
     "Fix": ["fixes.md#The answer"],
     "IngestReport": ["events.md#Streams", "rest.md#Routes"],

@@ -113,15 +113,15 @@ def _body(item: Item, id: str) -> Iterator[Text]:
                 item.origin != "user" and f"{item.origin}'s rule",
                 item.count > 1 and f"said {item.count} times",
             ]
-        case records.Fact():
+        case records.CurrentFact():
             remarks.append(item.actor)
             details = [item.earlier and f"earlier: {item.earlier}"]
         case records.Command():
             remarks += [display.count(item.count, "run"), item.failures and f"{item.failures:,} failed"]
-        case records.Error():
+        case records.RecurringError():
             remarks.append(display.count(item.count, "time"))
             details = [item.fix and f"resolved by: {item.fix}"]
-        case records.Episode():
+        case records.RecentEpisode():
             remarks.append(item.branch and f"on {item.branch}")
             details = [item.answer and f"ended: {item.answer}", item.file_names and f"changed: {item.file_names}"]
     cited = ", ".join(str(remark) for remark in (*remarks, id) if remark)

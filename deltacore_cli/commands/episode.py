@@ -10,7 +10,7 @@ from deltacore_cli.core import abbreviations, display
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from deltacore_cli.episodes.summaries import Episode
+    from deltacore_cli.episodes.summaries import EpisodeSummary
 
 episode = group(
     """List episodes, and read one.
@@ -68,7 +68,7 @@ def show(
     timeline.draw(events, abbreviations.shortened(event["id"] for event in events), full=full)
 
 
-def _draw(episodes: Sequence[Episode]) -> None:
+def _draw(episodes: Sequence[EpisodeSummary]) -> None:
     ids = abbreviations.shortened(episode.id for episode in episodes)
     rows = (
         (
@@ -80,7 +80,7 @@ def _draw(episodes: Sequence[Episode]) -> None:
     output.table(["ended (UTC), id", "episode"], rows, wide=["episode"])
 
 
-def _particulars(episode: Episode) -> Text:
+def _particulars(episode: EpisodeSummary) -> Text:
     parts = [
         episode.user and f"user {display.brief(episode.user, 40)}",
         episode.repo and f"in {display.brief(episode.repo, 40)}",

@@ -29,7 +29,7 @@ _MARKUP = re.compile(r"^[ \t]*+(?:#++ |\|.*+|---++$)|\*\*", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<!\d)[.!?](?= )|[。！？]")
 
 
-class Episode(Result, frozen=True, kw_only=True):
+class EpisodeSummary(Result, frozen=True, kw_only=True):
     id: str
     title: str
     summary: str
@@ -61,7 +61,7 @@ def newest(view: View, allowed: Array, k: int) -> list[Array]:
     return [by_label[label] for label in chosen.tolist()]
 
 
-def summarise(view: View, rows: Array) -> Episode:
+def summarise(view: View, rows: Array) -> EpisodeSummary:
     """Of an episode's rows, or of a part of them, in order of time."""
     snapshot, columns = view.snapshot, view.snapshot.at(rows)
     asked = Exchanges.of(view, rows).opening
@@ -76,7 +76,7 @@ def summarise(view: View, rows: Array) -> Episode:
     answer = _opening(_told(closing[0]), _ANSWER) if closing else None
     files = _changed_files(view, rows[(columns.action != 0) & (columns.sign >= 0)])
     met = _errors(view, rows[columns.sign < 0])
-    return Episode(
+    return EpisodeSummary(
         id=first.episode,
         title=_opening(wanted[0], _TITLE),
         summary=_summary(wanted, answer, files, met),

@@ -8,11 +8,11 @@ from deltacore_cli.core.errors import NotFoundError, UsageError, quote
 from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.view import View
 from deltacore_cli.episodes import exchanges, names, summaries
-from deltacore_cli.episodes.summaries import Episode
+from deltacore_cli.episodes.summaries import EpisodeSummary
 from store_format.arrays import Array
 
 
-def listed(view: View, since: int | None, until: int | None, repo: str | None, k: int) -> list[Episode]:
+def listed(view: View, since: int | None, until: int | None, repo: str | None, k: int) -> list[EpisodeSummary]:
     """Those with an event in the period and the repository, each summed up whole."""
     if k < 1:
         raise UsageError(f"k must be a whole number from 1 up, not {quote(k)}")
@@ -31,7 +31,7 @@ def listed(view: View, since: int | None, until: int | None, repo: str | None, k
     return [summaries.summarise(view, rows) for rows in episodes]
 
 
-def summary(view: View, name: str) -> Episode:
+def summary(view: View, name: str) -> EpisodeSummary:
     return summaries.summarise(view, _rows(view, name))
 
 

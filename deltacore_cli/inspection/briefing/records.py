@@ -66,7 +66,7 @@ class Instruction(Item, frozen=True, kw_only=True):
         return {"kind": None if self.origin == "user" else f"{self.origin}'s rule", "date": self.ts[:10]}
 
 
-class Fact(Item, frozen=True, kw_only=True):
+class CurrentFact(Item, frozen=True, kw_only=True):
     earlier: str | None = None  # what it replaced
     actor: str | None = None
 
@@ -85,7 +85,7 @@ class Command(Item, frozen=True, kw_only=True):
         return {"kind": f"{self.purpose or 'usual'} command", "runs": str(self.count)}
 
 
-class Error(Item, frozen=True, kw_only=True):
+class RecurringError(Item, frozen=True, kw_only=True):
     fix: str | None = None
 
     def _labels(self) -> dict[str, str | None]:
@@ -95,7 +95,7 @@ class Error(Item, frozen=True, kw_only=True):
         return f"{self.text} | resolved by: {self.fix}" if self.fix else self.text
 
 
-class Episode(Item, frozen=True, kw_only=True):
+class RecentEpisode(Item, frozen=True, kw_only=True):
     id: str
     answer: str | None = None  # how it ended, in the assistant's words
     files: list[str] = []  # the few that it changed most
@@ -121,10 +121,10 @@ class Brief(Result, frozen=True, kw_only=True):
     repo: str | None = None
     user: str | None = None
     instructions: list[Instruction] = []
-    facts: list[Fact] = []
+    facts: list[CurrentFact] = []
     commands: list[Command] = []
-    errors: list[Error] = []
-    episodes: list[Episode] = []
+    errors: list[RecurringError] = []
+    episodes: list[RecentEpisode] = []
     omitted: dict[str, int] = {}  # by section, the items that did not fit the budget
     short_ids: dict[str, str] = {}
 

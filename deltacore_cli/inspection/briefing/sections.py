@@ -15,7 +15,7 @@ from deltacore_cli.episodes.habits import Habits, UsualCommand
 from deltacore_cli.facts import current
 from deltacore_cli.facts.speech import Speech
 from deltacore_cli.inspection.briefing.digests import gist
-from deltacore_cli.inspection.briefing.records import Command, Episode, Error, Fact, Instruction
+from deltacore_cli.inspection.briefing.records import Command, CurrentFact, Instruction, RecentEpisode, RecurringError
 from deltacore_cli.rules import instructions as standing_instructions
 from deltacore_cli.rules import rulebook
 from store_format import arrays
@@ -60,7 +60,7 @@ def instructions(view: View, repository: Repository | None) -> list[Instruction]
     return sorted(written + said, key=lambda instruction: not instruction.is_binding)
 
 
-def facts(view: View, rows: Array, given: Iterable[Instruction]) -> list[Fact]:
+def facts(view: View, rows: Array, given: Iterable[Instruction]) -> list[CurrentFact]:
     """Those of the reader's user or, for a reader with none, of whoever speaks as no user.
 
     That is taken to be one person in a chat or a repository, but not where an agent works through others' requests.
@@ -77,7 +77,7 @@ def facts(view: View, rows: Array, given: Iterable[Instruction]) -> list[Fact]:
     read = np.union1d(rows[is_theirs & (columns.repo == 0)], at_work)
     ordered = "\n".join(instruction.text for instruction in given)
     return [
-        Fact(
+        CurrentFact(
             text=display.brief(fact.text, _FACT),
             ts=fact.ts,
             evidence=fact.evidence[::-1][:_EVIDENCE],
@@ -114,13 +114,13 @@ def _command(view: View, command: UsualCommand, labelled: bool) -> Command:
     )
 
 
-def errors(view: View, rows: Array, most: int, *, labelled: bool) -> Iterator[Error]:
+def errors(view: View, rows: Array, most: int, *, labelled: bool) -> Iterator[RecurringError]:
     """Those that were met in several episodes, and resolved."""
     for known in Failures(view.snapshot, rows).recurring(limit=most, latest=_FAILURES_READ):
         if known.remedy and known.episodes > 1:
             latest = _latest(view, known.rows)
             resolved = view.snapshot.ids(np.array([known.remedy.failure]))
-            yield Error(
+            yield RecurringError(
                 text=display.brief(known.error.message, _ERROR),
                 ts=iso(latest[0].ts),
                 evidence=list(dict.fromkeys([*resolved, *(event.id for event in latest)])),
@@ -131,12 +131,12 @@ def errors(view: View, rows: Array, most: int, *, labelled: bool) -> Iterator[Er
             )
 
 
-def episodes(view: View, allowed: Array, most: int, *, labelled: bool) -> Iterator[Episode]:
+def episodes(view: View, allowed: Array, most: int, *, labelled: bool) -> Iterator[RecentEpisode]:
     """The newest in which something was asked and answered, or done."""
     for rows in summaries.newest(view, allowed, 2 * most):
         episode = summaries.summarise(view, rows)
         if (episode.requests and episode.answer and len(rows) > 1) or view.columns.action[rows].any():
-            yield Episode(
+            yield RecentEpisode(
                 id=episode.id,
                 text=display.brief(episode.title, _TITLE),
                 ts=episode.ended,
@@ -150,7 +150,7 @@ def episodes(view: View, allowed: Array, most: int, *, labelled: bool) -> Iterat
             )
 
 
-def _ending(view: View, rows: Array, episode: summaries.Episode) -> str:
+def _ending(view: View, rows: Array, episode: summaries.EpisodeSummary) -> str:
     """A summary's answer has lost its lines, by which headings are told from sentences."""
     closing = np.intersect1d(references.rows_by_id(view.snapshot, view.scope.project, episode.evidence[-1:]), rows)
     (event,) = view.snapshot.partial_events(closing[:1], ("raw_text", "action"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import htpy as h
 
 from deltacore_cli.core.display import brief, count, minute
-from deltacore_cli.inspection.briefing.records import Brief, Command, Episode, Error, Instruction, Item
+from deltacore_cli.inspection.briefing.records import Brief, Command, Instruction, Item, RecentEpisode, RecurringError
 from deltacore_cli.serving.page import parts
 
 _FILES = 4  # of an episode
@@ -50,7 +50,7 @@ def _command(command: Command) -> h.Node:
     )
 
 
-def _error(error: Error) -> h.Node:
+def _error(error: RecurringError) -> h.Node:
     fix = error.fix and h.p(".remedy")[h.span(".note")["fix: "], h.bdi[parts.with_code(brief(error.fix, 400))]]
     return (
         h.div(".main")[h.p(".error")[h.bdi[brief(error.text, 240)]], fix, parts.details(f"last on {_day(error)}")],
@@ -58,7 +58,7 @@ def _error(error: Error) -> h.Node:
     )
 
 
-def _episode(episode: Episode) -> h.Node:
+def _episode(episode: RecentEpisode) -> h.Node:
     names = [path.rpartition("/")[2] for path in episode.files[:_FILES]]
     return h.div(".main")[
         parts.stored_text(episode.text),

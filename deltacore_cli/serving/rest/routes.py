@@ -7,7 +7,7 @@ from fastapi import Response
 from deltacore_cli.beliefs.beliefs import Belief
 from deltacore_cli.checking.judgement import Judgement
 from deltacore_cli.core.documents import Document
-from deltacore_cli.episodes.summaries import Episode
+from deltacore_cli.episodes.summaries import EpisodeSummary
 from deltacore_cli.inspection.profile import Profile
 from deltacore_cli.intake.lifecycle import Validated
 from deltacore_cli.intake.rewards import RewardReport
@@ -77,7 +77,7 @@ async def show(call: Reader, id: str) -> Response:
     return await call.run(Queue.READ, scope, partial(operations.show, id, options))
 
 
-@router.get("/episodes", responses=answers(list[Episode]), openapi_extra=in_url(bodies.Episodes))
+@router.get("/episodes", responses=answers(list[EpisodeSummary]), openapi_extra=in_url(bodies.Episodes))
 async def episodes(call: Reader) -> Response:
     """The episodes that were active in a period, newest first."""
     options, scope = await call.read(bodies.Episodes)
