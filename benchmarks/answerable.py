@@ -26,6 +26,7 @@ from deltacore_cli.recall.signs import Question
 THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 NOW = "2025-12-31T00:00:00Z"  # after the last event of every set
 PRESENT, NO_TURNS, NO_EPISODES = "present", "its turns removed", "its episodes removed"
+NEVER_SAID = "never said, though its subject is there"
 # For each set that is fitted to: its weight, and how much worse it is to hide an answer than to show a wrong one.
 FITTED = {
     "LoCoMo, conversations 1-2": (2.0, 2.5),
@@ -34,6 +35,7 @@ FITTED = {
     "Five facts, even": (1.5, 1.5),
     "Five facts with a decoy, even": (1.5, 1.5),
     "160 facts, even": (0.7, 1.5),
+    "Remarks, a to c": (3.0, 1.5),
 }
 SHRINKAGE = 0.0005
 STEPS = 30
@@ -110,6 +112,19 @@ def few_facts(folder):
             yield Trial(f"{name}, {half}", NO_TURNS, store, question, evidence, hidden | evidence)
 
 
+def remarks(folder):
+    """What four people said in passing. Each remark has a question that it answers, and one that no remark does."""
+    lines = datasets.read_jsonl(Path(__file__).parent / "data" / "remarks.jsonl")
+    for person in sorted({line["person"] for line in lines}):
+        said = {f"remark{number}": line for number, line in enumerate(lines) if line["person"] == person}
+        events = [{"id": id, "episode": id, "text": line["text"], "actor": "user"} for id, line in said.items()]
+        store, name = stored(folder, f"remarks-{person}", events), f"Remarks, {'d' if person == 'd' else 'a to c'}"
+        for id, line in said.items():
+            yield Trial(name, PRESENT, store, line["question"], {id}, set())
+            yield Trial(name, NO_TURNS, store, line["question"], {id}, {id})
+            yield Trial(name, NEVER_SAID, store, line["beyond"], set(), set())
+
+
 def trials(data, folder):
     for number, task in enumerate(datasets.locomo(data)):
         name = f"LoCoMo, conversations {'1-2' if number < 2 else '3-5'}"
@@ -119,10 +134,11 @@ def trials(data, folder):
     for first, half in enumerate(("even", "odd")):
         part = datasets.Task(task.events, task.questions[first::2])
         yield from removals(f"LongMemEval, {half} questions", store, part, episodes=False)
-    for chat, name in (("everyday", "Everyday chats"), ("project", "Project chat")):
+    for chat, name in (("everyday", "Everyday chats"), ("project", "Project chat"), ("messages", "Messages")):
         (task,) = datasets.assistant_chat(chat)
         yield from removals(name, stored(folder, chat, task.events), task)
     yield from few_facts(folder)
+    yield from remarks(folder)
     (task,) = datasets.log_identifiers(data)
     yield from removals("Identifiers in logs", stored(folder, "logs", task.events), task, episodes=False)
 
