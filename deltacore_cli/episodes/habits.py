@@ -113,10 +113,13 @@ def _usual(all_runs: Sequence[Run]) -> UsualCommand | None:
         _grouped(launched, lambda run: run.line),
         key=lambda alike: (_episodes(alike), -len(alike[0].line), alike[-1].row),
     )
+    varies = _episodes(form) < max(2, _episodes(surely_passed) / 2)
+    if varies and purpose == "build" and _episodes(passed) < _LEAST_EPISODES_OF_OTHERS:
+        return None  # it may have built something else each time
     return UsualCommand(
         name=name,
         line=form[0].line,
-        varies=_episodes(form) < max(2, _episodes(surely_passed) / 2),
+        varies=varies,
         folder=form[0].folder,
         purpose=purpose,
         rows=sorted({run.row for run in started}),

@@ -29,6 +29,10 @@ _SCRIPTS = (".py", ".js", ".mjs", ".rb", ".pl", ".php", ".sh")
 _EVERYDAY = frozenset({"git", "hg", "svn", "jj", "gh", "glab", "kill", "pkill", "killall", "rmdir", "patch", "open"})
 _SHELL_WORDS = frozenset({"exit", "return", "wait", "unset", "trap", "case", "local", "eval", "mktemp", "break"})
 _TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/folders)(?:/|$)|\$")
+_THROWAWAY = re.compile(
+    r"(?:^|[ /])(?:repro(?:duc(?:e|er|tion))?|scratch)(?:[_./\d]|$)"
+    r"|(?:^| )(?:\./)?(?:(?:te?mp|debug|probe|try|verify)(?:_\w++|\d*+)|test_\w++)\.(?:py|m?js|ts|rb|php)$"
+)
 _NOT_INSTALLED = (126, 127)  # the shell's exit statuses
 
 
@@ -54,6 +58,11 @@ def purpose_of(name: str) -> Purpose:
     return next((purpose for purpose, wording in _PURPOSES.items() if wording.search(name)), "other")
 
 
+def is_throwaway(name: str) -> bool:
+    """Whether a command or a folder is named as those are that people make to try something out."""
+    return bool(_THROWAWAY.search(name))
+
+
 def of_calls(calls: Iterable[Call]) -> Iterator[Run]:
     """In order. A script that its episode wrote is a scratch file."""
     written: dict[int, set[str]] = defaultdict(set)
@@ -63,7 +72,9 @@ def of_calls(calls: Iterable[Call]) -> Iterator[Run]:
         working = list(_working(script.commands(text), event.repo_path)) if text else []
         for command, folder in working:
             name = _name(command, folder)
-            if name and PurePosixPath(name.split()[0]).name not in written[episode]:
+            if not name or is_throwaway(name) or is_throwaway(folder):
+                continue
+            if PurePosixPath(name.split()[0]).name not in written[episode]:
                 sign = event.sign if event.sign > 0 or len(working) == 1 else 0
                 line, launch = _line(command), _line(command._replace(arguments=()))
                 yield Run(row, episode, name, line, launch, folder, sign, _started(command, event))

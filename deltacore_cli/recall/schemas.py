@@ -10,11 +10,14 @@ from deltacore_cli.recall import events, gating, recipe, routers
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.ranking import Ranking, nearness
 from deltacore_cli.recall.relevance import Relevance, SearchText
-from deltacore_cli.schemas import completion, worth
+from deltacore_cli.schemas import completion, usual_ways, worth
 from deltacore_cli.schemas.catalogue import Catalogue, Entry
 from store_format.arrays import Array
 from store_format.knowledge_index import KnowledgeIndex
 
+USUAL_WAY = "usual_way"  # the factor of a schema that is the answer to "how do I run the tests?"
+
+_LEAD = 0.5
 _ROUTED = 30  # the best; a page that reaches further takes the next as they come
 _WORTH = 1.5  # the gain of a schema that tells much, over an equal match that tells nothing
 _GIVE_WAY = 0.01
@@ -57,8 +60,9 @@ def rank(context: QueryContext, labelled: Array, ranked_events: events.Ranked) -
     if query.text and best:
         event_scores = ranked_events.ranking.scores[: 1 if query.wants("event") else 0]
         routed = _routed(context, best[:_ROUTED], max(ranked_events.best_relevance, best[0].score))
-        routed = sorted(_with_priors_lowered(routed, event_scores.max(initial=-np.inf)), key=lambda match: -match.score)
-        best = routed + best[_ROUTED:]
+        best_event_score = event_scores.max(initial=-np.inf)
+        routed = sorted(_with_priors_lowered(routed, best_event_score), key=lambda match: -match.score)
+        best = _with_the_usual_way_first(query.text, routed, best_event_score) + best[_ROUTED:]
     return Ranked(best, total)
 
 
@@ -165,6 +169,17 @@ def _fit(context: QueryContext, situation: SearchText, entries: list[Entry]) -> 
         cosines, bm25 = _likeness(context, relevance, knowledge_index, places)
         fit[positions] = Ranking(places, relevance.factors(cosines, bm25)).scores
     return fit
+
+
+def _with_the_usual_way_first(text: str, matches: list[Match], best_event_score: float) -> list[Match]:
+    """Asked how to build, test, lint or format, what many episodes did says more than any one of them."""
+    for pattern in usual_ways.asked_for(text):
+        ways = [match for match in matches if match.entry.schema.pattern == pattern]
+        if way := max(ways, key=lambda match: worth.of(match.entry.schema), default=None):
+            gain = max(matches[0].score, best_event_score) + _LEAD - way.score
+            leading = Match(way.entry, way.factors | {USUAL_WAY: round(float(gain), 6)})
+            return [leading, *(match for match in matches if match is not way)]
+    return matches
 
 
 def _with_priors_lowered(matches: list[Match], best_event_score: float) -> Iterator[Match]:

@@ -155,10 +155,16 @@ def _interchangeable(general: Shape, members: list[Shape], acted: bool) -> list[
     if constants < len(places) or not constants:
         return []
 
-    def is_neutral(shape: Shape) -> bool:
-        return not any(map(opposites.is_polar, opposites.words(shape[place] for place in places)))
+    def varying_words(shape: Shape) -> frozenset[str]:
+        return opposites.words(shape[place] for place in places)
 
-    members = list(filter(is_neutral, members))
+    neutral = [shape for shape in members if not any(map(opposites.is_polar, varying_words(shape)))]
+    # Among the many things that one action was done to, "login" is one more, unless "logout" is there too.
+    if acted and len(neutral) >= _VARIANTS and all(0 < place < len(general) - 1 for place in places):
+        all_words = frozenset().union(*map(varying_words, members))
+        members = [shape for shape in members if not opposites.has_opposite(varying_words(shape), all_words)]
+    else:
+        members = neutral
     is_bare = constants == 1 and not acted
     if all(_are_names({shape[place] for shape in members}, exposed=is_bare or place == 0) for place in places):
         return members

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from deltacore_cli.core.display import brief, count
+from deltacore_cli.episodes import runs
+from deltacore_cli.episodes.errors import Error
 from deltacore_cli.episodes.failures import Failures, KnownError
 from deltacore_cli.episodes.moves import Move
-from deltacore_cli.episodes.remedies import UNCHANGED, Remedy
 from deltacore_cli.readers.shell import names, programs
-from deltacore_cli.schemas import remedy_words
+from deltacore_cli.schemas import remedy_words, sure_remedies
 from deltacore_cli.schemas.lessons import Lesson
 from deltacore_cli.schemas.wording import code
 from deltacore_cli.schemas.worth import Tells
@@ -17,69 +18,36 @@ from store_format.arrays import Array
 
 _MOST = 100
 _LEAST_IN_ONE_EPISODE = 3  # failures of a tool; a shell's errors within one episode are only that day's work
-_LATEST = 20  # failures that are read for its wording
 _LAUNCHER = re.compile(r"^(?:python[\d.]*+ (?=\w))?(?:\./)?")  # of a script
 _VERDICT = re.compile(r"^(?:error|failed): ", re.IGNORECASE)
+_RULE = re.compile(r" [(\[][\w/@-]{1,30}[)\]]$")
 _MOSTLY = 2 / 3
-_ERROR = 180  # characters
+_LINE, _ERROR, _SHORTEST_ERROR = 250, 180, 70  # characters
+_LEAST_FOR_A_SCRIPT = 3  # episodes; what a made-up script meets is mostly its author's slip
+_SELF_EXPLAINING = re.compile(
+    r"^undefined: |NameError: |is not defined|[Cc]annot find (?:name|symbol|value)|[Uu]ndefined (?:name|variable)"
+    r"|(?:imported|declared|defined|assigned) (?:and|but|to but) (?:not |never |un)(?:used|read)|value is never read"
+    r"|[Uu]nused (?:import|variable)|\(unused\)$|Directory not empty"
+)
 
 
 def lessons(failures: Failures, among: Array) -> Iterator[Lesson]:
     """From the failures in `among`. An error with no remedy adds nothing if it mostly came with a better known one."""
     told: set[int] = set()
     for candidate in failures.recurring(limit=_MOST, among=among):
-        remedy = _chosen_remedy(candidate, failures)
+        remedy = sure_remedies.of(candidate, failures)
         error = failures.as_in(remedy.failure, candidate.error) if remedy else candidate.error
         known = candidate._replace(error=error, remedy=remedy)
-        moves = [failures.move(row) for row in known.rows[-_LATEST:]]
+        moves = [failures.move(row) for row in known.rows[-sure_remedies.LATEST :]]
         is_new = len(told.intersection(known.rows)) < _MOSTLY * len(known.rows)
         if _recurs(known, moves[-1]) and (known.remedy or (is_new and _warns(known, moves[-1]))):
             told.update(known.rows)
             yield _lesson(known, moves, failures)
 
 
-def is_agreed(times: int, resolved: int, tried: int) -> bool:
-    """Whether it is beyond chance that of `tried` failures, and of those `resolved`, so many ended in one way."""
-    return 2 * times >= resolved and 5 * times >= tried
-
-
-def _chosen_remedy(known: KnownError, failures: Failures) -> Remedy | None:
-    """An edit or a command is tied to its error by what both name. Other steps only follow it, so must agree."""
-    if (best := known.remedy) is None:
-        return None
-    if failures.move(best.failure).script is None or best.summary == UNCHANGED:
-        return _agreed_remedy(best, known, failures)
-    if remedy_words.is_clear(best):
-        return best
-    others = (remedy for remedy in reversed(_remedies(known, failures)) if remedy.summary != UNCHANGED)
-    return next((remedy for remedy in others if remedy_words.is_clear(remedy) and failures.merit(remedy) >= 0), best)
-
-
-def _remedies(known: KnownError, failures: Failures) -> list[Remedy]:
-    outcomes = (failures.remedy(row, failures.as_in(row, known.error)) for row in known.rows[-_LATEST:])
-    return list({remedy.failure: remedy for remedy in outcomes if remedy}.values())
-
-
-def _agreed_remedy(best: Remedy, known: KnownError, failures: Failures) -> Remedy | None:
-    remedies = _remedies(known, failures)
-    ways: dict[frozenset[str | None], list[Remedy]] = {}
-    for remedy in remedies:
-        ways.setdefault(_way(remedy, failures), []).append(remedy)
-    usual = max(ways.values(), key=len, default=[])
-    least = 2 if usual and usual[-1].summary == UNCHANGED else 1  # once, someone may have mended it unseen
-    failed = (failures.move(row).event for row in known.rows[-_LATEST:])
-    occasions = {(event.episode, event.action, event.entity) for event in failed}
-    if len(usual) < least or not is_agreed(len(usual), len(remedies), len(occasions)):
-        return None
-    return best if best in usual else usual[-1]
-
-
-def _way(remedy: Remedy, failures: Failures) -> frozenset[str | None]:
-    """The tool whose corrected or other call passed, or else the tools that were used before the same call did."""
-    failed, closing = (failures.move(row).event for row in (remedy.failure, remedy.last_step))
-    if closing.attempt != failed.attempt:
-        return frozenset({None if closing.action == failed.action else closing.action})
-    return frozenset(step["action"] for step in remedy.steps if step["id"] != closing.id)
+def explains_itself(error: Error) -> bool:
+    """Whoever meets it knows what to do, and what was done the last time would not help."""
+    return bool(_SELF_EXPLAINING.search(error.message))
 
 
 def _recurs(known: KnownError, latest: Move) -> bool:
@@ -88,37 +56,58 @@ def _recurs(known: KnownError, latest: Move) -> bool:
 
 def _warns(known: KnownError, latest: Move) -> bool:
     """Whether an error is worth knowing without a remedy. A typing slip is not, nor a file that `rm` did not find."""
-    return not known.error.is_typo and (latest.script is None or any(map(programs.works, latest.work.commands)))
+    if known.error.is_typo or latest.script is None:
+        return not known.error.is_typo
+    working = [command for command in latest.work.commands if programs.works(command)]
+    if working and all(runs.is_throwaway(names.name_of(command)) for command in working):
+        return known.episodes >= _LEAST_FOR_A_SCRIPT
+    return bool(working)
 
 
 def _lesson(known: KnownError, moves: list[Move], failures: Failures) -> Lesson:
     first = failures.as_in(known.rows[0], known.error)
-    error = brief(_VERDICT.sub("", known.error.message), _ERROR)
+    message = _VERDICT.sub("", known.error.message)
     varies = any(failures.as_in(move.row, known.error).message != known.error.message for move in moves)
-    what = f"errors like '{error}'" if varies else f"'{error}'"
-    pattern = f"{_culprit(moves)} failed with {what}"
+    failed = f"{_culprit(moves, message)} failed with {'errors like ' * varies}"
     how_often = f"in {count(known.episodes, 'episode')}" if known.episodes > 1 else count(len(known.rows), "time")
     remedy = known.remedy and remedy_words.of(known.remedy, failures)
+    ending = f" {how_often}" + (f"; {'one was ' * varies}resolved by {remedy}" if remedy else "")
+    room = _LINE - len(f"{failed}''{ending}")
+    pattern = f"{failed}'{_shortened(message, _ERROR)}'"
     return Lesson(
         form="error",
         subject=(first.signature, *sorted(first.causes)),
         pattern=pattern,
         decision=remedy,
-        text=f"{pattern} {how_often}" + (f"; {'one was ' if varies else ''}resolved by {remedy}" if remedy else ""),
-        tells=Tells.REMEDY if known.remedy and remedy_words.is_clear(known.remedy) else Tells.WARNING,
+        text=f"{failed}'{_shortened(message, min(max(room, _SHORTEST_ERROR), _ERROR))}'{ending}",
+        tells=_tells(known),
         rows=[*known.rows, *(known.remedy.rows if known.remedy else ())],
         episodes=known.episodes,
         support=len(known.rows),
         confidence=known.episodes / (known.episodes + 1),
         action=moves[-1].event.action,
-        error=error,
+        error=_shortened(message, _ERROR),
         failures=len(known.rows),
     )
 
 
-def _culprit(moves: list[Move]) -> str:
+def _tells(known: KnownError) -> Tells:
+    if explains_itself(known.error):
+        return Tells.RECURRENCE
+    return Tells.REMEDY if known.remedy else Tells.WARNING
+
+
+def _shortened(message: str, limit: int) -> str:
+    """The name of a linter's rule, at its end, is kept."""
+    rule = _RULE.search(message)
+    if not rule or len(message) <= limit:
+        return brief(message, limit)
+    return brief(message[: rule.start()], limit - len(rule[0])) + rule[0]
+
+
+def _culprit(moves: list[Move], message: str) -> str:
     """The command or tool that failed, if it was always the same, or else the two that it was."""
-    suspects = [_suspects(move) for move in moves]
+    suspects = [_suspects(move, message) for move in moves]
     sole = Counter(name for tried in suspects if len(tried) == 1 for name in tried)
     for most in (1, 2):
         usual = [name for name, _ in sole.most_common(most)]
@@ -127,8 +116,9 @@ def _culprit(moves: list[Move]) -> str:
     return "Various calls" if moves[-1].script is None else "Various commands"
 
 
-def _suspects(move: Move) -> set[str]:
+def _suspects(move: Move, message: str) -> set[str]:
+    """`python3` goes by `python`, unless the error names it: then it may be the cause."""
     if move.script is None:
         return {move.event.action or ""}
-    tried = map(names.name_of, move.checks or move.work.commands[-1:])
-    return {code(_LAUNCHER.sub("", name).replace("python3", "python")) for name in tried}
+    tried = {_LAUNCHER.sub("", names.name_of(command)) for command in move.checks or move.work.commands[-1:]}
+    return {code(name if "python3" in message else name.replace("python3", "python")) for name in tried}

@@ -55,5 +55,10 @@ def opposed(these: Set[str], those: Set[str]) -> bool:
     return _negates_by_prefix(mine, theirs) or _negates_by_prefix(theirs, mine)
 
 
+def has_opposite(these: Set[str], among: Set[str]) -> bool:
+    """Whether one of these words is a negation, or says the opposite of one of those."""
+    return bool(these & _NEGATIONS) or opposed(these, among - _NEGATIONS)
+
+
 def _negates_by_prefix(these: Set[str], those: Set[str]) -> bool:
     return any(prefix + word in these for word in those for prefix in _PREFIXES)

@@ -14,8 +14,8 @@ from deltacore_cli.schemas import templates, worth
 from deltacore_cli.schemas.catalogue import schema_id
 from deltacore_cli.schemas.features import Features
 from deltacore_cli.schemas.grouping import Groups
-from deltacore_cli.schemas.known_errors import is_agreed
 from deltacore_cli.schemas.roles import Role
+from deltacore_cli.schemas.sure_remedies import is_agreed
 from deltacore_cli.schemas.wording import worded
 from deltacore_cli.schemas.worth import Tells
 from deltacore_cli.trust.drift import drifts

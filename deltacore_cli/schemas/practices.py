@@ -1,6 +1,5 @@
 """A project's habits as lessons: how to build, test and lint it, in which order, and which files change together."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
@@ -8,12 +7,11 @@ from pathlib import PurePosixPath
 from deltacore_cli.core.display import count
 from deltacore_cli.episodes.cochanges import FileGroup
 from deltacore_cli.episodes.habits import Habits, Succession, UsualCommand
+from deltacore_cli.schemas import usual_ways
 from deltacore_cli.schemas.lessons import Lesson
 from deltacore_cli.schemas.wording import code, listed
 from deltacore_cli.schemas.worth import Tells
 
-_TO_DO = {"build": "build", "test": "run tests", "lint": "lint", "format": "format the code"}
-_KIND_OF_TEST = re.compile(r"\b(?:unit|integration|e2e|acceptance|smoke|browser)\b")
 _HABITUAL = 0.75  # the share of times from which an order of commands is the way that things are done
 
 
@@ -32,14 +30,8 @@ def lessons(habits: Habits, *, composed: bool) -> Iterator[Lesson]:
 def _of_command(command: UsualCommand, commoner_ways: int) -> Lesson:
     line = code(command.line) + (f" in {command.folder}/" if command.folder else "")
     how = f"a command like {line}" if command.varies else line
-    to_do = _TO_DO.get(command.purpose)
-    if command.purpose == "test" and (kind := _KIND_OF_TEST.search(command.name)):
-        to_do = f"run the {kind[0]} tests"
-    elif command.purpose == "test" and command.varies:
-        to_do = "run particular tests"
-    elif command.purpose == "build" and command.varies:  # it may build something else each time
-        to_do = None
-    is_alternative = commoner_ways and to_do == _TO_DO.get(command.purpose)
+    to_do = usual_ways.task_of(command.purpose, command.name, varies=command.varies)
+    is_alternative = commoner_ways and to_do == usual_ways.TASKS.get(command.purpose)
     if to_do is None:
         advice = f"It is usual here to run {how}"
     else:
@@ -48,7 +40,7 @@ def _of_command(command: UsualCommand, commoner_ways: int) -> Lesson:
     return Lesson(
         form="command",
         subject=(command.name,),
-        pattern=f"how to {to_do}" if to_do else "a usual command",
+        pattern=usual_ways.pattern(to_do) if to_do else "a usual command",
         decision=how,
         text=f"{advice} (run in {count(command.episodes, 'episode')})",
         tells=Tells.PRACTICE if is_practice else Tells.ROUTINE,

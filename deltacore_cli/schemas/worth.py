@@ -21,7 +21,7 @@ class Tells(Enum):
     PRACTICE = 3.0  # how to build, test, lint or format; which files change together
     WARNING = 2.0  # an error with no known remedy
     ROUTINE = 1.0  # another usual command, an order of steps, or a file with its test
-    RECURRENCE = 0.1  # only that something is often logged
+    RECURRENCE = 0.1  # only that something is often logged, or an error that explains itself
     NOTHING = 0.0  # that a tool works, or that people often say something
 
 

@@ -18,12 +18,13 @@ from deltacore_cli.inspection.briefing.digests import gist
 from deltacore_cli.inspection.briefing.records import Command, Episode, Error, Fact, Instruction
 from deltacore_cli.rules import instructions as standing_instructions
 from deltacore_cli.rules import rulebook
+from deltacore_cli.schemas import known_errors, remedy_words, sure_remedies
 from store_format import arrays
 from store_format.arrays import Array
 from store_format.events import Event
 from store_format.hashing import key
 
-_RULE, _FACT, _EARLIER, _COMMAND, _ERROR, _FIX, _TITLE, _ANSWER = 400, 240, 100, 120, 130, 200, 110, 150  # characters
+_RULE, _FACT, _EARLIER, _COMMAND, _ERROR, _TITLE, _ANSWER = 400, 240, 100, 120, 130, 110, 150  # characters
 _EVIDENCE, _FILES, _WAYS = 3, 3, 2
 _CALLS_READ, _FAILURES_READ, _TURNS_AT_WORK = 1000, 200, 300
 _FEW_TASKS = 10
@@ -115,19 +116,21 @@ def _command(view: View, command: UsualCommand, labelled: bool) -> Command:
 
 
 def errors(view: View, rows: Array, most: int, *, labelled: bool) -> Iterator[Error]:
-    """Those that were met in several episodes, and resolved."""
-    for known in Failures(view.snapshot, rows).recurring(limit=most, latest=_FAILURES_READ):
-        if known.remedy and known.episodes > 1:
+    """Those that were met in several episodes, and whose remedy is sure."""
+    failures = Failures(view.snapshot, rows)
+    for known in failures.recurring(limit=2 * most, latest=_FAILURES_READ):
+        is_telling = known.episodes > 1 and not known_errors.explains_itself(known.error)
+        if is_telling and (remedy := sure_remedies.of(known, failures)):
             latest = _latest(view, known.rows)
-            resolved = view.snapshot.ids(np.array([known.remedy.failure]))
+            resolved = view.snapshot.ids(np.array([remedy.failure]))
             yield Error(
-                text=display.brief(known.error.message, _ERROR),
+                text=display.brief(failures.as_in(remedy.failure, known.error).message, _ERROR),
                 ts=iso(latest[0].ts),
                 evidence=list(dict.fromkeys([*resolved, *(event.id for event in latest)])),
                 count=len(known.rows),
                 repo=latest[0].repo if labelled else None,
                 user=None if view.scope.user else latest[0].user,
-                fix=display.brief(known.remedy.summary, _FIX),
+                fix=remedy_words.of(remedy, failures),
             )
 
 

@@ -1,0 +1,111 @@
+"""Which remedy may be given for an error in general. `fix` shows one case, and its reader judges; a schema asserts."""
+
+import re
+from typing import NamedTuple
+
+from deltacore_cli.episodes.failures import Failures, KnownError
+from deltacore_cli.episodes.moves import code_names_of, names_in
+from deltacore_cli.episodes.remedies import UNCHANGED, Remedy
+from deltacore_cli.schemas import remedy_words
+
+LATEST = 20  # failures of an error that are read
+
+_FEW_LINES = 6  # of a diff
+_TOKEN = re.compile(r"[\w./=-]++")
+_LITERAL = re.compile(r"'[^'\n]*+'|\"[^\"\n]*+\"")
+_EXCEPTION_TYPE = re.compile(r"[\w.]++(?=: )")
+
+
+class _Case(NamedTuple):
+    """How a shell's error was resolved once."""
+
+    remedy: Remedy
+    episode: str
+    brought: frozenset[str]  # the words of its commands, or the names in its edits, that had not been there
+    is_telling: bool  # whether it needs no second case
+
+    def agrees_with(self, other: "_Case") -> bool:
+        shared = len(self.brought & other.brought)
+        return shared > 0 and 2 * shared >= max(len(self.brought), len(other.brought))
+
+
+def of(known: KnownError, failures: Failures) -> Remedy | None:
+    """None is better than one that only happened to come before a success."""
+    if (best := known.remedy) is None:
+        return None
+    remedies = _remedies(known, failures)
+    if failures.move(best.failure).script is None or best.summary == UNCHANGED:
+        return _agreed_remedy(best, remedies, known, failures)
+    cases = [case for remedy in remedies if failures.merit(remedy) >= 0 and (case := _case(remedy, known, failures))]
+
+    def episodes(case: _Case) -> int:
+        return len({case.episode, *(other.episode for other in cases if case.agrees_with(other))})
+
+    def preference(case: _Case) -> tuple[object, ...]:
+        is_rewarded = failures.merit(case.remedy) > 0
+        return episodes(case) > 1, case.remedy.passed, is_rewarded, -len(remedy_words.of(case.remedy, failures))
+
+    sure = max((case for case in cases if case.is_telling or episodes(case) > 1), key=preference, default=None)
+    return sure.remedy if sure else None
+
+
+def is_agreed(times: int, resolved: int, tried: int) -> bool:
+    """Whether it is beyond chance that of `tried` failures, and of those `resolved`, so many ended in one way."""
+    return 2 * times >= resolved and 5 * times >= tried
+
+
+def _remedies(known: KnownError, failures: Failures) -> list[Remedy]:
+    outcomes = (failures.remedy(row, failures.as_in(row, known.error)) for row in known.rows[-LATEST:])
+    return list({remedy.failure: remedy for remedy in outcomes if remedy}.values())
+
+
+def _case(remedy: Remedy, known: KnownError, failures: Failures) -> _Case | None:
+    """None for a remedy that a line cannot quote whole: the part that it left out may be the one that helped."""
+    failure, error = failures.move(remedy.failure), failures.as_in(remedy.failure, known.error)
+    edits = [step["text"] for step in remedy.steps if step["text"].startswith("edit ")]
+    diff = [line for edit in edits for line in edit.splitlines()[1:]]
+    kind = _EXCEPTION_TYPE.match(error.diagnostic.message)
+    named = code_names_of(error) - names_in(kind[0] if kind else "")
+    if edits:
+        removed, added = ("\n".join(line for line in diff if line.startswith(mark)) for mark in "-+")
+        brought = names_in(_LITERAL.sub("", added)) - names_in(removed)
+        is_small = len(edits) == 1 and 0 < len(diff) <= _FEW_LINES
+        if not ((is_small or error.diagnostic.rule) and remedy_words.is_clear(remedy)):
+            return None
+        # A linter points at the very line, and tells when that is mended.
+        is_telling = bool(error.diagnostic.rule or named & (names_in(added) ^ names_in(removed)))
+        return _Case(remedy, failure.event.episode, frozenset(brought), is_telling and remedy.passed)
+    by_id = {move.event.id: move for move in map(failures.move, remedy.rows)}
+    before = _tokens(failure.script)
+    after = {token for step in remedy.steps for token in _tokens(by_id[step["id"]].script)}
+    brought, dropped = after - before, before - after
+    only_sets_variables = not dropped and all("=" in word and not word.startswith("-") for word in brought)
+    is_small = len(brought) <= 3 and len(dropped) <= 1
+    is_telling = only_sets_variables or (is_small and bool(named & names_in(" ".join(brought | dropped))))
+    return _Case(remedy, failure.event.episode, frozenset(brought), is_telling) if brought else None
+
+
+def _tokens(script: str | None) -> set[str]:
+    return {token.removeprefix("./") for token in _TOKEN.findall(script or "")}
+
+
+def _agreed_remedy(best: Remedy, remedies: list[Remedy], known: KnownError, failures: Failures) -> Remedy | None:
+    """The steps of a bot or a pipeline only follow its error, so must agree."""
+    ways: dict[frozenset[str | None], list[Remedy]] = {}
+    for remedy in remedies:
+        ways.setdefault(_way(remedy, failures), []).append(remedy)
+    usual = max(ways.values(), key=len, default=[])
+    least = 2 if usual and usual[-1].summary == UNCHANGED else 1  # once, someone may have mended it unseen
+    failed = (failures.move(row).event for row in known.rows[-LATEST:])
+    occasions = {(event.episode, event.action, event.entity) for event in failed}
+    if len(usual) < least or not is_agreed(len(usual), len(remedies), len(occasions)):
+        return None
+    return best if best in usual else usual[-1]
+
+
+def _way(remedy: Remedy, failures: Failures) -> frozenset[str | None]:
+    """The tool whose corrected or other call passed, or else the tools that were used before the same call did."""
+    failed, closing = (failures.move(row).event for row in (remedy.failure, remedy.last_step))
+    if closing.attempt != failed.attempt:
+        return frozenset({None if closing.action == failed.action else closing.action})
+    return frozenset(step["action"] for step in remedy.steps if step["id"] != closing.id)
