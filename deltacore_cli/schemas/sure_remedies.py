@@ -55,7 +55,7 @@ def is_agreed(times: int, resolved: int, tried: int) -> bool:
 
 
 def _remedies(known: KnownError, failures: Failures) -> list[Remedy]:
-    outcomes = (failures.remedy(row, failures.as_in(row, known.error)) for row in known.rows[-LATEST:])
+    outcomes = (failures.candidate(row, failures.as_in(row, known.error)) for row in known.rows[-LATEST:])
     return list({remedy.failure: remedy for remedy in outcomes if remedy}.values())
 
 
