@@ -31,7 +31,7 @@ _SHELL_WORDS = frozenset({"exit", "return", "wait", "unset", "trap", "case", "lo
 _TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/folders)(?:/|$)|\$")
 _THROWAWAY = re.compile(
     r"(?:^|[ /])(?:repro(?:duc(?:e|er|tion))?|scratch)(?:[_./\d]|$)"
-    r"|(?:^| )(?:\./)?(?:(?:te?mp|debug|probe|try|verify)(?:_\w++|\d*+)|test_\w++)\.(?:py|m?js|ts|rb|php)$"
+    r"|(?:^| )(?:\./)?(?:te?mp|debug|probe|try|verify)(?:_\w++|\d*+)\.(?:py|m?js|ts|rb|php)$"
 )
 _NOT_INSTALLED = (126, 127)  # the shell's exit statuses
 

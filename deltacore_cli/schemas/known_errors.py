@@ -23,7 +23,6 @@ _VERDICT = re.compile(r"^(?:error|failed): ", re.IGNORECASE)
 _RULE = re.compile(r" [(\[][\w/@-]{1,30}[)\]]$")
 _MOSTLY = 2 / 3
 _LINE, _ERROR, _SHORTEST_ERROR = 250, 180, 70  # characters
-_LEAST_FOR_A_SCRIPT = 3  # episodes; what a made-up script meets is mostly its author's slip
 _SELF_EXPLAINING = re.compile(
     r"^undefined: |NameError: |is not defined|[Cc]annot find (?:name|symbol|value)|[Uu]ndefined (?:name|variable)"
     r"|(?:imported|declared|defined|assigned) (?:and|but|to but) (?:not |never |un)(?:used|read)|value is never read"
@@ -55,13 +54,11 @@ def _recurs(known: KnownError, latest: Move) -> bool:
 
 
 def _warns(known: KnownError, latest: Move) -> bool:
-    """Whether an error is worth knowing without a remedy. A typing slip is not, nor a file that `rm` did not find."""
+    """Whether it is worth knowing without a remedy. A typing slip is not, nor what `rm` or a throwaway script met."""
     if known.error.is_typo or latest.script is None:
         return not known.error.is_typo
-    working = [command for command in latest.work.commands if programs.works(command)]
-    if working and all(runs.is_throwaway(names.name_of(command)) for command in working):
-        return known.episodes >= _LEAST_FOR_A_SCRIPT
-    return bool(working)
+    working = filter(programs.works, latest.work.commands)
+    return not all(runs.is_throwaway(names.name_of(command)) for command in working)
 
 
 def _lesson(known: KnownError, moves: list[Move], failures: Failures) -> Lesson:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from deltacore_cli.episodes import runs
 from deltacore_cli.episodes.failures import Failures, KnownError
 from deltacore_cli.episodes.moves import code_names_of, names_in
 from deltacore_cli.episodes.remedies import UNCHANGED, Remedy
@@ -10,8 +11,9 @@ from deltacore_cli.schemas import remedy_words
 
 LATEST = 20  # failures of an error that are read
 
-_FEW_LINES = 6  # of a diff
+_FEW_LINES, _FEW_WORDS = 6, 3  # of a diff, and of a command
 _TOKEN = re.compile(r"[\w./=-]++")
+_SETTING = re.compile(r"export|env|\w++=.*")
 _LITERAL = re.compile(r"'[^'\n]*+'|\"[^\"\n]*+\"")
 _EXCEPTION_TYPE = re.compile(r"[\w.]++(?=: )")
 
@@ -25,8 +27,10 @@ class _Case(NamedTuple):
     is_telling: bool  # whether it needs no second case
 
     def agrees_with(self, other: "_Case") -> bool:
-        shared = len(self.brought & other.brought)
-        return shared > 0 and 2 * shared >= max(len(self.brought), len(other.brought))
+        """An option alone is no agreement, if it was given other values."""
+        shared = [word for word in self.brought & other.brought if not word.startswith("-")]
+        is_alike = self.brought == other.brought or 2 * len(shared) >= max(len(self.brought), len(other.brought))
+        return is_alike and bool(self.brought)
 
 
 def of(known: KnownError, failures: Failures) -> Remedy | None:
@@ -60,29 +64,48 @@ def _remedies(known: KnownError, failures: Failures) -> list[Remedy]:
 
 
 def _case(remedy: Remedy, known: KnownError, failures: Failures) -> _Case | None:
-    """None for a remedy that a line cannot quote whole: the part that it left out may be the one that helped."""
-    failure, error = failures.move(remedy.failure), failures.as_in(remedy.failure, known.error)
-    edits = [step["text"] for step in remedy.steps if step["text"].startswith("edit ")]
-    diff = [line for edit in edits for line in edit.splitlines()[1:]]
+    error = failures.as_in(remedy.failure, known.error)
     kind = _EXCEPTION_TYPE.match(error.diagnostic.message)
     named = code_names_of(error) - names_in(kind[0] if kind else "")
+    edits = [step["text"] for step in remedy.steps if step["text"].startswith("edit ")]
     if edits:
-        removed, added = ("\n".join(line for line in diff if line.startswith(mark)) for mark in "-+")
-        brought = names_in(_LITERAL.sub("", added)) - names_in(removed)
-        is_small = len(edits) == 1 and 0 < len(diff) <= _FEW_LINES
-        if not ((is_small or error.diagnostic.rule) and remedy_words.is_clear(remedy)):
-            return None
-        # A linter points at the very line, and tells when that is mended.
-        is_telling = bool(error.diagnostic.rule or named & (names_in(added) ^ names_in(removed)))
-        return _Case(remedy, failure.event.episode, frozenset(brought), is_telling and remedy.passed)
-    by_id = {move.event.id: move for move in map(failures.move, remedy.rows)}
-    before = _tokens(failure.script)
-    after = {token for step in remedy.steps for token in _tokens(by_id[step["id"]].script)}
-    brought, dropped = after - before, before - after
-    only_sets_variables = not dropped and all("=" in word and not word.startswith("-") for word in brought)
-    is_small = len(brought) <= 3 and len(dropped) <= 1
-    is_telling = only_sets_variables or (is_small and bool(named & names_in(" ".join(brought | dropped))))
-    return _Case(remedy, failure.event.episode, frozenset(brought), is_telling) if brought else None
+        brought, is_telling = _of_edits(edits, named, is_lint=bool(error.diagnostic.rule))
+        is_telling &= remedy.passed
+    else:
+        brought, is_telling = _of_commands(remedy, named, failures)
+    # The part that a line leaves out may be the one that helped.
+    if not (brought or is_telling) or not remedy_words.is_clear(remedy):
+        return None
+    return _Case(remedy, failures.move(remedy.failure).event.episode, frozenset(brought), is_telling)
+
+
+def _of_edits(edits: list[str], named: set[str], *, is_lint: bool) -> tuple[set[str], bool]:
+    """The names that they brought, and whether they are tied to the error beyond chance."""
+    diff = [line for edit in edits for line in edit.splitlines()[1:]]
+    removed, added = ("\n".join(line for line in diff if line.startswith(mark)) for mark in "-+")
+    brought = names_in(_LITERAL.sub("", added)) - names_in(removed)
+    if is_lint:  # a linter points at the very line, and tells when that is mended
+        return brought, True
+    if len(edits) > 1 or len(diff) > _FEW_LINES:
+        return set(), False
+    # A throwaway script is rewritten freely, so what changed in it says little.
+    is_kept = not runs.is_throwaway(edits[0].partition("\n")[0])
+    return brought, is_kept and bool(named & (names_in(added) ^ names_in(removed)))
+
+
+def _of_commands(remedy: Remedy, named: set[str], failures: Failures) -> tuple[set[str], bool]:
+    """The words that they brought, and whether they only set variables or changed what the error names."""
+    scripts = {move.event.id: move.script for move in map(failures.move, remedy.rows)}
+    before = _tokens(failures.move(remedy.failure).script)
+    after = {token for step in remedy.steps for token in _tokens(scripts[step["id"]])}
+    brought = after - before
+    dropped = before - after if before & after else set()
+    if not brought or any(map(runs.is_throwaway, brought)):
+        return set(), False
+    if not dropped and all(map(_SETTING.fullmatch, brought)):
+        return brought, True
+    is_small = len(brought) <= _FEW_WORDS and len(dropped) <= 1
+    return brought, is_small and bool(named & names_in(" ".join(brought | dropped)))
 
 
 def _tokens(script: str | None) -> set[str]:

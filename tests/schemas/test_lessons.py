@@ -185,3 +185,62 @@ def test_one_users_lessons_reach_no_other(memory):
     learned(memory, sessions(CLOSING, CLOSING, user="ann"))
     assert len(DeltaCore(memory.path, user="ann").schema_list()) == 2
     assert DeltaCore(memory.path, user="bob").schema_list() == []
+
+
+def failures_in(texts):
+    return [text for text in texts if "failed" in text]
+
+
+@pytest.mark.parametrize(("path", "is_sure"), [("cart/setup.py", True), ("repro.py", False)])
+def test_one_edit_is_a_remedy_if_the_error_names_what_it_changed_in_a_file_that_is_kept(memory, path, is_sure):
+    trace = f'Traceback (most recent call last):\n  File "{REPO}/{path}", line 3, in <module>\n'
+    failed = shell("python -m cart", trace + "AttributeError: module 'rates' has no attribute 'load_all'", 1)
+    steps = [failed, edit(path, "rates.load_all()", "rates.load_every()"), shell("python -m cart")]
+    (text,) = failures_in(learned(memory, sessions(steps, [failed])))
+    assert ("load_every" in text) == is_sure
+
+
+def test_a_command_that_the_error_does_not_name_needs_a_second_episode(memory):
+    failed = shell("make docs", "Error: the index is corrupt", 1)
+    steps = [failed, shell("make clean"), shell("make docs")]
+    assert "make clean" not in failures_in(learned(memory, sessions(steps, [failed])))[0]
+    assert "make clean" in failures_in(learned(memory, sessions(steps, name="later")))[0]
+
+
+def test_a_slip_that_explains_itself_comes_last_and_that_of_a_throwaway_script_not_at_all(memory):
+    steps = [
+        shell("go build ./...", "cart/sum.go:3:1: undefined: total", 1),
+        shell("python repro.py", "RuntimeError: Settings already configured.", 1),
+    ]
+    texts = learned(memory, sessions(*[steps] * 6), sessions(*[[shell("make test")]] * 2, name="t"))
+    assert [text.split()[0] for text in texts] == ["To", "`go"]
+
+
+@pytest.mark.parametrize(("top", "pooled"), [("/home/pat/shop-refunds", True), ("/home/pat/shopping", False)])
+def test_a_worktree_under_another_name_is_of_its_repository(memory, top, pooled):
+    def work(top):
+        steps = [read("cart/total.go", top), read("cart/tax.go", top), shell("make test")]
+        return sessions(steps, repo=top, name=top)
+
+    assert bool(learned(memory, work(REPO), work(top))) == pooled
+
+
+@pytest.mark.parametrize(
+    ("question", "first"),
+    [
+        ("How do I run the tests?", "To run tests, use `make test`"),
+        ("what's the command to lint", "To lint, use `make lint`"),
+        ("how do I run the tests against staging?", "Set TARGET"),
+    ],
+)
+def test_asked_how_to_do_a_usual_task_the_usual_command_comes_first(memory, question, first):
+    aside = {"text": "Set TARGET to run the tests against staging"}
+    learned(memory, sessions(*[[shell("make test"), shell("make lint")]] * 3), aside)
+    assert memory.query(question).results[0].text.startswith(first)
+
+
+def test_one_action_done_to_many_things_is_one_schema(memory):
+    things = ["login", "profile", "search", "billing", "alerts", "export", "upload", "cart"]
+    reviews = [{"action": "review", "text": f"review of the {thing} feature", "outcome": "ok"} for thing in things * 3]
+    learned(memory, (review | {"episode": f"pr{number}"} for number, review in enumerate(reviews)))
+    assert [schema.schema["support"] for schema in memory.schema_list()] == [24]
