@@ -1,9 +1,10 @@
-"""DeltaCore beside MemPalace, Chroma, LanceDB and mem0, with the same model and LoCoMo turns, in one run."""
+"""DeltaCore beside MemPalace, Chroma, LanceDB and mem0, with the same model and data, in one run."""
 
 import json
 import subprocess
 import sys
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from statistics import mean, median
 
@@ -11,6 +12,7 @@ from benchmarks import datasets, harness
 from benchmarks.peers import report
 from benchmarks.peers.environment import Environment
 from benchmarks.peers.systems import SYSTEMS
+from deltacore_cli import DeltaCore
 
 ROUNDS = 5
 
@@ -30,7 +32,7 @@ class Trial:
         return self.folder / "store"
 
 
-def install(trial, _):
+def install(trial):
     environment = trial.environment
     environment.install()
     trial.figures[report.INSTALL] = size(environment.venv) / 1e6
@@ -39,7 +41,7 @@ def install(trial, _):
 
 def ingest(trial, tasks):
     trial.store.mkdir(parents=True)
-    seconds, cost = drive(trial, "ingest", {scope: task.events for scope, task in tasks.items()})
+    seconds, cost = drive(trial, "ingest", trial.store, {scope: task.events for scope, task in tasks.items()})
     events = sum(len(task.events) for task in tasks.values())
     trial.figures[report.RATE] = events / seconds
     trial.figures[report.INGEST_MEMORY] = cost.megabytes
@@ -47,7 +49,7 @@ def ingest(trial, tasks):
 
 
 def ask(trial, tasks):
-    answers, _ = drive(trial, "ask", {scope: list(dict(task.questions)) for scope, task in tasks.items()})
+    answers, _ = drive(trial, "ask", trial.store, {scope: list(dict(task.questions)) for scope, task in tasks.items()})
     found = {scope: {text: ids for text, (ids, _) in own.items()} for scope, own in answers.items()}
     trial.figures[report.RECALL] = mean(
         share for scope, task in tasks.items() for share in datasets.recall_at_ten(task, found[scope].get)
@@ -64,11 +66,30 @@ def start(trial, tasks):
     trial.figures[report.QUERY_MEMORY] = max(cost.megabytes for cost in trial.starts)
 
 
-def drive(trial, step, given):
+def import_transcripts(trial, sessions):
+    store = trial.folder / "transcripts"
+    store.mkdir()
+    seconds, _ = drive(trial, "import_transcripts", store, sessions)
+    trial.figures[report.TRANSCRIPTS] = len(sessions["events"]) / seconds
+
+
+def read_sessions(files, folder):
+    """The files, and their events as plain text for the systems that do not read transcripts."""
+    memory = DeltaCore(folder, create=True)
+    memory.ingest_files(*files, defer_embedding=True)
+    events = memory.sql("""
+        SELECT id, concat_ws(' ', action, args, raw_text) AS raw_text, coalesce(actor, '') AS actor,
+            CAST(ts AS TEXT) AS ts, episode
+        FROM events ORDER BY events.ts
+    """)
+    return {"files": [str(file.resolve()) for file in files], "events": list(events)}
+
+
+def drive(trial, step, store, given):
     """What the driver makes of the given JSON, and the cost of its process."""
     source, target = trial.folder / f"{step}.in.json", trial.folder / f"{step}.out.json"
     source.write_text(json.dumps(given))
-    cost = harness.measure(*trial.environment.driver(step, trial.store, source, target))
+    cost = harness.measure(*trial.environment.driver(step, store, source, target))
     return json.loads(target.read_text()), cost
 
 
@@ -77,16 +98,19 @@ def size(folder):
     return sum(path.lstat().st_blocks * 512 for path in folder.rglob("*"))
 
 
-def compare(trials, tasks):
+def compare(trials, tasks, sessions):
     """Systems take each step in turn, so that the machine's changes of pace fall on all of them alike."""
-    for step in (install, ingest, ask, *[start] * ROUNDS):
+    steps = [partial(install), *(partial(step, tasks=tasks) for step in (ingest, ask, *[start] * ROUNDS))]
+    if sessions:
+        steps.append(partial(import_transcripts, sessions=sessions))
+    for step in steps:
         for trial in (each for each in trials if each.failure is None):
-            print(f"{trial.environment.system.name}: {step.__name__}", file=sys.stderr)
+            print(f"{trial.environment.system.name}: {step.func.__name__}", file=sys.stderr)
             try:
-                step(trial, tasks)
+                step(trial)
             except (subprocess.CalledProcessError, OSError) as error:
                 print(error, file=sys.stderr)
-                trial.failure = "could not be installed" if step is install else "could not be run"
+                trial.failure = "could not be installed" if step.func is install else "could not be run"
 
 
 def main():
@@ -94,6 +118,7 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the systems' environments between runs")
     parser.add_argument("--only", nargs="+", choices=SYSTEMS, default=SYSTEMS, help="the systems to compare")
     parser.add_argument("--conversations", type=int, metavar="N", help="use only the first N")
+    parser.add_argument("--transcripts", type=Path, nargs="+", metavar="FILE", help="a coding agent's, to import too")
     arguments = parser.parse_args()
     conversations = datasets.locomo(arguments.data)[: arguments.conversations]
     if not conversations:
@@ -103,7 +128,8 @@ def main():
         kept = (arguments.keep or Path(name)).resolve() / "peers"
         chosen = [system for system in SYSTEMS.values() if system.key in arguments.only]
         trials = [Trial(Environment(system, kept / system.key), Path(name) / system.key) for system in chosen]
-        compare(trials, tasks)
-        report.figures(trials, conversations)
+        sessions = arguments.transcripts and read_sessions(arguments.transcripts, Path(name, "sessions"))
+        compare(trials, tasks, sessions)
+        report.figures(trials, conversations, sessions)
         report.ratios(trials)
         report.setups(trials)

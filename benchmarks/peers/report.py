@@ -20,6 +20,7 @@ class Column:
 COLUMNS = (
     RECALL := Column("Recall@10", ".3f", more_is_better=True),
     RATE := Column("Ingest, events a second", ",.1f", more_is_better=True),
+    TRANSCRIPTS := Column("Real transcripts, events a second", ",.1f", more_is_better=True),
     NEW_PROCESS := Column("Query from a new process, s", ".2f"),
     WARM := Column("Warm query, ms", ".1f"),
     INGEST_MEMORY := Column("Peak MB in ingest"),
@@ -31,17 +32,20 @@ COLUMNS = (
 AIMS = ((NEW_PROCESS, MEMPALACE, 5), (RATE, CHROMA, 10))
 
 
-def figures(trials, tasks):
+def figures(trials, tasks, sessions):
+    columns = [column for column in COLUMNS if sessions or column is not TRANSCRIPTS]
+
     def cells(trial):
         if trial.failure:
-            return [trial.failure, *[""] * (len(COLUMNS) - 1)]
-        return [format(trial.figures[column], column.format) for column in COLUMNS]
+            return [trial.failure, *[""] * (len(columns) - 1)]
+        return [format(trial.figures[column], column.format) for column in columns]
 
     texts = [event["raw_text"] for task in tasks for event in task.events]
     questions = sum(len(task.questions) for task in tasks)
     harness.table(
-        f"LoCoMo: {len(texts):,} turns, of which {len(set(texts)):,} are distinct, and {questions:,} questions",
-        ["System", *(column.title for column in COLUMNS)],
+        f"LoCoMo: {len(texts):,} turns, of which {len(set(texts)):,} are distinct, and {questions:,} questions"
+        + (f". Transcripts: {len(sessions['files'])} files of {len(sessions['events']):,} events" if sessions else ""),
+        ["System", *(column.title for column in columns)],
         ([trial.environment.system.name, *cells(trial)] for trial in trials),
     )
 
@@ -61,7 +65,7 @@ def ratios(trials):
         return [column.title, peer.name, f"{lead:.2f}", aim, "yes" if lead >= aim else "**no**"]
 
     rows = [row(column, peer, aim) for column, peer, aim in AIMS if peer in peers]
-    rows += [row(column, best(column), 1) for column in COLUMNS]
+    rows += [row(column, best(column), 1) for column in COLUMNS if column in ours]
     harness.table(
         "Against the peers that the aims name, and then the best peer of each column",
         ["Measure", "Peer", "Times better", "Aim", "Met"],

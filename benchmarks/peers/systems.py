@@ -27,7 +27,7 @@ DELTACORE = System(
     "DeltaCore",
     (str(CHECKOUT),),
     ("deltacore-cli", "onnxruntime"),
-    "Default settings, a project for each conversation, no `sleep`. It embeds in bulk with the model's int8 form.",
+    "Default settings, a project for each conversation, no `sleep`. It reads the transcripts itself.",
     search="deltacore query {text} --store {store} --project {scope}",
 )
 MEMPALACE = System(

@@ -26,6 +26,17 @@ def ingest(open_store, store, conversations, output):
     Path(output).write_text(json.dumps(time.perf_counter() - started))
 
 
+def import_transcripts(open_store, store, sessions, output):
+    """A system that cannot read the files is given their events, at no cost."""
+    driver, given = open_store(store), json.loads(Path(sessions).read_text())
+    started = time.perf_counter()
+    if hasattr(driver, "add_files"):
+        driver.add_files("sessions", given["files"])
+    else:
+        driver.add("sessions", given["events"])
+    Path(output).write_text(json.dumps(time.perf_counter() - started))
+
+
 def ask(open_store, store, questions, output):
     """Write the ids found and the seconds taken, by scope and question."""
     driver = open_store(store)
@@ -45,5 +56,5 @@ def search(open_store, store, scope, text):
 
 if __name__ == "__main__":
     system, step, *arguments = sys.argv[1:]
-    steps = {each.__name__: each for each in (download, ingest, ask, search)}
+    steps = {each.__name__: each for each in (download, ingest, import_transcripts, ask, search)}
     steps[step](import_module(f"drivers.{system}").Driver, *arguments)
