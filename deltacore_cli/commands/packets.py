@@ -24,7 +24,9 @@ _MOST_LINKS = 3
 def draw(packet: Packet, shorten: Shorten, *, explain: bool, include_weak: bool) -> None:
     from deltacore_cli.recall import prompts
 
-    shown = prompts.unrepeated(packet.results if include_weak else packet.relevant)
+    shown = prompts.unrepeated(packet.shown(include_weak=include_weak))
+    if shown and not packet.answered:
+        output.say(f"Nothing in memory surely answers this (match {packet.match:.2f}). The nearest, which may not:")
     if shown:
         short = shorten([id for memory in shown for id in _ids(memory)])
         cells = [_describe(memory, short, explain=explain) for memory in shown]
@@ -38,15 +40,14 @@ def draw(packet: Packet, shorten: Shorten, *, explain: bool, include_weak: bool)
 
 
 def _remarks(packet: Packet, *, include_weak: bool) -> Iterator[str]:
-    left_out = 0 if include_weak else len(packet.results) - len(packet.relevant)
+    left_out = len(packet.results) - len(packet.shown(include_weak=include_weak))
     if not packet.results:
         yield "No more results." if packet.offset and packet.total_matches else "Nothing matches."
-    elif not packet.answered:
+    elif not packet.answered and left_out == len(packet.results):
         yield f"Nothing in memory answers this (match {packet.match:.2f})."
-        if left_out:
-            yield f"--include-weak shows the nearest {left_out:,}."
+        yield f"--include-weak shows the nearest {left_out:,}."
     else:
-        remarks = [] if packet.match is None else [f"Match {packet.match:.2f}."]
+        remarks = [] if packet.match is None or not packet.answered else [f"Match {packet.match:.2f}."]
         if left_out:
             remarks.append(f"--include-weak shows {display.count(left_out, 'weaker result')}.")
         if packet.count_exceeded and not (left_out and packet.results[-1].weak):

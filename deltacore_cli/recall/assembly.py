@@ -3,11 +3,12 @@
 import numpy as np
 from msgspec.structs import replace
 
-from deltacore_cli.recall import cutting, matching, memories, schemas
+from deltacore_cli.recall import cutting, matching, memories, padding, schemas
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.events import Ranked
-from deltacore_cli.recall.matching import Judge, Verdict
+from deltacore_cli.recall.matching import Judge
 from deltacore_cli.recall.packet import Memory, Packet
+from deltacore_cli.recall.padding import Verdict
 from deltacore_cli.recall.pages import Page
 from store_format.arrays import Array
 
@@ -61,10 +62,24 @@ def _judged(
 
     rows = iter(page.events.rows.tolist())
     matches = [by_row[next(rows)] if memory.kind == "event" else of_memory(memory) for memory in results]
+    results = [
+        replace(memory, match=match, weak=verdict.is_padding(match, memory.score, memory.factors))
+        for memory, match in zip(results, matches, strict=True)
+    ]
+    needed = _later_than_shown(results)
+    if verdict.is_answered and len(best_events.rows) and any(memory.weak for memory in results):
+        answer = max(best_events.rows.tolist(), key=by_row.__getitem__)
+        sequels = context.events(padding.sequels(context.view, page.events.rows, answer))
+        needed |= {(event.user, event.id) for event in sequels}
     summed_up = {(memory.user, memory.id) for memory in page.all_answers if memory.kind == "episode"}
 
-    def with_match(memory: Memory, match: float) -> Memory:
+    def settled(memory: Memory) -> Memory:
         is_told = memory.kind == "event" and (memory.user, memory.episode) in summed_up
-        return replace(memory, match=match, weak=is_told or verdict.is_padding(match, memory.score, memory.factors))
+        return replace(memory, weak=is_told or (memory.weak and (memory.user, memory.id) not in needed))
 
-    return list(map(with_match, results, matches)), verdict
+    return list(map(settled, results)), verdict
+
+
+def _later_than_shown(results: list[Memory]) -> set[tuple[str | None, str]]:
+    """A fact is never shown without what was later said of it."""
+    return {(memory.user, id) for memory in results if not memory.weak for id in memory.later}

@@ -1,14 +1,14 @@
-"""How well memories answer a question, from 0 to 1, and which of them are only padding."""
+"""How well memories answer a question, from 0 to 1."""
 
 import math
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from deltacore_cli.recall import questions, recipe, similarity, snippets, turns
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.ranking import Ranking
+from deltacore_cli.recall.recipe import Signs
 from deltacore_cli.recall.signs import Passage, Question
 from deltacore_cli.recall.updates import Revision
 from store_format import terms
@@ -20,7 +20,7 @@ _WHOLE, _OPENING = 700, 160  # characters
 _OF_THE_TIME = 0.5  # closeness
 _LEAST_COSINE, _LEAST_LENT = 0.2, 0.5
 _FOUND = 0.95  # the match of a passage with all the keywords, or with the code, that were looked up
-_PADDING = 0.4  # of `recall.min_match`
+_COVERED = 0.6  # the least of one that has all that a question speaks of, however unlike their vectors are
 
 
 class Judge:
@@ -35,11 +35,16 @@ class Judge:
     def of_events(self, ranking: Ranking, revisions: Mapping[int, Revision]) -> list[float]:
         """An update may share no word with the question. It matches as well as what it replaced, and the reverse."""
         events = self._context.events(ranking.rows)
-        matches = list(map(self.match, passages(self._context, ranking)))
+        of_rows = [revisions.get(row, Revision()) for row in ranking.rows.tolist()]
+        versions = _versions(events, of_rows)
+        # A state holds from when it is told until it is replaced, so the day of telling says nothing against it.
+        matches = [
+            self.match(passage._replace(versions=texts, closeness=1.0) if texts else passage)
+            for passage, texts in zip(passages(self._context, ranking), versions, strict=True)
+        ]
         positions = {(event.user, event.id): position for position, event in enumerate(events)}
         linked = list(matches)
-        for position, (row, event) in enumerate(zip(ranking.rows.tolist(), events, strict=True)):
-            revision = revisions.get(row, Revision())
+        for position, (event, revision) in enumerate(zip(events, of_rows, strict=True)):
             for id in (*revision.later, *(said.id for said in revision.history)):
                 if (other := positions.get((event.user, id))) is not None:
                     linked[position] = max(linked[position], matches[other])
@@ -60,34 +65,32 @@ class Judge:
         weights = recipe.SIGNS_WITHOUT_VECTORS if math.isnan(passage.cosine) else recipe.SIGNS
         odds = sum(sign * weight for sign, weight in zip(signs, weights, strict=True))
         odds += self._prior + recipe.OTHER_DAY * (when.is_exact and not is_of_the_time)
-        odds += recipe.OTHER_THING * signs.statement_other_thing
+        if self._question.wanted == "number" and not signs.coverage:
+            odds += recipe.OTHER_NUMBER * signs.statement_other_thing
         if not self._is_strict and not (signs.statement_half_shared or signs.statement_missing_names):
             odds += recipe.TOPIC * signs.statement
         if not (signs.coverage or signs.cosine >= _LEAST_COSINE or signs.lent >= _LEAST_LENT or when.is_binding):
             odds += recipe.NO_SIGN
         match = 1 / (1 + math.exp(-min(max(odds, -30), 30)))
-        is_lookup = not self._is_strict or self._question.is_about_a_code
-        is_found = is_lookup and is_of_the_time and bool(self._question.rarities) and signs.coverage > 1 - 1e-9
-        return round(max(match, _FOUND) if is_found else match, 4)
+        return round(max(match, self._least(signs) if is_of_the_time else 0), 4)
+
+    def _least(self, signs: Signs) -> float:
+        """What its words alone make sure of."""
+        if not self._question.rarities or signs.coverage < 1 - 1e-9:
+            return 0
+        if not self._is_strict or self._question.is_about_a_code:
+            return _FOUND
+        return 0 if signs.missing_kind or signs.other_speaker else _COVERED
 
 
-class Verdict(NamedTuple):
-    match: float
-    is_answered: bool
-    least_match: float  # under it, a result is padding
-    best_score: float  # of the memory that matches best; none that is ranked above it is padding
-
-    @classmethod
-    def of(cls, context: QueryContext, judged: list[tuple[float, float]]) -> "Verdict":
-        """From the matches and scores of the best memories. All that a filter by label keeps was asked for."""
-        match, score = max(judged, default=(0.0, math.inf))
-        least = 0 if context.query.by_label else context.settings.recall.min_match
-        return cls(match, bool(judged) and match >= least, _PADDING * least, score)
-
-    def is_padding(self, match: float, score: float, factors: Mapping[str, float]) -> bool:
-        """What a cause ties to a match need share nothing with the question."""
-        is_wanted = match >= self.least_match or score > self.best_score - 1e-4 or factors.get("causal", 0) > 1
-        return not (self.is_answered and is_wanted)
+def _versions(events: Sequence[Event], revisions: Sequence[Revision]) -> list[str]:
+    """For each event, the statements that it surely replaced, and the one among them that replaced it."""
+    sentences = {(event.user, event.id): revision.sentence for event, revision in zip(events, revisions, strict=True)}
+    versions = []
+    for event, revision in zip(events, revisions, strict=True):
+        replacement = revision.updated_by and sentences.get((event.user, revision.updated_by))
+        versions.append(" ".join(filter(None, [*(said.text for said in revision.history), replacement])))
+    return versions
 
 
 def passages(context: QueryContext, ranking: Ranking) -> list[Passage]:

@@ -10,6 +10,9 @@ from deltacore_cli.episodes.records import Delta, Step
 from deltacore_cli.facts.records import Said
 from deltacore_cli.recall import prompts
 
+_POSSIBLE = 0.1  # the match under which a memory is surely no answer
+_MOST_DOUBTFUL = 2
+
 
 class SchemaParticulars(TypedDict):
     pattern: str
@@ -134,11 +137,24 @@ class Packet(Result, frozen=True, kw_only=True):
         """The results without the padding: none, if nothing answers."""
         return [memory for memory in self.results if not memory.weak]
 
+    @property
+    def doubtful(self) -> list[Memory]:
+        """If nothing surely answers, the one or two that still may. To hide an answer is worse than to doubt it."""
+        least = max(_POSSIBLE, (self.match or 0) / 2)
+        possible = [] if self.answered else [memory for memory in self.results if (memory.match or 0) >= least]
+        likeliest = sorted(possible, key=lambda memory: -(memory.match or 0))[:_MOST_DOUBTFUL]
+        return [memory for memory in possible if memory in likeliest]
+
+    def shown(self, *, include_weak: bool = False) -> list[Memory]:
+        """What a table or a prompt holds."""
+        return self.results if include_weak else self.relevant or self.doubtful
+
     def to_prompt(self, budget: int | None = None, *, include_weak: bool = False) -> str:
         """A block for a model's context, within about `budget` tokens. It is empty if no memory fits.
 
-        If nothing answers, the block says so. With `include_weak` it holds all results, and never says so.
+        If nothing surely answers, the block says so. With `include_weak` it holds all results, and never says so.
         """
         if self.answered or include_weak:
-            return prompts.block(self.results if include_weak else self.relevant, budget)
-        return fence.UNANSWERED if budget is None or prompts.tokens(fence.UNANSWERED) <= budget else ""
+            return prompts.block(self.shown(include_weak=include_weak), budget)
+        fits = budget is None or prompts.tokens(fence.UNANSWERED) <= budget
+        return prompts.block(self.doubtful, budget, fence.DOUBTING) or (fence.UNANSWERED if fits else "")

@@ -22,9 +22,9 @@ _STEP = 1200  # characters
 _HISTORY = 3  # earlier statements
 
 
-def block(memories: Sequence[Memory], budget: int | None) -> str:
+def block(memories: Sequence[Memory], budget: int | None, opening: str = fence.OPENING) -> str:
     """Within about `budget` tokens. It is empty if no memory fits."""
-    room = math.inf if budget is None else budget - tokens(fence.OPENING + fence.CLOSING) - 1
+    room = math.inf if budget is None else budget - tokens(opening + fence.CLOSING) - 1
     lines = []
     memories = unrepeated(memories)
     for number, memory in enumerate(memories, 1):
@@ -35,7 +35,7 @@ def block(memories: Sequence[Memory], budget: int | None) -> str:
             break
         lines.append(line)
         room -= tokens(line) + 1
-    return "\n".join([fence.OPENING, *lines, fence.CLOSING]) if lines else ""
+    return "\n".join([opening, *lines, fence.CLOSING]) if lines else ""
 
 
 def unrepeated(memories: Sequence[Memory]) -> list[Memory]:

@@ -14,6 +14,7 @@ _ASKING = """
     happen go went gone going up done got get thing things anything something everything else tell told say said
     mention remind remember recall know knew show give please us all ever again kind type sort many much often
     just really exactly current currently now still these days recently lately one use used like also into
+    previous previously former formerly original originally initially earlier before
 """
 _OPENINGS = frozenset(terms.words("what which who whom whose where when why how is are was were do does did am can"))
 _WANTED: dict[Wanted, str] = {
@@ -26,12 +27,14 @@ _AMOUNTS = frozenset(terms.words(f"{_COUNTS} once twice half dozen few couple fi
 _TIMES = (
     r"\d|(?i:day\b|night|morning|noon|evening|morrow|week|month|year|hour|minute|\b(?:ago|last|next|recently|just)\b)"
 )
+_INITIALS = r"[A-Z]{2,3}s?"
 _PROPER = r"(?<=[\w,] )[\"']?([A-Z][\w-]+)"
 
 
 def topic(text: str) -> list[str]:
     """Its terms, but for those of asking."""
-    return [term for term in dict.fromkeys(terms.terms(text[:_LONGEST])) if term not in _asking()]
+    subject = re.sub(r"(?i)\bat first\b", "", text[:_LONGEST])
+    return [term for term in dict.fromkeys(terms.terms(subject)) if term not in _asking()]
 
 
 def is_question(text: str) -> bool:
@@ -46,8 +49,9 @@ def wanted(text: str) -> Wanted | None:
 
 
 def names(text: str) -> list[str]:
-    """Proper names, and whatever has a digit, such as a code."""
-    return [*re.findall(_PROPER, text[:_LONGEST]), *identifiers(text)]
+    """Proper names, and whatever has a digit, such as a code. "TV" and "GP" have capitals, and are no names."""
+    proper = (name for name in re.findall(_PROPER, text[:_LONGEST]) if not re.fullmatch(_INITIALS, name))
+    return [*proper, *identifiers(text)]
 
 
 def identifiers(text: str) -> list[str]:

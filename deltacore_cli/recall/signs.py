@@ -27,6 +27,7 @@ class Passage(NamedTuple):
     lent: float = 0.0  # by the events around it
     closeness: float = 1.0  # to the time that is asked about
     is_by_another: bool = False  # than the speaker that the question names
+    versions: str = ""  # what it replaced, and what replaced it
 
 
 class Question:
@@ -47,7 +48,7 @@ class Question:
         codes = self._terms(" ".join(self._codes))
         self.is_about_a_code = bool(codes) and codes >= set(self.rarities)
         self._pairs = [pair for pair in self._neighbours(asked.when.subject) if set(pair) <= self._topic]
-        self._wanted = questions.wanted(asked.text)
+        self.wanted = questions.wanted(asked.text)
 
     @property
     def vastness(self) -> float:
@@ -63,20 +64,21 @@ class Question:
 
     def signs(self, passage: Passage) -> Signs:
         context = self._context
-        present = self._terms(passage.text) | self._codes_within(passage.text)
+        own = self._terms(passage.text)
+        present = own | self._codes_within(passage.text) | self._terms(passage.versions)
         shared = [rarity for term, rarity in self.rarities.items() if term in present]
         floor = min(context.settings.recall.min_similarity, 0.99)
         cosine = 0.0 if math.isnan(passage.cosine) else 1 - (1 - passage.cosine) * (1 - _USUAL_FLOOR) / (1 - floor)
         missing_names = sum(not name <= present for name in self._names) / max(len(self._names), 1)
-        missing_kind = bool(self._wanted and not questions.could_give(passage.text, self._wanted, context.asked.text))
-        length = min(len(present), len(passage.text) / _TERM)  # without spaces, every character gives two terms
+        missing_kind = bool(self.wanted and not questions.could_give(passage.text, self.wanted, context.asked.text))
+        length = min(len(own), len(passage.text) / _TERM)  # without spaces, every character gives two terms
         brevity = min(max((_PARAGRAPH - length) / (_PARAGRAPH - _STATEMENT), 0), 1)
         statement = 0 if self._speakers else brevity
         return Signs(
             always=1,
             cosine=cosine,
             relevance=math.log1p(max(passage.relevance, 0)),
-            lent=passage.lent,
+            lent=passage.lent * (1 - statement),  # a statement stands by itself
             coverage=sum(shared) / sum(self.rarities.values()) if self.rarities else 1,
             missing_names=missing_names,
             missing_kind=missing_kind,

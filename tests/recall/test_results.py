@@ -154,6 +154,57 @@ def test_it_says_when_nothing_answers(person, shell):
     assert person.query(question).answered
 
 
+def test_what_may_answer_is_shown_as_doubtful(person, shell):
+    question = "Which subject is my profession about?"
+    person.config_set("recall.min_match", 0.95)
+    packet = person.query(question)
+    assert (packet.answered, packet.relevant, packet.doubtful[0].id) == (False, [], "3")
+    for shown in (packet.to_prompt(), shell(person)("query", question).out):
+        assert shown.index("Nothing in memory surely answers") < shown.index("I teach chemistry")
+    assert fence.strip(packet.to_prompt()) == ""
+    assert packet.to_prompt(40) == fence.UNANSWERED
+
+
+@pytest.mark.parametrize("question", ["Which food do I dislike?", "What pets do I have?", "Which city am I based in?"])
+def test_a_question_in_other_words_is_answered(person, question):
+    assert person.query(question).answered
+
+
+@pytest.mark.parametrize(
+    ("question", "first"),
+    [
+        ("Where did I use to live?", "old"),
+        ("Where did I live at first?", "old"),
+        ("Where did I live before Bristol?", "old"),
+        ("Where did I live in June 2024?", "old"),
+        ("Where do I live?", "new"),
+    ],
+)
+def test_a_question_about_the_past_is_answered(embedded, question, first):
+    embedded.ingest({"id": "old", "text": "I live in Leeds and work at Acme", "ts": "2024-03-01"})
+    embedded.ingest({"id": "new", "text": "I have moved to Bristol", "ts": "2025-02-01"})
+    assert embedded.query(question).relevant[0].id == first
+
+
+def test_a_short_entry_of_the_day_answers(embedded):
+    embedded.ingest({"id": "it", "text": "Fixed the timezone of reminder emails", "ts": "2025-03-14T10:00"})
+    embedded.ingest({"text": "Fixed a typo in the footer", "ts": "2025-02-02T10:00"})
+    assert [memory.id for memory in embedded.query("what did we fix on March 14?").relevant] == ["it"]
+
+
+def test_what_was_later_said_on_the_matter_is_no_padding(person):
+    person.ingest(
+        {
+            "id": "later",
+            "episode": "later",
+            "actor": "user",
+            "text": "The landline is being cut off, so phone calls will not reach me",
+        }
+    )
+    answer, later = person.query("What is my phone number?").relevant
+    assert (answer.id, later.id, later.match < 0.4) == ("0", "later", True)
+
+
 def test_an_answer_comes_without_padding(person):
     packet = person.query("What is my phone number?")
     assert packet.match > person.query("What is my passport number?").match

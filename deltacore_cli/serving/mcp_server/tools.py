@@ -30,6 +30,7 @@ from deltacore_cli.serving.mcp_server.arguments import (
     repository,
 )
 
+_DOUBTFUL = "None of them surely answers this: they are only the nearest."
 _UNANSWERED = "Nothing in memory answers this. `include_weak` gives the nearest memories all the same."
 
 
@@ -117,12 +118,14 @@ class Tools(Struct, frozen=True):
             any_tag=any_tag or (),
             offset=offset,
         )
-        shown = packet.results if include_weak else packet.relevant
+        shown = packet.shown(include_weak=include_weak)
         results = [answers.Found.model_validate(excerpts.of_memory(memory, ROOM // len(shown))) for memory in shown]
         answer = answers.Recalled(total_matches=packet.total_matches, answered=packet.answered, results=results)
         if not shown:
             said = _UNANSWERED if packet.results else "Nothing matches."
             return answer.model_copy(update={"notice": ""}).saying(said)
+        if not packet.answered:
+            answer = answer.model_copy(update={"notice": f"{answer.notice} {_DOUBTFUL}"})
         said = packet.to_prompt(ROOM // 2, include_weak=include_weak)
         if packet.count_exceeded and len(shown) == k:
             said += f"\nThese are the {'next' if offset else 'first'} of {packet.total_matches:,} matches."
