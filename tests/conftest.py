@@ -1,5 +1,6 @@
 import gc
 import importlib.util
+import json
 import os
 import shutil
 import signal
@@ -9,6 +10,8 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 from deltacore_cli import DeltaCore
+from deltacore_cli.core.settings import DEFAULT_MODEL
+from deltacore_cli.models import hub, specs
 from tests import shortcuts
 from tests.helpers import NOW, SAMPLE, Cli, Clock
 
@@ -83,6 +86,20 @@ def sample_to_copy(tmp_path_factory):
 @pytest.fixture
 def sample(sample_to_copy, tmp_path):
     return DeltaCore(shutil.copytree(sample_to_copy, tmp_path / "sample"), now=NOW)
+
+
+@pytest.fixture
+def model_folder(tmp_path, monkeypatch):
+    """The default model as a folder of the user's, which a store takes for another model."""
+    files, folder = specs.published(DEFAULT_MODEL), tmp_path / "other-model"
+    folder.mkdir()
+    for pin in (files.weights, files.tokenizer):
+        (folder / pin.name).symlink_to(hub.fetch(pin))
+    shape = {"vocab_size": 30522, "num_attention_heads": 12, "layer_norm_eps": 1e-12}
+    (folder / "config.json").write_text(json.dumps({"model_type": "bert", "hidden_act": "gelu", **shape}))
+    monkeypatch.setenv("HF_HUB_CACHE", str(hub.folder(DEFAULT_MODEL).parent))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return folder
 
 
 @pytest.fixture

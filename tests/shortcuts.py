@@ -2,7 +2,8 @@
 
 import os
 
-from deltacore_cli.models import hub, pins
+from deltacore_cli.core.settings import DEFAULT_MODEL
+from deltacore_cli.models import hub
 
 
 def take():
@@ -20,11 +21,10 @@ def _leave_writes_in_the_cache():
 
 
 def _trust_the_usual_models():
-    """Each audit would hash 200 MB of models. A test that damages one does it in a cache of its own."""
-    is_damaged, weights = hub.is_damaged, pins.EMBEDDER["model.safetensors"]
-    usual_place = hub.location(weights)
+    """Each audit would hash the models. A test that damages one does it in a cache of its own."""
+    is_damaged, usual_cache = hub.is_damaged, hub.folder(DEFAULT_MODEL).parent
 
-    def is_damaged_in_another_cache(pin, *, afresh=False):
-        return is_damaged(pin, afresh=afresh and hub.location(weights) != usual_place)
+    def is_damaged_in_another_cache(path, sha256, *, afresh=False):
+        return is_damaged(path, sha256, afresh=afresh and not path.is_relative_to(usual_cache))
 
     hub.is_damaged = is_damaged_in_another_cache

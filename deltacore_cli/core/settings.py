@@ -14,6 +14,7 @@ from deltacore_cli.core.times import Calendar, find_zone
 from store_format import settings_file
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 HEADER = "# Only what differs from the defaults belongs here. `deltacore config get` lists every setting."
 
@@ -40,7 +41,7 @@ class Ingest(Struct, frozen=True):
 
 class Embedding(Struct, frozen=True):
     model: Name = DEFAULT_MODEL
-    engine: Literal["auto", "onnx", "numpy", "sentence-transformers", "none"] = "auto"
+    engine: Literal["auto", "sentence-transformers", "none"] = "auto"
     share_templates: bool = True
     max_chunks: Annotated[int, Meta(ge=2, le=100_000)] = 64
 
@@ -53,7 +54,7 @@ class Recall(Struct, frozen=True):
     keywords: Weight = 0.6
     surroundings: Share = 1.0
     cues: Weight = 1.0
-    reranker: Name = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    reranker: Name = DEFAULT_RERANKER
     rerank_depth: Annotated[int, Meta(ge=1, le=10_000)] = 30
     schema_share: Share = 0.3
     max_cost_ms: Duration = 500.0
@@ -222,6 +223,8 @@ def _checked(key: str, annotation: Any, given: object) -> object:
     spelled = _roster(given) if key == "consensus.roster" else given
     if get_origin(annotation) is Literal:
         spelled = str(spelled).lower()
+    if key == "embedding.engine" and spelled in ("onnx", "numpy"):  # a settings file of 0.1 may name these
+        spelled = "auto"
     try:
         value = msgspec.convert(spelled.strip() if isinstance(spelled, str) else spelled, annotation, strict=False)
     except msgspec.ValidationError:

@@ -1,7 +1,9 @@
 """Which model a store uses. A process loads each once, however many stores and scopes it opens."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -9,13 +11,15 @@ from deltacore_cli.core.errors import ModelError
 from deltacore_cli.core.settings import Value
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
-from deltacore_cli.models import locations
+from deltacore_cli.models import locations, specs
 from deltacore_cli.models.embedder import Embedder
-from deltacore_cli.models.torch_models import Reranker
 from store_format.arrays import Array
 from store_format.snapshot import Snapshot
 
-_reranker = cache(Reranker)
+
+class Reranker(Protocol):
+    def scores(self, query: str, passages: Sequence[str]) -> Array:
+        """How well each passage answers the query."""
 
 
 def embedder(workspace: Workspace, snapshot: Snapshot) -> Embedder | None:
@@ -39,6 +43,17 @@ def configured_embedder(workspace: Workspace) -> Embedder | None:
 
 def reranker(workspace: Workspace) -> Reranker:
     return _reranker(workspace.settings.recall.reranker)
+
+
+@cache
+def _reranker(model: str) -> Reranker:
+    if spec := specs.RERANKERS.get(model):
+        from deltacore_cli.models.onnx_models import OnnxReranker
+
+        return OnnxReranker(spec)
+    from deltacore_cli.models.torch_models import TorchReranker
+
+    return TorchReranker(model)
 
 
 def query_vector(workspace: Workspace, view: View, text: str) -> Array | None:

@@ -81,13 +81,10 @@ class Embedder:
 
 
 def load(settings: Embedding) -> Engine:
-    if settings.engine != "sentence-transformers":
-        if files := locations.light_files(settings.model):
-            from deltacore_cli.models.light import LightEngine
+    if settings.engine == "auto" and (spec := locations.spec(settings.model)):
+        from deltacore_cli.models.onnx_models import OnnxEngine
 
-            return LightEngine(files, settings.engine)
-        if settings.engine != "auto":
-            raise ModelError(f"the {settings.engine} engine cannot run {settings.model}; set embedding.engine to auto")
+        return OnnxEngine(spec)
     from deltacore_cli.models.torch_models import SentenceTransformerEngine
 
     return SentenceTransformerEngine(settings.model)

@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from deltacore_cli.core.errors import ModelError
-from deltacore_cli.models.pins import Pin
+from deltacore_cli.models.specs import Pin
 
 DAMAGE = "it is a model's file, and its SHA-256 is wrong"
 REMEDY = "`deltacore audit check --repair` downloads it again"
@@ -20,30 +20,38 @@ REMEDY = "`deltacore audit check --repair` downloads it again"
 
 def fetch(pin: Pin) -> Path:
     """The verified file. The network is used only if it is not here."""
-    if is_damaged(pin):
-        raise ModelError(f"the model's file {location(pin)} is damaged; {REMEDY}")
+    return find(pin) or download(pin)
+
+
+def find(pin: Pin) -> Path | None:
+    """The verified file, if it is in the cache."""
+    refuse_damaged(location(pin), pin.sha256)
     # Another program, or a mirror, may have filed the same bytes under another revision.
-    copies = [location(pin), *_snapshots(pin).glob(f"*/{pin.name}")]
-    return next((path for path in copies if path.is_file() and _is_sound(path, pin)), None) or download(pin)
+    copies = [location(pin), *folder(pin.repository).glob(f"snapshots/*/{pin.name}")]
+    return next((path for path in copies if path.is_file() and _is_sound(path, pin.sha256)), None)
 
 
-def is_damaged(pin: Pin, *, afresh: bool = False) -> bool:
+def refuse_damaged(path: Path, sha256: str) -> None:
+    if is_damaged(path, sha256):
+        raise ModelError(f"the model's file {path} is damaged; {REMEDY}")
+
+
+def is_damaged(path: Path, sha256: str, *, afresh: bool = False) -> bool:
     """Whether the file is here, and is not what was pinned. `afresh` trusts no receipt."""
-    path = location(pin)
-    return path.is_file() and not _is_sound(path, pin, afresh=afresh)
+    return path.is_file() and not _is_sound(path, sha256, afresh=afresh)
 
 
-def download(pin: Pin) -> Path:
-    """Download and verify the file. Whatever is cached is replaced, once the new file has arrived."""
+def download(pin: Pin, cache: Path | None = None) -> Path:
+    """Download and verify the file, into the usual cache or another. A damaged copy there is replaced."""
     quieten_libraries()
     from huggingface_hub import constants, hf_hub_download
 
     host = urlsplit(constants.ENDPOINT).hostname
     try:
-        replacing = location(pin).is_file()
+        replacing = is_damaged(location(pin, cache), pin.sha256, afresh=True)
         path = Path(
             hf_hub_download(
-                pin.repository, pin.name, revision=pin.revision, cache_dir=_cache(), force_download=replacing
+                pin.repository, pin.name, revision=pin.revision, cache_dir=cache or _cache(), force_download=replacing
             )
         )
     except Exception as error:  # the client raises its own, the system's and its HTTP library's
@@ -51,14 +59,22 @@ def download(pin: Pin) -> Path:
             f"cannot download {pin.repository} from {host} ({reason(error)}); "
             "try again once that is mended, or set embedding.model to a local folder"
         ) from error
-    if not _is_sound(path, pin, afresh=True):
+    if not _is_sound(path, pin.sha256, afresh=True):
         raise ModelError(f"{host} sent a {pin.name} whose SHA-256 is wrong; check any proxy or mirror, then {REMEDY}")
     return path
 
 
-def location(pin: Pin) -> Path:
+def location(pin: Pin, cache: Path | None = None) -> Path:
     """The file's path, by the cache's documented layout: importing the client would take longer than a query."""
-    return _snapshots(pin) / pin.revision / pin.name
+    return folder(pin.repository, cache) / "snapshots" / pin.revision / pin.name
+
+
+def folder(repository: str, cache: Path | None = None) -> Path:
+    return (cache or _cache()) / f"models--{repository.replace('/', '--')}"
+
+
+def own_cache() -> Path:
+    return _user_cache() / "deltacore"
 
 
 def reason(error: BaseException) -> str:
@@ -80,26 +96,22 @@ def quieten_libraries() -> None:
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
 
 
-def _is_sound(path: Path, pin: Pin, *, afresh: bool = False) -> bool:
-    receipt = _user_cache() / "deltacore" / "verified" / hashlib.sha256(bytes(path)).hexdigest()
+def _is_sound(path: Path, sha256: str, *, afresh: bool = False) -> bool:
+    receipt = own_cache() / "verified" / hashlib.sha256(bytes(path)).hexdigest()
     try:
         with path.open("rb") as file:
             status = os.fstat(file.fileno())
-            stamp = f"{pin.sha256} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}".encode()
+            stamp = f"{sha256} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}".encode()
             with suppress(OSError):
                 if not afresh and receipt.read_bytes() == stamp:
                     return True
-            sound = hashlib.file_digest(file, "sha256").hexdigest() == pin.sha256
+            sound = hashlib.file_digest(file, "sha256").hexdigest() == sha256
     except OSError as error:
         raise ModelError(f"cannot read the model's file {path}: {error.strerror}; check its permissions") from error
     with suppress(OSError):  # without a receipt, the next process hashes it again
         receipt.parent.mkdir(parents=True, exist_ok=True)
         receipt.write_bytes(stamp if sound else b"")
     return sound
-
-
-def _snapshots(pin: Pin) -> Path:
-    return _cache() / f"models--{pin.repository.replace('/', '--')}" / "snapshots"
 
 
 def _cache() -> Path:

@@ -1,33 +1,25 @@
-"""Finding a model's files. The network is used once, if they are not here yet."""
+"""From a model's name, or its folder, to its spec."""
 
 import json
 from pathlib import Path
-
-from msgspec import Struct
+from typing import Any
 
 from deltacore_cli.core.errors import ModelError
-from deltacore_cli.core.settings import DEFAULT_MODEL
-from deltacore_cli.models import hub, pins
+from deltacore_cli.models import specs
+from deltacore_cli.models.specs import Local, Spec
 
 _FOLDER = "folder:"
 _DEFAULT_WINDOW = 256
-
-
-class ModelFiles(Struct, frozen=True):
-    """A mean-pooled BERT in the forms that run without PyTorch. At least one form is there."""
-
-    tokenizer: Path
-    config: Path
-    onnx: Path | None
-    weights: Path | None
-    window: int = _DEFAULT_WINDOW
+_VOCABULARIES = (30_522, 250_037)  # the sizes of BERT's and XLM-R's, whose tokenizers `vocabulary.py` can narrow
+_WEIGHTS = ("model.safetensors", "onnx/model_quantized.onnx", "onnx/model.onnx")
 
 
 def identity(model: str) -> str:
     """The name under which a model's vectors are stored. It holds no path, so store and model can move."""
     if is_folder(model):
         return _FOLDER + Path(model).expanduser().name
-    return DEFAULT_MODEL if model == DEFAULT_MODEL.partition("/")[2] else model
+    in_full = f"sentence-transformers/{model}"
+    return in_full if in_full in specs.EMBEDDERS else model
 
 
 def is_folder(model: str) -> bool:
@@ -39,54 +31,42 @@ def is_loadable(identity: str) -> bool:
     return not identity.startswith(_FOLDER)
 
 
-def light_files(model: str) -> ModelFiles | None:
-    """The files for the light engines, or None if the model needs sentence-transformers."""
-    if is_folder(model):
-        return _in_folder(Path(model).expanduser())
-    if identity(model) != DEFAULT_MODEL:
-        return None
-    return ModelFiles(
-        tokenizer=hub.fetch(pins.ONNX_EMBEDDER["tokenizer.json"]),
-        config=hub.fetch(pins.ONNX_EMBEDDER["config.json"]),
-        onnx=hub.fetch(pins.ONNX_EMBEDDER["onnx/model_quantized.onnx"]),
-        weights=hub.fetch(pins.EMBEDDER["model.safetensors"]),
-    )
+def spec(model: str) -> Spec | None:
+    """None if the model needs sentence-transformers."""
+    return _in_folder(Path(model).expanduser()) if is_folder(model) else specs.EMBEDDERS.get(identity(model))
 
 
-def pinned(model: str) -> list[pins.Pin]:
-    """The pinned files of a model, whichever engine runs it."""
-    name = identity(model)
-    if name == DEFAULT_MODEL:
-        return [*pins.EMBEDDER.values(), *pins.ONNX_EMBEDDER.values()]
-    return pins.of(name)
-
-
-def _in_folder(folder: Path) -> ModelFiles | None:
+def _in_folder(folder: Path) -> Spec | None:
     if not folder.is_dir():
         raise ModelError(f"the model folder {folder} does not exist; correct embedding.model")
 
-    def read_json(name: str, default: object) -> object:
+    def read_json(name: str) -> dict[str, Any]:
         try:
-            return json.loads((folder / name).read_bytes())
-        except (OSError, ValueError):
-            return default
+            return dict(json.loads((folder / name).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}
 
-    def first_present(*names: str) -> Path | None:
-        return next((folder / name for name in names if (folder / name).is_file()), None)
-
-    match (
-        read_json("config.json", None),
-        read_json("1_Pooling/config.json", {"pooling_mode": "mean"}),
-        read_json("sentence_bert_config.json", {}),
-    ):
-        case (
-            {"model_type": "bert", "hidden_act": "gelu", "vocab_size": 30522},
-            {"pooling_mode_mean_tokens": True} | {"pooling_mode": "mean"},
-            dict(sentence),
-        ) if not (folder / "2_Dense").exists():
-            onnx = first_present("onnx/model_quantized.onnx", "onnx/model.onnx")
-            weights = first_present("model.safetensors")
-            if (tokenizer := first_present("tokenizer.json")) and (onnx or weights):
-                window = sentence.get("max_seq_length", _DEFAULT_WINDOW)
-                return ModelFiles(tokenizer, folder / "config.json", onnx, weights, window)
-    return None
+    config, pooling = read_json("config.json"), read_json("1_Pooling/config.json") or {"pooling_mode": "mean"}
+    weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
+    is_mean = pooling.get("pooling_mode_mean_tokens") or pooling.get("pooling_mode") == "mean"
+    is_first = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
+    is_runnable = (
+        (config.get("model_type"), config.get("hidden_act")) == ("bert", "gelu")
+        and config.get("vocab_size") in _VOCABULARIES
+        and config.get("position_embedding_type", "absolute") == "absolute"
+        and (config.get("dtype") or config.get("torch_dtype")) in ("float32", None)
+        and bool(is_mean) != bool(is_first)
+        and not (folder / "2_Dense").exists()
+    )
+    if not (is_runnable and weights and (folder / "tokenizer.json").is_file()):
+        return None
+    prompts = read_json("config_sentence_transformers.json").get("prompts") or {}
+    return Spec(
+        Local(weights, folder / "tokenizer.json"),
+        window=read_json("sentence_bert_config.json").get("max_seq_length") or _DEFAULT_WINDOW,
+        pooling="mean" if is_mean else "first",
+        query_prefix=prompts.get("query", ""),
+        passage_prefix=prompts.get("document") or prompts.get("passage", ""),
+        heads=config["num_attention_heads"],
+        epsilon=config["layer_norm_eps"],
+    )

@@ -1,4 +1,4 @@
-"""Models that run on sentence-transformers: any embedding model, on any device, and the reranker."""
+"""Models that run on sentence-transformers: any embedding model or reranker, on any device."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +8,7 @@ import numpy as np
 
 from deltacore_cli.core import extras
 from deltacore_cli.core.errors import ModelError
-from deltacore_cli.models import hub, locations, pins
+from deltacore_cli.models import hub, locations, specs
 from deltacore_cli.models.chunks import Chunks, normalise, windows
 from store_format.arrays import Array
 
@@ -16,6 +16,8 @@ from store_format.arrays import Array
 class SentenceTransformerEngine:
     def __init__(self, model: str) -> None:
         self._model = _load("SentenceTransformer", model)
+        if spec := specs.EMBEDDERS.get(locations.identity(model)):  # the same vectors, whichever engine makes them
+            self._model.prompts |= {"query": spec.query_prefix, "document": spec.passage_prefix}
 
     def embed(self, texts: Sequence[str], max_chunks: int) -> Chunks:
         pieces = [(number, piece) for number, text in enumerate(texts) for piece in self._pieces(text, max_chunks)]
@@ -36,7 +38,7 @@ class SentenceTransformerEngine:
         return [text[offsets[start][0] : offsets[stop - 1][1]] for start, stop in windows(len(offsets), size, limit)]
 
 
-class Reranker:
+class TorchReranker:
     def __init__(self, model: str) -> None:
         self._model = _load("CrossEncoder", model)
 
@@ -53,10 +55,10 @@ def _load(kind: str, model: str) -> Any:
         raise ModelError(extras.advice("models", model)) from error
     load = getattr(sentence_transformers, kind)
     name = str(Path(model).expanduser()) if locations.is_folder(model) else locations.identity(model)
-    pinned = pins.of(name)
-    revision = pinned[0].revision if pinned else None
-    for pin in pinned:
-        hub.fetch(pin)
+    revision = None
+    if files := specs.published(name):
+        hub.fetch(files.weights)
+        revision = files.weights.revision
     try:
         try:
             return load(name, revision=revision, local_files_only=True)

@@ -8,7 +8,7 @@ from deltacore_cli.core.results import Result
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.deriving import publishing
 from deltacore_cli.erasure.finishing import finish_pending
-from deltacore_cli.models import hub, locations
+from deltacore_cli.models import cache, hub, locations, specs
 from store_format import ledger, manifest, recovery, settings_file, verify
 from store_format.repair import Repair
 from store_format.repair import repair as repair_store
@@ -60,13 +60,14 @@ def _check_models(workspace: Workspace, *, repair: bool) -> CheckReport:
     report = CheckReport([], [])
     embedding = workspace.settings.embedding
     used = [workspace.settings.recall.reranker] + ([] if embedding.engine == "none" else [embedding.model])
-    for pin in (pin for model in used for pin in locations.pinned(model)):
-        file = str(hub.location(pin))
+    pinned = filter(None, (specs.published(locations.identity(model)) for model in used))
+    for path, sha256, renew in (kept for files in pinned for kept in cache.kept_files(files)):
+        file = str(path)
         try:
-            if not hub.is_damaged(pin, afresh=True):
+            if not hub.is_damaged(path, sha256, afresh=True):
                 continue
             if repair:
-                hub.download(pin)
+                renew()
                 report.repairs.append(Repair(file, "downloaded again"))
             else:
                 report.problems.append(Problem(file, hub.DAMAGE, hub.REMEDY))

@@ -228,7 +228,7 @@ def test_an_unfit_worker_is_an_error_at_the_start_and_a_warning_later(cluster, m
 
 def test_a_worker_that_is_killed_at_work_changes_nothing(cluster, make, on):
     here, there = (filled(make(vectors=True), defer_embedding=True) for _ in range(2))
-    with killed_in(cluster, "deltacore_cli.models.light.LightEngine._pooled"):
+    with killed_in(cluster, "deltacore_cli.models.onnx_models.OnnxEngine.embed"):
         assert on(there).sleep().to_dict() == here.sleep().to_dict()
     assert stored(there) == stored(here)
     with killed_in(cluster, "store_format.segment.Draft.encode"):

@@ -35,12 +35,12 @@ def names(event, word):
 
 
 @settings(max_examples=7)
-@given(histories(), st.randoms(), st.sampled_from(["alice", "bob"]), st.sampled_from(["numpy", "none"]))
+@given(histories(), st.randoms(), st.sampled_from(["alice", "bob"]), st.sampled_from(["auto", "none"]))
 @pytest.mark.slow
 def test_after_forgetting_a_store_answers_as_one_that_never_knew(make, batches, random, subject, engine):
     knew, never = make(vectors=True), make(vectors=True)
     for memory in (knew, never):
-        memory.config_set("embedding.engine", engine)  # NumPy's vectors do not depend on their batch
+        memory.config_set("embedding.engine", engine)
     for batch in batches:
         knew.ingest(batch)
         never.ingest(record for record in batch if not names(record, subject))

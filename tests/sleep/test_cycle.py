@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from deltacore_cli import DeltaCore, DeltaCoreWarning
 from deltacore_cli.core.settings import DEFAULT_MODEL
 from deltacore_cli.deriving import segment_features
-from deltacore_cli.models import locations
 from store_format import locks
 from store_format.segment import Draft
 from store_format.store import Store
@@ -191,15 +190,11 @@ def test_sleep_embeds_what_was_deferred(embedded):
     assert ids(embedded.query("nut allergy")) == ["e"]
 
 
-def test_a_changed_model_is_migrated_resumably(embedded, tmp_path):
-    files, folder = locations.light_files(DEFAULT_MODEL), tmp_path / "other-model"
-    folder.mkdir()
-    for path in (files.config, files.tokenizer, files.weights):
-        (folder / path.name).symlink_to(path)
+def test_a_changed_model_is_migrated_resumably(embedded, model_folder):
     for id, text in enumerate(["she cannot eat peanuts", "the train leaves at six"]):
         embedded.ingest({"id": id, "text": text})
     with pytest.warns(DeltaCoreWarning, match="migrates"):
-        embedded.config_set("embedding.model", str(folder))
+        embedded.config_set("embedding.model", str(model_folder))
 
     def interrupt(doing, done, total):
         if (doing, done) == ("Embedding", 2):

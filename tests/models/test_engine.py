@@ -1,6 +1,5 @@
-"""The engines, on the real model."""
+"""The engine, on real models."""
 
-import shutil
 import socket
 import subprocess
 import sys
@@ -10,12 +9,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizers import Tokenizer
 
 from deltacore_cli import DeltaCoreWarning
-from deltacore_cli.core.settings import DEFAULT_MODEL, Embedding
-from deltacore_cli.models import locations
+from deltacore_cli.core.settings import DEFAULT_MODEL, DEFAULT_RERANKER, Embedding
+from deltacore_cli.models import cache, hub, specs
 from deltacore_cli.models.chunks import windows
 from deltacore_cli.models.embedder import Embedder
+from deltacore_cli.models.onnx_models import OnnxReranker
+from deltacore_cli.models.torch_models import TorchReranker
+from deltacore_cli.models.vocabulary import Vocabulary
 from tests.helpers import SAMPLE, ids
 
 TEXTS = [
@@ -24,24 +27,54 @@ TEXTS = [
     "ERR_CONN_42 at 10.0.0.7: Café 数据库 🙂",
     "A longer report about the incident, and about what was done to end it. " * 12,
 ]
+EXPORTED = specs.published(DEFAULT_MODEL).tokenizer._replace(
+    name="onnx/model_quantized.onnx", sha256="afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"
+)
 
 
-def vectors(engine, model=DEFAULT_MODEL):
-    return Embedder(Embedding(model=model, engine=engine)).embed(TEXTS).floats()
+def test_a_vector_depends_on_its_text_alone():
+    embedder = Embedder(Embedding())
+    together = embedder.embed([*TEXTS, "filler that needs the whole vocabulary " * 100])
+    alone = np.concatenate([embedder.embed([text]).codes for text in TEXTS])
+    assert (together.codes[: len(TEXTS)] == alone).all()
 
 
-def test_the_light_engines_agree():
-    assert (vectors("numpy") * vectors("onnx")).sum(axis=1).min() > 0.97
+@pytest.mark.parametrize("model", [DEFAULT_MODEL, pytest.param(specs.MULTILINGUAL, marks=pytest.mark.models)])
+def test_a_narrowed_vocabulary_gives_the_tokens_of_the_whole(model):
+    files = specs.published(model)
+    narrowed, whole = Vocabulary(cache.packed(files)), Tokenizer.from_file(str(hub.fetch(files.tokenizer)))
+    whole.no_padding()
+    whole.no_truncation()
+
+    @given(st.lists(st.sampled_from([*TEXTS[:3], "Straße", "Москву", "ﬁ½\0", "x" * 120, " "]) | st.text(), max_size=6))
+    def agree(parts):
+        text = "".join(parts)
+        assert narrowed.tokens([text]) == [whole.encode(text, add_special_tokens=False).ids]
+
+    agree()
 
 
 @pytest.mark.models
-@pytest.mark.parametrize(("engine", "least"), [("numpy", 0.9995), ("onnx", 0.97), ("sentence-transformers", 0.9995)])
-def test_parity_with_sentence_transformers(engine, least):
+@pytest.mark.parametrize("model", specs.EMBEDDERS)
+def test_parity_with_sentence_transformers(model):
     from sentence_transformers import SentenceTransformer
 
-    reference = SentenceTransformer(DEFAULT_MODEL).encode(TEXTS)
-    assert (vectors(engine) * reference).sum(axis=1).min() > least
-    assert Embedder(Embedding(engine=engine)).embed_query(TEXTS[1]) @ reference[1] > least
+    spec, texts = specs.EMBEDDERS[model], TEXTS[:3]
+    reference = SentenceTransformer(model, revision=spec.files.weights.revision)
+    passages = reference.encode([spec.passage_prefix + text for text in texts], normalize_embeddings=True)
+    question = reference.encode(spec.query_prefix + texts[1], normalize_embeddings=True)
+    assert spec.window == reference.max_seq_length
+    for engine, least in [("auto", 0.98), ("sentence-transformers", 0.9995)]:
+        embedder = Embedder(Embedding(model=model, engine=engine))
+        assert (embedder.embed(texts).floats() * passages).sum(axis=1).min() > least
+        assert embedder.embed_query(texts[1]) @ question > least
+
+
+@pytest.mark.models
+def test_the_reranker_scores_as_sentence_transformers_does():
+    question, passages = "what must the lunch be without?", [*TEXTS, TEXTS[1] + TEXTS[3] * 5]
+    ours = OnnxReranker(specs.RERANKERS[DEFAULT_RERANKER]).scores(question, passages)
+    assert np.allclose(ours, TorchReranker(DEFAULT_RERANKER).scores(question, passages), atol=0.5)
 
 
 @pytest.mark.models
@@ -53,7 +86,6 @@ def test_another_model_with_a_long_text(embedded):
     assert embedded.query("medicine for a sick dog").results[0].id == "long"
 
 
-@pytest.mark.models
 def test_rerank(sample):
     results = sample.query("what made the database accept writes again?", rerank=True).results
     assert results[0].factors["reranker"] > 0
@@ -68,7 +100,8 @@ def test_our_array_files_are_safetensors(sample):
     assert load_file(next(sample.path.glob("warm/*.vectors")))["codes"].shape == (28, 384)
 
 
-def test_rerank_without_the_extra_says_what_to_install(sample, shell, tmp_path):
+def test_another_reranker_without_the_extra_says_what_to_install(sample, shell, tmp_path):
+    sample.config_set("recall.reranker", "cross-encoder/ms-marco-MiniLM-L12-v2")
     (tmp_path / "sentence_transformers.py").write_text("raise ImportError")
     assert (
         "deltacore-cli[models]"
@@ -93,16 +126,22 @@ def test_each_distinct_text_is_embedded_once(embedded, monkeypatch):
     assert (embedded.query("puppy").results[0].id, embedded.monitor().unembedded) == ("dog", 0)
 
 
-@pytest.mark.parametrize("form", ["onnx", "weights"])
-def test_a_model_in_a_folder(embedded, tmp_path, form):
-    files, folder = locations.light_files(DEFAULT_MODEL), tmp_path / "model"
-    (folder / "onnx").mkdir(parents=True)
-    for path in (files.tokenizer, files.config, getattr(files, form)):
-        shutil.copy(path, folder / ("onnx" if path == files.onnx else ""))
-    embedded.config_set("embedding.model", str(folder))
+@pytest.mark.parametrize("form", ["weights", "onnx"])
+def test_a_model_in_a_folder(embedded, model_folder, tmp_path, form):
+    if form == "onnx":
+        (model_folder / "model.safetensors").unlink()
+        (model_folder / "onnx").mkdir()
+        (model_folder / EXPORTED.name).symlink_to(hub.fetch(EXPORTED))
+    embedded.config_set("embedding.model", str(model_folder))
     embedded.ingest_files(SAMPLE)
     assert embedded.query("food restrictions").results[0].id == "chat-5"
     assert str(tmp_path) not in (embedded.path / "manifest.json").read_text()
+
+
+@pytest.mark.parametrize("engine", ["numpy", "onnx"])
+def test_settings_that_name_an_engine_of_the_release_still_open(sample, engine):
+    (sample.path / "deltacore.toml").write_text(f'[embedding]\nengine = "{engine}"\n')
+    assert ids(sample.query("food restrictions", k=1)) == ["chat-5"]
 
 
 def test_a_changed_model_drops_no_write(sample):
@@ -134,17 +173,16 @@ sys.addaudithook(lambda name, _: name.startswith("socket.") and opened.append(na
 from deltacore_cli import DeltaCore
 memory = DeltaCore(sys.argv[1])
 assert memory.query("food restrictions").results
-assert "onnxruntime" not in sys.modules
 assert memory.ingest({"text": f"event {n}"} for n in range(50)).unembedded == 0
 assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
-print(opened, {"torch", "sentence_transformers", "huggingface_hub", "duckdb"} & set(sys.modules))
+print(opened, {"torch", "onnx", "sentence_transformers", "huggingface_hub", "duckdb"} & set(sys.modules))
 """
     run = subprocess.run([sys.executable, "-c", program, sample.path], capture_output=True, text=True)
     assert (run.stdout, run.stderr) == ("[] set()\n", "")
 
 
 def test_vectors_have_unit_length():
-    assert np.allclose(np.linalg.norm(vectors("auto"), axis=1), 1, atol=1e-4)
+    assert np.allclose(np.linalg.norm(Embedder(Embedding()).embed(TEXTS).floats(), axis=1), 1, atol=1e-4)
 
 
 def test_a_question_has_the_same_answer_however_many_came_before(sample):

@@ -1,0 +1,35 @@
+"""How many threads are worth running."""
+
+import math
+import os
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+
+@cache
+def cores() -> int:
+    """The cores that this process may run on, or fewer if a container allows it only so much of their time."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return math.ceil(min(allowed, quota(Path("/"))))
+
+
+def quota(root: Path) -> float:
+    """The tightest limit, in cores, of this process's control group and those above it, in either version."""
+    limits = [math.inf]
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if not controllers or "cpu" in controllers.split(","):
+                # A container may be shown its own group as the top, whatever its name is outside.
+                mount, group = root / "sys/fs/cgroup" / controllers, Path(name.lstrip("/"))
+                limits += [_limit(mount / level) for level in (group, *group.parents)]
+    return min(limits)
+
+
+def _limit(group: Path) -> float:
+    for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
+        with suppress(OSError):
+            allowed, period = " ".join((group / name).read_text() for name in names).split()
+            return math.inf if allowed in ("max", "-1") else int(allowed) / int(period)
+    return math.inf
