@@ -42,6 +42,7 @@ class Embedding(Struct, frozen=True):
     model: Name = DEFAULT_MODEL
     engine: Literal["auto", "onnx", "numpy", "sentence-transformers", "none"] = "auto"
     share_templates: bool = True
+    whole_calls: bool = False
     max_chunks: Annotated[int, Meta(ge=2, le=100_000)] = 64
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from deltacore_cli.core.errors import ModelError
 from deltacore_cli.core.workspace import Workspace
-from deltacore_cli.intake import quotas
+from deltacore_cli.intake import gists, quotas
 from deltacore_cli.intake.admission import Plan, Progress, admit
 from deltacore_cli.intake.batch import Item
 from deltacore_cli.models import choice
@@ -49,7 +49,7 @@ def _embed(workspace: Workspace, events: Sequence[Event], snapshot: Snapshot) ->
     if not events or not (embedder := choice.embedder(workspace, snapshot)):
         return None
     try:
-        return Embedded(events, embedder, snapshot, workspace.pool)
+        return Embedded(events, gists.texts(events, workspace.settings.embedding), embedder, snapshot, workspace.pool)
     except ModelError as error:
         workspace.warn(f"events are stored without vectors, and found by keyword only: {error}")
         return None

@@ -32,7 +32,6 @@ class Embedder:
 
     def __init__(self, settings: Embedding) -> None:
         self.model = locations.identity(settings.model)
-        self.shares_templates = settings.share_templates
         self._settings = settings
         self._engine: Engine | None = None
         self.embed_query = lru_cache(_QUERIES_KEPT)(self._embed_query)

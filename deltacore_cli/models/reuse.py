@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from deltacore_cli.core.cluster.pool import Pool
-from deltacore_cli.models import templates
 from deltacore_cli.models.embedder import Embedder
 from store_format import arrays
 from store_format.arrays import Array
@@ -45,16 +44,13 @@ def _cut(passages: Sequence[str]) -> list[Array]:
     return np.split(order, arrays.run_starts(piece_numbers)[1:])
 
 
-def texts(events: Sequence[Event], embedder: Embedder) -> list[str]:
-    return templates.texts(events) if embedder.shares_templates else [event.passage for event in events]
-
-
 class Embedded:
-    """The vectors of some events. Those that the snapshot already holds are copied."""
+    """The vectors of some events, each made from its own one of `texts`. Those that the snapshot already holds are copied."""
 
     def __init__(
         self,
         events: Sequence[Event],
+        texts: Sequence[str],
         embedder: Embedder,
         snapshot: Snapshot,
         pool: Pool,
@@ -63,7 +59,7 @@ class Embedded:
         self.model = embedder.model
         wanted: dict[tuple[Kind, str], int] = {}  # each distinct text to embed, with its number
         self._numbers: dict[tuple[Kind, str], int] = {}  # that number, by an event's passage
-        for event, text in zip(events, texts(events, embedder), strict=True):
+        for event, text in zip(events, texts, strict=True):
             kind = _kind(event)
             self._numbers[kind, event.passage] = wanted.setdefault((kind, text), len(wanted))
         parts, missing = _copies(list(wanted), snapshot, self.model)

@@ -112,13 +112,13 @@ class _Sleep:
         embedder = choice.configured_embedder(workspace) if self._rem else choice.embedder(workspace, store.snapshot())
         with self._trying_the_model():
             if embedder:
-                report.embedded = vectors.fill(store, embedder, workspace.pool, self._now, self._show)
+                report.embedded = vectors.fill(store, embedder, workspace.pool, self._settings, self._now, self._show)
         self._show("Merging files", 0, None)
         compaction.compact(store, self._now, compaction.FULL)
         with self._trying_the_model():
             if embedder and self._rem:
-                limits, turn = self._settings.sleep, self._last.number
-                drift, mended = vectors.mend(store, embedder, workspace.pool, limits, turn, self._now, self._show)
+                settings, turn = self._settings, self._last.number
+                drift, mended = vectors.mend(store, embedder, workspace.pool, settings, turn, self._now, self._show)
                 report.checks |= {"vector_drift": drift, "segments_reembedded": mended}
         return bool(mended or report.embedded)
 

@@ -7,14 +7,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from deltacore_cli.core.cluster.pool import Pool
-from deltacore_cli.core.settings import Sleep
+from deltacore_cli.core.settings import Settings
 from deltacore_cli.core.workspace import Show
+from deltacore_cli.intake import gists
 from deltacore_cli.models import templates
 from deltacore_cli.models.embedder import Embedder
-from deltacore_cli.models.reuse import Embedded, embed, texts
+from deltacore_cli.models.reuse import Embedded, embed
 from deltacore_cli.trust import outliers
 from store_format import arrays, details
 from store_format.arrays import Array
+from store_format.events import Event
 from store_format.journal import Note
 from store_format.segment import Segment, write_vectors
 from store_format.store import Store
@@ -22,6 +24,7 @@ from store_format.vectors import Vectors
 
 _COMMIT = 4096  # events
 _MOST_SAMPLED = 128  # of a segment; a mean needs no more
+_SAME = 0.99  # the cosine of two vectors of one text
 
 
 class ErasurePendingError(Exception):
@@ -33,7 +36,7 @@ def give_way(store: Store) -> None:
         raise ErasurePendingError
 
 
-def fill(store: Store, embedder: Embedder, pool: Pool, now: int, show: Show) -> int:
+def fill(store: Store, embedder: Embedder, pool: Pool, settings: Settings, now: int, show: Show) -> int:
     """Give every event a vector of this model, make it the store's model, and return how many that took."""
     snapshot, model = store.snapshot(), embedder.model
     total, done = sum(ref.rows - ref.embedded(model) for ref in snapshot.manifest.segments), 0
@@ -46,7 +49,8 @@ def fill(store: Store, embedder: Embedder, pool: Pool, now: int, show: Show) -> 
         while len(missing := _missing(segment := store.snapshot().segments[number], model)[:_COMMIT]):
             parts: list[Vectors] = list(filter(None, [segment.vectors(model, verify=True)]))
             events = list(segment.events(missing.tolist()))
-            new = Embedded(events, embedder, store.snapshot(), pool, told).of(events)
+            texts = gists.texts(events, settings.embedding)
+            new = Embedded(events, texts, embedder, store.snapshot(), pool, told).of(events)
             told(1)
             vectors = Vectors.combine([*parts, new.take(np.arange(len(missing)), missing)])
             _commit(store, segment, model, vectors, now, {"events": len(missing)})
@@ -57,24 +61,22 @@ def fill(store: Store, embedder: Embedder, pool: Pool, now: int, show: Show) -> 
 
 
 def mend(
-    store: Store, embedder: Embedder, pool: Pool, settings: Sleep, turn: int, now: int, show: Show
+    store: Store, embedder: Embedder, pool: Pool, settings: Settings, turn: int, now: int, show: Show
 ) -> tuple[float, int]:
     """Embed a sample of each segment again, and all of one that has drifted. Returns the worst drift, and how many."""
     samples, worst, mended = [], 0.0, 0
     for segment in store.snapshot().segments:
-        size = min(int(np.ceil(settings.reembed_share * segment.ref.rows)), _MOST_SAMPLED)
+        size = min(int(np.ceil(settings.sleep.reembed_share * segment.ref.rows)), _MOST_SAMPLED)
         if size and (stored := segment.vectors(embedder.model)):
             rows = arrays.distinct(np.random.default_rng(turn).choice(stored.embedded, size))
             samples.append((segment, rows, stored.take(rows, rows)))
-    again = pool.map(embedder.embed, (_both_readings(segment, rows) for segment, rows, _ in samples))
-    for number, ((segment, _, old), new) in enumerate(zip(samples, again, strict=True)):
+    for number, (segment, rows, old) in enumerate(samples):
         show("Checking vectors", number, len(samples))
-        readings = _first_chunks(new).reshape(2, -1, new.codes.shape[1])
-        cosines = (_first_chunks(old) * readings).sum(axis=2)  # a line for each reading
-        drift = float(1 - cosines.max(axis=0).mean())
+        drift = _drift(list(segment.events(rows.tolist())), _first_chunks(old), embedder, pool)
         worst = max(worst, drift)
-        if drift > settings.max_vector_drift:
-            vectors = embed(texts(list(segment.scan()), embedder), embedder, pool, lambda _: give_way(store))
+        if drift > settings.sleep.max_vector_drift:
+            texts = gists.texts(list(segment.scan()), settings.embedding)
+            vectors = embed(texts, embedder, pool, lambda _: give_way(store))
             _commit(store, segment, embedder.model, vectors, now, {"drifted_events": segment.ref.rows})
             mended += 1
     return round(worst, 4), mended
@@ -101,10 +103,14 @@ def _missing(segment: Segment, model: str) -> Array:
     return np.flatnonzero(lacking)
 
 
-def _both_readings(segment: Segment, rows: Array) -> list[str]:
-    """Their passages, and then their templates: a stored vector may be of either."""
-    events = list(segment.events(rows.tolist()))
-    return [*(event.passage for event in events), *map(templates.masked, events)]
+def _drift(events: list[Event], stored: Array, embedder: Embedder, pool: Pool) -> float:
+    """A stored vector may be of an event's gist, or else of its template or its whole passage, which costs more."""
+    cosines = np.full(len(events), -1.0)
+    for reading in (gists.of, templates.masked):
+        if len(unlike := np.flatnonzero(cosines < _SAME)):
+            again = _first_chunks(embed([reading(events[index]) for index in unlike], embedder, pool))
+            cosines[unlike] = np.maximum(cosines[unlike], (stored[unlike] * again).sum(axis=1))
+    return float(1 - cosines.mean())
 
 
 def _first_chunks(vectors: Vectors) -> Array:
