@@ -45,7 +45,7 @@ def _cut(passages: Sequence[str]) -> list[Array]:
 
 
 class Embedded:
-    """The vectors of some events, each made from its own one of `texts`. Those that the snapshot already holds are copied."""
+    """The vectors of some events, from a text for each. Those that the snapshot already holds are copied."""
 
     def __init__(
         self,
