@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from deltacore_cli.episodes import detours, diffs, particulars
@@ -44,6 +44,14 @@ class Change(NamedTuple):
     tie: Tie = Tie.NONE
 
 
+class Deed(NamedTuple):
+    """What one move did for a remedy."""
+
+    move: Move
+    edits: dict[str, list[Hunk]]  # by file
+    runs: bool  # whether its script or call is told too, since it did more than these, or they cannot be read from it
+
+
 EarlierWrite = Callable[[Move, str], tuple[Move, str] | None]  # the text of a file before a move wrote all of it
 
 
@@ -67,6 +75,31 @@ def select(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> 
     loose = _if_few(_loose(changes, ending))
     # A finding is mostly mended where it points. A test or an exception may be mended anywhere.
     return in_its_file or loose if error.diagnostic.kind == Kind.FINDING or error.is_typo else loose or in_its_file
+
+
+def deeds(ending: Ending, chosen: Sequence[Change]) -> list[Deed]:
+    """In order, with the calls that prepared for them."""
+    by_move = {move: Deed(move, {}, runs=True) for move in _preparations(ending, chosen)}
+    by_move |= {move: _deed(move, list(made)) for move, made in groupby(chosen, lambda change: change.move)}
+    return [by_move[move] for move in (*ending.between, ending.closing) if move in by_move]
+
+
+def _deed(move: Move, made: Sequence[Change]) -> Deed:
+    paths = dict.fromkeys(change.path for change in made if change.path is not None)
+    edits = {path: [change.hunk for change in made if change.path == path and change.hunk] for path in paths}
+    is_unread = move.script is not None and not all(edits.values())
+    return Deed(move, edits, runs=is_unread or any(change.path is None for change in made))
+
+
+def _preparations(ending: Ending, chosen: Sequence[Change]) -> Iterator[Move]:
+    """The calls, such as `cd web`, that decided where and how a later command of the remedy ran."""
+    commands = {change.move for change in chosen if change.command}
+    known = ending.failure.entered
+    for move in ending.between:
+        commands.discard(move)
+        if not move.failed and any(move.entered - known - later.entered for later in commands):
+            known = known | move.entered
+            yield move
 
 
 def _for_a_call(failure: Move, changes: list[Change], error: Error | None) -> list[Change] | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from deltacore_cli.core import display
 from deltacore_cli.episodes import diffs
+from deltacore_cli.episodes.diffs import Hunk
 from deltacore_cli.episodes.errors import Error
 from deltacore_cli.episodes.moves import Move, words_in
 from deltacore_cli.readers import tools
@@ -27,7 +28,7 @@ _ID_ARGUMENT = re.compile(r"(?:^id|_id|Id)$")
 _NAMES_NO_WORD = re.compile(r"parse error|syntax error|bad substitution|no matches found|usage: ")
 
 
-class _Difference(NamedTuple):
+class Difference(NamedTuple):
     name: str
     before: object
     after: object
@@ -50,14 +51,23 @@ def is_correction(failure: Move, error: Error, between: Sequence[Move], move: Mo
 
 def described(failure: Move, error: Error | None, retry: Move) -> str:
     if failure.script is None or retry.script is None:
-        blamed = (difference for difference in _differences(failure, retry) if error and _is_blamed(error, difference))
-        parts = [part for difference in blamed for part in _narrowed(difference, _DEEPEST)][:_MOST_DIFFERENCES]
-        said = (f"{name}: {_shown(after)} instead of {_shown(before)}" for name, before, after in parts)
+        parts = [part for difference in blamed(failure, error, retry) for part in _narrowed(difference, _DEEPEST)]
+        said = (f"{name}: {_shown(new)} instead of {_shown(old)}" for name, old, new in parts[:_MOST_DIFFERENCES])
         return f"{retry.event.action} with {', '.join(said)}"
-    if "\n" in failure.script.strip() and "\n" in retry.script.strip():
-        changed = list(diffs.hunks(failure.script, retry.script))
+    if changed := rewritten(failure, retry):
         return "\n".join(["run it with this change", *diffs.shown(changed, set())])
     return f"{retry.as_run}{INSTEAD}{failure.tried}"
+
+
+def blamed(failure: Move, error: Error | None, retry: Move) -> list[Difference]:
+    """The arguments that were changed, of those that the error speaks of."""
+    return [difference for difference in _differences(failure, retry) if error and _is_blamed(error, difference)]
+
+
+def rewritten(failure: Move, retry: Move) -> list[Hunk]:
+    """How two scripts differ, if both have several lines."""
+    before, after = ((move.script or "").strip() for move in (failure, retry))
+    return list(diffs.hunks(before, after)) if "\n" in before and "\n" in after else []
 
 
 def _corrects_script(failure: Move, error: Error, retry: Move) -> bool:
@@ -106,13 +116,13 @@ def _corrects_arguments(failure: Move, error: Error, retry: Move) -> bool:
     """Whether an argument that the error speaks of was changed, in what is still the same request."""
     if retry.event.entity != failure.event.entity or tools.path_of(failure.event):
         return False
-    differences = list(_differences(failure, retry))
-    blamed = {difference.name: difference for difference in differences if _is_blamed(error, difference)}
-    if any(map(_is_respelling, blamed.values())):
+    mended = {difference.name: difference for difference in blamed(failure, error, retry)}
+    if any(map(_is_respelling, mended.values())):
         return True
-    is_for_another = any(_ID_ARGUMENT.search(name) and before for name, before, _ in differences if name not in blamed)
-    rest_before, rest_after = _words(failure, without=blamed), _words(retry, without=blamed)
-    return bool(blamed) and not is_for_another and len(rest_before & rest_after) > _ALIKE * len(rest_before)
+    others = (difference for difference in _differences(failure, retry) if difference.name not in mended)
+    is_for_another = any(_ID_ARGUMENT.search(name) and before for name, before, _ in others)
+    rest_before, rest_after = _words(failure, without=mended), _words(retry, without=mended)
+    return bool(mended) and not is_for_another and len(rest_before & rest_after) > _ALIKE * len(rest_before)
 
 
 def _words(call: Move, without: Collection[str]) -> set[str]:
@@ -120,13 +130,13 @@ def _words(call: Move, without: Collection[str]) -> set[str]:
     return set(_TOKEN.findall(" ".join(values)))
 
 
-def _differences(failure: Move, retry: Move) -> Iterator[_Difference]:
+def _differences(failure: Move, retry: Move) -> Iterator[Difference]:
     before, after = tools.arguments_of(failure.event), tools.arguments_of(retry.event)
-    differences = (_Difference(name, before.get(name), after.get(name)) for name in before | after)
+    differences = (Difference(name, before.get(name), after.get(name)) for name in before | after)
     return (difference for difference in differences if difference.before != difference.after)
 
 
-def _is_blamed(error: Error, difference: _Difference) -> bool:
+def _is_blamed(error: Error, difference: Difference) -> bool:
     """Whether an error speaks of an argument: by its name, or by a value such as `gift_card_17`."""
     said, value = error.text.casefold(), difference.before
     is_label = isinstance(value, str) and len(value) > 2 and " " not in value
@@ -136,7 +146,7 @@ def _is_blamed(error: Error, difference: _Difference) -> bool:
     return any(word.removesuffix("s") in said for word in words)
 
 
-def _is_respelling(difference: _Difference) -> bool:
+def _is_respelling(difference: Difference) -> bool:
     """As `#W17` is of `W17`."""
     if not (isinstance(difference.before, str) and isinstance(difference.after, str)):
         return False
@@ -144,13 +154,13 @@ def _is_respelling(difference: _Difference) -> bool:
     return len(shorter) > 2 and shorter in longer
 
 
-def _narrowed(difference: _Difference, depth: int) -> Iterator[_Difference]:
+def _narrowed(difference: Difference, depth: int) -> Iterator[Difference]:
     """The parts that differ, of two lists or objects of one shape."""
     name, before, after = difference
     if depth and isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
-        parts = [_Difference(f"{name}[{place}]", *pair) for place, pair in enumerate(zip(before, after, strict=True))]
+        parts = [Difference(f"{name}[{place}]", *pair) for place, pair in enumerate(zip(before, after, strict=True))]
     elif depth and isinstance(before, dict) and isinstance(after, dict):
-        parts = [_Difference(f"{name}.{key}", before.get(key), after.get(key)) for key in before | after]
+        parts = [Difference(f"{name}.{key}", before.get(key), after.get(key)) for key in before | after]
     else:
         yield difference
         return

@@ -13,7 +13,8 @@ _AROUND = 2  # unchanged lines, on each side of a hunk
 _SIDE = 5  # lines that are shown of what a hunk removes, and of what it adds
 _MOST_SHOWN = 16  # lines
 _WIDTH = 160
-_QUOTED = 110  # characters
+_FEW_HUNKS = 3
+_BRACKETS = 8  # characters; a shorter line may be the same by chance
 _COMMENT = re.compile(r"\s*+(?:#(?:\s|$)|//|/\*|\*(?:\s|/|$)|--\s)")
 _DIRECTIVE = re.compile(r"nolint|noqa|nosec|eslint-|@ts-|type: ?ignore|pylint:|rubocop:|shellcheck |go:\w|coding[:=]")
 _DEBUGGING = re.compile(r"(?:print|console\.log|Print(?:f|ln)|dbg!|puts)\b.*DEBUG")
@@ -23,6 +24,7 @@ class Hunk(NamedTuple):
     removed: tuple[str, ...]
     added: tuple[str, ...]
     around: tuple[str, ...] = ()
+    below: str = ""  # if its lines were moved here, the statement that they now follow
 
     @property
     def text(self) -> str:
@@ -31,18 +33,32 @@ class Hunk(NamedTuple):
 
 def hunks(before: str, after: str) -> Iterator[Hunk]:
     old, new = (tuple(filter(_matters, text.splitlines()[:_MOST_COMPARED])) for text in (before, after))
-    for tag, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
-        if tag != "equal":
-            around = old[max(old_start - _AROUND, 0) : old_start] + old[old_end : old_end + _AROUND]
-            yield Hunk(old[old_start:old_end], new[new_start:new_end], around)
+    changed = [opcode[1:] for opcode in difflib.SequenceMatcher(None, old, new).get_opcodes() if opcode[0] != "equal"]
+    gone = _telling([line for start, end, _, _ in changed for line in old[start:end]])
+    for old_start, old_end, new_start, new_end in changed:
+        removed, added = old[old_start:old_end], new[new_start:new_end]
+        around = old[max(old_start - _AROUND, 0) : old_start] + old[old_end : old_end + _AROUND]
+        was_moved = not _telling(added).isdisjoint(gone - _telling(removed))
+        yield Hunk(removed, added, around, _statement_above(new, new_start) if was_moved else "")
+
+
+def distinct(changed: Sequence[Hunk]) -> list[Hunk]:
+    """A change that is made in many places is given once."""
+    return list({(_squeezed(hunk.removed), _squeezed(hunk.added)): hunk for hunk in changed}.values())
+
+
+def is_intricate(changed: Sequence[Hunk]) -> bool:
+    """Whether a few quoted lines would not make it understood: it is long, or it wraps lines that stay."""
+    is_long = any(len(side) > _SIDE + 1 for hunk in changed for side in (hunk.removed, hunk.added))
+    wraps = any(_telling(hunk.removed) & _telling(hunk.added) for hunk in changed)
+    return is_long or wraps or len(distinct(changed)) > _FEW_HUNKS
 
 
 def shown(changed: Sequence[Hunk], names: set[str]) -> list[str]:
     """Where not all fits, the lines that hold one of `names` are kept, and then what was added."""
-    distinct = {"".join(hunk.text.split()): hunk for hunk in changed}.values()
-    drawn = {hunk: _drawn(hunk, names) for hunk in distinct}
+    drawn = {hunk: _drawn(hunk, names) for hunk in distinct(changed)}
     kept: set[Hunk] = set()
-    for hunk in sorted(drawn, key=lambda hunk: (not _holds(hunk.text, names), not hunk.added)):
+    for hunk in sorted(drawn, key=lambda hunk: (not _holds(hunk.text, names), not hunk.below, not hunk.added)):
         if sum(len(drawn[other]) for other in (*kept, hunk)) <= _MOST_SHOWN:
             kept.add(hunk)
     lines = [line for hunk in drawn if hunk in kept for line in drawn[hunk]]
@@ -51,11 +67,23 @@ def shown(changed: Sequence[Hunk], names: set[str]) -> list[str]:
     return lines
 
 
-def in_words(hunk: Hunk, names: set[str]) -> str:
-    removed, added = (display.brief(" ".join(_window(side, names)), _QUOTED) for side in (hunk.removed, hunk.added))
-    if removed and added:
-        return f"replace `{display.brief(removed, _QUOTED // 2)}` with `{added}`"
-    return f"add `{added}`" if added else f"remove `{removed}`"
+def _telling(lines: Sequence[str]) -> set[str]:
+    return {line for line in map(str.strip, lines) if len(line) > _BRACKETS}
+
+
+def _squeezed(lines: Sequence[str]) -> str:
+    return "".join("".join(lines).split())
+
+
+def _statement_above(lines: Sequence[str], number: int) -> str:
+    """Its first line, and not the arguments or the bracket that it ends with."""
+    depth = _indent(lines[number])
+    above = (line for line in reversed(lines[:number]) if _indent(line) <= depth and any(map(str.isalpha, line)))
+    return next(above, "").strip()
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _matters(line: str) -> bool:
@@ -66,7 +94,7 @@ def _matters(line: str) -> bool:
 def _drawn(hunk: Hunk, names: set[str]) -> list[str]:
     removed, added = _window(hunk.removed, names), _window(hunk.added, names)
     code = textwrap.dedent("\n".join(line.expandtabs(2) for line in (*removed, *added))).split("\n")
-    lines = []
+    lines = [f"@@ moved below {display.brief(hunk.below, _WIDTH)}"] if hunk.below else []
     for mark, side, whole in (("-", code[: len(removed)], hunk.removed), ("+", code[len(removed) :], hunk.added)):
         lines += [f"{mark} {line if len(line) <= _WIDTH else line[:_WIDTH] + '…'}" for line in side]
         if len(whole) > len(side):

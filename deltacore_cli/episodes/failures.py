@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deltacore_cli.episodes import endings, errors, remedies
+from deltacore_cli.episodes import endings, errors, phrases, remedies
 from deltacore_cli.episodes.credit import Credits
 from deltacore_cli.episodes.errors import Error
 from deltacore_cli.episodes.moves import Move
@@ -79,7 +79,7 @@ class Failures:
         def worth(remedy: Remedy) -> tuple[object, ...]:
             is_same_lint = self.as_in(remedy.failure, error).message == error.message and bool(error.diagnostic.rule)
             agreeing = sum(map(remedy.resembles, known))
-            changes_something = remedy.summary != remedies.UNCHANGED
+            changes_something = remedy.summary != phrases.UNCHANGED
             verdict = np.sign(self.merit(remedy))
             return verdict, changes_something, is_same_lint, agreeing, remedy.passed, bool(remedy.explanation)
 

@@ -81,8 +81,11 @@ class Move:
         """For a remedy, which may be run again. Part of a script may do harm, so it is given whole or not at all."""
         if self.script is None:
             return display.brief(self.event.text, _SHOWN)
-        whole = script.as_run(self.script)
-        return whole if len(whole) <= _LONGEST_SCRIPT else records.too_long(self.event.id)
+        return script.as_run(self.script) if self.is_quotable else records.too_long(self.event.id)
+
+    @property
+    def is_quotable(self) -> bool:
+        return len(self.script or "") <= _LONGEST_SCRIPT
 
     @cached_property
     def work(self) -> Work:

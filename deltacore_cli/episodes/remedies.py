@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
-from deltacore_cli.core import display
-from deltacore_cli.episodes import changes, corrections, diffs, endings, explanations, records
-from deltacore_cli.episodes.changes import Change, EarlierWrite
+from deltacore_cli.episodes import changes, corrections, diffs, endings, explanations, phrases
+from deltacore_cli.episodes.changes import Change, Deed, EarlierWrite
 from deltacore_cli.episodes.endings import Ending, Retry
 from deltacore_cli.episodes.errors import Error
 from deltacore_cli.episodes.moves import Move, code_names_of, names_in, names_of
@@ -16,18 +14,15 @@ from deltacore_cli.readers.shell import script
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
 from deltacore_cli.readers.tools import Effect
 
-UNCHANGED = "it passed when tried again, with no change"
-
-_SUMMARY = 200  # characters
-_MORE = ", and more"
-_ROOM = _SUMMARY - len(_MORE)
+_SHORT_SCRIPT = 200  # characters
 _WRITES = re.compile(r"(?:cat >>? ?\S++ << ?|cat << ?(?=\S++ >>? ?\S++\n))['\"]?(\w++).*+\n(?:.*+\n)*?\1\n")
 
 
 class Remedy(NamedTuple):
     failure: int  # the row of the last failure that had the error
     steps: list[Step]  # the changes, and then the call that passed, if it did
-    summary: str  # the changes, in a line
+    summary: str  # the changes, in a phrase that follows "resolved by"
+    is_clear: bool  # whether that tells it: by quoting the changes, or else what was said of them
     explanation: str | None
     rows: list[int]  # all that it quotes
     last_step: int  # the row by whose reward it is judged
@@ -35,7 +30,7 @@ class Remedy(NamedTuple):
     is_guess: bool  # whether it only came next, and so needs a reward or a repetition to bear it out
 
     def resembles(self, other: "Remedy") -> bool:
-        ours, theirs = (names_in(remedy.summary.partition(" instead of ")[0]) for remedy in (self, other))
+        ours, theirs = (names_in(remedy.steps[0]["text"].partition(corrections.INSTEAD)[0]) for remedy in (self, other))
         return 2 * len(ours & theirs) >= max(len(ours), len(theirs))
 
 
@@ -49,23 +44,19 @@ def of(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> Reme
     if chosen is None or not (chosen or correction or _may_pass_unchanged(ending, error)):
         return None
     names = code_names_of(error) | names_in(error.diagnostic.source) if error else set()
-    by_move = {move: list(group) for move, group in groupby(chosen, lambda change: change.move)}
-    by_move = {move: [] for move in _preparations(ending, chosen)} | by_move
-    moves = [move for move in (*ending.between, closing) if move in by_move]
-    steps = [step for move in moves for step in _steps(move, by_move[move], names)]
-    done = [step["text"] for step in steps]
-    summary = [_summed_up(move, by_move[move], names) for move in moves]
-    last = _step(closing, correction or _passing(closing))
-    if correction or ending.retry == Retry.OTHER:
-        summary.append(_in_brief(last))
+    deeds = changes.deeds(ending, chosen)
+    steps = [step for deed in deeds for step in _steps(deed, names)]
+    done = [*(step["text"] for step in steps), correction or ""]
     if (correction or closing.passed) and _step(closing, closing.as_run) not in steps:
-        steps.append(last)
-    explanation = _explanation(ending, error, chosen, [*done, correction or ""])
-    quoted = [move.row for move in moves] + [change.base.row for change in chosen if change.base]
+        steps.append(_step(closing, correction or _passing(closing)))
+    retry = phrases.of_retry(ending.failure, error, closing) if correction or ending.retry == Retry.OTHER else None
+    explanation = _explanation(ending, error, chosen, done)
+    quoted = [deed.move.row for deed in deeds] + [change.base.row for change in chosen if change.base]
     return Remedy(
         failure=ending.failure.row,
         steps=steps,
-        summary=_joined(summary) or UNCHANGED,
+        summary=phrases.of(deeds, retry, explanation and explanation.text),
+        is_clear=bool(explanation) or not phrases.is_intricate(deeds),
         explanation=explanation and explanation.text,
         rows=sorted({ending.failure.row, *quoted, closing.row, *([explanation.row] if explanation else [])}),
         last_step=closing.row,
@@ -106,65 +97,22 @@ def _explanation(
     return explanations.among(remarks, names | (names_of(error) if error else set()), must_name=len(kinds) > 1)
 
 
-def _preparations(ending: Ending, chosen: Sequence[Change]) -> Iterator[Move]:
-    """The calls, such as `cd web`, that decided where and how a later command of the remedy ran."""
-    commands = {change.move for change in chosen if change.command}
-    known = ending.failure.entered
-    for move in ending.between:
-        commands.discard(move)
-        if not move.failed and any(move.entered - known - later.entered for later in commands):
-            known = known | move.entered
-            yield move
-
-
-def _steps(move: Move, made: Sequence[Change], names: set[str]) -> Iterator[Step]:
-    """Its edits as a diff, and then its script, if that did more or the diff cannot tell what it did."""
-    lines: list[str] = []
-    is_told = bool(made) and all(change.path is not None for change in made)
-    for path, group in groupby(made, lambda change: change.path):
-        if path is not None:
-            diff = diffs.shown([change.hunk for change in group if change.hunk], names)
-            lines += [f"edit {path.removeprefix(f'{move.event.repo_path}/') or 'the open file'}", *diff]
-            is_told &= bool(diff) or move.script is None
+def _steps(deed: Deed, names: set[str]) -> Iterator[Step]:
+    """Its edits as a diff, and then its script or call."""
+    move, lines = deed.move, []
+    for path, hunks in deed.edits.items():
+        lines += [f"edit {path.removeprefix(f'{move.event.repo_path}/') or 'the open file'}", *diffs.shown(hunks, names)]
     if lines:
         yield _step(move, "\n".join(lines))
-    if not is_told:
+    if deed.runs:
         yield _step(move, move.as_run)
-
-
-def _summed_up(move: Move, made: Sequence[Change], names: set[str]) -> str:
-    """Its script or, of an edit, the change that is tied closest."""
-    main = max(made, key=lambda change: change.tie, default=None)
-    if main is None or main.path is None:
-        return _in_brief(_step(move, move.as_run))
-    file = "/".join(main.path.split("/")[-2:]) or "the open file"
-    return display.brief(f"in {file}, {diffs.in_words(main.hunk, names)}" if main.hunk else f"edit {file}", _ROOM)
-
-
-def _in_brief(step: Step) -> str:
-    """What a corrected command replaced is told only if there is room."""
-    text = step["text"].replace(corrections.INSTEAD, " instead of ")
-    step = step.copy()
-    step["text"] = text if len(text) <= _ROOM else step["text"].partition(corrections.INSTEAD)[0]
-    return records.in_line(step, _ROOM)
-
-
-def _joined(parts: Sequence[str]) -> str:
-    """As many as fit, each of them whole."""
-    line = ""
-    for part in dict.fromkeys(parts):
-        longer = f"{line}, then {part}" if line else part
-        if line and len(longer) > _ROOM:
-            return line + _MORE
-        line = longer
-    return line
 
 
 def _passing(closing: Move) -> str:
     """Without the file that its script begins by writing, which is given as a diff."""
     written = _WRITES.match(closing.script or "")
     rest = script.as_run(written.string[written.end() :]) if written else ""
-    return rest if 0 < len(rest) <= _SUMMARY else closing.as_run
+    return rest if 0 < len(rest) <= _SHORT_SCRIPT else closing.as_run
 
 
 def _step(move: Move, text: str) -> Step:
