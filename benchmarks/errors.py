@@ -1,7 +1,7 @@
 """Runs replayed in order: for each failure, what `fix` says from the runs before it.
 
 Whether two errors are the same is judged here by a crude rule that shares no code with the product. Whether a remedy
-would have helped needs a reader, for whom `--sample` writes the cases.
+would have helped needs a reader, for whom `--show` prints matches, and `--sample` writes whole cases.
 """
 
 import argparse
@@ -168,6 +168,23 @@ def sample(answers, size, seed):
         yield from map(case, random.Random(seed).sample(members, min(size, len(members))))
 
 
+def show(answers, size, seed):
+    matches = [(answer.failure, *match) for answer in answers for match in answer.matches]
+    for number, (failure, match, _) in enumerate(random.Random(seed).sample(matches, min(size, len(matches))), 1):
+        fields = {
+            "asked": match.given,
+            "in": described(failure.event, 200)["text"],
+            "matched": match.error,
+            "from": match.attempt,
+            "why": match.explanation,
+            "remedy": "\n".join(step["text"] for step in match.steps) or "none is known",
+        }
+        print(f"\n{number}. {failure.event['id']}")
+        for name, text in fields.items():
+            if text:
+                print(f"{name:8}", text.replace("\n", "\n" + " " * 9))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     source = parser.add_mutually_exclusive_group(required=True)
@@ -175,6 +192,7 @@ def main():
     source.add_argument("--transcripts", nargs="+", type=Path, help="folders in order of time; the last is asked about")
     parser.add_argument("--half", choices=("earlier", "later"), default="later", help="of each repository's SWE runs")
     parser.add_argument("--sample", type=Path, help="write cases for a grader to this file")
+    parser.add_argument("--show", action="store_true", help="print a sample: the asked error, its match and the remedy")
     parser.add_argument("--size", type=int, default=50, help="of the sample's matches, and of its other failures")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
@@ -193,6 +211,8 @@ def main():
     everything = [answer for some in answers.values() for answer in some]
     rows = [row(name, some) for name, some in answers.items()]
     harness.table("Errors", HEADERS, [*rows, row("all", everything)] if len(rows) > 1 else rows)
+    if arguments.show:
+        show(everything, arguments.size, arguments.seed)
     if arguments.sample:
         harness.write_jsonl(arguments.sample, sample(everything, arguments.size, arguments.seed))
 

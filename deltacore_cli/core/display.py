@@ -1,9 +1,11 @@
 """Stored values as people read them, on a terminal or a page."""
 
 import re
+from collections.abc import Sequence
 
 # Controls, and the characters that reorder or break a line.
 ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CODE = 140  # characters
 
 
 def inert(text: str) -> str:
@@ -20,6 +22,14 @@ def brief_prose(text: str, limit: int = 300) -> str:
     """That, never cut within backticks: part of a command is another command."""
     line = brief(text, limit)
     return f"{line.rpartition('`')[0]}…" if line.endswith("…") and line.count("`") % 2 else line
+
+
+def code(text: str) -> str:
+    return f"`{brief(text, _CODE)}`"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def placed(text: str, repo: str | None) -> str:

@@ -80,8 +80,14 @@ def select(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> 
 def deeds(ending: Ending, chosen: Sequence[Change]) -> list[Deed]:
     """In order, with the calls that prepared for them."""
     by_move = {move: Deed(move, {}, runs=True) for move in _preparations(ending, chosen)}
-    by_move |= {move: _deed(move, list(made)) for move, made in groupby(chosen, lambda change: change.move)}
+    marked = (_marked(change, chosen) for change in chosen)
+    by_move |= {move: _deed(move, list(made)) for move, made in groupby(marked, lambda change: change.move)}
     return [by_move[move] for move in (*ending.between, ending.closing) if move in by_move]
+
+
+def _marked(change: Change, chosen: Sequence[Change]) -> Change:
+    of_its_file = [other.hunk for other in chosen if other.hunk and other.path == change.path]
+    return change._replace(hunk=change.hunk and diffs.marked(change.hunk, of_its_file))
 
 
 def _deed(move: Move, made: Sequence[Change]) -> Deed:
@@ -117,7 +123,7 @@ def _for_a_call(failure: Move, changes: list[Change], error: Error | None) -> li
 
 
 def _changes(ending: Ending, earlier_write: EarlierWrite) -> Iterator[Change]:
-    failed = [command[:2] for command in ending.failure.work.commands]
+    failed = [command.invocation for command in ending.failure.work.commands]
     for move in [*ending.between, ending.closing]:
         if move.is_remark or move.event.outcome == outcome.NOT_RUN:
             continue
@@ -133,8 +139,8 @@ def _changes(ending: Ending, earlier_write: EarlierWrite) -> Iterator[Change]:
             continue
         else:
             commands = move.work.commands
-        new = (command for command in commands if command[:2] not in failed and not programs.keeps_books(command))
-        yield from (Change(move, command=command) for command in new)
+        new = (command for command in commands if command.invocation not in failed)
+        yield from (Change(move, command=command) for command in new if not programs.keeps_books(command))
 
 
 def _of_edit(move: Move, edit: Edit, earlier_write: EarlierWrite) -> Iterator[Change]:
@@ -175,7 +181,7 @@ def _unclaimed(changes: Sequence[Change], error: Error, errors: Sequence[Error])
 def _closely_tied(changes: Sequence[Change]) -> list[Change]:
     """Those that are, with the rest of their edits. A change that is made in many places is given once."""
     close = [change for change in changes if change.tie >= Tie.NAME]
-    first_made = {change.hunk.text if change.hunk else change.move: change.move for change in reversed(close)}
+    first_made = {change.hunk.gist if change.hunk else change.move: change.move for change in reversed(close)}
     moves = sorted(set(first_made.values()), key=lambda move: move.row)[:_FEW]
     close = [change for change in close if change.move in moves]
     edits = {(change.move, change.path) for change in close if change.path is not None}

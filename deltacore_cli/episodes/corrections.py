@@ -67,7 +67,8 @@ def blamed(failure: Move, error: Error | None, retry: Move) -> list[Difference]:
 def rewritten(failure: Move, retry: Move) -> list[Hunk]:
     """How two scripts differ, if both have several lines."""
     before, after = ((move.script or "").strip() for move in (failure, retry))
-    return list(diffs.hunks(before, after)) if "\n" in before and "\n" in after else []
+    changed = list(diffs.hunks(before, after)) if "\n" in before and "\n" in after else []
+    return [diffs.marked(hunk, changed) for hunk in changed]
 
 
 def _corrects_script(failure: Move, error: Error, retry: Move) -> bool:

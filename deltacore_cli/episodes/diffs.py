@@ -24,27 +24,41 @@ class Hunk(NamedTuple):
     removed: tuple[str, ...]
     added: tuple[str, ...]
     around: tuple[str, ...] = ()
-    below: str = ""  # if its lines were moved here, the statement that they now follow
+    below: str = ""  # the statement that its added lines follow
+    is_moved: bool = False  # whether it adds lines that another hunk removes, or only removes lines that another adds
 
     @property
     def text(self) -> str:
         return "\n".join((*self.removed, *self.added))
 
+    @property
+    def gist(self) -> tuple[str, str]:
+        """What is the same wherever the change is made."""
+        return "".join("".join(self.removed).split()), "".join("".join(self.added).split())
+
 
 def hunks(before: str, after: str) -> Iterator[Hunk]:
     old, new = (tuple(filter(_matters, text.splitlines()[:_MOST_COMPARED])) for text in (before, after))
-    changed = [opcode[1:] for opcode in difflib.SequenceMatcher(None, old, new).get_opcodes() if opcode[0] != "equal"]
-    gone = _telling([line for start, end, _, _ in changed for line in old[start:end]])
-    for old_start, old_end, new_start, new_end in changed:
-        removed, added = old[old_start:old_end], new[new_start:new_end]
-        around = old[max(old_start - _AROUND, 0) : old_start] + old[old_end : old_end + _AROUND]
-        was_moved = not _telling(added).isdisjoint(gone - _telling(removed))
-        yield Hunk(removed, added, around, _statement_above(new, new_start) if was_moved else "")
+    for tag, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        if tag != "equal":
+            around = old[max(old_start - _AROUND, 0) : old_start] + old[old_end : old_end + _AROUND]
+            below = _statement_above(new, new_start) if new_start < new_end else ""
+            yield Hunk(old[old_start:old_end], new[new_start:new_end], around, below)
+
+
+def marked(hunk: Hunk, of_its_file: Sequence[Hunk]) -> Hunk:
+    """With whether it is part of a move. Either half alone would read as another change."""
+    others = [other for other in of_its_file if other != hunk]
+    if hunk.added:
+        gone = _telling([line for other in others for line in other.removed]) - _telling(hunk.removed)
+        return hunk._replace(is_moved=not gone.isdisjoint(_telling(hunk.added)))
+    put_back = _telling([line for other in others for line in other.added])
+    return hunk._replace(is_moved=set() < _telling(hunk.removed) <= put_back)
 
 
 def distinct(changed: Sequence[Hunk]) -> list[Hunk]:
     """A change that is made in many places is given once."""
-    return list({(_squeezed(hunk.removed), _squeezed(hunk.added)): hunk for hunk in changed}.values())
+    return list({hunk.gist: hunk for hunk in changed}.values())
 
 
 def is_intricate(changed: Sequence[Hunk]) -> bool:
@@ -58,7 +72,7 @@ def shown(changed: Sequence[Hunk], names: set[str]) -> list[str]:
     """Where not all fits, the lines that hold one of `names` are kept, and then what was added."""
     drawn = {hunk: _drawn(hunk, names) for hunk in distinct(changed)}
     kept: set[Hunk] = set()
-    for hunk in sorted(drawn, key=lambda hunk: (not _holds(hunk.text, names), not hunk.below, not hunk.added)):
+    for hunk in sorted(drawn, key=lambda hunk: (not _holds(hunk.text, names), not hunk.added, not hunk.is_moved)):
         if sum(len(drawn[other]) for other in (*kept, hunk)) <= _MOST_SHOWN:
             kept.add(hunk)
     lines = [line for hunk in drawn if hunk in kept for line in drawn[hunk]]
@@ -69,10 +83,6 @@ def shown(changed: Sequence[Hunk], names: set[str]) -> list[str]:
 
 def _telling(lines: Sequence[str]) -> set[str]:
     return {line for line in map(str.strip, lines) if len(line) > _BRACKETS}
-
-
-def _squeezed(lines: Sequence[str]) -> str:
-    return "".join("".join(lines).split())
 
 
 def _statement_above(lines: Sequence[str], number: int) -> str:
@@ -94,7 +104,7 @@ def _matters(line: str) -> bool:
 def _drawn(hunk: Hunk, names: set[str]) -> list[str]:
     removed, added = _window(hunk.removed, names), _window(hunk.added, names)
     code = textwrap.dedent("\n".join(line.expandtabs(2) for line in (*removed, *added))).split("\n")
-    lines = [f"@@ moved below {display.brief(hunk.below, _WIDTH)}"] if hunk.below else []
+    lines = [f"@@ moved below {display.brief(hunk.below, _WIDTH)}"] if hunk.is_moved and hunk.below else []
     for mark, side, whole in (("-", code[: len(removed)], hunk.removed), ("+", code[len(removed) :], hunk.added)):
         lines += [f"{mark} {line if len(line) <= _WIDTH else line[:_WIDTH] + '…'}" for line in side]
         if len(whole) > len(side):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from enum import Enum
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from deltacore_cli.episodes import corrections, particulars
@@ -112,21 +113,26 @@ def _repeats(failure: Move, move: Move, suspects: Sequence[Command], error: Erro
     if failure.script is None or not suspects:
         is_same_script = failure.script is not None and move.script == failure.script
         return is_same_script or move.event.attempt == failure.event.attempt
+    # Only a program's complaint may come of its being run in the wrong folder.
+    if error and error.diagnostic.kind != Kind.COMPLAINT and _is_elsewhere(failure, move):
+        return False
     return any(_is_covered(command, move, error) for command in suspects)
 
 
 def _is_covered(failed: Command, move: Move, error: Error | None) -> bool:
     """Whether a move ran that command again, or one that would meet the same error."""
     for command in move.work.commands:
-        if _invocation(command) == _invocation(failed):
+        if command.invocation == failed.invocation:
             return True
         if error and command in move.checks and programs.checks(failed) and _would_meet(command, failed, error):
             return True
     return False
 
 
-def _invocation(command: Command) -> tuple[object, ...]:
-    return command.program.removeprefix("./").rstrip("3"), tuple(command.arguments), command.heredoc
+def _is_elsewhere(failure: Move, move: Move) -> bool:
+    """As `cd api && make` is, after `cd web && make`. One folder may be written in two ways, or hold the other."""
+    ours, theirs = (PurePosixPath(one.folder).parts for one in (failure, move))
+    return bool(ours and theirs) and ours[-1] not in theirs and theirs[-1] not in (*ours, "..")
 
 
 def _would_meet(check: Command, failed: Command, error: Error) -> bool:

@@ -107,6 +107,12 @@ class Move:
         commands = script.commands(self.script or "")
         return {word for command in commands if command.program in _SETTING for word in command.arguments}
 
+    @cached_property
+    def folder(self) -> str:
+        """The first that its script changes to, if any."""
+        changes = (command for command in script.commands(self.script or "") if command.program == "cd")
+        return next((word for command in changes for word in command.arguments[-1:]), "")
+
     @property
     def failed(self) -> bool:
         return self.event.sign < 0

@@ -35,7 +35,8 @@ def is_intricate(deeds: Sequence[Deed]) -> bool:
 
 def of_retry(failure: Move, error: Error | None, retry: Move) -> str:
     """How the call that passed differed from the one that failed."""
-    if hunks := corrections.rewritten(failure, retry):
+    hunks = corrections.rewritten(failure, retry)
+    if any(map(_of_hunk, hunks)):
         return _of_hunks(hunks, "the script")
     if retry.script is not None or not retry.event.action or retry.event.action != failure.event.action:
         return f"{_of_call(retry)} instead"
@@ -46,8 +47,10 @@ def of_retry(failure: Move, error: Error | None, retry: Move) -> str:
 
 def _of_deed(deed: Deed) -> Iterator[str]:
     for path, hunks in deed.edits.items():
-        if hunks or not deed.runs:
+        if any(map(_of_hunk, hunks)):
             yield _of_hunks(hunks, _name(path))
+        elif not (deed.runs or any(hunk.is_moved for hunk in hunks)):
+            yield f"editing {_name(path)}"
     if deed.runs:
         yield _of_call(deed.move)
 
@@ -62,22 +65,20 @@ def _of_call(move: Move) -> str:
 def _of_hunks(hunks: Sequence[Hunk], file: str) -> str:
     # An import only serves the rest.
     ordered = sorted(diffs.distinct(hunks), key=lambda hunk: "import " in hunk.text)
-    changes = list(dict.fromkeys(filter(None, (_of_hunk(hunk, hunks) for hunk in ordered))))
-    if not changes:
-        return f"editing {file}"
+    changes = list(dict.fromkeys(filter(None, map(_of_hunk, ordered))))
     kept = _fitting(changes)
     return f"{listed(kept)} in {file}" + ("" if kept == changes else ", and more there")
 
 
-def _of_hunk(hunk: Hunk, hunks: Sequence[Hunk]) -> str | None:
+def _of_hunk(hunk: Hunk) -> str | None:
     """None if it only indents, or is where moved lines came from."""
     old, new = _one_line(hunk.removed), _one_line(hunk.added)
-    if old == new or (not new and any(_one_line(other.added) == old for other in hunks)):
+    if old == new or (hunk.is_moved and not new):
         return None
-    if not old:
-        return f"moving {code(new)} below {code(hunk.below)}" if hunk.below else f"adding {code(new)}"
-    if not new:
-        return f"removing {code(old)}"
+    if hunk.is_moved and not old:
+        return f"moving {code(new)} {f'below {code(hunk.below)}' if hunk.below else 'up'}"
+    if not (old and new):
+        return f"adding {code(new)}" if new else f"removing {code(old)}"
     if new.startswith(f"{old} "):
         return f"adding {code(new.removeprefix(old))} to {code(old)}"
     return f"changing {code(old)} to {code(new)}"

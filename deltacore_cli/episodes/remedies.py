@@ -37,7 +37,7 @@ class Remedy(NamedTuple):
 def of(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> Remedy | None:
     """None where it cannot be told what helped: no remedy is better than a wrong one."""
     chosen = changes.select(ending, error, earlier_write)
-    closing, correction = ending.closing, _correction(ending, error)
+    closing, correction = ending.closing, _correction(ending, error, chosen)
     if correction:
         is_the_remedy = ending.retry == Retry.CORRECTED and closing.script is not None
         chosen = [] if is_the_remedy else chosen or []
@@ -77,13 +77,24 @@ def _may_pass_unchanged(ending: Ending, error: Error | None) -> bool:
     return ending.closing.passed and is_exact and not (is_of_code or had_other_help)
 
 
-def _correction(ending: Ending, error: Error | None) -> str | None:
+def _correction(ending: Ending, error: Error | None, chosen: Sequence[Change] | None) -> str | None:
     """How the retry differed from the call that failed."""
     failure, closing = ending.failure, ending.closing
     is_set_otherwise = ending.retry == Retry.SAME and not closing.settings <= failure.settings
-    if ending.retry == Retry.CORRECTED or is_set_otherwise:
+    if ending.retry == Retry.CORRECTED or is_set_otherwise or (not chosen and _is_launched_otherwise(ending)):
         return corrections.described(failure, error, closing)
     return None
+
+
+def _is_launched_otherwise(ending: Ending) -> bool:
+    """Whether all that changed is how the command was started: by `sudo`, or by another interpreter."""
+    if any(move.work.edits or move.is_request for move in (*ending.between, ending.closing)):
+        return False
+    return any(
+        retried.invocation == failed.invocation and retried.launch != failed.launch
+        for failed in ending.failure.work.commands
+        for retried in ending.closing.work.commands
+    )
 
 
 def _explanation(
@@ -101,7 +112,10 @@ def _steps(deed: Deed, names: set[str]) -> Iterator[Step]:
     """Its edits as a diff, and then its script or call."""
     move, lines = deed.move, []
     for path, hunks in deed.edits.items():
-        lines += [f"edit {path.removeprefix(f'{move.event.repo_path}/') or 'the open file'}", *diffs.shown(hunks, names)]
+        lines += [
+            f"edit {path.removeprefix(f'{move.event.repo_path}/') or 'the open file'}",
+            *diffs.shown(hunks, names),
+        ]
     if lines:
         yield _step(move, "\n".join(lines))
     if deed.runs:

@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from deltacore_cli.core.display import brief, count
+from deltacore_cli.core.display import brief, code, count
 from deltacore_cli.episodes.failures import Failures, KnownError
 from deltacore_cli.episodes.moves import Move
-from deltacore_cli.episodes.remedies import UNCHANGED, Remedy
+from deltacore_cli.episodes.phrases import UNCHANGED
+from deltacore_cli.episodes.remedies import Remedy
 from deltacore_cli.readers.shell import names, programs
-from deltacore_cli.schemas import remedy_words
 from deltacore_cli.schemas.lessons import Lesson
-from deltacore_cli.schemas.wording import code
 from deltacore_cli.schemas.worth import Tells
 from store_format.arrays import Array
 
@@ -49,10 +48,10 @@ def _chosen_remedy(known: KnownError, failures: Failures) -> Remedy | None:
         return None
     if failures.move(best.failure).script is None or best.summary == UNCHANGED:
         return _agreed_remedy(best, known, failures)
-    if remedy_words.is_clear(best):
+    if best.is_clear:
         return best
     others = (remedy for remedy in reversed(_remedies(known, failures)) if remedy.summary != UNCHANGED)
-    return next((remedy for remedy in others if remedy_words.is_clear(remedy) and failures.merit(remedy) >= 0), best)
+    return next((remedy for remedy in others if remedy.is_clear and failures.merit(remedy) >= 0), best)
 
 
 def _remedies(known: KnownError, failures: Failures) -> list[Remedy]:
@@ -98,14 +97,14 @@ def _lesson(known: KnownError, moves: list[Move], failures: Failures) -> Lesson:
     what = f"errors like '{error}'" if varies else f"'{error}'"
     pattern = f"{_culprit(moves)} failed with {what}"
     how_often = f"in {count(known.episodes, 'episode')}" if known.episodes > 1 else count(len(known.rows), "time")
-    remedy = known.remedy and remedy_words.of(known.remedy, failures)
+    remedy = known.remedy and known.remedy.summary
     return Lesson(
         form="error",
         subject=(first.signature, *sorted(first.causes)),
         pattern=pattern,
         decision=remedy,
         text=f"{pattern} {how_often}" + (f"; {'one was ' if varies else ''}resolved by {remedy}" if remedy else ""),
-        tells=Tells.REMEDY if known.remedy and remedy_words.is_clear(known.remedy) else Tells.WARNING,
+        tells=Tells.REMEDY if known.remedy and known.remedy.is_clear else Tells.WARNING,
         rows=[*known.rows, *(known.remedy.rows if known.remedy else ())],
         episodes=known.episodes,
         support=len(known.rows),

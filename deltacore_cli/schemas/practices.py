@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from deltacore_cli.core.display import count
+from deltacore_cli.core.display import code, count, listed
 from deltacore_cli.episodes.cochanges import FileGroup
 from deltacore_cli.episodes.habits import Habits, Succession, UsualCommand
 from deltacore_cli.schemas.lessons import Lesson
-from deltacore_cli.schemas.wording import code, listed
 from deltacore_cli.schemas.worth import Tells
 
 _TO_DO = {"build": "build", "test": "run tests", "lint": "lint", "format": "format the code"}

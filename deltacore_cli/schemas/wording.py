@@ -2,10 +2,7 @@
 
 from collections.abc import Sequence
 
-from deltacore_cli.core.display import brief
 from store_format.knowledge import Schema
-
-_CODE = 140  # characters
 
 
 def worded(schema: Schema) -> Schema:
@@ -32,14 +29,6 @@ def joined(form: str, patterns: Sequence[str]) -> str:
         otherwise = f", else {patterns[2]}" if patterns[2:] else ""
         return f"if '{patterns[0]}' fails, {patterns[1]}{otherwise}"
     return ", then ".join(patterns) if form == "sequence" else f"{' and '.join(patterns)}, in any order"
-
-
-def code(text: str) -> str:
-    return f"`{brief(text, _CODE)}`"
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def _record(schema: Schema) -> str | None:

@@ -24,8 +24,10 @@ _LEAD = re.compile(
 _SHELL = re.compile(r"(?:ba|da|k|z)?sh")
 _SCRIPT_OPTION = re.compile(r"-[a-z]{0,3}c")
 _SYSTEM_FOLDER = re.compile(r"^(?:/usr(?:/local)?|/opt/homebrew)?/s?bin/")
+_SPELLING = re.compile(r"^.*\bbin/|^\./|(?:(?<=python)|(?<=pip))[\d.]++$")
 _VARIABLE = re.compile(r"\w++=")
 _TO_FILE = re.compile(r"[1&]?+(>>?+)\s*+(?!&|/dev/)(\S++)")
+_FROM_FILE = re.compile(r"0?+<(?![<&])\s*+(?!/dev/)(\S++)")
 _TRIMMING = re.compile(r"(?:2>&1 *+)?\| *+(?:tail|head)(?: ++-n)?(?: *+-?\d++)?|2>&1")
 _TRIMMING_TOKENS = 5
 _NEEDS_ITS_LINES = re.compile(r"#|(?:\b(?:do|then|else|in)|[{()]|\\[;&| ])[ \t]*+\n")
@@ -40,6 +42,13 @@ class Command(NamedTuple):
     heredoc: str | None = None
     target: str | None = None  # the file to which its output goes
     appends: bool = False  # to that file
+    source: str | None = None  # the file from which its input comes
+    launch: str = ""  # its program as it was typed, after any that run it: `sudo /usr/bin/python3`
+
+    @property
+    def invocation(self) -> tuple[object, ...]:
+        """What it does, however its program was launched."""
+        return _SPELLING.sub("", self.program), tuple(self.arguments), self.heredoc, self.source
 
 
 class _Statement(Struct):
@@ -96,6 +105,7 @@ def deciding(script: Sequence[Command]) -> int:
 def _command(statement: _Statement, start: int) -> Command:
     words = statement.words
     to_file = next(filter(None, map(_TO_FILE.match, statement.redirections)), None)
+    from_file = next(filter(None, map(_FROM_FILE.match, statement.redirections)), None)
     return Command(
         program=_SYSTEM_FOLDER.sub("", words[start]),
         arguments=words[start + 1 :],
@@ -104,6 +114,8 @@ def _command(statement: _Statement, start: int) -> Command:
         heredoc=statement.heredoc,
         target=_unquoted(to_file[2]) if to_file else None,
         appends=bool(to_file and to_file[1] == ">>"),
+        source=_unquoted(from_file[1]) if from_file else None,
+        launch=" ".join(words[: start + 1]),
     )
 
 
