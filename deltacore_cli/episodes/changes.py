@@ -7,6 +7,7 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from deltacore_cli.episodes import detours, diffs, particulars
+from deltacore_cli.episodes.detours import Edited
 from deltacore_cli.episodes.diffs import Hunk
 from deltacore_cli.episodes.endings import Ending
 from deltacore_cli.episodes.errors import Error
@@ -62,9 +63,8 @@ def select(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> 
         return _for_a_call(ending.failure, changes, error)
     if not changes:
         return None if any(move.work.edits for move in ending.between) else []
-    probes = _probes(changes, ending.failure)
-    undone = detours.among([(change.path or "", change.hunk) for change in changes if change.hunk], error)
-    changes = [change for change in changes if change not in probes and (change.path, change.hunk) not in undone]
+    idle = [*_probes(changes, ending.failure), *_detours(changes, error)]
+    changes = [change for change in changes if change not in idle]
     if error is None:
         return _if_few(_loose(changes, ending))
     changes = _unclaimed(changes, error, ending.failure.errors)
@@ -164,6 +164,11 @@ def _probes(changes: Sequence[Change], failure: Move) -> list[Change]:
         return programs.only_checks(command) or not scripts.isdisjoint(command.arguments[:1])
 
     return [change for change in changes if change.path in scripts or (change.command and is_probe(change.command))]
+
+
+def _detours(changes: Sequence[Change], error: Error | None) -> list[Change]:
+    edits = {Edited(change.move.row, change.path or "", change.hunk): change for change in changes if change.hunk}
+    return [edits[edit] for edit in detours.among(list(edits), error)]
 
 
 def _is_written_whole(change: Change) -> bool:

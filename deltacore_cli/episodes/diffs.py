@@ -14,7 +14,7 @@ _SIDE = 5  # lines that are shown of what a hunk removes, and of what it adds
 _MOST_SHOWN = 16  # lines
 _WIDTH = 160
 _FEW_HUNKS = 3
-_BRACKETS = 8  # characters; a shorter line may be the same by chance
+_BRACKETS = 6  # characters; a shorter line may be the same by chance
 _COMMENT = re.compile(r"\s*+(?:#(?:\s|$)|//|/\*|\*(?:\s|/|$)|--\s)")
 _DIRECTIVE = re.compile(r"nolint|noqa|nosec|eslint-|@ts-|type: ?ignore|pylint:|rubocop:|shellcheck |go:\w|coding[:=]")
 _DEBUGGING = re.compile(r"(?:print|console\.log|Print(?:f|ln)|dbg!|puts)\b.*DEBUG")
@@ -24,7 +24,7 @@ class Hunk(NamedTuple):
     removed: tuple[str, ...]
     added: tuple[str, ...]
     around: tuple[str, ...] = ()
-    below: str = ""  # the statement that its added lines follow
+    place: str = ""  # of its added lines, as "below `set_up()`"
     is_moved: bool = False  # whether it adds lines that another hunk removes, or only removes lines that another adds
 
     @property
@@ -42,8 +42,8 @@ def hunks(before: str, after: str) -> Iterator[Hunk]:
     for tag, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
         if tag != "equal":
             around = old[max(old_start - _AROUND, 0) : old_start] + old[old_end : old_end + _AROUND]
-            below = _statement_above(new, new_start) if new_start < new_end else ""
-            yield Hunk(old[old_start:old_end], new[new_start:new_end], around, below)
+            place = _place(new, new_start, new_end) if new_start < new_end else ""
+            yield Hunk(old[old_start:old_end], new[new_start:new_end], around, place)
 
 
 def marked(hunk: Hunk, of_its_file: Sequence[Hunk]) -> Hunk:
@@ -85,11 +85,13 @@ def _telling(lines: Sequence[str]) -> set[str]:
     return {line for line in map(str.strip, lines) if len(line) > _BRACKETS}
 
 
-def _statement_above(lines: Sequence[str], number: int) -> str:
-    """Its first line, and not the arguments or the bracket that it ends with."""
-    depth = _indent(lines[number])
-    above = (line for line in reversed(lines[:number]) if _indent(line) <= depth and any(map(str.isalpha, line)))
-    return next(above, "").strip()
+def _place(lines: Sequence[str], start: int, end: int) -> str:
+    """By the first line of the statement above, and not by the arguments or the bracket that it ends with."""
+    depth = _indent(lines[start])
+    statements = (line for line in reversed(lines[:start]) if _indent(line) <= depth and any(map(str.isalpha, line)))
+    if statement := next(statements, None):
+        return f"below {display.code(statement)}"
+    return f"above {display.code(lines[end])}" if lines[end:] else "elsewhere"
 
 
 def _indent(line: str) -> int:
@@ -104,7 +106,7 @@ def _matters(line: str) -> bool:
 def _drawn(hunk: Hunk, names: set[str]) -> list[str]:
     removed, added = _window(hunk.removed, names), _window(hunk.added, names)
     code = textwrap.dedent("\n".join(line.expandtabs(2) for line in (*removed, *added))).split("\n")
-    lines = [f"@@ moved below {display.brief(hunk.below, _WIDTH)}"] if hunk.is_moved and hunk.below else []
+    lines = [f"@@ moved {hunk.place}"] if hunk.is_moved and hunk.added else []
     for mark, side, whole in (("-", code[: len(removed)], hunk.removed), ("+", code[len(removed) :], hunk.added)):
         lines += [f"{mark} {line if len(line) <= _WIDTH else line[:_WIDTH] + '…'}" for line in side]
         if len(whole) > len(side):

@@ -76,7 +76,7 @@ def _of_hunk(hunk: Hunk) -> str | None:
     if old == new or (hunk.is_moved and not new):
         return None
     if hunk.is_moved and not old:
-        return f"moving {code(new)} {f'below {code(hunk.below)}' if hunk.below else 'up'}"
+        return f"moving {code(new)} {hunk.place}"
     if not (old and new):
         return f"adding {code(new)}" if new else f"removing {code(old)}"
     if new.startswith(f"{old} "):

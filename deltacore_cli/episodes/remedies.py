@@ -112,10 +112,8 @@ def _steps(deed: Deed, names: set[str]) -> Iterator[Step]:
     """Its edits as a diff, and then its script or call."""
     move, lines = deed.move, []
     for path, hunks in deed.edits.items():
-        lines += [
-            f"edit {path.removeprefix(f'{move.event.repo_path}/') or 'the open file'}",
-            *diffs.shown(hunks, names),
-        ]
+        file = path.removeprefix(f"{move.event.repo_path}/") or "the open file"
+        lines += [f"edit {file}", *diffs.shown(hunks, names)]
     if lines:
         yield _step(move, "\n".join(lines))
     if deed.runs:

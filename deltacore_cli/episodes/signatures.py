@@ -32,7 +32,7 @@ _SYNONYMS = [
 _ABOUT_A_NAME = re.compile(
     r"no such|not (?:be )?found|not exist|can(?:no|')t (?:find|open|load|resolve|import|access)|could not (?:find|res)"
     r"|unable to (?:import|resolve)|unresolved|denied|did not match|undefined|undeclared|not defined|unused|never used"
-    r"|not used|no .{0,12}member|no name|no rule to make",
+    r"|not used|no .{0,12}member|no name|no rule to make|KeyError",
     re.IGNORECASE,
 )
 _QUERY = re.compile(r"(?<=[\w/])\?[\w%]++=[^\s'\"]*+")
@@ -59,8 +59,9 @@ _VARIABLE = re.compile(
 _ID = re.compile(r"^\d|\d{4}|_\d{3}|^[0-9a-f]{6,}+$|^[A-Z]++\d\d++$|^(?:[A-Za-z]*+\d++){3}|^(?:[a-z]*+\d++){2}[a-z]*+$")
 _COUNTER = re.compile(r"(?<=[a-z]{2}_)\d++$")
 _MASKS = re.compile(rf"-?{MASK}(?:[-:.,/+ ]*+{MASK})*+")
-_ABOUT_A_PORT = re.compile(r"refused|in use|already allocated", re.IGNORECASE)
-_SERVICE = re.compile(r"(?::|\b[Pp]ort )([1-9]\d{1,3}|[12]\d{4})\b")  # higher ports are picked at random
+_ABOUT_A_PORT = re.compile(r"refused|in use|already allocated|\bconnect|\bdial ", re.IGNORECASE)
+# It is not the minutes of a time. Higher ports are picked at random.
+_SERVICE = re.compile(r"(?:(?<![ T:]\d\d):|\b[Pp]ort[ =])([1-9]\d{1,3}|[12]\d{4})\b")
 _QUOTES = re.compile(r"(?<!\w)['\"`‘’“”]++|['\"`‘’“”]++(?!\w)")  # not one within a word, which would join two
 _CODE = re.compile(
     r"`[^`]*+`|(?<!\w)'[^'\s]*+'|(?<!\S)(?!\(\w++ |[A-Z]++\d++:)\S*?(?:[A-Z\d(]|\w[._/]\w)\S*+|\([^()]*+\)"
