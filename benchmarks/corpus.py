@@ -8,7 +8,8 @@ from benchmarks import datasets
 from deltacore_cli import DeltaCore
 
 START = 1_735_689_600  # 2025-01-01
-_EPISODE = 20
+_EPISODE, _EPISODE_SECONDS = 20, 600
+_REPEATED = 4000
 _ACTIONS = ("deploy", "restart", "scale", "migrate", "back up", "roll back", "patch", "drain")
 _FAULTS = ("lock held", "disk full", "connection refused", "quota exceeded", "health check timed out")
 
@@ -47,7 +48,7 @@ def records(data, seed=0):
         episode, kind = f"e{seed}-{number}", number % 5
         events = chat() if kind < 2 else log() if kind < 4 else [call() for _ in range(_EPISODE)]
         for at, event in enumerate(events):
-            yield event | {"episode": episode, "ts": START + 600 * number + 10 * at}
+            yield event | {"episode": episode, "ts": START + _EPISODE_SECONDS * number + 10 * at}
         if kind == 4:
             yield {"type": "reward", "episode": episode, "reward": rng.randrange(2)}
 
@@ -55,6 +56,16 @@ def records(data, seed=0):
 def stream(data, events, seed=0):
     """The first records, up to a number of events that is a multiple of 100."""
     return islice(records(data, seed), events + events // (5 * _EPISODE))
+
+
+def repeated(data, events):
+    """As `stream`, but the first 4,000 events happen over and over, at later times and in other episodes."""
+    first = list(stream(data, _REPEATED))
+    for turn in range(events // _REPEATED + 1):
+        left = min(_REPEATED, events - turn * _REPEATED)
+        for record in first[: left + left // (5 * _EPISODE)]:
+            later = {"ts": record["ts"] + turn * _EPISODE_SECONDS * _REPEATED // _EPISODE} if "ts" in record else {}
+            yield record | later | {"episode": f"{record['episode']}-{turn}"}
 
 
 def store(data, folder, events):
