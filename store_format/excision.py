@@ -22,5 +22,5 @@ def without(segment: Segment, rows: Array) -> Encoded | None:
         with suppress(DamagedStoreError):  # sleep embeds them again
             if stored := segment.vectors(side.model, verify=True):
                 vectors[side.model] = stored.take(kept, np.arange(len(kept)))
-    identities = index.Identities(*(table[name].to_pylist() for name in index.Identities._fields))
-    return Draft(table, index.subset(segment.verified_index(), kept, identities), vectors).encode(segment.ref.tier)
+    remaining = index.subset(segment.verified_index(), kept, index.Identities.of(table))
+    return Draft(table, remaining, vectors).encode(segment.ref.tier)

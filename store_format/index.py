@@ -16,6 +16,7 @@ from store_format.events import Event
 from store_format.hashing import entity_key, id_key, key
 from store_format.observations import observations
 from store_format.postings import Postings
+from store_format.tables import Table
 
 _RARE = ("user", "repo", "repo_path", "branch")  # columns that are left out where no event has a value
 
@@ -48,6 +49,10 @@ class Identities(NamedTuple):
     origin_key: Sequence[int | None]
     place_key: Sequence[int | None]
     stream_key: Sequence[int | None]
+
+    @classmethod
+    def of(cls, table: Table) -> "Identities":
+        return cls(*(table[name].to_pylist() for name in cls._fields))
 
 
 def tag_term(tag: str) -> str:
@@ -155,6 +160,28 @@ def subset(whole: Index, rows: Array, identities: Identities) -> Index:
         | arrays.named(causes, "causes.")
         | arrays.named(observed, "observed.")
         | _names(name_keys, [arrays.text_at(whole.stored, "name", place) for place in places])
+    )
+
+
+def joined(parts: Sequence[Index], identities: Identities) -> Index:
+    """What `build` gives for the events of several indexes, in a fraction of the time. `identities` are theirs."""
+    offsets = arrays.bounds(part.columns.seq for part in parts).astype(np.uint16)
+
+    def entries(of_parts: Iterable[Entries]) -> Entries:
+        shifted = zip(of_parts, offsets, strict=False)
+        return arrays.concatenated([of_part._replace(row=of_part.row + offset) for of_part, offset in shifted])
+
+    names = {
+        name_key: arrays.text_at(part.stored, "name", place)
+        for part in parts
+        for place, name_key in enumerate(part.stored["name_keys"].tolist())
+    }
+    return Index(
+        _by_event(arrays.concatenated([part.columns for part in parts]), identities)
+        | arrays.named(Postings.joined([part.postings for part in parts], offsets))
+        | arrays.named(entries(part.causes for part in parts), "causes.")
+        | arrays.named(entries(part.observed for part in parts), "observed.")
+        | _names(_keys(sorted(names)), [names[name_key] for name_key in sorted(names)])
     )
 
 

@@ -1,6 +1,6 @@
 """Postings: for each term, the texts that hold it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +33,17 @@ class Postings(NamedTuple):
         starts = arrays.run_starts(terms)
         bounds = np.append(starts, len(terms)).astype(np.uint32)
         return cls(terms[starts], bounds, rows.astype(np.uint16), counts.astype(np.uint8))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Postings"], offsets: Array) -> "Postings":
+        """One set from several, whose rows start at `offsets`."""
+        terms = np.concatenate([part.terms for part in parts])
+        rows = np.concatenate([part.term_rows + offset for part, offset in zip(parts, offsets, strict=False)])
+        counts = np.concatenate([part.term_counts for part in parts])
+        lengths = np.concatenate([np.diff(part.term_starts) for part in parts])
+        stops, order = np.cumsum(lengths), np.argsort(terms, kind="stable")
+        entries = arrays.spans((stops - lengths)[order], stops[order])
+        return cls.of(np.repeat(terms[order], lengths[order]), rows[entries], counts[entries])
 
     def entry_terms(self) -> Array:
         """The term of each entry."""

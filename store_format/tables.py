@@ -36,6 +36,12 @@ def from_rows(rows: Sequence[tuple[Any, ...]], columns: Mapping[str, str]) -> Ta
     return pa.table([pa.array(*pair) for pair in zip(values, types, strict=True)], names=list(columns))
 
 
+def joined(parts: Sequence[Table]) -> Table:
+    import pyarrow as pa
+
+    return pa.concat_tables(parts).combine_chunks()
+
+
 def plain_columns(table: Table) -> dict[str, Any]:
     """Each column as one array, with times as whole numbers."""
     import pyarrow as pa

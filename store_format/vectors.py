@@ -1,12 +1,14 @@
 """A segment's vectors for one model: int8 codes, a scale for each, and the event that each belongs to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
 
 from store_format import arrays
 from store_format.arrays import Array
+
+_BLOCK = 1024
 
 
 class Vectors(Struct, frozen=True):
@@ -63,11 +65,19 @@ class Vectors(Struct, frozen=True):
         return cosines
 
     def encode(self) -> bytes:
-        vectors = self.floats()
-        centre = vectors.mean(axis=0)
-        vectors -= centre
-        sketch = {"centre": centre, "radii": np.linalg.norm(vectors, axis=1), "signs": _sign_words(vectors).T}
+        centre = sum(block.sum(axis=0) for block in self._blocks()) / np.float32(len(self.rows))
+        radii, signs = [], []
+        for block in self._blocks():
+            block -= centre
+            radii.append(np.linalg.norm(block, axis=1))
+            signs.append(_sign_words(block))
+        sketch = {"centre": centre, "radii": np.concatenate(radii), "signs": np.concatenate(signs).T}
         return arrays.encode({"codes": self.codes, "scales": self.scales, "rows": self.rows, **sketch})
+
+    def _blocks(self) -> Iterator[Array]:
+        """The floats, a few at a time: all at once they take four times the room of the codes."""
+        for start in range(0, len(self.rows), _BLOCK):
+            yield self.codes[start : start + _BLOCK] * self.scales[start : start + _BLOCK, None]
 
 
 class StoredVectors(Vectors, frozen=True):

@@ -114,7 +114,7 @@ class _Sleep:
             if embedder:
                 report.embedded = vectors.fill(store, embedder, workspace.pool, self._now, self._show)
         self._show("Merging files", 0, None)
-        compaction.compact(store, self._now, compaction.FULL)
+        compaction.compact(store, self._now)
         with self._trying_the_model():
             if embedder and self._rem:
                 limits, turn = self._settings.sleep, self._last.number

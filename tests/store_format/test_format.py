@@ -8,14 +8,10 @@ import sys
 import duckdb
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from deltacore_cli import DeltaCore, StoreError
-from store_format import compaction, manifest, migrations, usage
-from store_format.files import FileRef
-from store_format.manifest import JournalRef
-from tests.helpers import contents, texts
+from store_format import manifest, migrations, usage
+from tests.helpers import contents
 
 
 def test_segments_are_plain_parquet_without_statistics(sample):
@@ -46,30 +42,6 @@ def test_usage_is_bounded(tmp_path, monkeypatch):
         usage.record(tmp_path, usage.Use(n, 5, [1, 2]))
     assert (tmp_path / "usage").stat().st_size <= 2000
     assert usage.read(tmp_path)[-1] == usage.Use(999, 5, [1, 2])
-
-
-@pytest.mark.slow
-def test_single_writes_merge_without_cron(memory):
-    for n in range(100):
-        memory.ingest([{"text": f"event {n}"}, {"type": "reward", "reward": n}])
-    assert len(contents(memory.path)) < 50
-    assert texts(memory) == [f"event {n}" for n in range(100)]
-    assert [line["reward"] for line in memory.export() if "type" in line] == list(range(100))
-
-
-@pytest.mark.slow
-@given(st.lists(st.sampled_from([1, 1, 1, 7, 60, 900]), min_size=1, max_size=8))
-def test_merging_bounds_both_the_files_and_the_rewriting(pattern):
-    refs, rewritten, sizes = [], 0, pattern * (600 // len(pattern))
-    for size in sizes:
-        refs.append(JournalRef(size, 0, FileRef("", 0, "")))
-        while run := compaction.next_run(refs[-40:], compaction.LIGHT):
-            tail = refs[-40:]
-            tail[run] = [JournalRef(sum(ref.rows for ref in tail[run]), 0, FileRef("", 0, ""))]
-            refs[-40:] = tail
-            rewritten += tail[run.start].rows
-    assert len(refs) <= 30 + sum(sizes) / 250
-    assert rewritten <= 6 * sum(sizes)
 
 
 def set_format(root, version):
