@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from deltacore_cli.episodes import detours, diffs, particulars
+from deltacore_cli.episodes.detours import Edited
 from deltacore_cli.episodes.diffs import Hunk
 from deltacore_cli.episodes.endings import Ending
 from deltacore_cli.episodes.errors import Error
@@ -44,6 +45,14 @@ class Change(NamedTuple):
     tie: Tie = Tie.NONE
 
 
+class Deed(NamedTuple):
+    """What one move did for a remedy."""
+
+    move: Move
+    edits: dict[str, list[Hunk]]  # by file
+    runs: bool  # whether its script or call is told too, since it did more than these, or they cannot be read from it
+
+
 EarlierWrite = Callable[[Move, str], tuple[Move, str] | None]  # the text of a file before a move wrote all of it
 
 
@@ -54,9 +63,8 @@ def select(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> 
         return _for_a_call(ending.failure, changes, error)
     if not changes:
         return None if any(move.work.edits for move in ending.between) else []
-    probes = _probes(changes, ending.failure)
-    undone = detours.among([(change.path or "", change.hunk) for change in changes if change.hunk], error)
-    changes = [change for change in changes if change not in probes and (change.path, change.hunk) not in undone]
+    idle = [*_probes(changes, ending.failure), *_detours(changes, error)]
+    changes = [change for change in changes if change not in idle]
     if error is None:
         return _if_few(_loose(changes, ending))
     changes = _unclaimed(changes, error, ending.failure.errors)
@@ -67,6 +75,37 @@ def select(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> 
     loose = _if_few(_loose(changes, ending))
     # A finding is mostly mended where it points. A test or an exception may be mended anywhere.
     return in_its_file or loose if error.diagnostic.kind == Kind.FINDING or error.is_typo else loose or in_its_file
+
+
+def deeds(ending: Ending, chosen: Sequence[Change]) -> list[Deed]:
+    """In order, with the calls that prepared for them."""
+    by_move = {move: Deed(move, {}, runs=True) for move in _preparations(ending, chosen)}
+    marked = (_marked(change, chosen) for change in chosen)
+    by_move |= {move: _deed(move, list(made)) for move, made in groupby(marked, lambda change: change.move)}
+    return [by_move[move] for move in (*ending.between, ending.closing) if move in by_move]
+
+
+def _marked(change: Change, chosen: Sequence[Change]) -> Change:
+    of_its_file = [other.hunk for other in chosen if other.hunk and other.path == change.path]
+    return change._replace(hunk=change.hunk and diffs.marked(change.hunk, of_its_file))
+
+
+def _deed(move: Move, made: Sequence[Change]) -> Deed:
+    paths = dict.fromkeys(change.path for change in made if change.path is not None)
+    edits = {path: [change.hunk for change in made if change.path == path and change.hunk] for path in paths}
+    is_unread = move.script is not None and not all(edits.values())
+    return Deed(move, edits, runs=is_unread or any(change.path is None for change in made))
+
+
+def _preparations(ending: Ending, chosen: Sequence[Change]) -> Iterator[Move]:
+    """The calls, such as `cd web`, that decided where and how a later command of the remedy ran."""
+    commands = {change.move for change in chosen if change.command}
+    known = ending.failure.entered
+    for move in ending.between:
+        commands.discard(move)
+        if not move.failed and any(move.entered - known - later.entered for later in commands):
+            known = known | move.entered
+            yield move
 
 
 def _for_a_call(failure: Move, changes: list[Change], error: Error | None) -> list[Change] | None:
@@ -84,7 +123,7 @@ def _for_a_call(failure: Move, changes: list[Change], error: Error | None) -> li
 
 
 def _changes(ending: Ending, earlier_write: EarlierWrite) -> Iterator[Change]:
-    failed = [command[:2] for command in ending.failure.work.commands]
+    failed = [command.invocation for command in ending.failure.work.commands]
     for move in [*ending.between, ending.closing]:
         if move.is_remark or move.event.outcome == outcome.NOT_RUN:
             continue
@@ -100,8 +139,8 @@ def _changes(ending: Ending, earlier_write: EarlierWrite) -> Iterator[Change]:
             continue
         else:
             commands = move.work.commands
-        new = (command for command in commands if command[:2] not in failed and not programs.keeps_books(command))
-        yield from (Change(move, command=command) for command in new)
+        new = (command for command in commands if command.invocation not in failed)
+        yield from (Change(move, command=command) for command in new if not programs.keeps_books(command))
 
 
 def _of_edit(move: Move, edit: Edit, earlier_write: EarlierWrite) -> Iterator[Change]:
@@ -127,6 +166,11 @@ def _probes(changes: Sequence[Change], failure: Move) -> list[Change]:
     return [change for change in changes if change.path in scripts or (change.command and is_probe(change.command))]
 
 
+def _detours(changes: Sequence[Change], error: Error | None) -> list[Change]:
+    edits = {Edited(change.move.row, change.path or "", change.hunk): change for change in changes if change.hunk}
+    return [edits[edit] for edit in detours.among(list(edits), error)]
+
+
 def _is_written_whole(change: Change) -> bool:
     return any(edit.whole and edit.path == change.path for edit in change.move.work.edits)
 
@@ -142,7 +186,7 @@ def _unclaimed(changes: Sequence[Change], error: Error, errors: Sequence[Error])
 def _closely_tied(changes: Sequence[Change]) -> list[Change]:
     """Those that are, with the rest of their edits. A change that is made in many places is given once."""
     close = [change for change in changes if change.tie >= Tie.NAME]
-    first_made = {change.hunk.text if change.hunk else change.move: change.move for change in reversed(close)}
+    first_made = {change.hunk.gist if change.hunk else change.move: change.move for change in reversed(close)}
     moves = sorted(set(first_made.values()), key=lambda move: move.row)[:_FEW]
     close = [change for change in close if change.move in moves]
     edits = {(change.move, change.path) for change in close if change.path is not None}

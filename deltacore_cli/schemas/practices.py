@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from deltacore_cli.core.display import count
+from deltacore_cli.core.display import code, count, listed
 from deltacore_cli.episodes.cochanges import FileGroup
 from deltacore_cli.episodes.habits import Habits, Succession, UsualCommand
 from deltacore_cli.schemas import usual_ways
 from deltacore_cli.schemas.lessons import Lesson
-from deltacore_cli.schemas.wording import code, listed
 from deltacore_cli.schemas.worth import Tells
 
 _HABITUAL = 0.75  # the share of times from which an order of commands is the way that things are done

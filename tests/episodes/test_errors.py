@@ -13,6 +13,7 @@ NIL_PANIC = (
     "goroutine 1 [running]:\nmain.{}()\n\t/shop/main.go:12 +0x1"
 )
 BY_PIP = "  error: subprocess-exited-with-error\n  {}\nerror: metadata-generation-failed"
+NO_GET = "  File \"{}\", line 1, in f\n    {}\nAttributeError: 'NoneType' object has no attribute 'get'"
 NOT_ITERABLE = "  File \"{}\", line 1, in f\n    {}\nTypeError: 'NoneType' object is not iterable"
 
 
@@ -50,6 +51,7 @@ def test_places_and_numbers_may_differ_and_names_may_not(program):
         (NIL_PANIC.format("load"), "panic: runtime error: invalid memory address or nil pointer dereference"),
         ('{"data": {"why": "token was revoked"}}', "token was revoked"),
         ("\x1b[31merror\x1b[0m: disk is full", "2025-01-02T03:04:05.6Z ##[error]error: disk is full"),
+        ("could not connect at 10:30:15", "could not connect at 11:45:20"),
         ("Fehler: Bestellung 4711 ist gesperrt", "Fehler: Bestellung 815 ist gesperrt"),
     ],
 )
@@ -82,6 +84,10 @@ def test_the_same_error(one, other):
         ),
         ("Error: listen EADDRINUSE: address in use :::3000", "Error: listen EADDRINUSE: address in use :::8080"),
         ("Error: Cannot find module '/app/db/index.js'", "Error: Cannot find module '/app/auth/index.js'"),
+        ("dial tcp 10.0.0.12:5432: i/o timeout", "dial tcp 10.0.0.12:6379: i/o timeout"),
+        ("KeyError: 'cart.json'", "KeyError: 'tax.json'"),
+        (NO_GET.format("cart.py", "order.get(1)"), NO_GET.format("tax.py", "rates.get(1)")),
+        ('{"type": "rate_limit", "message": "call refused"}', '{"type": "auth", "message": "call refused"}'),
         ("KeyError: 'AES128'", "KeyError: 'SHA256'"),
         (NIL_PANIC.format("load"), NIL_PANIC.format("serve")),
         (BY_PIP.format("Error: pg_config executable not found."), BY_PIP.format("Cargo is not installed")),
