@@ -43,6 +43,7 @@ class Embedding(Struct, frozen=True):
     model: Name = DEFAULT_MODEL
     engine: Literal["auto", "sentence-transformers", "none"] = "auto"
     share_templates: bool = True
+    whole_calls: bool = False
     max_chunks: Annotated[int, Meta(ge=2, le=100_000)] = 64
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from deltacore_cli.episodes import runs
 from deltacore_cli.episodes.failures import Failures, KnownError
 from deltacore_cli.episodes.moves import code_names_of, names_in
-from deltacore_cli.episodes.remedies import UNCHANGED, Remedy
-from deltacore_cli.schemas import remedy_words
+from deltacore_cli.episodes.phrases import UNCHANGED
+from deltacore_cli.episodes.remedies import Remedy
 
 LATEST = 20  # failures of an error that are read
 
@@ -47,7 +47,7 @@ def of(known: KnownError, failures: Failures) -> Remedy | None:
 
     def preference(case: _Case) -> tuple[object, ...]:
         is_rewarded = failures.merit(case.remedy) > 0
-        return episodes(case) > 1, case.remedy.passed, is_rewarded, -len(remedy_words.of(case.remedy, failures))
+        return episodes(case) > 1, case.remedy.passed, is_rewarded, -len(case.remedy.summary)
 
     sure = max((case for case in cases if case.is_telling or episodes(case) > 1), key=preference, default=None)
     return sure.remedy if sure else None
@@ -74,7 +74,7 @@ def _case(remedy: Remedy, known: KnownError, failures: Failures) -> _Case | None
     else:
         brought, is_telling = _of_commands(remedy, named, failures)
     # The part that a line leaves out may be the one that helped.
-    if not (brought or is_telling) or not remedy_words.is_clear(remedy):
+    if not (brought or is_telling) or not remedy.is_clear:
         return None
     return _Case(remedy, failures.move(remedy.failure).event.episode, frozenset(brought), is_telling)
 

@@ -157,6 +157,13 @@ CASES = {
         ["cd web", "rm -rf *", "make"],
     ),
     "the retry held the remedy": ([run("make", NO_YAML), run("uv add pyyaml && make")], ["uv add pyyaml && make"]),
+    "another interpreter ran it": (
+        [run("python a.py", NO_YAML), run("python -c 'import sys'"), run("/usr/bin/python3 a.py")],
+        ["/usr/bin/python3 a.py\ninstead of: python a.py"],
+    ),
+    "it was fed another file": ([run("psql < a.sql", NO_YAML), run("touch b"), run("psql < b.sql")], []),
+    "it passed in another folder": ([run("cd a; make", NO_YAML), edit("b/x.py", "a", "b"), run("cd b; make")], []),
+    "a line was logged": ([run("make", NO_YAML), edit("a.py", "f()", "log.debug(yaml)\nf()"), run("make")], []),
     "it passed unchanged": ([run("make", NO_YAML), run("make")], ["make"]),
 }
 
@@ -251,8 +258,21 @@ def test_a_command_is_given_as_it_was_run(memory, command):
     assert steps(memory, NO_YAML) == [command, "make"]
     memory.sleep()
     line = command.replace("\n", " ⏎ ")
-    assert memory.fix(NO_YAML).matches[0].summary == line
+    assert memory.fix(NO_YAML).matches[0].summary == f"running `{line}`"
     assert any(f"running `{line}`" in schema.text for schema in memory.schema_list())
+
+
+@pytest.mark.parametrize(
+    ("edits", "line", "place"),
+    [
+        ([("import yaml\nset_up()", "set_up()\nimport yaml")], "set_up()", "above `import yaml`"),
+        ([("x\nimport yaml", "x"), ("f(\n  a,\n)", "f(\n  a,\n)\nimport yaml")], "import yaml", "below `f(`"),
+    ],
+)
+def test_a_moved_line_is_told_as_moved(memory, edits, line, place):
+    memory.ingest(episode(run("make", NO_YAML), *(edit("a.py", *sides) for sides in edits), run("make")))
+    assert f"@@ moved {place}\n+ {line}" in steps(memory, NO_YAML)[-2]
+    assert memory.fix(NO_YAML).matches[0].summary == f"moving `{line}` {place} in a.py"
 
 
 def test_a_command_that_does_not_fit_is_left_out_and_never_cut(cli, memory):
@@ -324,7 +344,7 @@ def test_recurring_errors_come_with_their_remedy_and_without_slips(memory):
     snapshot = Store(memory.path).snapshot()
     known = Failures(snapshot, np.arange(len(snapshot))).recurring()
     assert [(entry.error.message, entry.episodes, entry.remedy and entry.remedy.summary) for entry in known] == [
-        ("undefined: rates", 2, 'in cart/tax.go, add `"shop/rates"`'),
+        ("undefined: rates", 2, 'adding `"shop/rates"` in tax.go'),
         (NO_YAML, 2, None),
     ]
 
