@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from deltacore_cli.episodes.diffs import Hunk
 from deltacore_cli.episodes.errors import Error
@@ -9,20 +10,29 @@ from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
 
 _PRINTS = re.compile(
     r"\s*+(?:p?print|console\.(?:log|debug|dir|trace)|(?:fmt|log)\.Print(?:f|ln)?|fmt\.Fprint(?:f|ln)?\(os\.Stderr"
-    r"|t\.Logf?|e?println!|dbg!|puts|System\.(?:out|err)\.print(?:f|ln)?|var_dump|breakpoint|debugger)(?!\w| ?=)"
+    r"|t\.Logf?|e?println!|dbg!|puts|System\.(?:out|err)\.print(?:f|ln)?|var_dump|breakpoint|debugger"
+    r"|(?:\w++\.)?_?s?log(?:ger|ging)?\.[Dd]ebugf?|sys\.stderr\.write|traceback\.print_\w++)(?!\w| ?=)"
 )
 
 
-def among(edits: Sequence[tuple[str, Hunk]], error: Error | None) -> set[tuple[str, Hunk]]:
-    """Of hunks with their files, in order: those that were taken back, and prints that were put in or taken out."""
-    detours = {(path, hunk) for path, hunk in edits if _only_prints(hunk) and not _is_blamed(hunk, error)}
-    standing: dict[tuple[object, ...], Hunk] = {}
-    for path, hunk in edits:
-        # The same lines among other neighbours were moved, and not taken back.
-        if undone := standing.pop((path, hunk.added, hunk.removed, _neighbour(hunk)), None):
-            detours |= {(path, undone), (path, hunk)}
+class Edited(NamedTuple):
+    row: int
+    path: str
+    hunk: Hunk
+
+
+def among(edits: Sequence[Edited], error: Error | None) -> set[Edited]:
+    """Of edits in order: those that were taken back, and prints that were put in or taken out."""
+    detours = {edit for edit in edits if _only_prints(edit.hunk) and not _is_blamed(edit.hunk, error)}
+    standing: dict[tuple[object, ...], Edited] = {}
+    for edit in edits:
+        row, path, hunk = edit
+        # The same lines among other neighbours, or within one call, were moved and not taken back.
+        undone = standing.pop((path, hunk.added, hunk.removed, _neighbour(hunk)), None)
+        if undone and undone.row != row:
+            detours |= {undone, edit}
         else:
-            standing[path, hunk.removed, hunk.added, _neighbour(hunk)] = hunk
+            standing[path, hunk.removed, hunk.added, _neighbour(hunk)] = edit
     return detours
 
 

@@ -81,8 +81,11 @@ class Move:
         """For a remedy, which may be run again. Part of a script may do harm, so it is given whole or not at all."""
         if self.script is None:
             return display.brief(self.event.text, _SHOWN)
-        whole = script.as_run(self.script)
-        return whole if len(whole) <= _LONGEST_SCRIPT else records.too_long(self.event.id)
+        return script.as_run(self.script) if self.is_quotable else records.too_long(self.event.id)
+
+    @property
+    def is_quotable(self) -> bool:
+        return len(self.script or "") <= _LONGEST_SCRIPT
 
     @cached_property
     def work(self) -> Work:
@@ -103,6 +106,12 @@ class Move:
         """Those of its settings that a shell keeps for the next call."""
         commands = script.commands(self.script or "")
         return {word for command in commands if command.program in _SETTING for word in command.arguments}
+
+    @cached_property
+    def folder(self) -> str:
+        """The first that its script changes to, if any."""
+        changes = (command for command in script.commands(self.script or "") if command.program == "cd")
+        return next((word for command in changes for word in command.arguments[-1:]), "")
 
     @property
     def failed(self) -> bool:

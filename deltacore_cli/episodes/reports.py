@@ -15,7 +15,7 @@ _TELLS_WHY = re.compile(
     re.IGNORECASE,
 )
 _ONLY_FAILED = re.compile(r" (?:error|fail|failed|failure)$", re.IGNORECASE)
-_CODE = re.compile(r"(?:http_?)?(?P<status>status)(?:_?code)?|(?:err(?:or)?_?)?code|errno", re.IGNORECASE)
+_CODE = re.compile(r"(?:http_?)?(?P<status>status)(?:_?code)?|(?:err(?:or)?_?)?code|errno|error_?type", re.IGNORECASE)
 
 
 def printed(result: object) -> Iterable[str]:
@@ -61,5 +61,7 @@ def _texts(parts: list[object] | list[dict[str, object]], depth: int) -> list[st
 
 def _codes(report: dict[str, object]) -> Iterator[str]:
     for name, code in sorted(report.items(), reverse=True):
-        if isinstance(code, (int, str)) and (key := _CODE.fullmatch(name)) and len(str(code).split()) == 1:
-            yield f"{'status' if key['status'] else 'code'} {code}"
+        key = _CODE.fullmatch(name)
+        is_code = key or (name == "type" and "message" in report)
+        if is_code and isinstance(code, (int, str)) and len(str(code).split()) == 1:
+            yield f"{'status' if key and key['status'] else 'code'} {code}"

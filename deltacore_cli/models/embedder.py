@@ -32,7 +32,6 @@ class Embedder:
 
     def __init__(self, settings: Embedding) -> None:
         self.model = locations.identity(settings.model)
-        self.shares_templates = settings.share_templates
         self._settings = settings
         self._engine: Engine | None = None
         self.embed_query = lru_cache(_QUERIES_KEPT)(self._embed_query)
@@ -81,13 +80,10 @@ class Embedder:
 
 
 def load(settings: Embedding) -> Engine:
-    if settings.engine != "sentence-transformers":
-        if files := locations.light_files(settings.model):
-            from deltacore_cli.models.light import LightEngine
+    if settings.engine == "auto" and (spec := locations.spec(settings.model)):
+        from deltacore_cli.models.onnx_models import OnnxEngine
 
-            return LightEngine(files, settings.engine)
-        if settings.engine != "auto":
-            raise ModelError(f"the {settings.engine} engine cannot run {settings.model}; set embedding.engine to auto")
+        return OnnxEngine(spec)
     from deltacore_cli.models.torch_models import SentenceTransformerEngine
 
     return SentenceTransformerEngine(settings.model)

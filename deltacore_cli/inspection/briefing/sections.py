@@ -18,7 +18,7 @@ from deltacore_cli.inspection.briefing.digests import gist
 from deltacore_cli.inspection.briefing.records import Command, CurrentFact, Instruction, RecentEpisode, RecurringError
 from deltacore_cli.rules import instructions as standing_instructions
 from deltacore_cli.rules import rulebook
-from deltacore_cli.schemas import known_errors, remedy_words, sure_remedies
+from deltacore_cli.schemas import known_errors, sure_remedies
 from store_format import arrays
 from store_format.arrays import Array
 from store_format.events import Event
@@ -130,7 +130,7 @@ def errors(view: View, rows: Array, most: int, *, labelled: bool) -> Iterator[Re
                 count=len(known.rows),
                 repo=latest[0].repo if labelled else None,
                 user=None if view.scope.user else latest[0].user,
-                fix=remedy_words.of(remedy, failures),
+                fix=remedy.summary,
             )
 
 
