@@ -149,11 +149,16 @@ class DeltaCore:
         actor: str | None = None,
         on_ack: Callable[[list[Ack]], None] | None = None,
         stop: Event | None = None,
+        on_progress: Callable[[str, int, int | None], None] | None = None,
     ) -> IngestReport:
-        """Store the events of paths or open binary files. Setting `stop` commits what was read, and returns."""
+        """Store the events of paths or open binary files. Setting `stop` commits what was read, and returns.
+
+        `on_progress` is told what is being done, how much of it, and of how much.
+        """
         from deltacore_cli.intake.pipeline import Defaults, Options, Pipeline
 
-        options = Options(defer_embedding, keep_repeats, Defaults(episode, source, entity, actor), on_ack, stop)
+        defaults, show = Defaults(episode, source, entity, actor), on_progress or (lambda *_: None)
+        options = Options(defer_embedding, keep_repeats, defaults, on_ack, stop, show=show)
         pipeline = Pipeline(self._workspace, options)
         pipeline.read_files(inputs, str(format).lower(), encoding)
         return pipeline.report

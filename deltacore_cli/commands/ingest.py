@@ -9,7 +9,7 @@ from typing import Annotated
 from deltacore_cli.commands import output
 from deltacore_cli.commands.batch import SOME_REFUSED
 from deltacore_cli.commands.call import Call, Scheduler, argument, command, flag, option
-from deltacore_cli.commands.progress import progress
+from deltacore_cli.commands.progress import RESUMABLE, progress
 from deltacore_cli.core.display import count
 from deltacore_cli.core.errors import UsageError
 from deltacore_cli.intake.report import Ack, IngestReport
@@ -59,6 +59,9 @@ def ingest(
     kept, and the exit code is 3. A pipe that stays open is committed as lines arrive, and at SIGTERM or Ctrl-C. The
     store is made if there is none.
 
+    Transcripts in files are found by keyword as soon as they are read, and get their vectors afterwards. If that is
+    stopped, the same command does what is left.
+
     \b
     Example:
       deltacore ingest events.jsonl
@@ -68,19 +71,16 @@ def ingest(
     if not files and sys.stdin.isatty():
         raise UsageError("there is no input; name a file, pipe events in, or give - to type them")
     inputs = [sys.stdin.buffer if name == "-" else name for name in files or ["-"]]
-    done, causes = 0, Counter[str]()
+    causes = Counter[str]()
     with _stopping() as (stop, received), progress(wanted=not (call.quiet or ack)) as show:
         from deltacore_cli.readers import formats
 
         formats.check(inputs, format.lower(), encoding)  # before a store is made for nothing
 
         def on_ack(acks: list[Ack]) -> None:
-            nonlocal done
             _report_refusals(acks, causes)
             if ack:
                 output.emit(map(Ack.to_dict, acks))
-            done += len(acks)
-            show("Storing", done, None)
 
         report = call.open(create=True, scheduler=scheduler).ingest_files(
             *inputs,
@@ -94,12 +94,15 @@ def ingest(
             actor=actor,
             on_ack=on_ack,
             stop=stop,
+            on_progress=show,
         )
     if ack:
         output.emit([report.to_dict()])  # a reader of acks reads JSON to the end
     else:
         call.report(report.to_dict(), _summary(report))
     if received:
+        if files and "-" not in files and not call.quiet:
+            output.note(RESUMABLE)
         return 128 + received[0]
     return SOME_REFUSED if report.refusals else 0
 

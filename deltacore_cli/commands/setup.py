@@ -3,7 +3,7 @@ from typing import Annotated
 
 from deltacore_cli.commands import output
 from deltacore_cli.commands.call import Call, argument, command, flag
-from deltacore_cli.commands.progress import progress
+from deltacore_cli.commands.progress import RESUMABLE, progress
 from deltacore_cli.core.display import count
 
 _MOST_WARNINGS = 10  # years of transcripts may have hundreds
@@ -15,6 +15,9 @@ def setup(
     host: Annotated[str, argument("claude-code, codex, gemini or cursor.", "HOST")],
     dry_run: Annotated[bool, flag("--dry-run", "Show the changes, and make none.")] = False,
     remove: Annotated[bool, flag("--remove", "Take the hooks and the server out again; the store is kept.")] = False,
+    defer_embedding: Annotated[
+        bool, flag("--defer-embedding", "Import by keyword only; leave vectors to the first `sleep`.")
+    ] = False,
 ) -> None:
     """Give a coding agent a memory, in one step.
 
@@ -32,9 +35,21 @@ def setup(
     if remove:
         report = installing.remove(host, dry_run=dry_run)
     else:
-        with progress(wanted=not call.quiet) as show:
-            scope = {"project": call.project, "agent": call.agent, "user": call.user}
-            report = installing.setup(host, store=call.store, now=call.now, dry_run=dry_run, on_progress=show, **scope)
+        scope = {"project": call.project, "agent": call.agent, "user": call.user}
+        try:
+            with progress(wanted=not call.quiet) as show:
+                report = installing.setup(
+                    host,
+                    store=call.store,
+                    now=call.now,
+                    dry_run=dry_run,
+                    defer_embedding=defer_embedding,
+                    on_progress=show,
+                    **scope,
+                )
+        except KeyboardInterrupt:
+            output.note(RESUMABLE)
+            raise
     for warning in report.warnings[:_MOST_WARNINGS]:
         output.note(f"warning: {warning}")
     if (unshown := len(report.warnings) - _MOST_WARNINGS) > 0:

@@ -1,11 +1,14 @@
 """Records that are normalised, judged and committed together."""
 
+from bisect import bisect_left
+from collections.abc import Iterable
+from itertools import accumulate
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from deltacore_cli.intake.normalise import Normaliser, Proposal
-from deltacore_cli.readers.records import Echo, Record, RefusedError
+from deltacore_cli.readers.records import Echo, Record, RefusedError, Transcribed
 from store_format.hashing import key
 from store_format.journal import Note
 
@@ -22,13 +25,28 @@ class Batch(Struct):
     first_place: int = 0  # how many records of its input came before it
     records: list[Record] = []
     characters: int = 0
+    transcribed: bool = False  # whether it holds a step of a transcript
+
+    @classmethod
+    def of(cls, origin: int | None, first_place: int, records: Iterable[Record]) -> "Batch":
+        batch = cls(origin, first_place)
+        for record in records:
+            batch.add(record)
+        return batch
 
     def add(self, record: Record) -> None:
         self.records.append(record)
         self.characters += record.size
+        self.transcribed |= type(record.value) is Transcribed
 
     def following(self) -> "Batch":
         return Batch(self.origin, self.first_place + len(self.records))
+
+    def halves(self) -> tuple["Batch", "Batch"]:
+        """Of about equal work."""
+        middle = bisect_left(list(accumulate(record.size for record in self.records)), self.characters // 2)
+        first = Batch.of(self.origin, self.first_place, self.records[:middle])
+        return first, Batch.of(self.origin, self.first_place + middle, self.records[middle:])
 
     def normalised(self, normaliser: Normaliser) -> list[Item]:
         places = enumerate(self.records, self.first_place)

@@ -1,10 +1,10 @@
 """Gathering the records of one input into batches, and passing each on in order once it is normalised."""
 
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from deltacore_cli.intake.batch import Batch, Item
 from deltacore_cli.intake.helper import Helper
-from deltacore_cli.intake.normalise import Normaliser
 from deltacore_cli.readers.records import Record, RefusedError, Transcribed
 from store_format.hashing import key
 
@@ -16,49 +16,65 @@ _EMBEDDED_CHARACTERS = 400_000  # a few seconds of embedding
 _LIVE_CHARACTERS = 24_000  # under half a second of it
 
 
-class Batcher:
-    """`store` is given each normalised batch. A live pipe calls `flush` whenever it runs dry."""
+class AtOnce(NamedTuple):
+    """Which batches are embedded as they are stored."""
 
-    def __init__(self, normaliser: Normaliser, store: Callable[[list[Item]], None], *, embeds: bool) -> None:
-        self._normaliser, self._store, self._embeds = normaliser, store, embeds
+    events: bool
+    transcripts: bool
+
+
+class Batcher:
+    """`store` is given each normalised batch. A live pipe calls `flush` whenever it runs dry.
+
+    `thin` takes out of a transcript's records what needs no normalising.
+    """
+
+    def __init__(
+        self,
+        helper: Helper,
+        store: Callable[[list[Item]], None],
+        thin: Callable[[list[Record]], list[Record]],
+        at_once: AtOnce,
+    ) -> None:
+        self._helper, self._store, self._thin, self._at_once = helper, store, thin, at_once
         self._batch = Batch()
-        self._helper: Helper | None = None
+        self._overlaps = False  # whether the helper normalises each batch while the one before it is committed
 
     def run(self, records: Iterable[Record], path: str | None = None, *, live: bool = False) -> None:
         """`path` is that of a file which can be read again."""
-        most_characters = _LIVE_CHARACTERS if live else _EMBEDDED_CHARACTERS
-        if not self._embeds:
-            most_characters = _DEFERRED_CHARACTERS
+        embedded_characters = _LIVE_CHARACTERS if live else _EMBEDDED_CHARACTERS
         try:
             for record in records:
                 batch = self._batch
                 if path and batch.origin is None:
                     batch.origin = _origin(path, record)
                 batch.add(record)
+                embeds = self._at_once.transcripts if batch.transcribed else self._at_once.events
                 # With no embedding to fill the second core, a large input gets a helper.
-                if len(batch.records) == _BATCH_RECORDS // 4 and not (self._embeds or self._helper):
-                    self._helper = Helper(self._normaliser)
+                if len(batch.records) == _BATCH_RECORDS // 4 and not embeds:
+                    self._overlaps = True
+                    self._helper.start()
+                most_characters = embedded_characters if embeds else _DEFERRED_CHARACTERS
                 if batch.characters >= most_characters or len(batch.records) >= _BATCH_RECORDS:
                     self._pass_on()
+        except KeyboardInterrupt:
+            if path and self._batch.transcribed:
+                self._batch = Batch()  # it will be read again, and `setup` takes a session that is begun for whole
+            raise
         finally:
-            try:
-                self.flush()  # what was read is stored, however the input ended
-            finally:
-                if self._helper:
-                    self._helper.close()
+            self.flush()  # what was read is stored, however the input ended
 
     def flush(self) -> None:
         """Commit all that has been read."""
-        if self._helper and self._helper.batch:
+        if self._helper.batch:
             self._pass_on()
             self._store(self._helper.collect())
         else:
-            self._store(self._cut().normalised(self._normaliser))
+            self._store(self._helper.normalised(self._cut()))
 
     def _pass_on(self) -> None:
-        """A helper normalises this batch while the one before it is committed."""
-        if not self._helper:
-            self._store(self._cut().normalised(self._normaliser))
+        if not self._overlaps:
+            self._store(self._helper.normalised(self._cut()))
             return
         batch = self._cut()
         earlier = self._helper.collect()
@@ -71,7 +87,7 @@ class Batcher:
 
     def _cut(self) -> Batch:
         batch, self._batch = self._batch, self._batch.following()
-        return batch
+        return Batch.of(batch.origin, batch.first_place, self._thin(batch.records)) if batch.transcribed else batch
 
 
 def _origin(path: str, record: Record) -> int | None:

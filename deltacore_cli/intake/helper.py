@@ -1,4 +1,4 @@
-"""A second process that normalises and screens the next batch of a large file, while this one commits the last.
+"""A second process that normalises and screens the next batch of a large file, or half of a transcript.
 
 It is started afresh and not forked, which is safe beside threads, and it ends when its pipe closes.
 `ProcessPoolExecutor` would not do: its workers outlive a parent that is killed.
@@ -11,19 +11,30 @@ import subprocess
 import sys
 from contextlib import suppress
 
+from deltacore_cli.core import threads
 from deltacore_cli.intake.batch import Batch, Item
 from deltacore_cli.intake.normalise import Normaliser
 
+_WORTH_HALVING = 10_000  # characters
+_WORTH_STARTING = 500_000  # characters of transcripts; screening them takes as long as starting a process
+
 
 class Helper:
-    """It takes one batch at a time. If it fails in any way, the batch is normalised here."""
+    """It takes one batch at a time. Until it is started, or if it fails in any way, the batch is normalised here."""
 
     def __init__(self, normaliser: Normaliser) -> None:
         self.batch: Batch | None = None  # begun, and not yet collected
         self._normaliser = normaliser
         self._process: subprocess.Popen[bytes] | None = None
+        self._halved_characters = 0
+        self._started = False
+
+    def start(self) -> None:
+        if self._started:
+            return
+        self._started = True
         with suppress(OSError):
-            if (os.cpu_count() or 1) > 1 and sys.executable:
+            if threads.cores() > 1 and sys.executable:
                 self._process = subprocess.Popen(
                     [sys.executable, "-P", "-m", __name__],
                     stdin=subprocess.PIPE,
@@ -32,6 +43,21 @@ class Helper:
                     env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
                     start_new_session=True,  # Ctrl-C is for the parent, which still has a batch to commit
                 )
+
+    def normalised(self, batch: Batch) -> list[Item]:
+        """At once. A transcript is mostly one batch, which must be stored before the next is read, so it is halved."""
+        if not batch.transcribed or batch.characters < _WORTH_HALVING:
+            return batch.normalised(self._normaliser)
+        self._halved_characters += batch.characters
+        if self._halved_characters >= _WORTH_STARTING:
+            self.start()
+        first, second = batch.halves()
+        self.begin(second)
+        try:
+            return first.normalised(self._normaliser) + self.collect()
+        except BaseException:
+            self.batch = None  # or what is stored would have a gap
+            raise
 
     def begin(self, batch: Batch) -> None:
         self.batch = batch

@@ -1,8 +1,11 @@
-"""One call of ingest. Each input is read as records, which are batched, committed, and then reported."""
+"""One call of ingest. Each input is read as records, which are batched, committed, and then reported.
+
+An import, which is many or long transcripts in files, commits all of its text first, and then embeds it.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from threading import Event as Signal
 from typing import BinaryIO
@@ -11,23 +14,29 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from deltacore_cli.core.workspace import Workspace
+from deltacore_cli.core.workspace import Show, Workspace
+from deltacore_cli.intake import backlog, stored_steps
 from deltacore_cli.intake.admission import Progress, last_event
 from deltacore_cli.intake.batch import Item
-from deltacore_cli.intake.batching import Batcher
+from deltacore_cli.intake.batching import AtOnce, Batcher
 from deltacore_cli.intake.committing import Committed, commit
-from deltacore_cli.intake.normalise import Defaults, Normaliser
+from deltacore_cli.intake.helper import Helper
+from deltacore_cli.intake.normalise import Defaults, Normaliser, Proposal
 from deltacore_cli.intake.replays import Position, Written
 from deltacore_cli.intake.report import Ack, IngestReport
+from deltacore_cli.intake.tally import Tally
+from deltacore_cli.models import choice
 from deltacore_cli.readers import formats, limits, values
 from deltacore_cli.readers.records import Record, RefusedError, Transcribed, check_text, not_an_object
-from deltacore_cli.readers.source import Input, Source, StoppedError, open_input
+from deltacore_cli.readers.source import Input, Source, StoppedError, is_gone, is_rereadable, open_input
 from deltacore_cli.readers.transcripts.context import Context
 from deltacore_cli.trust import private
 from store_format import compaction
 from store_format.errors import StoreError
 
 __all__ = ["Defaults", "Options", "Pipeline"]
+
+_LEAST_IMPORT = 400_000  # bytes; less is embedded in a second or two, and need not wait for the maintenance lock
 
 
 class Options(Struct, frozen=True):
@@ -37,6 +46,7 @@ class Options(Struct, frozen=True):
     on_ack: Callable[[list[Ack]], None] | None = None
     stop: Signal | None = None
     streamed: bool = True  # and not a command's own notes
+    show: Show = lambda *_: None
 
 
 class Pipeline:
@@ -45,32 +55,57 @@ class Pipeline:
         self._workspace = workspace
         self._options = options
         scope = workspace.scope if options.streamed else workspace.scope.unbound
-        self._normaliser = Normaliser(workspace.settings, scope, options.defaults)
+        self._scope, self._helper = scope, Helper(Normaliser(workspace.settings, scope, options.defaults))
         self._limit = workspace.settings.ingest.max_line_bytes
         self._written = Written()
         self._names: set[str | None] = set()  # of the inputs so far
+        self._tally = Tally((), options.show)
+        self._episodes: set[str] = set()  # of the transcripts that were read from files
+        self._unembedded_in_episodes = 0
         if options.streamed and not options.defer_embedding:
             workspace.pool.connect()
 
     def read_objects(self, objects: Iterable[object]) -> None:
-        self._batcher(None).run(self._as_record(line, value) for line, value in enumerate(objects, 1))
+        with closing(self._helper):
+            self._batcher(None).run(self._as_record(line, value) for line, value in enumerate(objects, 1))
 
     def read_files(self, inputs: Sequence[Input], format: str, encoding: str | None) -> None:
         formats.check(inputs, format, encoding)
-        for given in formats.files(inputs, format, encoding, self._warn):
-            with open_input(given) as (file, name, path), suppress(StoppedError):
-                self._read_file(file, name, path, format, encoding)
+        files = list(formats.files(inputs, format, encoding, self._warn))
+        self._tally = Tally(files, self._options.show)
+        with closing(self._helper):
+            for number, given in enumerate(files):
+                if is_gone(given):  # a host clears out its old sessions at any time
+                    self._warn(f"{given} was removed before it could be read")
+                    continue
+                with open_input(given) as (file, name, path), suppress(StoppedError):
+                    self._tally.begin(number, file)
+                    self._read_file(file, name, path, format, encoding)
+        if self._episodes and self._may_embed_later:
+            self._embed_transcripts()
+
+    @property
+    def _may_embed_later(self) -> bool:
+        """A quota of embedding is counted as events arrive."""
+        return not (self._options.defer_embedding or self._workspace.settings.governor.max_embedded_per_day)
 
     def _read_file(self, file: BinaryIO, name: str, path: str | None, format: str, encoding: str | None) -> None:
         workspace, options = self._workspace, self._options
-        batcher = self._batcher(name, is_log=format == "text")
+        real_path = os.path.realpath(path) if path and is_rereadable(file) else None
+        batcher = self._batcher(name, is_log=format == "text", is_file=bool(real_path))
         source = Source(file, on_pause=batcher.flush, stop=options.stop)
         keep_repeats = options.keep_repeats is not False
-        real_path = os.path.realpath(path) if path and source.rereadable else None
         episode, snapshot = options.defaults.episode, workspace.store.snapshot
         context = Context(workspace.scope, episode, keep_repeats, snapshot, self._warn, real_path)
         records = formats.read(source, name, format, encoding, self._limit, context)
         batcher.run(records, real_path, live=source.live)
+
+    def _embed_transcripts(self) -> None:
+        """Also what an earlier reading of them has left without vectors."""
+        workspace, options = self._workspace, self._options
+        if embedder := choice.embedder(workspace, workspace.store.snapshot()):
+            left = backlog.of_episodes(workspace, embedder, self._episodes, options.show, options.stop or Signal())
+            self.report.unembedded += left - self._unembedded_in_episodes
 
     def _as_record(self, line: int, value: object) -> Record:
         """An object from Python is held to the limits of a line."""
@@ -85,26 +120,38 @@ class Pipeline:
             return Record(line, RefusedError(f"it {error}"))
         return Record(line, value if isinstance(value, dict | Transcribed) else not_an_object(value), len(text))
 
-    def _batcher(self, name: str | None, *, is_log: bool = False) -> Batcher:
+    def _batcher(self, name: str | None, *, is_log: bool = False, is_file: bool = False) -> Batcher:
         """For the next input."""
         keep_repeats = is_log if self._options.keep_repeats is None else self._options.keep_repeats
         if name in self._names or not keep_repeats:  # or else equal lines of different inputs all count
             self._written = Written()
         self._names.add(name)
         progress = Progress(name, Position(keep_repeats, self._written), self._options.streamed, relayed=is_log)
-        return Batcher(self._normaliser, partial(self._store, progress), embeds=not self._options.defer_embedding)
+        embeds = not self._options.defer_embedding
+        is_import = is_file and self._may_embed_later and self._tally.bytes >= _LEAST_IMPORT
+        at_once = AtOnce(events=embeds, transcripts=embeds and not is_import)
+        store = partial(self._store, progress, at_once, is_file=is_file)
+        return Batcher(self._helper, store, self._thinned if is_file else list, at_once)
 
-    def _store(self, progress: Progress, items: list[Item]) -> None:
+    def _thinned(self, records: list[Record]) -> list[Record]:
+        return stored_steps.as_echoes(records, self._workspace.store.snapshot(), self._scope)
+
+    def _store(self, progress: Progress, at_once: AtOnce, items: list[Item], *, is_file: bool) -> None:
         if not items:
             return
-        committed = commit(self._workspace, items, progress, embeds=not self._options.defer_embedding)
+        episodes = {value.event.episode for _, value in items if isinstance(value, Proposal) and value.transcribed}
+        committed = commit(self._workspace, items, progress, embeds=at_once.transcripts if episodes else at_once.events)
         plan = committed.plan
+        if episodes and is_file:
+            self._episodes |= episodes | {event.episode for event in plan.events}
+            self._unembedded_in_episodes += committed.unembedded
         self._written.add(committed.seqs)
         progress.position, progress.after_erased = plan.position, plan.after_erased
         progress.last = last_event(committed.snapshot, plan)
         self._count(committed, is_log=progress.relayed)
         if self._options.on_ack:
             self._options.on_ack(_acks_with_ids(committed))
+        self._tally.add(len(items))
         if plan.events or plan.notes:
             try:
                 compaction.tidy(self._workspace.store, self._workspace.now())

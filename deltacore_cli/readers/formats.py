@@ -3,8 +3,10 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path, PurePath
+from typing import BinaryIO
 
 from deltacore_cli.core.errors import DeltaCoreError, UsageError, quote
 from deltacore_cli.readers import folders, json_reader, limits, lines, names, table_reader
@@ -29,6 +31,7 @@ _BINARY = {"PK\x03\x04": "a zip file or workbook", "PAR1": "Parquet", "BZh": "bz
 _DATA_SUFFIXES = ("json", "jsonl", "ndjson", "csv", "tsv")
 _TEXT_SUFFIXES = ("log", "txt")
 _SAMPLED_RECORDS, _SAMPLED_BYTES = 100, 4 << 20  # of a file in a folder, to see whether it is for us
+_OPENING_BYTES = 1 << 15
 
 
 def _read_text(pieces: Iterable[Piece], limit: int) -> Iterator[Record]:
@@ -150,12 +153,18 @@ def _is_wanted(path: Path, format: str, encoding: str | None) -> bool:
         # Prose may quote an event, so a file by another name has to begin as JSON.
         if _suffix(path.name) not in _DATA_SUFFIXES and not file.peek(2).startswith((b"{", b"[", *lines.COMPRESSIONS)):
             return False
-        records = read(Source(file, lambda: None, None), path.name, format, encoding, _SAMPLED_BYTES)
-        return any(
-            isinstance(value, Transcribed | TooLargeError)
-            or (isinstance(value, dict) and names.of_event_or_note(value))
-            for _, value, _ in islice(records, _SAMPLED_RECORDS)
-        )
+        # A transcript's reader yields nothing before the end of a conversation, so its opening is tried alone first.
+        opening = BytesIO(file.read(_OPENING_BYTES))
+        file.seek(0)
+        return any(_holds_events(sample, path.name, format, encoding) for sample in (opening, file))
+
+
+def _holds_events(file: BinaryIO, name: str, format: str, encoding: str | None) -> bool:
+    records = read(Source(file, lambda: None, None), name, format, encoding, _SAMPLED_BYTES)
+    return any(
+        isinstance(value, Transcribed | TooLargeError) or (isinstance(value, dict) and names.of_event_or_note(value))
+        for _, value, _ in islice(records, _SAMPLED_RECORDS)
+    )
 
 
 def _suffix(name: str) -> str:

@@ -56,6 +56,23 @@ def open_input(given: Input) -> Iterator[tuple[BinaryIO, str, str | None]]:
         yield given, "stdin" if name else "input", "/dev/stdin" if name else None
 
 
+def is_gone(given: Input) -> bool:
+    return isinstance(given, str | os.PathLike) and not Path(given).exists()
+
+
+def is_rereadable(file: BinaryIO) -> bool:
+    """A here-document is a file too, but one without a name, which cannot be read again."""
+    status = _status(file)
+    return status is not None and stat.S_ISREG(status.st_mode) and status.st_nlink > 0
+
+
+def _status(file: BinaryIO) -> os.stat_result | None:
+    try:
+        return os.fstat(file.fileno())
+    except OSError:
+        return None  # it lies in memory
+
+
 class Source(io.RawIOBase):
     """A file or pipe that calls `on_pause` before it would block.
 
@@ -71,13 +88,8 @@ class Source(io.RawIOBase):
         self._drained = 0  # bytes read since the stop
         self._between_lines = self._ended = False
         self.may_idle = False  # set by a reader for which a newline byte always ends a line
-        try:
-            status = os.fstat(file.fileno())
-        except OSError:
-            status = None  # it lies in memory
+        status = _status(file)
         self.live = status is not None and not stat.S_ISREG(status.st_mode)
-        # A here-document is a file too, but one without a name, which cannot be read again.
-        self.rereadable = status is not None and not self.live and status.st_nlink > 0
 
     def readable(self) -> bool:
         return True

@@ -11,6 +11,7 @@ from deltacore_cli.core.workspace import Show, Workspace
 from deltacore_cli.deriving import publishing
 from deltacore_cli.deriving.publishing import Edition
 from deltacore_cli.erasure.finishing import finish_pending
+from deltacore_cli.intake import backlog
 from deltacore_cli.models import choice
 from deltacore_cli.schemas import uses
 from deltacore_cli.sleep import expiry, rebuilding, regression, reporting, schedule, tiers, vectors
@@ -49,7 +50,7 @@ def sleep(workspace: Workspace, phase: str, show: Show, *, if_due: bool, dry_run
         try:
             if report.phases:
                 _Sleep(workspace, report, show).run()
-        except vectors.ErasurePendingError:
+        except backlog.ErasurePendingError:
             reason = "the sleep gave way to an erasure; the next goes on from here"
             return SleepReport(reason=reason, **expired._asdict())
         return report
@@ -112,7 +113,7 @@ class _Sleep:
         embedder = choice.configured_embedder(workspace) if self._rem else choice.embedder(workspace, store.snapshot())
         with self._trying_the_model():
             if embedder:
-                report.embedded = vectors.fill(store, embedder, workspace.pool, self._settings, self._now, self._show)
+                report.embedded = vectors.fill(workspace, embedder, self._now, self._show)
         self._show("Merging files", 0, None)
         compaction.compact(store, self._now)
         with self._trying_the_model():
@@ -148,7 +149,7 @@ class _Sleep:
         tallied = usage.write_tallies(workspace.root, tallies) if retally else snapshot.manifest.tallies
         segments = edition.write_features(workspace)
         with self._store.transaction(self._now) as change:
-            vectors.give_way(self._store)  # what was begun before an erasure is never published after it
+            backlog.give_way(self._store)  # what was begun before an erasure is never published after it
             slept = replace(slept, number=slept.number + 1, rolled_back=report.rolled_back)
             change.swap(segments)
             change.set(knowledge=knowledge, tallies=tallied, slept=slept)

@@ -8,56 +8,26 @@ from msgspec.structs import replace
 
 from deltacore_cli.core.cluster.pool import Pool
 from deltacore_cli.core.settings import Settings
-from deltacore_cli.core.workspace import Show
-from deltacore_cli.intake import gists
+from deltacore_cli.core.workspace import Show, Workspace
+from deltacore_cli.intake import backlog, gists
 from deltacore_cli.models import templates
 from deltacore_cli.models.embedder import Embedder
-from deltacore_cli.models.reuse import Embedded, embed
-from deltacore_cli.trust import outliers
-from store_format import arrays, details
+from deltacore_cli.models.reuse import embed
+from store_format import arrays
 from store_format.arrays import Array
 from store_format.events import Event
-from store_format.journal import Note
-from store_format.segment import Segment, write_vectors
 from store_format.store import Store
 from store_format.vectors import Vectors
 
-_COMMIT = 4096  # events
 _MOST_SAMPLED = 128  # of a segment; a mean needs no more
 _SAME = 0.99  # the cosine of two vectors of one text
 
 
-class ErasurePendingError(Exception):
-    """An erasure is waiting for the maintenance lock."""
-
-
-def give_way(store: Store) -> None:
-    if store.snapshot().manifest.pending:
-        raise ErasurePendingError
-
-
-def fill(store: Store, embedder: Embedder, pool: Pool, settings: Settings, now: int, show: Show) -> int:
+def fill(workspace: Workspace, embedder: Embedder, now: int, show: Show) -> int:
     """Give every event a vector of this model, make it the store's model, and return how many that took."""
-    snapshot, model = store.snapshot(), embedder.model
-    total, done = sum(ref.rows - ref.embedded(model) for ref in snapshot.manifest.segments), 0
-
-    def told(share: float) -> None:
-        show("Embedding", done + round(share * len(missing)), total)
-        give_way(store)
-
-    for number in range(len(snapshot.segments)):
-        while len(missing := _missing(segment := store.snapshot().segments[number], model)[:_COMMIT]):
-            parts: list[Vectors] = list(filter(None, [segment.vectors(model, verify=True)]))
-            events = list(segment.events(missing.tolist()))
-            texts = gists.texts(events, settings.embedding)
-            new = Embedded(events, texts, embedder, store.snapshot(), pool, told).of(events)
-            told(1)
-            vectors = Vectors.combine([*parts, new.take(np.arange(len(missing)), missing)])
-            _commit(store, segment, model, vectors, now, {"events": len(missing)})
-            _flag_outliers(store, store.snapshot().offsets[number], missing, vectors, model, now)
-            done += len(missing)
-    _adopt(store, model, now)
-    return done
+    embedded = backlog.of_store(workspace, embedder, now, show)
+    _adopt(workspace.store, embedder.model, now)
+    return embedded
 
 
 def mend(
@@ -76,31 +46,10 @@ def mend(
         worst = max(worst, drift)
         if drift > settings.sleep.max_vector_drift:
             texts = gists.texts(list(segment.scan()), settings.embedding)
-            vectors = embed(texts, embedder, pool, lambda _: give_way(store))
-            _commit(store, segment, embedder.model, vectors, now, {"drifted_events": segment.ref.rows})
+            vectors = embed(texts, embedder, pool, lambda _: backlog.give_way(store))
+            backlog.commit(store, segment, embedder.model, vectors, now, {"drifted_events": segment.ref.rows})
             mended += 1
     return round(worst, 4), mended
-
-
-def _flag_outliers(store: Store, offset: int, missing: Array, vectors: Vectors, model: str, now: int) -> None:
-    """The gateway's one check that needs vectors, for events that came without."""
-    snapshot, rows = store.snapshot(), missing + offset
-    if snapshot.manifest.model != model:
-        return
-    new = vectors.take(missing, np.arange(len(rows)))
-    flagged = rows[outliers.among(snapshot, int(rows[0]), outliers.owners_of(snapshot, rows), new)]
-    if len(flagged):
-        with store.transaction(now) as change:
-            detail = details.Outliers(seqs=snapshot.columns.seq[flagged].tolist()).encode()
-            change.add_notes([Note(kind="outliers", at=now, project="", detail=detail)])
-            change.commit("flag", {"outliers": len(flagged)})
-
-
-def _missing(segment: Segment, model: str) -> Array:
-    lacking = np.ones(segment.ref.rows, bool)
-    if stored := segment.vectors(model):
-        lacking[stored.rows] = False
-    return np.flatnonzero(lacking)
 
 
 def _drift(events: list[Event], stored: Array, embedder: Embedder, pool: Pool) -> float:
@@ -116,15 +65,6 @@ def _drift(events: list[Event], stored: Array, embedder: Embedder, pool: Pool) -
 def _first_chunks(vectors: Vectors) -> Array:
     first: Array = vectors.floats()[arrays.run_starts(vectors.rows)]
     return first
-
-
-def _commit(store: Store, segment: Segment, model: str, vectors: Vectors, now: int, counts: dict[str, int]) -> None:
-    others = (side for side in segment.ref.vectors if side.model != model)
-    ref = replace(segment.ref, vectors=(*others, write_vectors(store.root, segment.ref.tier, model, vectors)))
-    with store.transaction(now) as change:
-        change.swap({segment.ref: ref})
-        change.set(model=change.manifest.model or model)
-        change.commit("embed", counts)
 
 
 def _adopt(store: Store, model: str, now: int) -> None:

@@ -1,8 +1,10 @@
 """`setup`: changes to a host's settings are planned in memory, and then shown or applied."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,6 +17,8 @@ from deltacore_cli.core.results import Result
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.workspace import Show
 from deltacore_cli.engine import DeltaCore
+from deltacore_cli.intake.report import Ack, IngestReport
+from deltacore_cli.readers.source import check_readable
 from deltacore_cli.serving.hosts import catalogue
 from deltacore_cli.serving.hosts.documents import SettingsError
 from deltacore_cli.serving.hosts.entries import SERVER, Entries, overlapping
@@ -48,6 +52,7 @@ def setup(
     user: str | None = None,
     now: Time | None = None,
     dry_run: bool = False,
+    defer_embedding: bool = False,
     on_progress: Show | None = None,
 ) -> SetupReport:
     """Give a coding agent a memory: a store, hooks, the MCP server, and its past transcripts.
@@ -81,9 +86,9 @@ def setup(
     memory = whole.scoped(project=scope.given_project, agent=scope.agent, user=scope.user)
     if not entries.host.transcripts_have_ids:
         transcripts = [path for path in transcripts if not _has_session(memory, path)]
-    imported = _import(memory, entries.host.name, transcripts, warnings, on_progress or (lambda *_: None))
+    imported = _import(memory, entries.host.name, transcripts, warnings, on_progress, defer=defer_embedding)
     next_step = entries.host.last_step if plan.changes else None
-    return replace(plan, events_imported=imported, warnings=warnings, next_step=next_step)
+    return replace(plan, events_imported=imported.accepted, warnings=warnings, next_step=next_step)
 
 
 def remove(host: str, *, dry_run: bool = False) -> SetupReport:
@@ -157,18 +162,25 @@ def _has_session(memory: DeltaCore, transcript: Path) -> bool:
     return bool(memory.query(episode=session, k=1).results)
 
 
-def _import(memory: DeltaCore, source: str, transcripts: Sequence[Path], warnings: list[str], show: Show) -> int:
-    """A file that cannot be read costs no other. Vectors are left to the sleep that the first session starts."""
-    imported = 0
-    for done, path in enumerate(transcripts):
-        show("Importing transcripts", done, len(transcripts))
+def _import(
+    memory: DeltaCore, source: str, transcripts: Sequence[Path], warnings: list[str], show: Show | None, *, defer: bool
+) -> IngestReport:
+    """A file that cannot be read costs no other."""
+    readable = []
+    for path in transcripts:
         try:
-            report = memory.ingest_files(path, source=source, defer_embedding=True)
+            check_readable(path)
+            readable.append(path)
         except DeltaCoreError as error:
             warnings.append(f"{path} was not imported: {error}")
-            continue
-        imported += report.accepted
-        if report.refusals:
-            first = report.refusals[0]
-            warnings.append(f"{path}: {len(report.refusals)} left out, the first on line {first.line}: {first.error}")
-    return imported
+    refused, first = Counter[str | None](), dict[str | None, Ack]()
+
+    def on_ack(acks: list[Ack]) -> None:
+        for ack in filter(attrgetter("error"), acks):
+            refused[ack.input] += 1
+            first.setdefault(ack.input, ack)
+
+    report = memory.ingest_files(*readable, source=source, defer_embedding=defer, on_ack=on_ack, on_progress=show)
+    for name, ack in first.items():
+        warnings.append(f"{name}: {refused[name]} left out, the first on line {ack.line}: {ack.error}")
+    return report
