@@ -34,8 +34,8 @@ _DOUBTFUL = {
     ),
 }
 # Abbreviations with one common meaning. CST, IST and BST each have several.
-_OFFSETS = dict(Z=0, UT=0, UTC=0, GMT=0, EST=-5, EDT=-4, CDT=-5, MST=-7, MDT=-6, PST=-8, PDT=-7)  # noqa: C408
-_OFFSETS |= dict(CET=1, CEST=2, EET=2, EEST=3, JST=9, KST=9, AEST=10, AEDT=11)  # noqa: C408
+ZONE_OFFSETS = dict(Z=0, UT=0, UTC=0, GMT=0, EST=-5, EDT=-4, CDT=-5, MST=-7, MDT=-6, PST=-8, PDT=-7)  # noqa: C408
+ZONE_OFFSETS |= dict(CET=1, CEST=2, EET=2, EEST=3, JST=9, KST=9, AEST=10, AEDT=11)  # noqa: C408
 
 
 def to_datetime(time: int) -> datetime:
@@ -198,4 +198,4 @@ def _spelled(text: str, date_order: str) -> datetime:
 def _named_zone(name: str | None, offset: int | None) -> tzinfo | None:
     if offset is not None:
         return timezone(timedelta(seconds=offset))
-    return None if name is None else timezone(timedelta(hours=_OFFSETS[name]))
+    return None if name is None else timezone(timedelta(hours=ZONE_OFFSETS[name]))

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from deltacore_cli.intake.normalise import Normaliser, Proposal
 from deltacore_cli.readers.records import Echo, Record, RefusedError
+from store_format.events import Event
 from store_format.hashing import key
 from store_format.journal import Note
 
@@ -42,6 +43,11 @@ class Batch(Struct):
         except RefusedError as refusal:
             return type(refusal)(str(refusal))  # without its traceback, which holds the record
         # An event that only its file tells from its like is known by its place there.
+        if isinstance(value, Proposal) and value.uninferred and value.uninferred.origin_key:
+            value = value._replace(uninferred=self._placed(value.uninferred, place))
         if isinstance(value, Proposal) and value.event.origin_key:
-            return value._replace(event=value.event._replace(place_key=key(f"place {self.origin} {place}")))
+            value = value._replace(event=self._placed(value.event, place))
         return value
+
+    def _placed(self, event: Event, place: int) -> Event:
+        return event._replace(place_key=key(f"place {self.origin} {place}"))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from deltacore_cli.intake.batch import Batch, Item
 from deltacore_cli.intake.helper import Helper
 from deltacore_cli.intake.normalise import Normaliser
-from deltacore_cli.readers.records import Record, RefusedError, Transcribed
+from deltacore_cli.readers.records import Inferred, Record, RefusedError, Transcribed
 from store_format.hashing import key
 
 # A batch is cut by size and never by the clock: vectors depend a little on their batch, and the same file
@@ -81,4 +81,6 @@ def _origin(path: str, record: Record) -> int | None:
         return None
     if isinstance(value, Transcribed) and value.as_read:
         value = value.as_read
+    elif isinstance(value, Inferred):
+        value = {"raw_text": value.event["raw_text"].partition("\n")[0]}  # a trace may yet grow
     return key(f"{path}\0{value!r}")

@@ -31,7 +31,10 @@ class Duplicates:
     def twin(self, number: int) -> Twin | None:
         """What a proposal repeats, if anything. Raises RefusedError if its id belongs to other content."""
         proposal = self._proposals[number]
-        twin = self._twin_by_id(proposal) if proposal.event.id else self._replays.twin(number, timed=proposal.timed)
+        if proposal.event.id:
+            twin = self._twin_by_id(proposal)
+        else:
+            twin = self._replays.twin(number, timed=proposal.timed) or self._undated_twin(proposal)
         self._replays.met(proposal.event, is_new=twin is None)
         return twin
 
@@ -42,6 +45,11 @@ class Duplicates:
     def admit(self, event: Event) -> None:
         self._by_id[event.project, event.user, event.id] = event
         self._replays.admit(event)
+
+    def _undated_twin(self, proposal: Proposal) -> Twin | None:
+        """The same line of the same file, which format 1 dated by its arrival."""
+        rows = self._stored.get(_undated_key(proposal) or 0)
+        return None if rows is None else Twin(row=int(rows[0]))
 
     def _twin_by_id(self, proposal: Proposal) -> Twin | None:
         event = proposal.event
@@ -61,7 +69,7 @@ class Duplicates:
         # A time or episode that is left out now agrees with whichever the event was given then.
         if event.digest != digest:
             differs = "other content"
-        elif proposal.timed and event.ts != ts:
+        elif proposal.timed and event.ts != ts and not proposal.uninferred:
             differs = "another ts"
         elif event.episode and key(event.episode) != episode:
             differs = "another episode"
@@ -82,7 +90,11 @@ def _keys(proposal: Proposal) -> Sequence[int | None]:
     event = proposal.event
     if event.id:
         return [id_key(event.project, event.id), *_other_keys(proposal)]
-    return event.content_key, event.origin_key, event.place_key
+    return event.content_key, event.origin_key, event.place_key, _undated_key(proposal)
+
+
+def _undated_key(proposal: Proposal) -> int | None:
+    return proposal.uninferred.origin_key if proposal.timed and proposal.uninferred else None
 
 
 def _other_keys(proposal: Proposal) -> list[int]:

@@ -48,6 +48,8 @@ def _form(proposal: Proposal) -> str:
 
 def _identities(proposal: Proposal) -> Iterator[str]:
     event = proposal.event
+    if proposal.uninferred:
+        yield from _identities(proposal._replace(event=proposal.uninferred, timed=False, uninferred=None))
     yield identities.format_1_event(event)
     if event.id:
         yield identities.with_id(event, proposal.defaulted)

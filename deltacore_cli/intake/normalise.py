@@ -15,9 +15,10 @@ from deltacore_cli.core.documents import EVENT_FIELDS
 from deltacore_cli.core.errors import quote
 from deltacore_cli.core.scope import Scope, is_name
 from deltacore_cli.core.settings import Settings
-from deltacore_cli.intake import notes, outcomes, restoring
+from deltacore_cli.intake import dating, notes, outcomes, restoring
 from deltacore_cli.readers import names, values
-from deltacore_cli.readers.records import Echo, RefusedError, ScopeError, Transcribed, not_an_object
+from deltacore_cli.readers.logs import levels, structured
+from deltacore_cli.readers.records import Echo, Inferred, RefusedError, ScopeError, Transcribed, not_an_object
 from deltacore_cli.trust import passages, private, screening
 from deltacore_cli.trust.passages import Passage
 from deltacore_cli.trust.screening import Screening
@@ -30,6 +31,7 @@ _CLOCK_TIME = re.compile(r"\d\d?:\d\d[\d:.,]*(?: ?[AaPp][Mm])?")
 _CONTENT = tuple(
     name for name in EVENT_FIELDS if name not in ("id", "ts", "recorded_at", "episode", "user", *REPO_FIELDS)
 )
+_LEVEL_AS_META = {level: values.encode({"line_level": level}) for level in levels.NAMES}
 _FOLDERS_KEPT = 1024
 _DERIVED_BY_SHOW = ("delta", "trust")
 _ENVELOPE = ("project", "agent", "user", "ts")  # what a note has in common with an event
@@ -49,6 +51,9 @@ class Proposal(NamedTuple):
     defaulted: frozenset[str] = frozenset()  # the fields that came from the call's defaults
     trust_ceiling: float | None = None
     held: bool = False  # in the store that it was exported from
+    is_log: bool = False
+    uninferred: Event | None = None  # without the time and level that were made out, as format 1 stored such a record
+    warning: str | None = None
 
 
 class Defaults(Struct, frozen=True):
@@ -96,6 +101,8 @@ class Normaliser:
         """Raises RefusedError. `origin` is the key of the file that the record was read from."""
         if isinstance(record, Transcribed):
             return self._transcribed(record, origin)
+        if isinstance(record, Inferred):
+            return self._inferred(record, origin)
         if isinstance(record, Echo):
             return record
         if not isinstance(record, Mapping):
@@ -110,12 +117,43 @@ class Normaliser:
             return Echo(None)
         if restored := restoring.note_of(record, self._scope, self._time):
             return restored
+        if line_of_log := structured.read(record):
+            return self._inferred(line_of_log, origin)
         given, unknown = self._sort(record)
         if unknown and (kind := notes.kind_of(given, unknown)):
             return self._note(kind, given, unknown, origin and key(f"{origin} {line}"))
         if isinstance(delta := unknown.get("delta"), dict) and "ancestors" in delta:
             unknown = {name: value for name, value in unknown.items() if name not in _DERIVED_BY_SHOW}
-        return self._event(given, unknown, origin)
+        if unknown and not given.keys() & {"raw_text", "action"} and (name := structured.plain_message(unknown)):
+            given["raw_text"] = unknown.pop(name)
+        proposal = self._event(given, unknown, origin)
+        if unknown and isinstance(proposal, Proposal) and not proposal.timed:
+            return self._completed(proposal, dating.of_fields(unknown, self._time))
+        return proposal
+
+    def _inferred(self, record: Inferred, origin: int | None) -> Proposal | Echo:
+        if values.depth_exceeds(record.event, self._limits.max_depth):
+            raise RefusedError(f"it is nested over {self._limits.max_depth} levels deep; see ingest.max_depth")
+        if not isinstance(proposal := self._event(*self._sort(record.event), origin), Proposal):
+            return proposal
+        proposal = self._completed(proposal, dating.of_value(record.time, self._time), record.level)
+        screened = proposal.screened._replace(relayed=proposal.screened.relayed or record.is_log)
+        uninferred = proposal.uninferred if record.is_time_own or not proposal.timed else None
+        return proposal._replace(is_log=record.is_log, screened=screened, uninferred=uninferred)
+
+    def _completed(self, proposal: Proposal, found: dating.Found, level: str | None = None) -> Proposal:
+        event = proposal.event
+        if level:
+            event = event._replace(meta=_LEVEL_AS_META[level])
+        if level in levels.FAILURES:
+            event = event._replace(outcome=level, sign=-1)
+        if found.time is not None:
+            content_key = _content_key(event.digest, {"ts": found.time, "episode": event.episode})
+            event = event._replace(ts=found.time, content_key=content_key, origin_key=None)
+        uninferred = None if event is proposal.event else proposal.event
+        return proposal._replace(
+            event=event, timed=found.time is not None, uninferred=uninferred, warning=found.warning
+        )
 
     def _transcribed(self, record: Transcribed, origin: int | None) -> Proposal | Note | Echo:
         if not isinstance(proposal := self(record.event), Proposal):
@@ -181,7 +219,9 @@ class Normaliser:
             fields["raw_text"] = fence.strip(fields["raw_text"]) or None
             if not fields["raw_text"] and "action" not in fields:
                 return Echo(fields.get("id"))
+        is_logged_failure = False
         if unknown or "meta" in fields:
+            is_logged_failure = structured.level_in(fields.get("meta", {}) | unknown) in levels.FAILURES
             fields["meta"] = self._meta(fields.get("meta", {}), unknown)
         if not self._verbatim and private.remove(fields):
             fields = {name: value for name, value in fields.items() if value is not None}
@@ -195,7 +235,7 @@ class Normaliser:
         _check_characters(fields)
         redacted = screening.redact(fields) if self._redacting else 0
         sign = outcomes.sign(fields.get("outcome"), fields.get("exit_code"))
-        if not sign and outcomes.reports_error(fields.get("result")):
+        if not sign and (outcomes.reports_error(fields.get("result")) or is_logged_failure):
             sign = -1
         event = self._keyed(fields, sign, origin)
         withheld: tuple[Passage, ...] = ()
@@ -270,6 +310,8 @@ def with_user(proposal: Proposal, user: str) -> Proposal:
 
 def _digest(fields: dict[str, Any]) -> int:
     """The user and the repository count as parts of `meta`, where format 1 had them, so its records are known."""
+    if fields.get("meta") in _LEVEL_AS_META.values():  # which was read from the rest
+        fields = fields | {"meta": None, "outcome": None}
     given = {"repo": fields.get("repo_path") or fields.get("repo"), "branch": fields.get("branch")}
     moved = {name: value for name, value in given.items() if value}
     if moved or fields.get("user"):

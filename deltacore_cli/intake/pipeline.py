@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from threading import Event as Signal
 from typing import BinaryIO
 
@@ -11,16 +12,17 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from deltacore_cli.core.times import DAY
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.intake.admission import Progress, last_event
 from deltacore_cli.intake.batch import Item
 from deltacore_cli.intake.batching import Batcher
 from deltacore_cli.intake.committing import Committed, commit
-from deltacore_cli.intake.normalise import Defaults, Normaliser
+from deltacore_cli.intake.normalise import Defaults, Normaliser, Proposal
 from deltacore_cli.intake.replays import Position, Written
 from deltacore_cli.intake.report import Ack, IngestReport
 from deltacore_cli.readers import formats, limits, values
-from deltacore_cli.readers.records import Record, RefusedError, Transcribed, check_text, not_an_object
+from deltacore_cli.readers.records import Dating, Record, RefusedError, Transcribed, check_text, not_an_object
 from deltacore_cli.readers.source import Input, Source, StoppedError, open_input
 from deltacore_cli.readers.transcripts.context import Context
 from deltacore_cli.trust import private
@@ -28,6 +30,8 @@ from store_format import compaction
 from store_format.errors import StoreError
 
 __all__ = ["Defaults", "Options", "Pipeline"]
+
+_MOST_WARNINGS = 10
 
 
 class Options(Struct, frozen=True):
@@ -68,9 +72,17 @@ class Pipeline:
         keep_repeats = options.keep_repeats is not False
         real_path = os.path.realpath(path) if path and source.rereadable else None
         episode, snapshot = options.defaults.episode, workspace.store.snapshot
-        context = Context(workspace.scope, episode, keep_repeats, snapshot, self._warn, real_path)
+        dating = self._dating(real_path)
+        context = Context(workspace.scope, episode, keep_repeats, snapshot, self._warn, real_path, dating)
         records = formats.read(source, name, format, encoding, self._limit, context)
         batcher.run(records, real_path, live=source.live)
+
+    def _dating(self, path: str | None) -> Dating:
+        """No line is later than its file's last change. A day is added, as its zone may be ahead of the store's."""
+        calendar, latest = self._workspace.settings.calendar, self._workspace.now()
+        if path:
+            latest = min(latest, Path(path).stat().st_mtime_ns // 1000)
+        return Dating(calendar.local(latest + DAY).date(), calendar.date_order, self._warn_once)
 
     def _as_record(self, line: int, value: object) -> Record:
         """An object from Python is held to the limits of a line."""
@@ -97,6 +109,11 @@ class Pipeline:
     def _store(self, progress: Progress, items: list[Item]) -> None:
         if not items:
             return
+        for _, value in items:
+            if isinstance(value, Proposal) and value.warning:
+                self._warn_once(value.warning)
+        if self._options.keep_repeats is None and isinstance(first := items[0].value, Proposal):
+            progress.position.keep_repeats |= first.is_log
         committed = commit(self._workspace, items, progress, embeds=not self._options.defer_embedding)
         plan = committed.plan
         self._written.add(committed.seqs)
@@ -118,6 +135,11 @@ class Pipeline:
             self.report.count(ack)
             if is_log and ack.status == "private" and self.report.private == 1:
                 self._warn(private.warning(ack.input, ack.line))
+
+    def _warn_once(self, message: str) -> None:
+        """Of what may be wrong with every line, in other words each time."""
+        if message not in self.report.warnings and len(self.report.warnings) < _MOST_WARNINGS:
+            self._warn(message)
 
     def _warn(self, message: str) -> None:
         """The workspace says a thing only once, and each call's report must explain itself."""

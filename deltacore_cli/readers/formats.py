@@ -1,14 +1,17 @@
 """Choosing the reader for an input."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path, PurePath
 
 from deltacore_cli.core.errors import DeltaCoreError, UsageError, quote
-from deltacore_cli.readers import folders, json_reader, limits, lines, names, table_reader
+from deltacore_cli.readers import folders, json_reader, limits, lines, markdown, names, table_reader
+from deltacore_cli.readers.logs import entries, structured
 from deltacore_cli.readers.records import (
+    Inferred,
     Mark,
     Part,
     Piece,
@@ -16,31 +19,19 @@ from deltacore_cli.readers.records import (
     RefusedError,
     TooLargeError,
     Transcribed,
-    check_text,
 )
 from deltacore_cli.readers.source import CutShortError, Input, Source, check_readable
 from deltacore_cli.readers.transcripts import context as transcripts
 from deltacore_cli.readers.transcripts.context import Context
-from deltacore_cli.trust import private
 
 Reader = Callable[[Iterable[Piece], int], Iterator[Record]]
 
 _BINARY = {"PK\x03\x04": "a zip file or workbook", "PAR1": "Parquet", "BZh": "bzip2", "\udcff7zXZ": "xz"}
 _DATA_SUFFIXES = ("json", "jsonl", "ndjson", "csv", "tsv")
-_TEXT_SUFFIXES = ("log", "txt")
+_PROSE_SUFFIXES = {"text": ("log", "txt"), "markdown": ("md", "markdown")}
+_ROTATED = re.compile(r"(?:[-.]\d++)?(?:\.gz|\.zst)?$")
+_JSON_OPENING = re.compile(r'\s*+(?:\{|\[\s*+(?:[\[{\]"#/]|$)|```json)')
 _SAMPLED_RECORDS, _SAMPLED_BYTES = 100, 4 << 20  # of a file in a folder, to see whether it is for us
-
-
-def _read_text(pieces: Iterable[Piece], limit: int) -> Iterator[Record]:
-    visible = private.Lines()
-    for piece in pieces:
-        text = visible.public(piece.text).strip()
-        if piece.starts and text:
-            try:
-                check_text(piece.text, limit)
-                yield Record(piece.line, {"raw_text": text}, len(text))
-            except RefusedError as refusal:
-                yield Record(piece.line, refusal)
 
 
 READERS: dict[str, Reader] = {
@@ -48,13 +39,12 @@ READERS: dict[str, Reader] = {
     "json": json_reader.read,
     "csv": table_reader.read,
     "tsv": partial(table_reader.read, tabs=True),
-    "text": _read_text,
 }
 
 
 def check(inputs: Sequence[Input], format: str, encoding: str | None) -> None:
     """Refuse a call as a whole, so that one mistyped name stores nothing."""
-    if format not in (known := ("auto", *READERS, *transcripts.FORMATS)):
+    if format not in (known := ("auto", *READERS, "text", "markdown", *transcripts.FORMATS)):
         raise UsageError(f"unknown format {quote(format)}; choose {', '.join(known)}")
     try:
         "a".encode(encoding or "utf-8")
@@ -63,15 +53,17 @@ def check(inputs: Sequence[Input], format: str, encoding: str | None) -> None:
     for given in inputs:
         if not (folder := _folder(given)):
             check_readable(given)
-        elif not any(_is_wanted(path, format, encoding) for path in folders.walk(folder)):
-            raise DeltaCoreError(f"{given} is a folder with no events or known transcripts; name a file to see why")
+        elif not any(map(_wanted_in(folder, format, encoding), folders.walk(folder))):
+            raise DeltaCoreError(
+                f"{given} is a folder with no events, logs or notes; name a file to see why"
+            )
 
 
 def files(inputs: Sequence[Input], format: str, encoding: str | None, warn: Callable[[str], None]) -> Iterator[Input]:
     """The inputs, with the files of each folder in its place."""
     for given in inputs:
         if folder := _folder(given):
-            yield from folders.chosen(folder, lambda path: _is_wanted(path, format, encoding), warn)
+            yield from folders.chosen(folder, _wanted_in(folder, format, encoding), warn)
         else:
             yield given
 
@@ -98,10 +90,16 @@ def read(
             return
         if context and format != "text":
             limit = limits.for_file(first.text, limit, context.scope)
-        if reader := READERS.get(_detect(name, first.text) if format == "auto" else format):
-            yield from reader(chain([first], pieces), limit)
+        context, whole = context or Context(), chain([first], pieces)
+        detected = _detect(name, first.text) if format == "auto" else format
+        if detected == "text":
+            yield from entries.read(whole, limit, context.dating, with_events=format == "auto")
+        elif detected == "markdown":
+            yield from markdown.read(whole, limit, context.path)
+        elif reader := READERS.get(detected):
+            yield from reader(whole, limit)
         else:
-            yield from _read_any_json(chain([first], pieces), limit, name, format, context or Context())
+            yield from _read_any_json(whole, limit, name, format, context)
     yield from lost
 
 
@@ -126,8 +124,10 @@ def _read_any_json(pieces: Iterable[Piece], limit: int, name: str, format: str, 
 
 def _is_plain(record: Record, *, after_events: bool) -> bool:
     if not isinstance(record.value, dict):
-        return after_events  # a refusal
-    return names.of_plain_event(record.value) or (after_events and names.of_note(record.value))
+        return after_events or isinstance(record.value, Inferred)  # the former is a refusal
+    if names.of_plain_event(record.value) or structured.read(record.value):
+        return True
+    return after_events and names.of_note(record.value)
 
 
 def _is_transcript(value: object) -> bool:
@@ -140,12 +140,24 @@ def _folder(given: Input) -> Path | None:
     return Path(given) if isinstance(given, str | os.PathLike) and given != "" and Path(given).is_dir() else None
 
 
+def _wanted_in(folder: Path, format: str, encoding: str | None) -> Callable[[Path], bool]:
+    """Beside events or transcripts, a log or a note is likely to be about them, and is not read unless asked for."""
+    has_events = partial(_is_wanted, format=format, encoding=encoding)
+    if format != "auto" or any(map(has_events, folders.walk(folder))):
+        return has_events
+    return lambda path: _is_wanted(path, "markdown", encoding) or (_suffix(path.name) == "log" and _is_readable(path))
+
+
+def _is_readable(path: Path) -> bool:
+    return path.is_file() and os.access(path, os.R_OK)
+
+
 def _is_wanted(path: Path, format: str, encoding: str | None) -> bool:
     """Whether a file that was found in a folder, and not named, holds events or a transcript."""
-    if not (path.is_file() and os.access(path, os.R_OK)):
+    if not _is_readable(path):
         return False
-    if format == "text":
-        return _suffix(path.name) in _TEXT_SUFFIXES
+    if format in _PROSE_SUFFIXES:
+        return _suffix(path.name) in _PROSE_SUFFIXES[format]
     with path.open("rb") as file:
         # Prose may quote an event, so a file by another name has to begin as JSON.
         if _suffix(path.name) not in _DATA_SUFFIXES and not file.peek(2).startswith((b"{", b"[", *lines.COMPRESSIONS)):
@@ -153,21 +165,25 @@ def _is_wanted(path: Path, format: str, encoding: str | None) -> bool:
         records = read(Source(file, lambda: None, None), path.name, format, encoding, _SAMPLED_BYTES)
         return any(
             isinstance(value, Transcribed | TooLargeError)
-            or (isinstance(value, dict) and names.of_event_or_note(value))
+            or (isinstance(value, Inferred) and "context" in value.event)  # of a structured log
+            or (isinstance(value, dict) and (names.of_event_or_note(value) or structured.read(value)))
             for _, value, _ in islice(records, _SAMPLED_RECORDS)
         )
 
 
 def _suffix(name: str) -> str:
-    return PurePath(name.lower().removesuffix(".gz").removesuffix(".zst")).suffix[1:]
+    return PurePath(_ROTATED.sub("", name.lower(), count=1)).suffix[1:]
 
 
 def _detect(name: str, first_line: str) -> str:
-    """A table's format, or `auto` still for JSON, whose records each show their own."""
-    if first_line.lstrip().startswith(("{", "[")):
-        return "auto"
-    if (suffix := _suffix(name)) in ("csv", "tsv"):
+    """It is `auto` still for JSON, whose records each show their own format."""
+    suffix, is_json = _suffix(name), _JSON_OPENING.match(first_line)
+    if not is_json and suffix in ("csv", "tsv"):
         return suffix
-    if first_line.lstrip().startswith(("//", "# ", "```")):
+    if not is_json and suffix in _PROSE_SUFFIXES["markdown"]:
+        return "markdown"
+    if entries.is_log(first_line) or (suffix == "log" and not is_json):
+        return "text"
+    if first_line.lstrip().startswith(("{", "[", "//", "# ", "```")):
         return "auto"
     return "csv" if table_reader.header(first_line) or first_line.startswith("sep=") else "auto"

@@ -9,8 +9,10 @@ from typing import Any
 
 from deltacore_cli.readers import json_parts, strict_json
 from deltacore_cli.readers.json_cursor import Cursor, Parsed
+from deltacore_cli.readers.logs import structured
 from deltacore_cli.readers.names import canonical
 from deltacore_cli.readers.records import (
+    Inferred,
     Mark,
     Part,
     Piece,
@@ -154,7 +156,7 @@ def _wrapped_items(outer: dict[str, Any]) -> list[object] | None:
     lists = [value for name, value in outer.items() if isinstance(value, list) and name.lower() in _WRAPPERS]
     if len(lists) != 1 or any(canonical(name) in ("raw_text", "action", "reward") for name in outer):
         return None
-    return lists[0]
+    return None if structured.read(outer) else lists[0]
 
 
 def _shared_fields(wrapper: dict[str, Any]) -> dict[str, Any]:
@@ -164,10 +166,12 @@ def _shared_fields(wrapper: dict[str, Any]) -> dict[str, Any]:
     return shared
 
 
-def _inherit(item: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:
+def _inherit(item: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any] | Inferred:
     """A wrapper's project must not be dropped, or its events would land in another."""
     if not shared:
         return item
+    if line := structured.read(item):
+        return line._replace(event=line.event | shared)
     stated = {canonical(name) for name, value in item.items() if value not in (None, "")}
     if users.by_id(item) or (isinstance(meta := item.get("meta"), dict) and users.by_id(meta)):
         stated.add("user")

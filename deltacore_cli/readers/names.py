@@ -16,25 +16,30 @@ _ALIASES = {
     "role": "actor",
     "speaker": "actor",
 }
+# Other names of an event's time, squeezed; the best first. It stays in `meta` too.
+TIMES = (
+    *("ts", "timestamp", "time", "@timestamp", "@t", "realtimetimestamp", "asctime", "timemillis", "datetime"),
+    *("eventtime", "occurredat", "loggedat", "sentat", "createdat", "created", "createtime", "date", "t"),
+)
 
 
-def _squeezed(name: str) -> str:
+def squeezed(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name.lower())
 
 
-_FIELDS = {_squeezed(name): name for name in EVENT_FIELDS} | _ALIASES
+_FIELDS = {squeezed(name): name for name in EVENT_FIELDS} | _ALIASES
 _PRECEDENCE = {name: rank for rank, name in enumerate(_FIELDS)}
 
 
 def canonical(name: str) -> str | None:
     """The field that a key names: `Raw Text`, `rawText` and `TEXT` are all `raw_text`."""
-    return _FIELDS.get(_squeezed(name))
+    return _FIELDS.get(squeezed(name))
 
 
 @lru_cache(maxsize=256)
 def layout(keys: tuple[str, ...]) -> tuple[tuple[str, str | None], ...]:
     """Each key of a record with its field, best claim first. Records of one input mostly share their keys."""
-    ranked = sorted(keys, key=lambda key: (_PRECEDENCE.get(_squeezed(key), len(_FIELDS)), key not in EVENT_FIELDS))
+    ranked = sorted(keys, key=lambda key: (_PRECEDENCE.get(squeezed(key), len(_FIELDS)), key not in EVENT_FIELDS))
     return tuple((key, canonical(key)) for key in ranked)
 
 

@@ -1,5 +1,7 @@
 """What every format's reader takes, and what it yields."""
 
+from collections.abc import Callable
+from datetime import date
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -30,6 +32,16 @@ class Transcribed(NamedTuple):
     alias: str = ""  # another id, under which the same step may be stored
 
 
+class Inferred(NamedTuple):
+    """An event whose time and level its reader has made out: an entry of a log, or a section of a note."""
+
+    event: dict[str, Any]
+    time: object = None
+    level: str | None = None
+    is_log: bool = False  # and so tells of what others sent
+    is_time_own: bool = True  # and not that of the line before
+
+
 class Echo(NamedTuple):
     """DeltaCore's own output, sent back in. It is no new evidence."""
 
@@ -39,8 +51,16 @@ class Echo(NamedTuple):
 
 class Record(NamedTuple):
     line: int
-    value: dict[str, Any] | Transcribed | Echo | RefusedError
+    value: dict[str, Any] | Transcribed | Inferred | Echo | RefusedError
     size: int = 0
+
+
+class Dating(NamedTuple):
+    """What it takes to date a line of a log that leaves something open."""
+
+    latest: date = date.max
+    date_order: str = "unknown"
+    warn: Callable[[str], None] = lambda _: None
 
 
 class Part(NamedTuple):

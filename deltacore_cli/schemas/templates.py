@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
+from deltacore_cli.readers.logs import gist
 from deltacore_cli.schemas.opposites import is_polar
 from store_format.events import Event, plain, words
 from store_format.hashing import key
@@ -44,8 +45,13 @@ def of_event(event: Event) -> Template:
     args = decoded(event.args or "")
     args = args if isinstance(args, dict) else {}
     if event.raw_text:
+        text = event.raw_text
+        if not (event.actor or event.action):  # it may be of a log
+            if trace := gist.of_trace(text):
+                return [_word(trace)]
+            text = gist.message(text)
         given = {str(value): name for name, value in args.items() if type(value) in (str, int, float)}
-        return _tokens(event.raw_text, ({event.entity: "entity"} if event.entity else {}) | given)
+        return _tokens(text, ({event.entity: "entity"} if event.entity else {}) | given)
     tokens = [_word(word) for word in (event.action or "").split()] if args else _tokens(event.text, {})
     is_brief = len(args.keys() - _COMMANDS) <= _NAMED_ARGUMENTS
     for name, value in args.items():

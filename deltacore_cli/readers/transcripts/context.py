@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct, field
 
 from deltacore_cli.core.scope import Scope
+from deltacore_cli.readers.records import Dating
 from store_format.snapshot import Snapshot
 
 FORMATS = (
@@ -20,3 +21,4 @@ class Context(Struct, frozen=True):
     snapshot: Callable[[], Snapshot] | None = None  # of the store, if there is one
     warn: Callable[[str], None] = lambda _: None
     path: str | None = None  # if the input is a file
+    dating: Dating = Dating()

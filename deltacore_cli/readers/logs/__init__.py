@@ -1,0 +1,1 @@
+"""What programs write to their logs: the time, level and message of a line, and traces over many lines."""
