@@ -177,6 +177,6 @@ def _are_names(tokens: set[str], *, exposed: bool) -> bool:
     needed = 1 if SLOT in tokens else _VARIANTS
     if exposed:
         needed = _MANY_VARIANTS
-    keywords = sum(bool(_KEYWORD.match(word)) for word in words)
+    keywords = sum(SLOT not in word and bool(_KEYWORD.match(word)) for word in words)
     pairs = combinations([opposites.words([word]) for word in sorted(words)[:20]], 2)
     return len(words) >= needed and 2 * keywords <= len(words) and not any(opposites.opposed(*pair) for pair in pairs)

@@ -23,6 +23,7 @@ _PIECE = re.compile(rf"(=?)([^\s=,;()\[\]{{}}<>\"'`|\u3000-\u303f\uff00-\uff20{U
 _VARIABLE = re.compile(r".*\d|.*[/\\@].|.+\.\w+\.\w|[\w-]+\.[a-z]{1,4}$|[a-f]{12,}$")
 _CALENDAR = frozenset("Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec UTC GMT".split())  # noqa: SIM905
 _UNIT = re.compile(r"(?:[KMGT]i?B|B|bytes?|ms|s|secs?|seconds?|mins?|minutes?|hours?|days?)\W*$")
+_EMPTY = re.compile(r"(?:\(\)|\[\]|\{\}|''|\"\")[,.:;]?")  # where a value is lacking
 _LETTER = re.compile(r"[^\W_]")
 _CAUSE = re.compile(r"^\W*(?:E +)?(?:[\w.]*(?:Error|Exception)\b|error\b|fatal\b|FAILED\b)")
 _VERDICT = re.compile(r"(?:fail(?:ed|ure)?|error|fatal)\b[\s:,.-]*(?:with\s+)?", re.IGNORECASE)
@@ -124,6 +125,8 @@ def _tokens(text: str, names: Mapping[str, str]) -> list[Token]:
 @lru_cache(maxsize=1 << 16)
 def _masked(word: str) -> tuple[Token, bool]:
     """The token, and whether it is nothing but a slot."""
+    if _EMPTY.fullmatch(word):
+        return Token(SLOT, word[0] + SLOT + word[1:], word), True
     named = _PIECE.sub(lambda match: match[1] + _piece(match[2], assigned=bool(match[1])), word)
     return Token(SLOT if is_slot(named) else named, named, word), is_slot(named)
 
