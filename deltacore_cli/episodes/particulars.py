@@ -10,10 +10,15 @@ _MISTYPED = re.compile(
     r"SyntaxError|IndentationError|TabError|syntax error|[Pp]arsing error|expected .*(?:found|before)"
 )
 # The language raises these for any slip in any code.
-_OF_THE_LANGUAGE = re.compile(r"(?:Type|Value|Index|Attribute|Range|ZeroDivision|Recursion|NotImplemented)Error\b:?")
-_BUILT_IN = re.compile(r"\b(?:NoneType|None|str|int|float|bool|list|tuple|dict|set|bytes|EO[FL])\b")
+_OF_THE_LANGUAGE = re.compile(
+    r"(?:Type|Value|Key|Index|Attribute|Range|ZeroDivision|Recursion|NotImplemented)Error\b:?"
+)
+_BUILT_IN = re.compile(r"\b(?:NoneType|None|str|int|float|bool|list|tuple|dict|set|bytes|EO[FL])\b|\(s\)")
+# The name in these is of what was wanted, and not of what was missing.
+_OF_NOTHING = re.compile(r"'NoneType' object|propert(?:y|ies) .{0,60}\bof (?:undefined|null)|for nil\b")
 _NAME = re.compile(r"['\"`]\w|[a-z][A-Z]|\w[_./]\w|\w\(")
 _PATH = re.compile(r"(?<![^\s'\"`(])[\w.@~-]*+(?:/[\w.@-]++)++")
+_WITHIN = re.compile(r"\bin (?:the )?file\b")  # the file is then only the place
 _IN_ANY_FOLDER = re.compile(r"(?:index|main|mod|__init__)\b")
 
 
@@ -32,7 +37,7 @@ def differ(ours: Diagnostic, theirs: Diagnostic) -> bool:
         if ours.source and theirs.source:
             return ours.source != theirs.source
         return _nearest_file(ours) != _nearest_file(theirs)
-    if (slip := _OF_THE_LANGUAGE.match(ours.message)) and _names_nothing(ours.message[slip.end() :]):
+    if _is_slip(ours.message):
         is_same_line = bool(ours.source) and ours.source == theirs.source
         return not is_same_line and disagree(_nearest_file(ours), _nearest_file(theirs))
     return False
@@ -41,7 +46,8 @@ def differ(ours: Diagnostic, theirs: Diagnostic) -> bool:
 def about(diagnostic: Diagnostic, path: str | None) -> Diagnostic:
     """A tool that says "File does not exist" speaks of the path that it was given."""
     sentence = diagnostic.message.partition(". ")[0]
-    if path and diagnostic.kind == Kind.COMPLAINT and signatures.is_about_a_name(sentence) and _names_nothing(sentence):
+    is_about_it = signatures.is_about_a_name(sentence) and _names_nothing(sentence) and not _WITHIN.search(sentence)
+    if path and diagnostic.kind == Kind.COMPLAINT and is_about_it:
         return diagnostic._replace(subject=path)
     return diagnostic
 
@@ -69,6 +75,11 @@ def disagree(ours: frozenset[str], theirs: frozenset[str]) -> bool:
 
 def _is_bare_typo(diagnostic: Diagnostic) -> bool:
     return is_typo(diagnostic) and _names_nothing(diagnostic.message.rpartition("Error")[2])
+
+
+def _is_slip(message: str) -> bool:
+    kind = _OF_THE_LANGUAGE.match(message)
+    return bool(_OF_NOTHING.search(message) or (kind and _names_nothing(message[kind.end() :])))
 
 
 def _names_nothing(message: str) -> bool:

@@ -4,15 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from deltacore_cli.core.display import brief, count
+from deltacore_cli.core.display import brief, code, count
 from deltacore_cli.episodes import runs
 from deltacore_cli.episodes.errors import Error
 from deltacore_cli.episodes.failures import Failures, KnownError
 from deltacore_cli.episodes.moves import Move
 from deltacore_cli.readers.shell import names, programs
-from deltacore_cli.schemas import remedy_words, sure_remedies
+from deltacore_cli.schemas import sure_remedies
 from deltacore_cli.schemas.lessons import Lesson
-from deltacore_cli.schemas.wording import code
 from deltacore_cli.schemas.worth import Tells
 from store_format.arrays import Array
 
@@ -67,7 +66,7 @@ def _lesson(known: KnownError, moves: list[Move], failures: Failures) -> Lesson:
     varies = any(failures.as_in(move.row, known.error).message != known.error.message for move in moves)
     failed = f"{_culprit(moves, message)} failed with {'errors like ' * varies}"
     how_often = f"in {count(known.episodes, 'episode')}" if known.episodes > 1 else count(len(known.rows), "time")
-    remedy = known.remedy and remedy_words.of(known.remedy, failures)
+    remedy = known.remedy and known.remedy.summary
     ending = f" {how_often}" + (f"; {'one was ' * varies}resolved by {remedy}" if remedy else "")
     room = _LINE - len(f"{failed}''{ending}")
     pattern = f"{failed}'{_shortened(message, _ERROR)}'"

@@ -11,11 +11,12 @@ from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic, Kind,
 _EMPTY = re.compile(
     r"\W*+(?:(?:mise )?error|fatal|failed|failure|fail|npm (?:err!|error))?\W*+(?:"
     r"(?:(?:the )?(?:task|command|build|tests?|job|step|process|script|run|call|tool|check"
-    r"|compilation|lint|status)s? )?"
+    r"|compilation|lint|status|request|operation)s? )?"
     r"(?:(?:has )?failed|error|failures?|errors|aborted|exited|completed|terminated|finished)?"
     r"(?: ?(?:with )?(?:(?:an? )?errors?"
     r"|(?:non-zero )?(?:(?:exit|return) ?)?(?:code|status):? -?(?![45]\d\d)\d++))?"
-    r"|an? (?:unknown |unexpected )?error (?:has )?occurred|unknown error|something went wrong|false|null|none"
+    r"|an? (?:unknown |unexpected )?error (?:has )?occurred|(?:unknown|internal) error"
+    r"|something went wrong|false|null|none"
     r")\W*+$",
     re.IGNORECASE,
 )
