@@ -19,6 +19,7 @@ BENCHMARKS = {
     "change": True,
     "users": True,
     "patterns": False,
+    "news": False,
     "learning": True,
     "errors": False,
     "foresight": False,

@@ -90,6 +90,12 @@ def logs(data):
     return systems
 
 
+def raw_logs(data):
+    """The lines of each system's log, as it wrote them."""
+    paths = sorted((data / "loghub").glob("*.log"))
+    return {path.name.partition("_")[0]: path.read_text().splitlines() for path in paths}
+
+
 def log_identifiers(data):
     """All systems in one store. Each question asks about an identifier that at most three lines hold."""
     lines = {row["Content"]: system for system, rows in logs(data).items() for row in rows}

@@ -1,6 +1,7 @@
 """How well sleep groups log lines into schemas, beside Drain3. Needs `pip install drain3`."""
 
 from collections import defaultdict
+from io import BytesIO
 from statistics import mean
 
 from benchmarks import datasets, harness
@@ -16,32 +17,37 @@ def accuracy(rows, groups):
     return mean(found.get(row["LineId"], {row["LineId"]}) == true[row["EventId"]] for row in rows)
 
 
-def drain(rows):
+def drain(texts):
     from drain3 import TemplateMiner
     from drain3.template_miner_config import TemplateMinerConfig
 
     miner, groups = TemplateMiner(config=TemplateMinerConfig()), defaultdict(list)
-    for row in rows:
-        groups[miner.add_log_message(row["Content"])["cluster_id"]].append(row["LineId"])
+    for number, text in enumerate(texts, 1):
+        groups[miner.add_log_message(text)["cluster_id"]].append(str(number))
     return groups.values()
 
 
-def deltacore(rows):
+def deltacore(texts):
     with harness.scratch() as folder:
-        memory = DeltaCore(folder, create=True)
-        memory.ingest({"id": row["LineId"], "text": row["Content"]} for row in rows)
+        memory, ids = DeltaCore(folder, create=True), []
+        lines = BytesIO("\n".join(texts).encode())
+        memory.ingest_files(lines, format="text", on_ack=lambda acks: ids.extend(ack.id for ack in acks))
+        assert len(ids) == len(texts)
         memory.sleep()
-        return [schema.provenance for schema in memory.schema_list(include_deltas=True)]
+        numbers = {id: str(number) for number, id in enumerate(ids, 1)}
+        return [[numbers[id] for id in schema.provenance] for schema in memory.schema_list(include_deltas=True)]
 
 
 def main():
-    systems = datasets.logs(harness.parser(__doc__).parse_args().data)
-    rows = [
-        [name, *(float(accuracy(lines, group(lines))) for group in (drain, deltacore))]
-        for name, lines in systems.items()
-    ]
-    means = ["Mean", *(mean(row[column] for row in rows) for column in (1, 2))]
-    harness.table("Grouping accuracy", ["System", "Drain3", "DeltaCore"], [*rows, means])
+    data = harness.parser(__doc__).parse_args().data
+    raw, rows = datasets.raw_logs(data), []
+    for name, labelled in datasets.logs(data).items():
+        forms = ([row["Content"] for row in labelled], raw[name])
+        groupings = (group(texts) for texts in forms for group in (drain, deltacore))
+        rows.append([name, *(float(accuracy(labelled, groups)) for groups in groupings)])
+    headers = ["System", "Drain3, messages", "DeltaCore, messages", "Drain3, raw lines", "DeltaCore, raw lines"]
+    means = ["Mean", *(mean(row[column] for row in rows) for column in range(1, len(headers)))]
+    harness.table("Grouping accuracy", headers, [*rows, means])
 
 
 if __name__ == "__main__":

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from deltacore_cli.intake.report import Ack as Ack
     from deltacore_cli.intake.report import IngestReport as IngestReport
     from deltacore_cli.intake.rewards import RewardReport as RewardReport
+    from deltacore_cli.news.records import News as News
     from deltacore_cli.recall.matches import Fix as Fix
     from deltacore_cli.recall.packet import Memory as Memory
     from deltacore_cli.recall.packet import Packet as Packet
@@ -72,6 +73,7 @@ _HOMES = {
     "Memory": "recall.packet",
     "MissingExtraError": "core.errors",
     "ModelError": "core.errors",
+    "News": "news.records",
     "Node": "inspection.lineage",
     "NotFoundError": "core.errors",
     "Omissions": "erasure.report",

@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from deltacore_cli.intake.oversight import Ballot, Reviewed, Withdrawn
     from deltacore_cli.intake.report import Ack, IngestReport
     from deltacore_cli.intake.rewards import RewardReport
+    from deltacore_cli.news.records import News
     from deltacore_cli.recall.fixes import Fix
     from deltacore_cli.recall.packet import Memory, Packet
     from deltacore_cli.schemas.history import SchemaVersion
@@ -579,6 +580,19 @@ class DeltaCore:
         from deltacore_cli.inspection.monitor import status
 
         return status(self._workspace)
+
+    def news(self, *, since: Time = "24h", k: int = 20) -> list[News]:
+        """What logs have never said before, and what has surged; the most pressing first."""
+        from deltacore_cli.news import telling
+
+        start = self._time("since", since, end=False) or 0
+        return telling.since(self._workspace.view(), start, self._workspace.now(), k)
+
+    def headlines(self) -> list[News]:
+        """The last day's few pieces of news with which `monitor` leads."""
+        from deltacore_cli.news import telling
+
+        return telling.headlines_of_day(self._workspace.view(), self._workspace.now())
 
     def overview(self) -> Overview:
         """The status, with growth, the top schemas and rules, the main concepts and the latest security events."""

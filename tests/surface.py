@@ -36,6 +36,7 @@ SHOWN_IN = {
     "IngestReport": ["events.md#Streams", "rest.md#Routes"],
     "Judgement": ["rules.md#Checking an action"],
     "Memory": ["recall.md#In a program", "events.md#Events", "learning.md#What fixed it", "learning.md#Beliefs"],
+    "News": ["logs.md#News"],
     "Packet": ["recall.md#In a program"],
     "Status": ["monitoring.md#Prometheus"],
 }

@@ -17,7 +17,7 @@ from deltacore_cli.core.errors import DeltaCoreError
 
 SECTIONS = {
     "Main commands": ("ingest", "query", "reward", "sleep", "forget", "audit", "monitor"),
-    "What it has learned": ("brief", "fix", "check", "rule", "schema", "belief", "profile", "validate"),
+    "What it has learned": ("brief", "fix", "news", "check", "rule", "schema", "belief", "profile", "validate"),
     "Browsing": ("episode", "show", "sql"),
     "Trust": ("review", "source", "vote"),
     "Where agents run": ("setup", "doctor", "mcp", "hook", "resident", "serve", "token", "plugin"),

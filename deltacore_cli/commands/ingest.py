@@ -27,7 +27,7 @@ def ingest(
     format: Annotated[
         str,
         option(
-            "auto, jsonl, json, csv, tsv, text (an event a line), openai, anthropic, claude-code, codex, gemini, "
+            "auto, jsonl, json, csv, tsv, text (a log), markdown, openai, anthropic, claude-code, codex, gemini, "
             "cursor, swe-agent, mini-swe-agent, chatgpt, claude-ai, otel, atif.",
             "FORMAT",
         ),

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from deltacore_cli.engine import DeltaCore
     from deltacore_cli.inspection.monitor import Status
+    from deltacore_cli.news.records import News
 
 _STDOUT = Path("-")
 _INTERVAL = 2.0
@@ -54,7 +55,7 @@ def monitor(
     memory = call.open()
     read = memory.monitor if html is None else lambda: _write_page(memory, html)
     if watch:
-        _watch(call, _every(interval or _INTERVAL, read))
+        _watch(call, memory, _every(interval or _INTERVAL, read))
         return
     status = read()
     if prometheus:
@@ -62,7 +63,9 @@ def monitor(
 
         sys.stdout.buffer.write(render(status))
     elif html is None:
-        call.answer(status.to_dict(), lambda: output.fields([*_fields(status), *_warnings(status)]))
+        news = memory.headlines()
+        document = status.to_dict() | {"news": [item.to_dict() for item in news]}
+        call.answer(document, lambda: output.fields([*_news(news), *_fields(status), *_warnings(status)]))
     elif html != _STDOUT:
         call.report(status.to_dict(), f"Wrote {html}. It holds stored text, and `forget` does not reach it.")
 
@@ -86,7 +89,7 @@ def _every(seconds: float, read: Callable[[], Status]) -> Iterator[Status]:
         time.sleep(seconds)
 
 
-def _watch(call: Call, statuses: Iterator[Status]) -> None:
+def _watch(call: Call, memory: DeltaCore, statuses: Iterator[Status]) -> None:
     if call.json:
         for status in statuses:
             output.emit([status.to_dict()])
@@ -97,19 +100,19 @@ def _watch(call: Call, statuses: Iterator[Status]) -> None:
         with Live(console=console, screen=True, auto_refresh=False, redirect_stderr=False) as live:
             console.show_cursor()  # or Ctrl-Z would leave the shell without one
             for status in statuses:
-                live.update(_frame(status), refresh=True)
+                live.update(_frame(status, memory.headlines()), refresh=True)
     else:
         for status in statuses:
             output.say(_line(status))
 
 
-def _frame(status: Status) -> Table:
+def _frame(status: Status, news: list[News]) -> Table:
     """Warnings come first, since a short terminal cuts off the end."""
     from rich.table import Column, Table
 
     frame = Table.grid(Column(style="bold", no_wrap=True), Column(overflow="fold"), padding=(0, 3))
     clock = output.cell(f"{status.ts[:19].replace('T', ' ')} UTC; Ctrl-C to stop", "dim")
-    for name, value in [("watching", clock), *_warnings(status), *_fields(status)]:
+    for name, value in [("watching", clock), *_warnings(status), *_news(news), *_fields(status)]:
         if value is not None:
             frame.add_row(name, output.cell(value))
     return frame
@@ -158,6 +161,10 @@ def _fields(status: Status) -> list[tuple[str, object]]:
 
 def _contents(tier: dict[str, int]) -> str:
     return ", ".join(count(number, kind.removesuffix("s")) for kind, number in tier.items() if number) or "empty"
+
+
+def _news(news: list[News]) -> list[tuple[str, object]]:
+    return [("news", output.cell(item.headline, "red" if item.failure else "")) for item in news]
 
 
 def _warnings(status: Status) -> list[tuple[str, object]]:

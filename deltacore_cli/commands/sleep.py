@@ -38,6 +38,9 @@ def sleep(
 
 
 def _account(report: SleepReport) -> Iterator[str]:
+    for item in report.news:
+        yield item.headline
+        yield f"  {display.brief(item.example, 200)} [{item.id}]"
     if report.expired:
         old = f"{count(report.expired, 'event')} older than erasure.retention_days"
         yield f"Would erase {old}." if report.dry_run else f"Erased {old}; certificate {report.certificate_id}."

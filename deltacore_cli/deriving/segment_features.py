@@ -13,7 +13,7 @@ from deltacore_cli.schemas import features
 from store_format.arrays import Array
 from store_format.events import Event
 
-VERSION = 2
+VERSION = 3
 
 Part = dict[str, Array]  # the features of one segment
 

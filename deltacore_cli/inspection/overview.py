@@ -9,6 +9,8 @@ from deltacore_cli.inspection.briefing import Brief, brief
 from deltacore_cli.inspection.graph import Graph, graph
 from deltacore_cli.inspection.growth import Growth, growth
 from deltacore_cli.inspection.monitor import Status, status
+from deltacore_cli.news import telling
+from deltacore_cli.news.records import News
 from deltacore_cli.rules import rulebook
 from deltacore_cli.schemas.catalogue import Catalogue
 from deltacore_cli.trust.security import Incident, incidents
@@ -47,6 +49,7 @@ class TopRule(Struct, frozen=True, kw_only=True):
 
 class Overview(Result, frozen=True, kw_only=True):
     status: Status
+    news: list[News]
     briefs: list[Brief]  # of the repositories with the most events, or one of all; none that is empty
     growth: Growth | None
     schemas: list[TopSchema]  # written ones first, then those that tell most
@@ -60,6 +63,7 @@ def overview(workspace: Workspace) -> Overview:
     noticed = incidents(workspace)
     return Overview(
         status=status(workspace),
+        news=telling.headlines_of_day(workspace.view(), workspace.now()),
         briefs=_briefs(workspace),
         growth=growth(workspace.view(), workspace.now()),
         schemas=_schemas(workspace),

@@ -6,6 +6,7 @@ import numpy as np
 
 from deltacore_cli.core.errors import quote
 from deltacore_cli.core.identities import RANDOM_ID
+from deltacore_cli.core.times import DAY
 from deltacore_cli.intake.normalise import Proposal
 from deltacore_cli.intake.replays import Position, Replays, Twin
 from deltacore_cli.readers.records import RefusedError
@@ -47,9 +48,12 @@ class Duplicates:
         self._replays.admit(event)
 
     def _undated_twin(self, proposal: Proposal) -> Twin | None:
-        """The same line of the same file, which format 1 dated by its arrival."""
+        """The same line of the same file, which format 1 dated by its arrival. A day allows for its zone."""
         rows = self._stored.get(_undated_key(proposal) or 0)
-        return None if rows is None else Twin(row=int(rows[0]))
+        if rows is None:
+            return None
+        is_newer = proposal.event.ts > self._snapshot.columns.recorded_at.item(int(rows[-1])) + DAY
+        return None if is_newer else Twin(row=int(rows[-1]))
 
     def _twin_by_id(self, proposal: Proposal) -> Twin | None:
         event = proposal.event

@@ -138,8 +138,7 @@ class Normaliser:
             return proposal
         proposal = self._completed(proposal, dating.of_value(record.time, self._time), record.level)
         screened = proposal.screened._replace(relayed=proposal.screened.relayed or record.is_log)
-        uninferred = proposal.uninferred if record.is_time_own or not proposal.timed else None
-        return proposal._replace(is_log=record.is_log, screened=screened, uninferred=uninferred)
+        return proposal._replace(is_log=record.is_log, screened=screened)
 
     def _completed(self, proposal: Proposal, found: dating.Found, level: str | None = None) -> Proposal:
         event = proposal.event

@@ -54,9 +54,7 @@ def check(inputs: Sequence[Input], format: str, encoding: str | None) -> None:
         if not (folder := _folder(given)):
             check_readable(given)
         elif not any(map(_wanted_in(folder, format, encoding), folders.walk(folder))):
-            raise DeltaCoreError(
-                f"{given} is a folder with no events, logs or notes; name a file to see why"
-            )
+            raise DeltaCoreError(f"{given} is a folder with no events, logs or notes; name a file to see why")
 
 
 def files(inputs: Sequence[Input], format: str, encoding: str | None, warn: Callable[[str], None]) -> Iterator[Input]:

@@ -39,7 +39,6 @@ class Inferred(NamedTuple):
     time: object = None
     level: str | None = None
     is_log: bool = False  # and so tells of what others sent
-    is_time_own: bool = True  # and not that of the line before
 
 
 class Echo(NamedTuple):

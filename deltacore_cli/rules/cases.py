@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deltacore_cli.readers.logs.structured import is_logged
 from deltacore_cli.readers.shell.outcome import NOT_RUN
 from deltacore_cli.rules import conditions, risk
 from deltacore_cli.rules.attempts import Attempt
@@ -24,7 +25,8 @@ _HEAD = "head"  # the kind of the condition that names a case's action
 
 
 def _is_attempt(event: Event) -> bool:
-    return bool(event.action or event.sign or event.reward is not None) and event.outcome != NOT_RUN
+    has_outcome = event.sign and not is_logged(event)
+    return bool(event.action or has_outcome or event.reward is not None) and event.outcome != NOT_RUN
 
 
 def extract(events: Sequence[Event], teaching: Array, earlier: Iterable[Event]) -> dict[str, Array]:

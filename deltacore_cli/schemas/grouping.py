@@ -9,6 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from deltacore_cli.episodes.owner_events import OwnerEvents
+from deltacore_cli.readers.logs.structured import is_logged
 from deltacore_cli.schemas import opposites, templates
 from deltacore_cli.schemas.features import Features
 from deltacore_cli.schemas.roles import Role
@@ -110,8 +111,13 @@ class Groups:
         # A program prints a statement in one way only, so two of its lines that differ in words are two statements.
         printed = any(SLOT in token for token in (*these, *those)) or min(self._support[[one, other]]) > 1
         first = self._first[[one, other]]
-        judged = self._owned.columns.action[first].any() or self._owned.columns.sign[first].any()
+        judged = self._owned.columns.action[first].any() or any(map(self._has_verdict, first.tolist()))
         return (judged or not printed) and not opposites.opposed(opposites.words(these), opposites.words(those))
+
+    def _has_verdict(self, position: int) -> bool:
+        """Whether someone has said how the event went. A log's level is printed with the rest of its line."""
+        owned = self._owned
+        return bool(owned.columns.sign[position]) and not is_logged(owned.snapshot.event(int(owned.rows[position])))
 
 
 def variants(shapes: Sequence[Shape], *, acted: bool) -> Iterable[list[int]]:

@@ -12,6 +12,7 @@ from deltacore_cli.deriving import publishing
 from deltacore_cli.deriving.publishing import Edition
 from deltacore_cli.erasure.finishing import finish_pending
 from deltacore_cli.models import choice
+from deltacore_cli.news import telling
 from deltacore_cli.schemas import uses
 from deltacore_cli.sleep import expiry, rebuilding, regression, reporting, schedule, tiers, vectors
 from deltacore_cli.sleep.report import SleepReport
@@ -93,6 +94,8 @@ class _Sleep:
             with store.transaction(self._now) as change:
                 change.set(slept=slept)
                 change.commit("sleep", {})
+        if report.events:
+            report.news = telling.headlines_after(self._workspace.view(), self._last.through_seq)
         if "nrem" in report.phases:
             self._move_tiers(tallies)
 

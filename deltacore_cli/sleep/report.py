@@ -5,6 +5,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from deltacore_cli.news.records import News
+
 
 class SleepReport(Struct):
     """Counts are of the whole store, or of the scope if one was given. Texts are always of the scope."""
@@ -27,8 +29,9 @@ class SleepReport(Struct):
     hypotheses_confirmed: int = 0
     cycles_broken: int = 0
     checks: dict[str, float | None] = {}
+    news: list[News] = []  # the headlines among the new events
     learned: list[str] = []  # the most telling of what is new or changed
     diverged: list[str] = []  # ids
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(self) | {"news": [item.to_dict() for item in self.news]}

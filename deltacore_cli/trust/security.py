@@ -17,6 +17,7 @@ from store_format import arrays, details, ledger, usage
 from store_format.arrays import Array
 from store_format.events import Admission, Concern, Event
 from store_format.hashing import key, paired
+from store_format.snapshot import Snapshot
 
 _LEDGER_COUNTS = {
     "blocked": "records were blocked",
@@ -187,13 +188,23 @@ def _shown(view: View) -> Array:
     return mask
 
 
+def are_outliers(snapshot: Snapshot, rows: Array) -> Array:
+    at_intake = snapshot.columns.concerns[rows] & np.uint8(Concern.OUTLIER)
+    flagged: Array = (at_intake != 0) | arrays.among(rows, _noted_outliers(snapshot))
+    return flagged
+
+
+def _noted_outliers(snapshot: Snapshot) -> Array:
+    """Those among deferred events are found by a sleep, which notes them in the journal."""
+    noted = [seq for note in snapshot.notes_with("kind", "outliers") for seq in note.says(details.Outliers).seqs]
+    return snapshot.rows_of(np.array(noted, np.int64))
+
+
 def _of_events(view: View) -> Iterator[Incident]:
     snapshot = view.snapshot
     shown = _shown(view)
     concerns = np.where(shown, snapshot.columns.concerns.whole, 0)
-    # Outliers among deferred events are found by a sleep, which notes them in the journal.
-    noted = [seq for note in snapshot.notes_with("kind", "outliers") for seq in note.says(details.Outliers).seqs]
-    outliers = snapshot.rows_of(np.array(noted, np.int64))
+    outliers = _noted_outliers(snapshot)
     concerns[outliers[shown[outliers]]] |= np.uint8(Concern.OUTLIER)
     for concern, description in _DESCRIPTIONS.items():
         rows = np.flatnonzero(concerns & np.uint8(concern))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from deltacore_cli.readers import json_reader
-from deltacore_cli.readers.logs import headers, levels, stamps, structured, traces
+from deltacore_cli.readers.logs import gist, headers, levels, stamps, structured, traces
 from deltacore_cli.readers.records import HOLD_TICKS, Dating, Inferred, Piece, Record, RefusedError, check_text
 from deltacore_cli.trust import private
 
@@ -107,8 +107,8 @@ def read(pieces: Iterable[Piece], limit: int, dating: Dating, *, with_events: bo
 def _record(entry: _Entry, last_time: object) -> Record:
     first, text = entry.first, "\n".join(entry.texts).strip()
     event: dict[str, Any] = {"raw_text": text, **({"context": first.context} if first.context else {})}
-    level = first.level or ("error" if entry.has_frames else None)
-    inferred = Inferred(event, first.time or last_time, level, is_log=True, is_time_own=first.time is not None)
+    level = first.level or ("error" if entry.trace and gist.of_trace(text) else None)
+    inferred = Inferred(event, first.time or last_time, level, is_log=True)
     return Record(first.number, inferred, len(text) + len(json.dumps(first.context) if first.context else ""))
 
 

@@ -6,7 +6,7 @@ _MOST_LINES = 400
 
 
 def of_trace(text: str) -> str | None:
-    return traces.signature(text.split("\n", _MOST_LINES)[:_MOST_LINES]) if "\n" in text else None
+    return traces.signature(message(text).split("\n", _MOST_LINES)[:_MOST_LINES]) if "\n" in text else None
 
 
 def message(text: str) -> str:

@@ -20,7 +20,8 @@ _LEVEL = re.compile(
 _OPENING_LEVEL = re.compile(r"\s*+([A-Za-z]++)(?:\[\w++\])?(?::\s|\t|\s\s)")  # "error: ", as tools write it
 _OF_SYSLOG = re.compile(r" ++\S++(?: ++\S++){1,2}?(?<=:)(?: |$)| ++\S++ ")  # a host, and as a rule a program
 _OF_JOURNAL = re.compile(r" \S++ (?:[^\s\[]++\[\d++\]|kernel):(?: |$)")  # after other times, only these are sure
-_PLACE = re.compile(r"\[.*\]:?|[-:]++|\d++|\S+\]|[A-Za-z_][\w$-]*+(?:[.:/][\w$<>-]++)++:?")  # a thread, a process, a logger
+# A thread, a process or a logger.
+_PLACE = re.compile(r"\[.*\]:?|[-:]++|\d++|\S+\]|[A-Za-z_][\w$-]*+(?:[.:/][\w$<>-]++)++:?")
 _MOST_FIELDS, _MOST_NAMES = 8, 2  # before a level; a name is a plain word, such as a logger's
 _REACH = 400  # characters
 

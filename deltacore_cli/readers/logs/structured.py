@@ -1,5 +1,6 @@
 """Lines of structured logs: slog, zap, pino, structlog, ECS, Serilog, journald, Docker, Google Cloud and their like."""
 
+import json
 import re
 from collections.abc import Mapping
 from functools import lru_cache
@@ -8,11 +9,12 @@ from typing import Any, NamedTuple
 from deltacore_cli.readers import names
 from deltacore_cli.readers.logs import levels
 from deltacore_cli.readers.records import Inferred
+from store_format.events import Event
 
 # Keys in lower case, without `_`, `-` and `.`; the best first.
 _MESSAGES = ("message", "msg", "@m", "renderedmessage", "shortmessage", "textpayload", "@mt", "messagetemplate")
 _LESSER_MESSAGES = ("log", "event", "body")  # which other records have too
-_LEVELS = ("levelname", "severitytext", "level", "loglevel", "severity", "@l", "lvl", "priority")
+_LEVELS = ("levelname", "severitytext", "level", "loglevel", "linelevel", "severity", "@l", "lvl", "priority")
 _MARKS = frozenset({"@t", "@timestamp", "realtimetimestamp", "logname"})  # a log, with no level
 _NESTED = ("jsonPayload", "fields")  # Google's, and Rust's tracing
 _TRACES = ("@x", "exception", "excinfo", "stacktrace", "stack", "errorstacktrace", "traceback")
@@ -47,8 +49,8 @@ def read(record: Mapping[Any, Any]) -> Inferred | None:
         is_log = (level or is_marked) and (name or keys.time)
     if not is_log:
         return None
-    time = fields.pop(keys.time) if keys.time else None
     message = _text(fields.pop(name)) if name else _instead_of_message(fields, keys)
+    time = fields.pop(keys.time) if keys.time else None
     if name and names.squeezed(name) in ("@mt", "messagetemplate"):
         message = _rendered(message, fields)
     trace = next((name for name in keys.traces if "\n" in _text(fields[name])), None)
@@ -71,6 +73,11 @@ def level_in(fields: Mapping[Any, Any]) -> str | None:
     """Of an event. Only by name, as a `level` or `priority` of 1 may mean anything there."""
     values = (fields[name] for name in _keys(tuple(fields)).levels if "level" in name.lower())
     return next(filter(None, (levels.of_word(value) for value in values if isinstance(value, str))), None)
+
+
+def is_logged(event: Event) -> bool:
+    """Whether it has a level and no action: it reports, and attempted nothing."""
+    return bool(event.meta and not event.action and level_in(json.loads(event.meta)))
 
 
 @lru_cache(maxsize=256)
@@ -119,7 +126,8 @@ def _instead_of_message(fields: Mapping[str, Any], keys: _Keys) -> str:
     """A line may be nothing but fields. One that is relayed may be empty."""
     if keys.messages and is_relayed(fields):
         return ""
-    return " ".join(f"{name}={value}" for name, value in fields.items() if name not in keys.levels + keys.traces)
+    told = (*keys.levels, *keys.traces, keys.time)
+    return " ".join(f"{name}={value}" for name, value in fields.items() if name not in told)
 
 
 def _rendered(template: str, fields: Mapping[str, Any]) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from deltacore_cli.core.errors import quote
 from deltacore_cli.readers import names
+from deltacore_cli.readers.logs import structured
 from deltacore_cli.readers.records import Mark, Part, Record, RefusedError
 from deltacore_cli.readers.transcripts import chat, mini_swe_agent
 from deltacore_cli.readers.transcripts.assembly import Assembly
@@ -102,7 +103,7 @@ class _Reading:
     def is_unknown(self) -> bool:
         """Whether all so far has been objects that are neither events nor of any format."""
         values = [record.value for record in self._undecided or ()]
-        return bool(values) and all(isinstance(value, dict) and not names.of_event_or_note(value) for value in values)
+        return bool(values) and all(isinstance(value, dict) and not _has_text(value) for value in values)
 
     def take(self, item: Record | Part | Mark) -> Iterator[Record]:
         if isinstance(item, Mark):
@@ -194,3 +195,7 @@ class _Reading:
         earlier, self._undecided = self._undecided or [], None
         self.plain = self._reader is None
         yield from earlier
+
+
+def _has_text(record: Json) -> bool:
+    return names.of_event_or_note(record) or structured.plain_message(record) is not None

@@ -10,6 +10,7 @@ from deltacore_cli.core.display import brief, brief_prose, count, minute
 from deltacore_cli.inspection.growth import Growth
 from deltacore_cli.inspection.monitor import Status
 from deltacore_cli.inspection.overview import Overview, TopRule, TopSchema
+from deltacore_cli.news.records import News
 from deltacore_cli.serving.page import chart, knowledge, parts, ring
 from deltacore_cli.trust.security import Incident
 
@@ -20,6 +21,9 @@ def sections(overview: Overview) -> Iterator[h.Element]:
     status = overview.status
     if status.warnings:
         yield h.ul(".warnings")[(h.li[parts.with_code(warning)] for warning in status.warnings)]
+    if overview.news:
+        more = h.p(".note")["See ", h.code["deltacore news"]]
+        yield parts.section("news", "News", more, parts.rows(list(map(_news, overview.news)), ""))
     yield from knowledge.sections(overview.briefs)
     yield parts.section(
         "schemas",
@@ -44,6 +48,15 @@ def sections(overview: Overview) -> Iterator[h.Element]:
         "Security events",
         parts.see_more(len(overview.incidents), overview.incidents_total, "deltacore audit security"),
         parts.rows(list(map(_incident, overview.incidents)), "Nothing has been noticed."),
+    )
+
+
+def _news(item: News) -> h.Node:
+    details = parts.details(f"from {item.source}", f"first at {minute(item.first)}", item.id)
+    return (
+        h.span(class_=["badge", "deny" if item.failure else "require"])[item.kind],
+        h.div(".main")[parts.stored_text(item.pattern), h.p(".note")[h.bdi[brief(item.example, 240)]], details],
+        h.div(".support")[f"{item.count:,}×"],
     )
 
 

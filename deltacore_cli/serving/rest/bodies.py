@@ -127,6 +127,11 @@ class Episodes(Options):
     k: Count = 20
 
 
+class News(Options):
+    since: Time = "24h"
+    k: Count = 20
+
+
 class Check(Options):
     text: str | None = Field(default=None, description="What is about to be done. Give this, or `action`.")
     action: str | None = None

@@ -112,6 +112,10 @@ def episodes(options: bodies.Episodes, memory: DeltaCore) -> Reply:
     return Reply.of([episode.to_dict() for episode in memory.episode_list(**options.given())])
 
 
+def news(options: bodies.News, memory: DeltaCore) -> Reply:
+    return Reply.of([item.to_dict() for item in memory.news(**options.given())])
+
+
 def episode(id: str, memory: DeltaCore) -> Reply:
     return Reply.of(memory.episode_show(id))
 

@@ -11,6 +11,7 @@ from deltacore_cli.episodes.summaries import EpisodeSummary
 from deltacore_cli.inspection.profile import Profile
 from deltacore_cli.intake.lifecycle import Validated
 from deltacore_cli.intake.rewards import RewardReport
+from deltacore_cli.news.records import News
 from deltacore_cli.recall.packet import Memory
 from deltacore_cli.serving.rest import bodies, guard, operations, parsing, responses
 from deltacore_cli.serving.rest.calls import Reader, Writer, new_router
@@ -89,6 +90,13 @@ async def episode(call: Reader, id: str) -> Response:
     """An episode's events, in order of time."""
     _, scope = await call.read(bodies.Options)
     return await call.run(Queue.READ, scope, partial(operations.episode, id))
+
+
+@router.get("/news", responses=answers(list[News]), openapi_extra=in_url(bodies.News))
+async def news(call: Reader) -> Response:
+    """What logs have never said before, and what has surged; the most pressing first."""
+    options, scope = await call.read(bodies.News)
+    return await call.run(Queue.READ, scope, partial(operations.news, options))
 
 
 @router.get("/profile", responses=answers(Profile), openapi_extra=in_url(bodies.Profile))
