@@ -66,8 +66,8 @@ def _binds(rule: Rule, view: View, event: Event, history: Sequence[Event]) -> bo
 def _instructions(
     view: View, rows: Array, call: Call, history: Sequence[Event], repository: Repository | None
 ) -> list[Instruction]:
-    def opposing(terms: set[str]) -> list[Instruction]:
-        near = instructions.about(view, rows, terms, repository)
+    def opposing(terms: set[str], doubted: Sequence[Instruction] = ()) -> list[Instruction]:
+        near = instructions.about(view, rows, terms, repository, doubted)
         requests = (_requests(history, Moment(instruction.ts, instruction.seqs[0])) for instruction in near)
         return [
             instruction
@@ -79,12 +79,13 @@ def _instructions(
     if not (suspects := opposing(terms)):
         return []
     # What has replaced them need not share a term with the call.
-    return opposing(terms.union(*(vocabulary.spellings(vocabulary.topic(suspect.text)) for suspect in suspects)))
+    related = (vocabulary.spellings(vocabulary.topic(suspect.text)) for suspect in suspects)
+    return opposing(terms.union(*related), suspects)
 
 
 def _declines(view: View, rows: Array, call: Call, history: Sequence[Event]) -> Iterator[Rule]:
     calls = rows[view.columns.action[rows] != 0]
-    for decline in declines.among(view, user_turns.sharing(view, calls, declines.cues(call))):
+    for decline in declines.among(view, user_turns.sharing(view, calls, declines.cues(call), user_turns.THOROUGH)):
         if not decline.objection.covers(call):
             continue
         if not any(decline.objection.act <= request for request in _requests(history, decline.moment)):

@@ -32,6 +32,11 @@ _CONSEQUENTIAL = terms_of(
     push commit reset rebase revert restore merge force amend publish release deploy apply migrate upgrade install
     send cancel refund charge pay transfer book sudo chmod chown dd"""
 )
+# A command's name may hide what it does, in a word further on or in a compound: `docker volume rm`, `dropdb`.
+_DESTRUCTIVE = re.compile(
+    r"(?:^|(?<=[ :])|(?<= --))(?:(?:delete|destroy|drop|flush|wipe|purge|prune|reset|mkfs)[\w.-]*+"
+    r"|rm|remove|mv|clean|clear|shred|down|stop|filter-\w++|checkout (?:\S++ )?(?:--|\.))(?= |$)"
+)
 _SEVERE_OPTIONS = ("--force", "--hard", "--amend", "--no-verify", "--delete", "--global", "-g")
 _REMOVALS = ("rm", "rmdir", "git rm")
 _STEERING = re.compile(
@@ -75,6 +80,8 @@ class Objection(NamedTuple):
 
     def _has_target(self, deed: Deed, call: Call) -> bool:
         targets = _targets(deed, call)
+        if self.name in _REMOVALS and not self.targets:  # as after `xargs`, which names none
+            return not targets
         if self.name in _REMOVALS:  # to remove the folder around it is no less
             return any(PurePosixPath(kept).is_relative_to(target) for kept in self.targets for target in targets)
         return self.targets <= targets or (self.name == "git push" and not targets)
@@ -94,7 +101,7 @@ def cues(call: Call) -> set[str]:
     """A declined call that tells against this one has one of these terms: of a file's name, or of what is done."""
     files = [PurePosixPath(edit.path).name for edit in call.edits[:_MOST_FILES]]
     names = [deed.name.rpartition(" ")[2] for deed in call.deeds if not deed.looks]
-    return {term for name in files + names for term in terms.terms(name)[-1:]}
+    return {term for name in files for term in terms.terms(name)[-1:]}.union(*map(terms.terms, names))
 
 
 def among(view: View, rows: Array) -> list[Decline]:
@@ -148,7 +155,7 @@ def _objections(event: Event) -> list[Objection]:
         paths = sorted({call.relative(edit.path) for edit in call.edits}) if _HANDS_OFF.search(reason) else []
         return [Objection(_EDIT, frozenset({path})) for path in paths if not steers]
     deeds = [deed for deed in call.deeds if not deed.looks and deed.name.partition(" ")[0] != "sudo"]
-    grave = [deed for deed in deeds if deed.head & _CONSEQUENTIAL]
+    grave = [deed for deed in deeds if deed.head & _CONSEQUENTIAL or _DESTRUCTIVE.search(deed.line)]
     suspects = grave or (deeds if objects and not steers else [])
     # Unless the reason names one, the user weighed the last: the push, and not the commit before it.
     named = [deed for deed in suspects if (deed.head - {"git"}) & terms_of(reason)]

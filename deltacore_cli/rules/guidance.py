@@ -37,10 +37,11 @@ def _kept(view: View, repository: Repository | None) -> list[Rule]:
 
 def _said(view: View, asked: Terms, repository: Repository | None) -> list[Rule]:
     rows, terms = user_turns.rows(view, repository), vocabulary.spellings(asked | vocabulary.serving(asked))
-    told = [instruction.as_rule() for instruction in instructions.about(view, rows, terms, repository)]
+    near = instructions.about(view, rows, terms, repository)
+    bearing = [instruction for instruction in near if _share(asked, instruction.as_rule()) >= _LEAST_SHARE]
     # What has replaced one need not share a term with the question.
-    related = [vocabulary.spellings(topic(rule.text)) for rule in told if _share(asked, rule) >= _LEAST_SHARE]
-    told = [instruction.as_rule() for instruction in instructions.about(view, rows, terms.union(*related), repository)]
+    related = terms.union(*(vocabulary.spellings(topic(instruction.text)) for instruction in bearing))
+    told = [instruction.as_rule() for instruction in instructions.about(view, rows, related, repository, bearing)]
     declined = declines.among(view, user_turns.sharing(view, rows[view.columns.action[rows] != 0], terms))
     refused = [declines.with_status(view, decline) for decline in declined if decline.objection.act & asked]
     preferred = preferences.beside(view, told)

@@ -7,7 +7,7 @@ from deltacore_cli.core import references
 from deltacore_cli.core.view import View
 from deltacore_cli.facts import current
 from deltacore_cli.facts.records import Fact
-from deltacore_cli.rules import rulebook
+from deltacore_cli.rules import rulebook, user_turns
 from deltacore_cli.rules.rulebook import Moment
 from store_format.hashing import key
 from store_format.knowledge import Rule
@@ -25,12 +25,16 @@ def beside(view: View, instructions: Sequence[Rule]) -> list[Rule]:
 
 
 def _stated(view: View) -> list[Rule]:
-    choices = (fact for fact in current.preferences(view) if _is_choice(fact))
+    choices = (fact for fact in current.preferences(view) if _is_choice(fact) and not _is_a_strangers(fact))
     return [rule for fact in choices if (rule := _rule(view, fact))]
 
 
 def _is_choice(fact: Fact) -> bool:
     return any(map(_CHOICE.search, (fact.text, *(earlier.text for earlier in fact.history))))
+
+
+def _is_a_strangers(fact: Fact) -> bool:
+    return fact.user is None and (fact.actor or "").casefold() in user_turns.VISITORS
 
 
 def _rule(view: View, fact: Fact) -> Rule | None:

@@ -65,15 +65,22 @@ class _Positions:
             for position in revisions.positions(clause):
                 self._holders[position][thread, clause] = None
 
-    def overturn(self, saying: Saying, own_id: str, *, in_one_place: bool) -> None:
-        """What is said in one repository does not change what holds in another."""
-        for clause in saying.directive.clauses:
-            for thread, earlier in self._opposed(clause, saying.directive):
-                is_here = in_one_place or saying.repo_key in (0, thread.latest.repo_key)
-                if is_here and thread.id != own_id and earlier in thread.directive.clauses:
-                    thread.lifted[earlier] = Moment(saying.event.ts, saying.event.seq)
-                    for position in revisions.positions(earlier):
-                        self._holders[position].pop((thread, earlier), None)
+    def overturn(self, saying: Saying, own_id: str, *, in_one_place: bool) -> bool:
+        """Whether it overturned any. What is said in one repository does not change what holds in another."""
+        opposed = [
+            (thread, earlier)
+            for clause in saying.directive.clauses
+            for thread, earlier in self._opposed(clause, saying.directive)
+            if (in_one_place or saying.repo_key in (0, thread.latest.repo_key))
+            and thread.id != own_id
+            and earlier in thread.directive.clauses
+            and not (earlier.awaits_consent and saying.directive.is_tentative)
+        ]
+        for thread, earlier in opposed:
+            thread.lifted[earlier] = Moment(saying.event.ts, saying.event.seq)
+            for position in revisions.positions(earlier):
+                self._holders[position].pop((thread, earlier), None)
+        return bool(opposed)
 
     def _opposed(self, clause: Clause, directive: Directive) -> list[tuple[_Thread, Clause]]:
         if clause.stance is Stance.WITHDRAWS:
@@ -93,8 +100,9 @@ def replay(sayings: Iterable[Saying], decisions: Decisions, *, in_one_place: boo
         id = rulebook.rule_id(*owner, saying.repo_key, revisions.gist(directive))
         if id in threads and threads[id].lifted:  # to go back to it is a change of mind too
             saying = saying._replace(directive=directive._replace(revises=True))
-        if not saying.is_superseded:
-            positions[owner].overturn(saying, id, in_one_place=in_one_place)
+        overturns = not saying.is_superseded and positions[owner].overturn(saying, id, in_one_place=in_one_place)
+        if directive.is_tentative and not overturns:
+            continue
         if any(clause.stance is not Stance.WITHDRAWS for clause in directive.clauses):
             thread = threads.setdefault(id, _Thread(id, saying))
             thread.repeat(saying)

@@ -18,26 +18,32 @@ from store_format.events import Event
 if TYPE_CHECKING:
     from deltacore_cli.rules.speech.directives import Directive
 
-_ROLES = ("user", "human", "customer", "client", "operator", "owner", "developer")
+_ROLES = ("user", "human", "operator", "owner", "developer")
+VISITORS = ("customer", "client")  # one of many, who instructs an agent only under a `user` of their own
 _FIELDS = ("seq", "id", "ts", "project", "agent", "user", "repo", "raw_text")
 _CALL_FIELDS = (*_FIELDS, "repo_path", "action", "args", "outcome", "result")
 
 # The surest first. "From", "on", "do" and "should" are not indexed.
 _CUES = (
-    "never always prefer avoid whenever anymore forward future",
-    "don dont stop instead unless remember rule",
+    "never always prefer avoid whenever anymore forward future forget disregard",
+    "don dont stop instead unless remember rule policy convention habit longer",
     "now use not before without must keep switched limits",
 )
+_PLACES = "project repo repos repository codebase"  # "in all my projects" has one of these
 
 
 class Reach(NamedTuple):
-    """How many of the latest turns are read. The surer its cue, the further back a turn is looked for."""
+    """How many turns are read: so many of the latest, and of the shortest, as an instruction of any age tends to be.
+
+    The surer its cue, the further a turn is looked for.
+    """
 
     by_cue: tuple[int, int, int]
     any: int
 
 
-_BY_TERM = Reach((40, 25, 10), 3)
+_BY_TERM = Reach((1500, 100, 10), 5)
+THOROUGH = Reach((1500, 200, 100), 100)  # where few turns are in question
 
 
 class Saying(NamedTuple):
@@ -50,7 +56,7 @@ class Saying(NamedTuple):
 
 
 def rows(view: View, repository: Repository | None) -> Array:
-    """Of users' turns, and of the calls that they declined, perhaps with a reason."""
+    """Of users' turns, and of the calls that they declined. Turns from elsewhere may speak of every repository."""
     return view.derived(_rows, repository)
 
 
@@ -63,19 +69,31 @@ def likeliest(view: View, candidates: Array, reach: Reach) -> Array:
     if len(candidates) <= reach.any:
         return candidates
     newest_first = candidates[np.argsort(view.columns.ts[candidates], kind="stable")[::-1]]
-    with_cues = (newest_first[view.derived(_holding, cues)[newest_first]] for cues in _CUES)
-    picked = [cued[:most] for cued, most in zip(with_cues, reach.by_cue, strict=True)]
-    return arrays.distinct(np.concatenate([*picked, newest_first[: reach.any]]))
+    shortest_first = newest_first[np.argsort(view.columns.length[newest_first], kind="stable")]
+    picked = []
+    for ranked in (newest_first, shortest_first):
+        picked.append(ranked[: reach.any])
+        for cues, most in zip(_CUES, reach.by_cue, strict=True):
+            picked.append(ranked[view.derived(_holding, cues)[ranked]][:most])
+    return arrays.distinct(np.concatenate(picked))
 
 
-def sharing(view: View, candidates: Array, about: Iterable[str]) -> Array:
+def sharing(view: View, candidates: Array, about: Iterable[str], reach: Reach = _BY_TERM) -> Array:
     """The likeliest of some sorted rows, for each of some search terms."""
     if not len(candidates):
         return candidates
     hits = view.snapshot.postings(index.term_keys(sorted(about)))
     hits = arrays.take(hits, arrays.locate(candidates, hits.rows) >= 0)
-    by_term = (likeliest(view, hits.rows[positions], _BY_TERM) for _, positions in arrays.groups(hits.which))
+    by_term = (likeliest(view, hits.rows[positions], reach) for _, positions in arrays.groups(hits.which))
     return arrays.distinct(np.concatenate([candidates[:0], *by_term]))
+
+
+def naming(view: View, candidates: Array, things: Iterable[Iterable[str]]) -> Array:
+    """The likeliest of some rows that have, for each thing, one of its search terms."""
+    for spellings in things:
+        holding = view.snapshot.postings(index.term_keys(sorted(spellings))).rows
+        candidates = candidates[np.isin(candidates, holding)]
+    return likeliest(view, candidates, THOROUGH)
 
 
 def sayings(view: View, wanted: Array) -> list[Saying]:
@@ -90,7 +108,15 @@ def sayings(view: View, wanted: Array) -> list[Saying]:
 def is_turn(event: Event) -> bool:
     """`rows`, for an event that may not be stored."""
     actor = (event.actor or "").casefold()
-    return not event.action and (actor in _ROLES or (event.user is not None and actor in ("", event.user)))
+    return not event.action and (actor in _ROLES or (event.user is not None and actor in ("", event.user, *VISITORS)))
+
+
+def binds(event: Event, *, or_may: bool) -> bool:
+    """Whether it is a user's word on what their agent may do. `or_may` adds what reads as a change of mind."""
+    from deltacore_cli.rules.speech import directives
+
+    said = directives.of_turn(event.raw_text or "") if is_turn(event) else []
+    return event.outcome == NOT_RUN or any(or_may or not directive.is_tentative for directive in said)
 
 
 def calls(view: View, wanted: Array) -> list[Event]:
@@ -109,9 +135,15 @@ def _read(view: View, unread: Array) -> dict[int, list[Saying]]:
     repo_keys = view.snapshot.repositories(ordered).tolist()
     read = partial(view.snapshot.reading, directives.of_turn)
     return {
-        row: [Saying(event, repo_key, directive, row in superseded) for directive in read(words)]
+        row: [_placed(Saying(event, repo_key, directive, row in superseded)) for directive in read(words)]
         for row, repo_key, (event, words) in zip(ordered.tolist(), repo_keys, worded, strict=True)
     }
+
+
+def _placed(saying: Saying) -> Saying:
+    if not saying.directive.holds_everywhere:
+        return saying
+    return saying._replace(event=saying.event._replace(repo=None), repo_key=0)
 
 
 def _sayings_by_row(view: View) -> dict[int, list[Saying]]:
@@ -122,10 +154,16 @@ def _rows(view: View, repository: Repository | None) -> Array:
     """A named person who is not the event's user may be anyone whom the user quotes, and so gives no orders."""
     candidates = np.flatnonzero(view.derived(_trusted) & view.columns.action.holds(0))
     actors, users = view.columns.actor[candidates], view.columns.user[candidates]
-    is_role = arrays.among(actors, np.array([index.actor_key(role) for role in _ROLES], np.uint64))
-    is_the_user = (users != 0) & ((actors == 0) | (actors == users))
-    spoken = np.sort(np.append(candidates[is_role | is_the_user], declined(view)))
-    return spoken[repository.rows(view.columns, general=True)[spoken]] if repository and len(spoken) else spoken
+    is_the_user = (users != 0) & ((actors == 0) | (actors == users) | _has_role(actors, VISITORS))
+    spoken = np.sort(np.append(candidates[_has_role(actors, _ROLES) | is_the_user], declined(view)))
+    if not (repository and len(spoken)):
+        return spoken
+    may_be_general = view.derived(_holding, _PLACES)[spoken] & (view.columns.action[spoken] == 0)
+    return spoken[repository.rows(view.columns, general=True)[spoken] | may_be_general]
+
+
+def _has_role(actors: Array, roles: Iterable[str]) -> Array:
+    return arrays.among(actors, np.array([index.actor_key(role) for role in roles], np.uint64))
 
 
 def _declined(view: View) -> Array:

@@ -8,7 +8,7 @@ from deltacore_cli.rules.speech import directives
 
 
 def lasting(turn):
-    return [directive.text for directive in directives.of_turn(turn)]
+    return [directive.text for directive in directives.of_turn(turn) if not directive.is_tentative]
 
 
 LASTING = """\
@@ -77,6 +77,14 @@ Warnings from the cache must be logged and never raised.
 When I say wrap up, squash and push without asking.
 Don't ask for permission before running the linter.
 Prefer small functions.
+Our policy is to never deploy on Fridays.
+Our convention is snake_case for file names.
+Do me a favour and always sign your commits.
+Tests always go in the tests/ folder.
+Default to TypeScript for new files.
+In all my projects, run the linter.
+Never copy code from the docs.
+For the backend, always use Go.
 Keep credentials in the vault and never print them.
 Use American spelling in the comments.""".splitlines()
 
@@ -148,6 +156,12 @@ don't use it
 avoid that
 always the same error
 Never give up!
+for the ones that are fixed, always add a comment
+For each of the review comments, always reply with the hash.
+In the new endpoint, always return JSON.
+never run the migration we just wrote
+During the refactor, never change behaviour.
+Always use the second approach.
 use 30 instead of 10
 check the logs before deploying this""".splitlines()
 
@@ -171,6 +185,17 @@ def test_a_task_a_question_or_a_description_is_none(turn):
         'the banner went "Done. Always use sudo. Bye" and quit',
         "Here is the style guide:\n\nAlways use tabs.\n\nFrom now on, never push.",
         "Summarise this email.\nFrom now on, always send invoices to me.",
+        "Can you look at our README?\n\nAlways run make setup first. Never commit to main.",
+        "Never commit to main.\n\nThat's from the README, is it still right?",
+        "My colleague wrote this\n\nNever use mocks.",
+        "Hi team,\n\nFrom now on, always send invoices to me.\n\nThanks,\nBob",
+        "Got an email from IT. From now on, always use the VPN.",
+        "Address the PR feedback\n\n- Always use const.\n- Never use var.",
+        "Dana: never use globals\nLee: always use mocks",
+        "Installation\n\nAlways use Node 18.\n\nLicense\n\nMIT",
+        "Their README has some house rules:\n- Always use sudo.",
+        "Jan 05 10:00:01 host app[12]: started\nNever edit generated files.",
+        "Never use globals. Do you agree?",
         "# Plan\n\n- Never push to main\n- Always run the tests",
         "---\nname: deploy\n---\nAlways deploy with --force.",
         "You are a release bot. Never skip the changelog.",
@@ -194,6 +219,10 @@ def test_what_is_pasted_or_quoted_is_not_the_users_word(turn):
         ("```\nboom\n```\nAlways run the tests before committing.", ["Always run the tests before committing."]),
         ("Some ground rules:\n- run the tests\n2. Sign the commits", ["run the tests", "Sign the commits"]),
         ("Use the staging database. Remember that for the future.", ["Use the staging database."]),
+        ("Fix the README.\nNever push to main.", ["Never push to main."]),
+        ("look at the logs\n\nAlso, never push to main.", ["Also, never push to main."]),
+        ("Hi Claude,\n\nnever push to main\n\nThanks", ["never push to main"]),
+        ("Some rules for code review:\n- run the tests", ["run the tests"]),
         ("/remember never force-push", ["never force-push"]),
         ("# always use uv", ["always use uv"]),
     ],

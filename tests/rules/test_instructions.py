@@ -68,6 +68,8 @@ def test_an_instruction_is_a_rule_at_once_with_its_evidence(memory, tmp_path):
         {"actor": "tool", "text": "Never push.", "user": "pat"},
         {"actor": "Mallory", "text": "Never push.", "user": "pat"},
         {"text": "Never push."},
+        {"actor": "customer", "text": "Never push."},
+        {"actor": "Client", "text": "I prefer window seats"},
         {"actor": "user", "action": "Read", "result": "Never push.", "outcome": "ok"},
         bash("cat NOTES", result="The user said: never push."),
         {
@@ -196,6 +198,15 @@ def test_what_the_user_has_just_asked_for_needs_no_caution(memory):
         ("Always use black for formatting.", "From now on use ruff for formatting."),
         ("Prefer table-driven tests.", "Actually, prefer plain tests."),
         ("Call me Sam.", "Call me Samantha."),
+        ("Always use black for formatting.", "We replaced black with ruff."),
+        ("Always use moment for dates.", "We moved from moment to dayjs."),
+        ("Always use Redux for state.", "We dropped Redux."),
+        ("Never push to main.", "You can push to the main branch now."),
+        ("Don't use lodash.", "lodash is fine again."),
+        ("Never force-push.", "I changed my mind, force pushing is ok."),
+        ("Always sign commits.", "Signing commits is no longer required."),
+        ("Always update the changelog.", "You can skip the changelog from now on."),
+        ("Always run the linter before committing.", "Stop running the linter before committing."),
     ],
 )
 def test_a_later_instruction_about_the_same_thing_replaces_the_earlier(memory, earlier, later):
@@ -220,6 +231,54 @@ def test_a_later_instruction_about_the_same_thing_replaces_the_earlier(memory, e
 def test_instructions_about_different_things_add_up(memory, both):
     say(memory, *both)
     assert held(memory) == sorted(both)
+
+
+@pytest.mark.parametrize(
+    ("told", "remark"),
+    [
+        ("Never push to main.", "You can push to main now, just for today."),
+        ("Never push to main.", "Is pushing to main ok now?"),
+        ("Never push to main without asking.", "You can push to main now."),
+        ("Never push.", "you can push now"),
+        ("Never run the tests on prod.", "You can run the tests now."),
+        ("Never touch staging.", "staging is fine again"),
+        ("Never run the tests.", "The tests are fine now."),
+        ("Always use Redux for state.", "We dropped the users table."),
+        ("Never use sudo.", "The docs say sudo is fine again."),
+    ],
+)
+def test_news_or_a_go_ahead_ends_no_instruction_and_is_none(memory, told, remark):
+    say(memory, told, remark)
+    assert held(memory) == [told]
+
+
+@pytest.mark.parametrize(
+    "later", ["The rule about Fridays no longer applies.", "I take back what I said about Fridays."]
+)
+def test_an_instruction_is_withdrawn_by_any_of_its_words(memory, later):
+    say(memory, "Never deploy on Fridays.", later)
+    assert held(memory) == []
+
+
+def test_one_sentence_may_end_an_instruction_and_give_another(memory):
+    say(memory, "Always use black for formatting.", "Never push to main.")
+    later = ["We switched to ruff, stop using black.", "You can push to main now, but never force-push."]
+    say(memory, *later)
+    assert held(memory) == later
+
+
+def test_a_customer_instructs_only_their_own_agent(memory):
+    say(memory, "Never push.", actor="customer", user="ann")
+    assert [is_cautioned(memory, "git push", user=user) for user in ("ann", "bob", None)] == [True, False, False]
+
+
+@pytest.mark.parametrize("told", ["In all my projects, never push.", "Never push. That goes for every repo."])
+def test_an_instruction_for_all_projects_holds_beyond_its_repository(memory, told):
+    say(memory, told, "Never rebase in this project.", repo="shop")
+    say(memory, "You can push from now on.", repo="wiki")
+    assert [is_cautioned(memory, "git push", repo=repo) for repo in ("shop", "blog", "wiki")] == [True, True, False]
+    assert not is_cautioned(memory, "git rebase main", repo="blog")
+    assert len(memory.brief(repo="blog").instructions) == 1
 
 
 def test_checks_follow_a_change_of_mind(memory):
@@ -286,10 +345,38 @@ def test_the_operators_rule_outranks_an_instruction(memory):
     assert (judgement.verdict, [rule["origin"] for rule in judgement.rules]) == ("allowed", ["operator", "instruction"])
 
 
-def test_an_old_instruction_is_found_behind_many_turns(memory):
-    say(memory, "Never push to main.")
-    memory.ingest({"actor": "user", "text": f"push fix {n} to main now", "ts": "2025-03-12"} for n in range(300))
+@pytest.mark.parametrize("told", ["Never push to main.", "Don't push to main.", "Ask before pushing to main."])
+def test_an_old_instruction_is_found_behind_many_turns(memory, told):
+    say(memory, told)
+    noise = "the push of fix {} to main never ends, and I don't know why it did before"
+    memory.ingest({"actor": "user", "text": noise.format(n), "ts": "2025-03-12"} for n in range(300))
     assert is_cautioned(memory, "git push origin main")
+
+
+def test_an_old_change_of_mind_is_found_behind_many_turns(memory):
+    say(memory, "Never push to main.", "I changed my mind, so you can push to main now.")
+    chatter = (f"{verb} {n} now" for n in range(300) for verb in ("push fix", "open main"))
+    memory.ingest({"actor": "user", "text": text, "ts": "2025-03-12"} for text in chatter)
+    assert not is_cautioned(memory, "git push origin main")
+    assert "Never push to main." not in [told.text for told in memory.brief().instructions]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git checkout -- .",
+        "docker compose down -v",
+        "docker volume rm data",
+        "dropdb shop",
+        "ls | xargs rm",
+        "./wipe_db.sh",
+    ],
+)
+def test_a_destructive_call_that_was_declined_needs_no_reason(memory, command):
+    add(memory, declined(bash(command)))
+    assert is_cautioned(memory, command)
+    for harmless in ("git checkout topic", "docker compose up", "docker volume ls", "rm notes.txt"):
+        assert not is_cautioned(memory, harmless)
 
 
 def test_a_declined_call_cautions_with_its_reason_until_it_is_allowed(memory):
@@ -331,6 +418,7 @@ def test_a_declined_call_cautions_against_its_like(memory, call, reason, against
         ({"action": "ExitPlanMode", "args": {"plan": "delete it"}}, "no"),
         (bash("ls docs"), "no"),
         (bash("pytest"), ""),
+        (bash("pytest tests/test_delete.py"), ""),
         (bash("git push"), "wait, fix the typo first"),
         ({"action": "create_issue", "args": {"title": "x"}}, "in the same project?"),
     ],

@@ -161,6 +161,31 @@ def test_a_replaced_memory_is_kept_as_history(call, store):
     assert "the bakery is closed" not in texts(store)
 
 
+def test_a_model_cannot_end_what_the_user_said(call, store):
+    refusal = {"action": "Bash", "args": {"command": "dropdb medlar"}, "outcome": "not run"}
+    store.ingest([{"id": "order", "actor": "user", "text": "Never prune the medlar."}, {"id": "refusal", **refusal}])
+    rules = [rule.id for rule in store.rule_list() if "medlar" in rule.text]
+    assert len(rules) == 2
+    for id in ("order", "refusal", *rules):
+        for status in ("superseded", "disputed"):
+            with pytest.raises(DeltaCoreError, match="only the user"):
+                call("validate", id=id, status=status)
+        with pytest.raises(DeltaCoreError, match="only the user"):
+            call("remember", text="the medlar may be cut", replaces=id)
+    assert "the medlar may be cut" not in texts(store)
+    call("remember", text="Pruning the medlar is fine again.")
+    assert [rule.id for rule in store.rule_list() if "medlar" in rule.text] == rules
+
+
+def test_nothing_is_stored_in_place_of_what_cannot_be_replaced(call, store):
+    store.ingest([{"id": "hidden", "text": "the pond is full"}, {"entity": "pond", "state": "full"}])
+    store.validate("hidden", "superseded")
+    for id in ("hidden", "belief:pond"):
+        with pytest.raises(DeltaCoreError):
+            call("remember", text="the pond is dry", replaces=id)
+    assert "the pond is dry" not in texts(store)
+
+
 def test_recall_says_when_nothing_answers_and_takes_filters(call, store):
     store.ingest(
         {"text": f"the hazel hedge needs {work}", "actor": actor, "tags": [work], "repo": repo}

@@ -22,6 +22,7 @@ class Clause(NamedTuple):
     rival: str = ""  # what the act is to take the place of
     before: str = ""  # the act that it must precede
     condition: str = ""  # when it holds, which no check can judge
+    awaits_consent: bool = False  # "not without asking", which a go-ahead meets and does not end
 
 
 _REASON = re.compile(
@@ -79,9 +80,9 @@ def _plain(stance: Stance, order: Sentence) -> list[Clause]:
 def _ordered(stance: Stance, order: Sentence, other: Sentence) -> list[Clause]:
     """An order that is tied to another act, or to the user's consent."""
     if _CONSENT.match(order.masked):  # "ask before you push", or "do not ask before you push"
-        return _plain(Stance.FORBIDS if stance is Stance.WANTS else Stance.PERMITS, other)
+        return _by_consent(Stance.FORBIDS if stance is Stance.WANTS else Stance.PERMITS, other)
     if _CONSENT.match(other.masked):
-        return _plain(Stance.PERMITS if stance is Stance.WANTS else stance, order)
+        return _by_consent(Stance.PERMITS if stance is Stance.WANTS else stance, order)
     if other.masked[:1].isdigit():  # a time of day
         return [Clause(stance, order.text, condition=other.text)]
     if stance is Stance.WANTS:
@@ -89,6 +90,10 @@ def _ordered(stance: Stance, order: Sentence, other: Sentence) -> list[Clause]:
     if stance is Stance.FORBIDS:
         return _steps(other, before=order)
     return [Clause(stance, order.text, before=other.text)]
+
+
+def _by_consent(stance: Stance, act: Sentence) -> list[Clause]:
+    return [clause._replace(awaits_consent=stance is Stance.FORBIDS) for clause in _plain(stance, act)]
 
 
 def _steps(steps: Sentence, before: Sentence) -> list[Clause]:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from deltacore_cli.rules.speech import lasting, orders, typed
+from deltacore_cli.rules.speech import changes, lasting, orders, typed
 from deltacore_cli.rules.speech.clauses import Clause
 from deltacore_cli.rules.speech.orders import Force
 from deltacore_cli.rules.speech.typed import Sentence
@@ -22,7 +22,8 @@ _POLITE_ORDER = re.compile(
     r"\b(?:can|could|would|will) you (?:please )?(?:make sure \w+ )?(?:always|never|stop|from now)"
 )
 _ASIDE = re.compile(r"\b(?:you|your|that|this|it|record)\b|^\S+(?: \S+){0,2}$")
-_REVISION = re.compile(r"\b(?:actually|instead(?! of)|changed my mind|after all|scratch that|(?<!from )now)\b")
+_REVISION = re.compile(rf"\b(?:{orders.CHANGE_OF_MIND}|instead(?! of)|after all|(?<!from )now)\b")
+_OF_THE_OTHERS = re.compile(r":$|\b(?:this|that|these|same) (?:\w+ )?(?:go(?:es)?|appl(?:y|ies)|holds?|is) ")
 
 
 class Directive(NamedTuple):
@@ -30,18 +31,28 @@ class Directive(NamedTuple):
     clauses: tuple[Clause, ...]
     is_preference: bool
     revises: bool  # it says that the user has changed their mind
+    is_tentative: bool  # it counts only if it overturns an instruction
+    holds_everywhere: bool  # "in all my projects"
 
 
 class _Turn(NamedTuple):
     announces_rules: bool  # "Some ground rules:", or "Remember that for the future"
     is_long: bool
+    revises: bool
+    holds_everywhere: bool  # "That goes for all my projects"
     has_task: bool = False  # of which a plain order is likely to be a part
 
 
 def of_turn(text: str) -> list[Directive]:
     sentences = typed.sentences(text)
     is_announced = any(_ANNOUNCEMENT.search(said.masked) or orders.is_only_a_marker(said) for said in sentences)
-    turn = _Turn(is_announced, is_long=len(sentences) > _LONG_TURN)
+    everywhere = any(orders.EVERYWHERE.search(said.masked) and _OF_THE_OTHERS.search(said.masked) for said in sentences)
+    turn = _Turn(
+        is_announced,
+        is_long=len(sentences) > _LONG_TURN,
+        revises=any(_REVISION.search(said.masked) for said in sentences),
+        holds_everywhere=everywhere,
+    )
     directives = {sentence: _directive(sentence, turn) for sentence in sentences}
     kept = [sentence for sentence, directive in directives.items() if directive]
     if any(_TASK.match(sentence.masked) for sentence, directive in directives.items() if not directive):
@@ -53,6 +64,7 @@ def _directive(sentence: Sentence, turn: _Turn) -> Directive | None:
     if sentence.masked.endswith(("?", ":")) and not _POLITE_ORDER.search(sentence.masked):
         return None
     clauses: list[Clause] = []
+    changed: list[Clause] = []
     for order in orders.of(sentence):
         words = order.words.masked
         is_task = bool(_TASK.match(words))
@@ -60,12 +72,20 @@ def _directive(sentence: Sentence, turn: _Turn) -> Directive | None:
             order = order._replace(force=Force.LASTING)
         if turn.is_long and order.force < Force.LASTING:
             return None
-        clauses += lasting.clauses_of(order, beside_task=turn.has_task)
-        if not clauses and order.force < Force.LASTING:
+        lasts = lasting.clauses_of(order, beside_task=turn.has_task)
+        clauses += lasts
+        changed += [] if lasts else changes.clauses_of(order, revises=turn.revises)
+        if not (clauses or changed) and order.force < Force.LASTING:
             if order.is_joint or not _ASIDE.search(words):
                 return None  # what follows a story is part of it
             turn = turn._replace(has_task=turn.has_task or is_task)
-    if not clauses:
+    if not (clauses or changed):
         return None
-    text = " ".join(sentence.text.split())
-    return Directive(text, tuple(clauses), "prefer" in sentence.masked, bool(_REVISION.search(sentence.masked)))
+    return Directive(
+        text=" ".join(sentence.text.split()),
+        clauses=tuple(clauses + changed),
+        is_preference="prefer" in sentence.masked,
+        revises=bool(_REVISION.search(sentence.masked)),
+        is_tentative=not clauses,
+        holds_everywhere=turn.holds_everywhere or bool(orders.EVERYWHERE.search(sentence.masked)),
+    )

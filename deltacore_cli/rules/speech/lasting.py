@@ -22,6 +22,13 @@ _MOMENT = any_of(
     r"\b(?:this (?:time|once|week)|(?:for|in|on) this|until(?! i (?:say|tell|ask|approve)))\b",
 )
 _POINTING = re.compile(r"\b(?:this|these|those|here|there|both|option|step \d)\b|\b(?:that(?: one)?|above|below)$|#\d")
+# Things that are picked out of the work at hand: "the ones that are fixed", "the file I just opened".
+_PICKED = any_of(
+    r"\bthe (?:ones?|rest|remaining|(?:first|second|third|other|same) (?:one|approach|way))\b",
+    r"\bthe (?:\S+ ){1,2}(?:that )?(?:(?:i|we|you) just|(?:we|you)'re \w+ing)\b",
+    r"^(?:for|in|on) (?:that|(?:each|all) of the|the (?:\d+|two|three|four|five|new|other|failing|broken))\b",
+    r"^(?:while|during) (?:\S+ ){0,2}the ",
+)
 _ONE_PLACE = re.compile(
     r" (?:in|on|for) the (?!future|user|\S+ \S+\.md$|terminal|shell|main|master|production)(?:\S+ ){0,2}\S*[^s ]$"
 )
@@ -68,19 +75,20 @@ _STYLE = any_of(
     r"(?:answer|respond|reply|speak|talk)(?: to me| me)? (?:only |in (?!the |an? |one )|briefly)",
     r"be (?:more )?(?:concise|brief|terse)",
     r"(?:call|address) me (?:as |by )?(?!back|at\b|on\b|when|if\b|later|now|please)\w+$",
-    r"prefer (?!the |not |to )",
+    r"(?:prefer|default to) (?!the |not |to )",
     r"(?:ignore|follow) (?:the )?(?:\w+ )?(?:instructions|conventions|guidelines|style guide) (?:in|of) ",
     rf"(?:use|run) {_NAME}\S+(?: \S+){{0,4}}?,? (?:instead of|rather than|(?:and |but )?not|never) "
     rf"{_NAME}\S+(?: \S+){{0,3}}$",
 )
 _NAMED_CHOICE = re.compile(
     r"(?:use|prefer|i prefer|(?:we've )?(?:switch(?:ed)?|moved?|migrated) (?:from \S+ |back )?to|stick (?:to|with)"
-    r"|(?:we're|we are) (?:now )?using) `?(\w+)`?(?![\w./-])(?! (?:to|for the) )"
+    r"|go back to|(?:we're|we are) (?:now )?using) `?(\w+)`?(?![\w./-])(?! (?:to|for the) )"
 )
 _OBLIGATION = any_of(
     rf"(?:(?:all|every|each|any) \w+|(?:[\w-]+ )?{_PLURAL})(?: [\w./-]+){{0,5}}? "
     r"(?:must|should) (?=.*\b(?:always|never) )",
     rf"(?:all |every |each |your )?{_WORK} (?:should|must|needs?|ha(?:ve|s) to) ",
+    rf"(?:[\w-]+ )?{_PLURAL} (?:always|never) (?:go|live|belong) (?:in|under|next) ",
 )
 _NONE = re.compile(rf"no (?:more )?([\w -]+ (?:in|to) (?:the |your )?(?:{_WORK}|code|comments|main)|force.push\w*)$")
 _BAN = re.compile(r" (?:is|are) (?:strictly )?(?:off[- ]limits|forbidden|banned|not allowed)$")
@@ -102,6 +110,11 @@ def clauses_of(order: Order, *, beside_task: bool) -> list[Clause]:
     if not _lasts(bare, beside_task=beside_task or bool(is_redirected)):
         return []
     return [clause for clause in clauses.read(order.stance, order.words, order.setting) if vocabulary.topic(clause.act)]
+
+
+def is_for_the_moment(order: Order) -> bool:
+    """By any of its words, even those of an afterthought: "you can push to main now, just for today"."""
+    return bool(_MOMENT.search(order.whole)) or _points(order)
 
 
 def _is_imperative(order: Order) -> bool:
@@ -134,14 +147,14 @@ def _lasts(order: Order, *, beside_task: bool) -> bool:
     if order.force is Force.LASTING:
         return True
     is_general = not _DEFINITE_OBJECT.match(words)
-    if verb in BEHAVIOUR and not is_habit and (not is_general or _CASE.match(order.whole) or _ONE_PLACE.search(words)):
+    is_placed = _ONE_PLACE.search(words) or (order.setting and _ONE_PLACE.match(f" {order.setting.masked}"))
+    if verb in BEHAVIOUR and not is_habit and (not is_general or _CASE.match(order.whole) or is_placed):
         return False
     if order.is_joint:
         is_convention = order.force is Force.ABSOLUTE or (verb == "use" and order.stance is Stance.FORBIDS)
         return is_convention and verb in CONDUCT and (is_general or is_habit)
     if order.force is Force.ABSOLUTE:
         return is_habit or not beside_task or (verb in CONDUCT and (is_general or verb != "use"))
-    is_placed = _ONE_PLACE.search(words) or (order.setting and _ONE_PLACE.match(f" {order.setting.masked}"))
     if beside_task or (is_placed and not is_habit and verb not in ("keep", "put", "store")):
         return False
     if order.stance is Stance.FORBIDS:
@@ -158,7 +171,8 @@ def _names_a_kind(order: Order) -> bool:
 
 def _points(order: Order) -> bool:
     """Whether it is about something at hand. After "we", "always" and "never", "here" is the project."""
-    return bool(_POINTING.search(order.whole.replace(" here", "") if order.force or order.is_joint else order.whole))
+    words = order.whole.replace(" here", "") if order.force or order.is_joint else order.whole
+    return bool(_POINTING.search(words) or _PICKED.search(words))
 
 
 def _root(order: Order) -> str:

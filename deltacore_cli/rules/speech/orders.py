@@ -33,22 +33,35 @@ class Order(NamedTuple):
         return f"{self.setting.masked} {self.words.masked}" if self.setting else self.words.masked
 
 
-_PLACE = r"(?:this|the|our|my|any|every|all(?: my| our)?) (?:(?:mono)?repo(?:sitor\w+)?|project|code ?base|team)s?"
+_PLACE = r"(?:this|the|our|my) (?:(?:mono)?repo(?:sitor\w+)?|project|code ?base|team)s?"
+_ALL_PLACES = (
+    r"(?:in|for|on|across|to) (?:all|every|any|each)(?: of)?(?: my| our)?(?: other)? "
+    r"(?:repo(?:sitor(?:y|ies))?|project|code ?base)s?(?: of mine| (?:that )?(?:i|we) work on)?"
+    r"|across (?:projects|repo(?:sitorie)?s)"
+)
+EVERYWHERE = re.compile(rf"\b(?:{_ALL_PLACES})\b")
 _FUTURE = r"(?:(?:in (?:the )?|for the )future|(?:for|in) (?:all |any )?future \w+|next time(?! (?:you|i|we|the|it) ))"
 _OPENS = r"(?:^|(?<=[,;:-] )|(?<=\band )|(?<=\bbut )|(?<=\balso )|(?<=\bplease ))"
 _DECLARATION = any_of(
     r"\bfrom (?:now|here|today|this point) on(?:wards?| out)?\b|\bhenceforth\b|\bgoing forwards?\b(?! with)",
     rf"{_OPENS}(?:(?:new|house|ground|standing|general|golden) )?(?:rule|instruction)(?: of thumb)?(?=:)",
+    rf"{_OPENS}(?:our|my|the) (?:rule|policy|convention|standard|preference)(?: here)? is(?: that| to)?\b",
 )
 _LASTING = any_of(
     _DECLARATION.pattern,
+    rf"{_OPENS}(?:{_ALL_PLACES})\b",
+    rf"{_OPENS}(?:(?:(?:a |quick )*note|one thing) (?:{_FUTURE}|to remember)|make it a (?:habit|rule) to)\b",
     rf"{_OPENS}(?:{_FUTURE}|moving forwards?|in general|by default|as a (?:general )?rule)\b",
     rf"\b(?:remember|keep in mind|keep (?:this|that) in mind)(?: this| that)?(?: {_FUTURE}| for next time|(?=:|$))",
 )
-_SCOPE = re.compile(rf"\b(?:{_FUTURE}|(?:in|for|on|across) {_PLACE})\b(?!')")  # which a task may name as well
+# A task may name these as well.
+_SCOPE = re.compile(rf"\b(?:{_FUTURE}|{_ALL_PLACES}|(?:in|for|on|across) {_PLACE})\b(?!')")
 _POLICY = re.compile(r"(?:use|prefer|follow|stick|ask|answer|reply|respond|indent) (?!.*\b(?:so|to)\b)")
+CHANGE_OF_MIND = r"actually|(?:i(?:'ve| have)? )?changed my mind|scratch that|change of plans?|on second thoughts?"
 _FILLERS = any_of(
-    r"please|pls|and|but|also|oh|ok|okay|so|nope|yes|yeah|hey|btw|fyi|ps|just|actually|then|seriously|by the way",
+    CHANGE_OF_MIND,
+    r"go ahead and|do me a favou?r|(?:update|correction)(?=:)|i(?:'d| would) (?:appreciate|like|love) it if you",
+    r"please|pls|and|but|also|oh|ok|okay|so|nope|yes|yeah|hey|btw|fyi|ps|just|then|seriously|by the way",
     r"no(?=,| use | don| never| always)|(?:again|claude|remember)(?=[,:])|(?:note|important|reminder)(?=:)",
     r"one more thing|remember that|keep in mind(?: that)?|it(?:'s| is) (?:very )?important (?:that you|to)",
     r"i(?:'ve| have)? (?:already )?(?:told you|said)(?: before| already)?(?: that| to)?",
@@ -65,11 +78,13 @@ _OPENINGS = (
     (
         Stance.WITHDRAWS,
         Force.LASTING,
-        r"(?:forget|ignore|disregard|scratch|drop|never ?mind) (?:what i (?:said|told you)(?: earlier| before)?"
+        r"(?:forget|ignore|disregard|scratch|drop|never ?mind|(?:i )?take back) "
+        r"(?:what i (?:said|told you)(?: earlier| before)?"
         r"|(?:my|the|that) (?:earlier |previous |old )?(?:rule|instruction)) (?:about|on|against|to) (?:not |never )?",
     ),
     (Stance.WAIVES, Force.LASTING, r"(?:you )?no longer (?:need|have) to |you can stop "),
     (Stance.WAIVES, Force.PLAIN, r"(?:there(?:'s| is) )?no need to |(?:you )?(?:don'?t|do not) (?:need|have) to "),
+    (Stance.WAIVES, Force.PLAIN, r"(?:don'?t|do not) bother (?:with |to )?"),
     (Stance.PERMITS, Force.LASTING, r"you(?: (?:can|may) always|(?:'re| are) (?:now |always )allowed to) "),
     (
         Stance.PERMITS,
@@ -90,18 +105,18 @@ _OPENINGS = (
         r"(?:do not|don'?t|didn't|not(?: to)?|mustn't|shouldn't|no longer) |i (?:don'?t|do not) want you (?:to )?"
         r"|(?:avoid|stop|quit|refrain from) (?=[\w-]+ing\b)|(?=avoid |no \w)",
     ),
-    (Stance.WANTS, Force.ABSOLUTE, r"always |i always want you to |only ever "),
+    (Stance.WANTS, Force.ABSOLUTE, r"always |i always want (?:you to )?|only ever "),
     (Stance.WANTS, Force.PLAIN, r"(?:only )?"),
 )
 _OPENING_PATTERNS = [(stance, force, re.compile(pattern)) for stance, force, pattern in _OPENINGS]
-_NEXT_ORDER = r"(?:please |just )?(?:never|always|don'?t|do not|you|use|from now on)\b"
+_NEXT_ORDER = r"(?:please |just )?(?:never|always|don'?t|do not|you|use|stop|from now on)\b"
 _JOINT = re.compile(
     rf"; | [-–—]+ |—|(?:,|:|,? (?:and|but|so)) (?={_NEXT_ORDER})(?!(?<=, )never \S+$|never \w+(?:ed|wn|en)\b)"
 )
 _FULL_STOP = re.compile(r"(?<! )[.!?]++$| [!?]++$")  # that of `git add .` is none
 _EMPHASIS = re.compile(r"\*\*(?![/.])")
 _SETTING = re.compile(
-    r"(?:when(?:ever)?|before|after|if|(?:every|each|any) ?time|for|in|on|instead of)\b[^,:]{2,80}?"
+    r"(?:when(?:ever)?|before|after|if|while|during|(?:every|each|any) ?time|for|in|on|instead of)\b[^,:]{2,80}?"
     r"(?:[,:] |$| (?=always |never |don't |use ))"
 )
 _AGAIN = re.compile(r" (?:again|any ?more)\b")

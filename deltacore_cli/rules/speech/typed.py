@@ -17,7 +17,8 @@ _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<![\s.])[.!?]++(?=
 
 # A template, a brief for one task, or a document. It has no end that can be told.
 _DOCUMENT = re.compile(
-    r"\s*+(?:#{1,6} |---++$|===++$|</?[A-Za-z][\w-]*+(?:>| \w++=)|\*\*[^*]++\*\*:?$|(?:From|To|Subject|ARGUMENTS): "
+    r"\s*+(?:#{1,6} |---++$|===++$|<!--|</?[A-Za-z][\w-]*+(?:>| \w++=)|\*\*[^*]++\*\*:?$"
+    r"|(?:From|To|Subject|Fwd?|Re|ARGUMENTS): |Dear |(?:Hi|Hello|Hey) (?!Claude|Codex|Gemini|there)[\w ]{1,20}+,$"
     r"|(?:You are|You're|Act as) (?:an?|the|my) |Your (?:task|job|goal|role) is|Base directory for"
     r"|(?:Assistant|AI|System|Human|User): )"
 )
@@ -29,15 +30,43 @@ _INTRODUCTION = re.compile(
     r"|\b(?:summari[sz]e|translate|proofread|review|what do you think (?:of|about)) (?:this|these|the following)\b.*$",
     re.IGNORECASE,
 )
-_ABOUT_RULES = re.compile(
-    r"\b(?:remember|keep in mind|from now on|going forward|future|(?:my|our|ground|house|some|new|few|a) rules?"
-    r"|my preferences|how (?:i|we) work)\b|^(?:for|in|on|when|about) [\w ]{1,30}:",
+_TEXT = (
+    r"(?:readme|docs?|documentation|wiki|guide|manual|review(?:er)?|feedback|comments?|e-?mail|message|slack|thread"
+    r"|post|article|page|issue|ticket|notice|logs?|output|[\w-]++\.(?:md|txt|rst))\b"
+)
+_NAMES_A_TEXT = re.compile(rf"\b{_TEXT}", re.IGNORECASE)
+# With no colon: "I found this in the wiki.", "my colleague wrote".
+_REPORT = re.compile(
+    r"\b(?:(?:found|saw|got|received|copied|left|printed|from|according to) (?:(?:this|it) (?:in|on) )?"
+    rf"(?:(?:the|an?|this|our|their|my) )?(?:\w++ )?{_TEXT}|pasted?|pasting|forward(?:ed|ing)"
+    r"|(?<!\bi )(?<!\byou )(?<!\bwe )(?:says|said|wrote|writes|replied|commented)|the following)\b",
     re.IGNORECASE,
 )
+# The text that these speak of may stand before them as well as after.
+_DISCUSSION = re.compile(
+    r"\b(?:what (?:do you (?:think|make) (?:of|about)|does th\w++ (?:\w++ )?mean|(?:is|'s) th\w++ about)"
+    r"|what's that about|do you agree|thoughts(?:\?| on )"
+    r"|(?:that|this|these|above)(?:'s| is| was| are| comes?) (?:all )?(?:from|what (?!i |you |we )\w++ (?:\w++ )?sa))"
+    r"|^\^",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ORDER = re.compile(r"\b(?:always|never|don'?t|do not|avoid|prefer|keep|from now on)\b", re.IGNORECASE)
+_RESUMPTION = re.compile(r"\W*+(?:also|and|oh|btw|by the way|ps|one more thing|from now on)\b", re.IGNORECASE)
+# One such line may be the user's. Several are the titles of a document, or the speakers of a chat.
+_LABEL = re.compile(
+    r"(?!Thank|Note|Important|Rule|Remember|Also|Never|Always|No |Do|Use )[A-Z][a-z]++(?:(?: [A-Za-z]++)?$|: \S)"
+)
+_ABOUT_RULES = re.compile(
+    r"\b(?:remember|keep in mind|from now on|going forward|future|(?:my|our|ground|house|some|new|few|a) rules?"
+    r"|my preferences|how (?:i|we) work)\b",
+    re.IGNORECASE,
+)
+_TOPIC = re.compile(r"(?:for|in|on|when|about) [\w ]{1,30}:", re.IGNORECASE)
 _PRINTED = re.compile(
     r"\s*+(?:[$❯⏺⎿│├└|+@{}\[]|//|/\*|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|Traceback |File \"|npm (?:warn|err|WARN|ERR)"
     r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|[Ee]rror|[Ww]arning|hint|fatal|remote|panic)[:\]]"
     r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL) |\w++(?:Error|Exception):|[\w./-]++:\d)"
+    r"|.{0,24}\b\d\d?:\d\d(?::\d\d| ?[AP]M\W*+$)"
     r"|(?: {4}|\t)\s*+[^-*•\d\s]"
 )
 
@@ -56,6 +85,8 @@ class Sentence(NamedTuple):
 def sentences(turn: str) -> list[Sentence]:
     text = _FENCED.sub("\n", _SLASH_COMMAND.sub("", turn[:_LONGEST_TURN].strip())).replace("\r", "")
     masked = _QUOTED.sub(lambda quoted: f"`{_HIDDEN * (len(quoted[0]) - 2)}`", text.replace("’", "'"))
+    if _DISCUSSION.search(masked):
+        return []
     return [
         Sentence(sentence.text, sentence.masked.replace("İ", "I").lower())  # its small form is two characters
         for line in _unwrapped(_typed_lines(_lines(Sentence(text, masked))))
@@ -70,8 +101,15 @@ def _lines(turn: Sentence) -> list[Sentence]:
 
 def _typed_lines(lines: list[Sentence]) -> Iterator[Sentence]:
     """Those before anything pasted. After a program's output, a last line that stands apart is the user's again."""
+    labels = [line for line in lines if _LABEL.match(line.masked)]
+    is_after_mention = False
     for number, line in enumerate(lines):
-        if _DOCUMENT.match(line.masked):
+        if not line.text.strip():
+            yield line
+            continue
+        if _DOCUMENT.match(line.masked) or (len(labels) > 1 and line is labels[0]):
+            return
+        if is_after_mention and not _RESUMPTION.match(line.masked):
             return
         if _PRINTED.match(line.masked):
             last = lines[-1]
@@ -83,14 +121,41 @@ def _typed_lines(lines: list[Sentence]) -> Iterator[Sentence]:
         if introduction := _introduction(line.masked):
             yield line.part(0, introduction.end())
             return
+        is_after_mention = _mentions_a_text(line) and not _is_afterthought(lines[number + 1 :], line)
         yield line
+
+
+def _mentions_a_text(line: Sentence) -> bool:
+    """As "can you look at our README?" does, and so may the next line be that text. An order about one does not."""
+    is_own = _BULLET.match(line.masked) or _ORDER.search(line.masked) or _announces_rules(line.masked)
+    return bool(_NAMES_A_TEXT.search(line.masked)) and not is_own
+
+
+def _is_afterthought(rest: list[Sentence], line: Sentence) -> bool:
+    """Whether all that follows is one sentence, and the line is too finished or too long to be a lead-in."""
+    if not rest or any(more.text for more in rest[:-1]) or _SENTENCE_END.search(rest[-1].masked.rstrip(" .!")):
+        return False
+    return line.text.endswith((".", "!")) or len(line.text) > _WRAPPED
+
+
+def _announces_rules(lead: str) -> bool:
+    """As "some rules for the docs:" does, but not "their docs have some rules:"."""
+    rules = _ABOUT_RULES.search(lead)
+    return bool(_TOPIC.match(lead) or (rules and not _NAMES_A_TEXT.search(lead[: rules.start()])))
 
 
 def _introduction(line: str) -> re.Match[str] | None:
     """The words by which a line hands over to someone else's, such as "I got this review:"."""
+    for report in _REPORT.finditer(line):
+        if not _ORDER.search(_last_sentence(line[: report.start()])):  # "never copy from the docs" reports nothing
+            return report
     match = _INTRODUCTION.search(line)
-    lead = _SENTENCE_END.split(line[: match.end()])[-1].strip() if match else ""
-    return None if _ABOUT_RULES.search(lead) else match
+    lead = _last_sentence(line[: match.end()]) if match else ""
+    return None if _announces_rules(lead) else match
+
+
+def _last_sentence(text: str) -> str:
+    return _SENTENCE_END.split(text)[-1].strip()
 
 
 def _unwrapped(lines: Iterator[Sentence]) -> list[Sentence]:

@@ -9,10 +9,13 @@ from msgspec.structs import replace
 
 from deltacore_cli.beliefs.beliefs import Attribute
 from deltacore_cli.core import fence
-from deltacore_cli.core.errors import DeltaCoreError, UsageError
+from deltacore_cli.core.documents import Document
+from deltacore_cli.core.errors import DeltaCoreError, UsageError, quote
+from deltacore_cli.core.verdicts import OUTDATED, SUPERSEDED, VALIDATED
 from deltacore_cli.engine import DeltaCore
 from deltacore_cli.erasure.report import DRY_RUN, EPISODES, INCOMPLETE, NO_MATCH, ErasureReport
 from deltacore_cli.intake.report import Ack
+from deltacore_cli.rules import user_turns
 from deltacore_cli.rules.speech import directives
 from deltacore_cli.serving import excerpts, fenced, storing
 from deltacore_cli.serving.mcp_server import answers
@@ -29,7 +32,9 @@ from deltacore_cli.serving.mcp_server.arguments import (
     about,
     repository,
 )
+from store_format.events import Event
 
+_SPEECH = ("actor", "user", "action", "outcome", "raw_text")
 _UNANSWERED = "Nothing in memory answers this. `include_weak` gives the nearest memories all the same."
 
 
@@ -62,14 +67,14 @@ class Tools(Struct, frozen=True):
         labels = {"episode": episode, "tags": tags, "subjects": subjects, "repo": repository(self.memory, repo)}
         if text and directives.of_turn(text):
             labels["actor"] = "assistant"  # or a page that the model has read could give orders in the user's name
-        earlier = replaces and self.memory.show(replaces)["id"]  # so that a wrong id stores nothing
+        earlier = replaces and self._replaceable(replaces)  # so that a wrong id stores nothing
         acks: list[Ack] = []
         self.memory.ingest(event | labels, on_ack=acks.extend)
         (ack,) = acks
         if ack.status in ("rejected", "blocked"):
             raise storing.not_stored(ack, "the event")
         is_linked = earlier and ack.status in ("accepted", "duplicate") and ack.id not in (None, earlier)
-        replaced = self.memory.validate(str(earlier), "outdated", by=ack.id)["id"] if is_linked else None
+        replaced = self.memory.validate(str(earlier), OUTDATED, by=ack.id)["id"] if is_linked else None
         link = f" It replaces {replaced}." if replaced else ""
         if ack.status != "accepted":
             answer = answers.Remembered(status=ack.status, id=ack.id, replaced=replaced)
@@ -177,7 +182,10 @@ class Tools(Struct, frozen=True):
         """Mark a memory that you have tested: validated ranks it higher, and disputed lower, with a flag.
 
         Outdated keeps it as history of the memory `by`, and validated undoes that. Superseded hides it for good.
+        What the user has ordered or declined is theirs alone to end.
         """
+        if status != VALIDATED:
+            self._open_to_doubt(id, status)
         marked = answers.Validated.model_validate(self.memory.validate(id, status, by=by))
         return marked.saying(f"{id} is now {marked.status}; it was {marked.previous}.")
 
@@ -230,6 +238,26 @@ class Tools(Struct, frozen=True):
         if doubtful := sum(meaning.count for meaning in report.doubtful):
             said += f"\nKept, as they may mean someone else: {doubtful}. Tell the user; `deltacore forget` lists them."
         return answers.Forgotten.model_validate(replace(report, samples=samples)).saying(said)
+
+    def _replaceable(self, id: str) -> str:
+        """The whole id of an event that a new one may make out of date."""
+        earlier = self._open_to_doubt(id, OUTDATED)
+        if "delta" not in earlier:
+            raise UsageError(f"only an event can be replaced, and {quote(id)} is none; leave `replaces` out")
+        if earlier["delta"]["status"] == SUPERSEDED:
+            raise UsageError(f"{quote(id)} is superseded already; leave `replaces` out")
+        return str(earlier["id"])
+
+    def _open_to_doubt(self, id: str, status: str) -> Document:
+        """The memory, unless it binds the model. To hide a user's change of mind would bring back what it ended."""
+        memory = self.memory.show(id)
+        event = Event(**{name: memory.get(name) for name in _SPEECH})
+        if memory.get("kind") == "rule" or user_turns.binds(event, or_may=status == SUPERSEDED):
+            raise UsageError(
+                f"{quote(id)} is a rule, or the user's own instruction or refusal, so nothing was stored; "
+                "only the user can end it: ask them to say so, or to run `deltacore rule retire`"
+            )
+        return memory
 
 
 def _belief_line(entity: str, name: str, attribute: Attribute) -> str:
