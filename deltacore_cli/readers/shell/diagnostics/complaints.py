@@ -11,18 +11,22 @@ from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic, Kind,
 _EMPTY = re.compile(
     r"\W*+(?:(?:mise )?error|fatal|failed|failure|fail|npm (?:err!|error))?\W*+(?:"
     r"(?:(?:the )?(?:task|command|build|tests?|job|step|process|script|run|call|tool|check"
-    r"|compilation|lint|status)s? )?"
+    r"|compilation|lint|status|request|operation)s? )?"
     r"(?:(?:has )?failed|error|failures?|errors|aborted|exited|completed|terminated|finished)?"
     r"(?: ?(?:with )?(?:(?:an? )?errors?"
     r"|(?:non-zero )?(?:(?:exit|return) ?)?(?:code|status):? -?(?![45]\d\d)\d++))?"
-    r"|an? (?:unknown |unexpected )?error (?:has )?occurred|unknown error|something went wrong|false|null|none"
+    r"|an? (?:unknown |unexpected )?error (?:has )?occurred|(?:unknown|internal) error"
+    r"|something went wrong|false|null|none"
     r")\W*+$",
     re.IGNORECASE,
 )
 _FAILED_STEP = re.compile(r"(?:#\d++ )?ERROR: .*did not complete successfully")  # of a Docker build
 _SUMMARY = any_of(
     r"error: (?:could not compile|aborting due to|test failed|[Rr]ecipe .* failed|script \S++ exited|could not apply)",
-    r"error: (?:failed to push some refs|subprocess-exited-with-error|metadata-generation-failed|build failed)",
+    r"error: (?:failed to push some refs|build failed)",
+    r"\s*+error: (?:subprocess-exited-with-error|metadata-generation-failed|legacy-install-failure)",  # pip
+    r"\s*+(?:× .*(?:did not run successfully|Encountered error while)|╰─> (?:\[\d++ lines|See above)|\[end of output)",
+    r"\s*+ERROR: Command errored out with exit status",
     r"g?make(?:\[\d++\])?: (?:\*\*\* \[|Leaving|Entering)",
     r"(?:collect2|clang|gcc): error: (?:ld returned|linker command)",
     r"npm (?:ERR!|error) (?:code|errno|syscall|path|command|A complete log|Lifecycle|workspace|location|in |Failed at)",
