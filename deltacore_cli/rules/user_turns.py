@@ -159,7 +159,8 @@ def _rows(view: View, repository: Repository | None) -> Array:
     if not (repository and len(spoken)):
         return spoken
     may_be_general = view.derived(_holding, _PLACES)[spoken] & (view.columns.action[spoken] == 0)
-    return spoken[repository.rows(view.columns, general=True)[spoken] | may_be_general]
+    here: Array = spoken[repository.rows(view.columns, general=True)[spoken] | may_be_general]
+    return here
 
 
 def _has_role(actors: Array, roles: Iterable[str]) -> Array:

@@ -77,6 +77,9 @@ Warnings from the cache must be logged and never raised.
 When I say wrap up, squash and push without asking.
 Don't ask for permission before running the linter.
 Prefer small functions.
+You must not modify the CI config.
+Keep in mind that we never store passwords.
+Change of plan: we use uv now.
 Our policy is to never deploy on Fridays.
 Our convention is snake_case for file names.
 Do me a favour and always sign your commits.
@@ -223,6 +226,7 @@ def test_what_is_pasted_or_quoted_is_not_the_users_word(turn):
         ("look at the logs\n\nAlso, never push to main.", ["Also, never push to main."]),
         ("Hi Claude,\n\nnever push to main\n\nThanks", ["never push to main"]),
         ("Some rules for code review:\n- run the tests", ["run the tests"]),
+        ("Fix the build. Never add emojis to commit messages.", ["Never add emojis to commit messages."]),
         ("/remember never force-push", ["never force-push"]),
         ("# always use uv", ["always use uv"]),
     ],

@@ -162,19 +162,19 @@ def test_a_replaced_memory_is_kept_as_history(call, store):
 
 
 def test_a_model_cannot_end_what_the_user_said(call, store):
-    refusal = {"action": "Bash", "args": {"command": "dropdb medlar"}, "outcome": "not run"}
-    store.ingest([{"id": "order", "actor": "user", "text": "Never prune the medlar."}, {"id": "refusal", **refusal}])
-    rules = [rule.id for rule in store.rule_list() if "medlar" in rule.text]
+    refusal = {"action": "Bash", "args": {"command": "dropdb hedge"}, "outcome": "not run"}
+    store.ingest([{"id": "order", "actor": "user", "text": "Never trim the hedge."}, {"id": "refusal", **refusal}])
+    rules = [rule.id for rule in store.rule_list() if "hedge" in rule.text]
     assert len(rules) == 2
     for id in ("order", "refusal", *rules):
         for status in ("superseded", "disputed"):
             with pytest.raises(DeltaCoreError, match="only the user"):
                 call("validate", id=id, status=status)
         with pytest.raises(DeltaCoreError, match="only the user"):
-            call("remember", text="the medlar may be cut", replaces=id)
-    assert "the medlar may be cut" not in texts(store)
-    call("remember", text="Pruning the medlar is fine again.")
-    assert [rule.id for rule in store.rule_list() if "medlar" in rule.text] == rules
+            call("remember", text="the hedge may be cut", replaces=id)
+    assert "the hedge may be cut" not in texts(store)
+    call("remember", text="Trimming the hedge is fine again.")
+    assert [rule.id for rule in store.rule_list() if "hedge" in rule.text] == rules
 
 
 def test_nothing_is_stored_in_place_of_what_cannot_be_replaced(call, store):

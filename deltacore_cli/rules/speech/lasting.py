@@ -63,6 +63,7 @@ _HABIT = any_of(
     r"\b(?:when|if) (?:possible|(?:you're |you are )?(?:unsure|not sure|in doubt))\b",
 )
 _UNASKED = re.compile(r"\bwithout (?:asking|checking with|my (?:ok|approval|permission|say))\b")
+_IN_ALL_WORK = re.compile(rf" (?:in|to|on) {_WORK}$")
 _GENERAL_SETTING = re.compile(rf" (?:in|on) (?:unit |integration )?{_PLURAL}$")
 _GENERAL_OBJECT = re.compile(rf"\S+ (?:\S+ ){{0,2}}?(?:{_PLURAL}|\S*[/.`A-Z-]|sudo)")
 _STYLE = any_of(
@@ -154,6 +155,7 @@ def _lasts(order: Order, *, beside_task: bool) -> bool:
         is_convention = order.force is Force.ABSOLUTE or (verb == "use" and order.stance is Stance.FORBIDS)
         return is_convention and verb in CONDUCT and (is_general or is_habit)
     if order.force is Force.ABSOLUTE:
+        is_habit = is_habit or bool(_IN_ALL_WORK.search(words))
         return is_habit or not beside_task or (verb in CONDUCT and (is_general or verb != "use"))
     if beside_task or (is_placed and not is_habit and verb not in ("keep", "put", "store")):
         return False

@@ -52,7 +52,8 @@ _LASTING = any_of(
     rf"{_OPENS}(?:{_ALL_PLACES})\b",
     rf"{_OPENS}(?:(?:(?:a |quick )*note|one thing) (?:{_FUTURE}|to remember)|make it a (?:habit|rule) to)\b",
     rf"{_OPENS}(?:{_FUTURE}|moving forwards?|in general|by default|as a (?:general )?rule)\b",
-    rf"\b(?:remember|keep in mind|keep (?:this|that) in mind)(?: this| that)?(?: {_FUTURE}| for next time|(?=:|$))",
+    rf"\b(?:remember|keep in mind|keep (?:this|that) in mind)(?: this| that)?"
+    rf"(?: {_FUTURE}| for next time|(?=:|$| we (?:always|never) ))",
 )
 # A task may name these as well.
 _SCOPE = re.compile(rf"\b(?:{_FUTURE}|{_ALL_PLACES}|(?:in|for|on|across) {_PLACE})\b(?!')")
@@ -74,6 +75,7 @@ _MUST = r"(?:must|should|shall|(?:are|is|have|has|needs?) to)"
 _SUBJECT = re.compile(
     rf"(?:{_AGENT} (?:{_MUST} |(?=(?:must|should)n|cannot|can't))|(?P<joint>let's |we (?:{_MUST} )?))?"
 )
+_STRICT = re.compile(rf"{_AGENT} must(?: not|n't) ")  # as firm as "never"
 _OPENINGS = (
     (
         Stance.WITHDRAWS,
@@ -150,6 +152,8 @@ def _order(part: Sentence, setting: Sentence | None) -> Order:
     subject = _SUBJECT.match(part.masked)
     rest = _after(_SUBJECT, part)
     stance, force, opening = next(opening for opening in _OPENING_PATTERNS if opening[2].match(rest.masked))
+    if _STRICT.match(part.masked):
+        force = max(force, Force.ABSOLUTE)
     return Order(stance, force, _after(_FILLER, _after(opening, rest)), setting, bool(subject and subject["joint"]))
 
 

@@ -58,7 +58,7 @@ _LABEL = re.compile(
 )
 _ABOUT_RULES = re.compile(
     r"\b(?:remember|keep in mind|from now on|going forward|future|(?:my|our|ground|house|some|new|few|a) rules?"
-    r"|my preferences|how (?:i|we) work)\b",
+    r"|change of plan|my preferences|how (?:i|we) work)\b",
     re.IGNORECASE,
 )
 _TOPIC = re.compile(r"(?:for|in|on|when|about) [\w ]{1,30}:", re.IGNORECASE)
@@ -155,7 +155,7 @@ def _introduction(line: str) -> re.Match[str] | None:
 
 
 def _last_sentence(text: str) -> str:
-    return _SENTENCE_END.split(text)[-1].strip()
+    return _SENTENCE_END.split(text[-_LONGEST_SENTENCE:])[-1].strip()
 
 
 def _unwrapped(lines: Iterator[Sentence]) -> list[Sentence]:

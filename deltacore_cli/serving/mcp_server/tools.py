@@ -251,7 +251,7 @@ class Tools(Struct, frozen=True):
     def _open_to_doubt(self, id: str, status: str) -> Document:
         """The memory, unless it binds the model. To hide a user's change of mind would bring back what it ended."""
         memory = self.memory.show(id)
-        event = Event(**{name: memory.get(name) for name in _SPEECH})
+        event = Event(**{name: memory[name] for name in _SPEECH if name in memory})
         if memory.get("kind") == "rule" or user_turns.binds(event, or_may=status == SUPERSEDED):
             raise UsageError(
                 f"{quote(id)} is a rule, or the user's own instruction or refusal, so nothing was stored; "
