@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
 from threading import Event as Signal
 from typing import BinaryIO
 
@@ -14,6 +15,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from deltacore_cli.core.times import DAY
 from deltacore_cli.core.workspace import Show, Workspace
 from deltacore_cli.intake import backlog, stored_steps
 from deltacore_cli.intake.admission import Progress, last_event
@@ -27,7 +29,7 @@ from deltacore_cli.intake.report import Ack, IngestReport
 from deltacore_cli.intake.tally import Tally
 from deltacore_cli.models import choice
 from deltacore_cli.readers import formats, limits, values
-from deltacore_cli.readers.records import Record, RefusedError, Transcribed, check_text, not_an_object
+from deltacore_cli.readers.records import Dating, Record, RefusedError, Transcribed, check_text, not_an_object
 from deltacore_cli.readers.source import Input, Source, StoppedError, is_gone, is_rereadable, open_input
 from deltacore_cli.readers.transcripts.context import Context
 from deltacore_cli.trust import private
@@ -37,6 +39,7 @@ from store_format.errors import StoreError
 __all__ = ["Defaults", "Options", "Pipeline"]
 
 _LEAST_IMPORT = 400_000  # bytes; less is embedded in a second or two, and need not wait for the maintenance lock
+_MOST_WARNINGS = 10
 
 
 class Options(Struct, frozen=True):
@@ -96,7 +99,8 @@ class Pipeline:
         source = Source(file, on_pause=batcher.flush, stop=options.stop)
         keep_repeats = options.keep_repeats is not False
         episode, snapshot = options.defaults.episode, workspace.store.snapshot
-        context = Context(workspace.scope, episode, keep_repeats, snapshot, self._warn, real_path)
+        dating = self._dating(real_path)
+        context = Context(workspace.scope, episode, keep_repeats, snapshot, self._warn, real_path, dating)
         records = formats.read(source, name, format, encoding, self._limit, context)
         batcher.run(records, real_path, live=source.live)
 
@@ -106,6 +110,13 @@ class Pipeline:
         if embedder := choice.embedder(workspace, workspace.store.snapshot()):
             left = backlog.of_episodes(workspace, embedder, self._episodes, options.show, options.stop or Signal())
             self.report.unembedded += left - self._unembedded_in_episodes
+
+    def _dating(self, path: str | None) -> Dating:
+        """No line is later than its file's last change. A day is added, as its zone may be ahead of the store's."""
+        calendar, latest = self._workspace.settings.calendar, self._workspace.now()
+        if path:
+            latest = min(latest, Path(path).stat().st_mtime_ns // 1000)
+        return Dating(calendar.local(latest + DAY).date(), calendar.date_order, self._warn_once)
 
     def _as_record(self, line: int, value: object) -> Record:
         """An object from Python is held to the limits of a line."""
@@ -139,6 +150,11 @@ class Pipeline:
     def _store(self, progress: Progress, at_once: AtOnce, items: list[Item], *, is_file: bool) -> None:
         if not items:
             return
+        for _, value in items:
+            if isinstance(value, Proposal) and value.warning:
+                self._warn_once(value.warning)
+        if self._options.keep_repeats is None and isinstance(first := items[0].value, Proposal):
+            progress.position.keep_repeats |= first.is_log
         episodes = {value.event.episode for _, value in items if isinstance(value, Proposal) and value.transcribed}
         committed = commit(self._workspace, items, progress, embeds=at_once.transcripts if episodes else at_once.events)
         plan = committed.plan
@@ -165,6 +181,11 @@ class Pipeline:
             self.report.count(ack)
             if is_log and ack.status == "private" and self.report.private == 1:
                 self._warn(private.warning(ack.input, ack.line))
+
+    def _warn_once(self, message: str) -> None:
+        """Of what may be wrong with every line, in other words each time."""
+        if message not in self.report.warnings and len(self.report.warnings) < _MOST_WARNINGS:
+            self._warn(message)
 
     def _warn(self, message: str) -> None:
         """The workspace says a thing only once, and each call's report must explain itself."""
