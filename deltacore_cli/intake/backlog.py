@@ -4,6 +4,7 @@ Each part is committed by itself, so a process that is killed loses only its las
 alone, so any later one goes on from there.
 """
 
+import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from threading import Event as Signal
@@ -28,6 +29,7 @@ from store_format.snapshot import Snapshot
 from store_format.store import Store
 from store_format.vectors import Vectors
 
+_RETRY_SECONDS = 0.2
 _PART = 4096  # events
 _IMPORTED_PART = 512  # a few seconds of a transcript
 _MOST_REWRITES = 16  # of a segment's vectors, since each part writes them all again
@@ -64,9 +66,12 @@ def of_episodes(workspace: Workspace, embedder: Embedder, episodes: Collection[s
         if stop.is_set():
             raise StoppedError
 
-    if _waiting(store.snapshot(), episodes).any() and not stop.is_set():
-        show("Waiting for other maintenance", 0, None)
-        with store.maintenance(), suppress(StoppedError):
+    while _waiting(store.snapshot(), episodes).any() and not stop.is_set():
+        with store.maintenance(wait=False) as held, suppress(StoppedError):
+            if not held:  # to block on the lock would be to ignore Ctrl-C
+                show("Waiting for other maintenance", 0, None)
+                time.sleep(_RETRY_SECONDS)
+                continue
             parts = list(_most_useful_first(snapshot := store.snapshot(), _waiting(snapshot, episodes)))
             try:
                 _embed(workspace, embedder, parts, workspace.now(), show, check)
@@ -74,6 +79,7 @@ def of_episodes(workspace: Workspace, embedder: Embedder, episodes: Collection[s
                 workspace.warn(f"events are stored without vectors, and found by keyword only: {error}")
             except ErasurePendingError:
                 workspace.warn("the import gave way to an erasure; run it again, or `deltacore sleep`, for the vectors")
+        break
     return int(_waiting(store.snapshot(), episodes).sum())
 
 

@@ -4,36 +4,45 @@ Most of a transcript is files that were read and code that was written, which pe
 words about what was said and planned, what a call was for, and how it failed.
 """
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from deltacore_cli.core.settings import Embedding
 from deltacore_cli.models import templates
 from deltacore_cli.readers.tools import Effect, effect_of
+from store_format import terms
 from store_format.events import Event, plain, words
 
 
 class Room(NamedTuple):
-    """Characters, for each part of a call."""
+    """Words, for each part of a call."""
 
     arguments: int
     result: int
 
 
 _ROOMS = {
-    Effect.PLANS: Room(3000, 3000),  # a plan, or a subagent's task and its report
-    Effect.LOOKS: Room(200, 600),
-    Effect.EDITS: Room(600, 100),
-    Effect.ACTS: Room(400, 400),
+    Effect.PLANS: Room(50, 300),  # a plan, or a subagent's task and its report
+    Effect.LOOKS: Room(16, 24),
+    Effect.EDITS: Room(36, 4),
+    Effect.ACTS: Room(28, 20),
 }
-_ERROR_ROOM = 900
+_ERROR_ROOM = 70
+_PLAN_ROOM, _LEAST_PLAN = 400, 1500  # words, for an argument of so many characters: a plan that is written out
 _SHORT = 300  # a call of no more characters is taken as it is
 
 _OUTER_FOLDERS = re.compile(r"(?<![\w/.:])/(?:[\w.@-]++/)+(?=[\w.@-]++/[\w.@-])")
 # A stretch without the digits and signs of code and tables, in any script.
 _PHRASE = re.compile(r"[^\x00-\x20!-@\[-`{-~](?:[^\x00-\x20!-&(-+\--@\[-`{-~]| (?! )){23,}+")
 _LEAST_SPACES = 3
+_READ = 20_000  # characters at either end of a text, from which its words are taken
+_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
+# Each sign costs the model as much as a word, and a hash as much as a sentence. Keywords find those.
+_HASH = re.compile(r"\b(?=[a-f]*\d)[\da-f]{6,}\b")
+_WORD = re.compile(f"[{terms.UNSPACED}]{{1,3}}|[^\\W\\d_{terms.UNSPACED}][^\\x00-@\\[-`{{-\\xbf\\u2000-\\u303f{terms.UNSPACED}]{{1,24}}")
 
 
 def texts(events: Sequence[Event], settings: Embedding) -> list[str]:
@@ -49,34 +58,55 @@ def of(event: Event) -> str:
     passage = event.passage
     if not event.action or len(passage) - len(event.raw_text or "") <= _SHORT:
         return passage
-    effect = effect_of(event)
+    effect, given = effect_of(event), [plain(value) for value in _values(json.loads(event.args or "null"))]
     room, result = _ROOMS[effect], plain(words(event.result) or "")
+    if effect == Effect.PLANS and any(len(value) >= _LEAST_PLAN for value in given):
+        room = room._replace(arguments=_PLAN_ROOM)
+    if effect != Effect.PLANS:  # what names the call is short, and what it writes is long
+        given.sort(key=lambda value: len(value) > _SHORT)
+    arguments = _prose("\n".join(given), room.arguments)
     if event.sign < 0:
-        result = _ends(result, _ERROR_ROOM)
+        told = _ends(result, _ERROR_ROOM)
     elif effect == Effect.ACTS:
-        result = _ends(result, room.result)
+        told = _ends(result, room.result)
     else:
-        result = _prose(result, room.result)
-    arguments = _prose(plain(words(event.args) or ""), room.arguments)
-    attempt = event._replace(action=f"{event.action} {arguments}", args=None, result=None)
-    return f"{attempt.passage}\n{result}"
+        told = _prose(result, room.result)
+    attempt = event._replace(action=" ".join([event.action, *arguments]), args=None, result=None)
+    return f"{attempt.passage}\n{' '.join(told)}"
 
 
-def _ends(text: str, room: int) -> str:
+def _values(document: object) -> Iterator[str]:
+    """Its strings. The names of a tool's arguments are the same in every call."""
+    if isinstance(document, str):
+        yield document
+    elif isinstance(document, dict | list):
+        for item in document.values() if isinstance(document, dict) else document:
+            yield from _values(item)
+
+
+def _ends(text: str, room: int) -> list[str]:
     """A program says first what it does, and last how that went."""
-    text = _flat(text)
-    return text if len(text) <= room else f"{text[: room * 2 // 3]} {text[-room // 3 :]}"
+    said = _distinct(_words(text if len(text) <= 2 * _READ else f"{text[:_READ]} {text[-_READ:]}"))
+    return said if len(said) <= room else said[: room * 2 // 3] + said[-room // 3 :]
 
 
-def _prose(text: str, room: int) -> str:
-    """Its opening, and then only what reads as words, such as the comments of code."""
-    if len(flat := _flat(text)) <= room:
-        return flat
-    phrases = (phrase.strip() for phrase in _PHRASE.findall(text, room // 4))
+def _prose(text: str, room: int) -> list[str]:
+    """Its opening, and then first what reads as sentences, such as the comments of code."""
+    opening = _distinct(_words(text[:_READ]))
+    if len(opening) <= room and len(text) <= _READ:
+        return opening
+    phrases = (phrase[0].strip() for phrase in _PHRASE.finditer(text))
     worded = (phrase for phrase in phrases if phrase.count(" ") >= _LEAST_SPACES or not phrase.isascii())
-    return ". ".join([flat[: room // 4], *dict.fromkeys(worded)])[:room]
+    return _distinct([*opening[: room // 4], *_words(". ".join(islice(worded, room))), *opening])[:room]
 
 
-def _flat(text: str) -> str:
-    """On one line, and with only the last two names of each path."""
-    return " ".join(_OUTER_FOLDERS.sub("", text).split())
+def _words(text: str) -> list[str]:
+    """Those of identifiers too, and of each path only the last two names."""
+    return _WORD.findall(_HUMP.sub(" ", _HASH.sub("", _OUTER_FOLDERS.sub("", text))))
+
+
+def _distinct(said: Iterable[str]) -> list[str]:
+    first: dict[str, str] = {}
+    for word in said:
+        first.setdefault(word.lower(), word)
+    return list(first.values())

@@ -50,18 +50,25 @@ def test_vectors_of_whole_calls_are_kept_and_show_no_drift(embedded):
 )
 def test_of_code_the_gist_has_the_name_and_the_remarks(remark):
     gist = gists.of(call("Read", f"{CODE}{remark}\n{CODE}", file_path="/home/pat/shop/billing/money.py"))
-    assert gist.startswith("Read file_path: billing/money.py")
-    assert remark[2:] in gist
+    assert gist.startswith("Read billing money py")
+    assert remark[2:9].replace(" ", "") in gist.replace(" ", "")
     assert len(gist) < 300
 
 
 def test_a_failure_keeps_both_ends_of_its_output():
     gist = gists.of(call("Bash", f"collecting\n{CODE}KeyError: 'coupon'", sign=-1, command="cat x | python"))
     assert "collecting" in gist
-    assert gist.endswith("KeyError: 'coupon'")
+    assert gist.endswith("Key Error coupon")
 
 
 def test_a_short_call_and_a_caller_s_own_text_are_whole():
     short = call("deploy", "done", path="/srv/apps/shop/current")
     assert gists.of(short) == short.passage
     assert DOCUMENT["text"] in gists.of(call("Read", CODE)._replace(raw_text=DOCUMENT["text"]))
+
+
+def test_a_call_that_is_stored_is_not_embedded_again(embedded, monkeypatch):
+    embedded.ingest([READ])
+    monkeypatch.delattr("deltacore_cli.models.embedder.Embedder.embed")
+    report = embedded.ingest([READ | {"id": "again"}])
+    assert (report.accepted, report.unembedded) == (1, 0)
