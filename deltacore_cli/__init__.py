@@ -98,4 +98,5 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import_module(f"{__name__}.core.threads").load_numpy()
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -2,9 +2,27 @@
 
 import math
 import os
+import sys
+from importlib import import_module
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+_BLAS = "OPENBLAS_NUM_THREADS"
+
+
+def load_numpy() -> None:
+    """With one BLAS thread, as the command has it, unless the program has loaded NumPy or set a number itself.
+
+    BLAS counts the host's cores whatever the quota, and its idle threads spin. It reads the variable only as it loads,
+    so the program's children need not inherit it.
+    """
+    if "numpy" not in sys.modules and _BLAS not in os.environ:
+        os.environ[_BLAS] = "1"
+        try:
+            import_module("numpy")
+        finally:
+            os.environ.pop(_BLAS, None)
 
 
 @cache

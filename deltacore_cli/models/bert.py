@@ -91,8 +91,9 @@ def _session(graph: bytes | str, constants: Mapping[str, Array]) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # a sequence for each core beats several cores for each sequence
     options.log_severity_level = 3
-    values = [onnxruntime.OrtValue.ortvalue_from_numpy(constant) for constant in constants.values()]
-    if constants:
-        options.add_external_initializers(list(constants), values)
+    if constants:  # they are read where they lie, so the caller keeps them for as long as the session
+        buffers = [constant.reshape(-1).view(np.uint8) for constant in constants.values()]
+        options.add_external_initializers_from_files_in_memory(list(constants), buffers, list(map(len, buffers)))
+        options.add_session_config_entry("session.use_external_initializer_file_buffers_directly", "1")
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # it is fused as made
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

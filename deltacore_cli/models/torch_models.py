@@ -1,12 +1,13 @@
 """Models that run on sentence-transformers: any embedding model or reranker, on any device."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from deltacore_cli.core import extras
+from deltacore_cli.core import extras, threads
 from deltacore_cli.core.errors import ModelError
 from deltacore_cli.models import hub, locations, specs
 from deltacore_cli.models.chunks import Chunks, normalise, windows
@@ -49,10 +50,14 @@ class TorchReranker:
 
 def _load(kind: str, model: str) -> Any:
     hub.quieten_libraries()
+    had_torch = "torch" in sys.modules
     try:
         import sentence_transformers
     except ImportError as error:
         raise ModelError(extras.advice("models", model)) from error
+    if not had_torch:  # PyTorch counts the host's cores, whatever the quota; a program's own is left as it is
+        torch = sys.modules["torch"]
+        torch.set_num_threads(min(torch.get_num_threads(), threads.cores()))
     load = getattr(sentence_transformers, kind)
     name = str(Path(model).expanduser()) if locations.is_folder(model) else locations.identity(model)
     revision = None
