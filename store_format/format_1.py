@@ -134,11 +134,12 @@ def _segment(root: Path, ref: SegmentRef, known_users: Users) -> SegmentRef:
         return _with_unknown_users(root, ref)
     events = files.write_new(root, ref.tier, ".parquet", tables.encode(table, ref.tier))
     ref = replace(ref, events=events, weight=table.nbytes)
-    if table["user"].null_count == len(table):
+    rows = tables.to_rows(table, Event)
+    if table["user"].null_count == len(table) and not index.has_stems(rows):
         with suppress(DamagedStoreError):
             read_arrays(MappedFile(root, ref.index), verify=True)
             return ref
-    return replace(ref, index=write_index(root, index.build(tables.to_rows(table, Event))))
+    return replace(ref, index=write_index(root, index.build(rows)))
 
 
 def _with_unknown_users(root: Path, ref: SegmentRef) -> SegmentRef:

@@ -14,6 +14,7 @@ from store_format.arrays import Array
 from store_format.columns import EventColumns
 from store_format.events import Event
 from store_format.hashing import entity_key, id_key, key
+from store_format.languages import Stemming
 from store_format.observations import observations
 from store_format.postings import Postings
 from store_format.tables import Table
@@ -102,11 +103,7 @@ class Index:
 def build(events: Sequence[Event]) -> Index:
     fields = dict(zip(Event._fields, zip(*events, strict=True), strict=True))
     passages = [event.passage for event in events]
-    texts = (
-        f"{passage} {event.labels}" if event.tags or event.context else passage
-        for passage, event in zip(passages, events, strict=True)
-    )
-    postings, lengths = invert(texts, fields["tags"])
+    postings, lengths = invert(map(_searched, events, passages), fields["tags"], stemmed=True)
     name_key = cache(key)
 
     def named(field: str, key_of: Callable[[str | None], int] = name_key) -> Array:
@@ -137,6 +134,16 @@ def build(events: Sequence[Event]) -> Index:
     )
     identities = Identities(*(fields[name] for name in Identities._fields))
     return Index(_by_event(columns, identities) | arrays.named(postings) | _causes(events) | _observations(events))
+
+
+def _searched(event: Event, passage: str) -> str:
+    return f"{passage} {event.labels}" if event.tags or event.context else passage
+
+
+def has_stems(events: Iterable[Event]) -> bool:
+    """Whether any is in another language than English."""
+    stemming = Stemming()
+    return any(stemming.of_text(_searched(event, event.passage)) for event in events)
 
 
 @cache
@@ -196,13 +203,18 @@ def _by_event(columns: EventColumns[Array], identities: Identities) -> dict[str,
     return stored | _lookup_table(columns, identities)
 
 
-def invert(texts: Iterable[str], tags: Sequence[Sequence[str] | None] = ()) -> tuple[Postings, Array]:
-    """The postings of some texts, and the length of each text in terms."""
+def invert(
+    texts: Iterable[str], tags: Sequence[Sequence[str] | None] = (), *, stemmed: bool = False
+) -> tuple[Postings, Array]:
+    """The postings of some texts, and the length of each text in terms. `stemmed` adds other languages' stems."""
+    texts, stemming = list(texts), Stemming()
     keys, rows, total = _occurrences(texts)
     lengths = np.bincount(rows, minlength=total).astype(np.uint32)
-    tagged = [(tag, row) for row, names in enumerate(tags) for tag in names or ()]
-    keys = np.concatenate([keys, _keys(key(tag_term(tag)) for tag, _ in tagged)])
-    rows = np.concatenate([rows, np.array([row for _, row in tagged], rows.dtype)])
+    more = [(tag_term(tag), row) for row, names in enumerate(tags) for tag in names or ()]
+    if stemmed:
+        more += [(stem.term, row) for row, text in enumerate(texts) for stem in stemming.of_text(text)]
+    keys = np.concatenate([keys, _keys(map(cache(key), (term for term, _ in more)))])
+    rows = np.concatenate([rows, np.array([row for _, row in more], rows.dtype)])
     # Row numbers fit in 16 bits and replace the keys' lowest, so one plain sort orders both.
     pairs = np.sort(term_key(keys) | rows.astype(np.uint64))
     first = arrays.run_starts(pairs)

@@ -6,6 +6,7 @@ from deltacore_cli.commands.call import Call, Scheduler, command, flag, option
 from deltacore_cli.commands.progress import progress
 from deltacore_cli.core import display
 from deltacore_cli.core.display import count
+from deltacore_cli.core.settings import DEFAULT_MODEL
 from deltacore_cli.sleep.report import SleepReport
 
 
@@ -21,8 +22,9 @@ def sleep(
 
     NREM embeds deferred events, learns schemas and rules, and archives what has faded. With erasure.retention_days
     set, it first erases what is older. REM composes procedures, proposes hypotheses, checks vectors and calibration,
-    and migrates a changed model. It covers every project, stops no reader or writer, and may be killed at any time.
-    `deltacore init` prints a cron line for it.
+    and migrates a changed model; a store that is largely not English gets the multilingual one, unless you have
+    chosen. It covers every project, stops no reader or writer, and may be killed at any time. `deltacore init`
+    prints a cron line for it.
 
     \b
     Example:
@@ -44,6 +46,11 @@ def _account(report: SleepReport) -> Iterator[str]:
     if report.expired:
         old = f"{count(report.expired, 'event')} older than erasure.retention_days"
         yield f"Would erase {old}." if report.dry_run else f"Erased {old}; certificate {report.certificate_id}."
+    if report.new_model:
+        yield (
+            f"Much of this store is not English, so embedding.model {'would be' if report.dry_run else 'is now'} "
+            f"{report.new_model}. For the English model: deltacore config set embedding.model {DEFAULT_MODEL}"
+        )
     if not (report.phases or report.reason):
         return
     if report.reason and not report.rolled_back:

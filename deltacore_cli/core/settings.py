@@ -198,6 +198,11 @@ def parse(content: bytes, root: Path, overrides: Mapping[str, object] | None = N
         raise DeltaCoreError(f"{path}: {error}") from None
 
 
+def is_given(content: bytes, key: str) -> bool:
+    """Whether a valid file sets the key, if only to its default."""
+    return key in dict(_flatten(tomllib.loads(settings_file.decode(content))))
+
+
 def for_new_store(timezone: str) -> bytes:
     """A file that sets only the time zone, so that every later default reaches the store."""
     return f'{HEADER}\n\n[time]\ntimezone = "{timezone}"\n'.encode()

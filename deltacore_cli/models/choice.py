@@ -8,7 +8,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from deltacore_cli.core.errors import ModelError
-from deltacore_cli.core.settings import Value
+from deltacore_cli.core.settings import Recall, Settings, Value
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.models import locations, specs
@@ -39,6 +39,14 @@ def embedder(workspace: Workspace, snapshot: Snapshot) -> Embedder | None:
 def configured_embedder(workspace: Workspace) -> Embedder | None:
     wanted = workspace.settings.embedding
     return None if wanted.engine == "none" else Embedder.shared(wanted)
+
+
+def suited(settings: Settings, snapshot: Snapshot) -> Settings:
+    """With the threshold of the stored vectors' model in place of the default one."""
+    spec = specs.EMBEDDERS.get(snapshot.manifest.model or "")
+    if not (spec and spec.min_similarity) or settings.recall.min_similarity != Recall().min_similarity:
+        return settings
+    return replace(settings, recall=replace(settings.recall, min_similarity=spec.min_similarity))
 
 
 def reranker(workspace: Workspace) -> Reranker:

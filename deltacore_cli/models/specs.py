@@ -36,6 +36,7 @@ class Spec(Struct, frozen=True):
     pooling: Literal["mean", "first", "classifier"] = "mean"
     query_prefix: str = ""
     passage_prefix: str = ""
+    min_similarity: float | None = None  # as rare by chance as the default setting is with the default model
     heads: int = 12
     epsilon: float = 1e-12
 
@@ -81,6 +82,7 @@ EMBEDDERS = {
         window=512,
         query_prefix="query: ",
         passage_prefix="passage: ",
+        min_similarity=0.78,
     ),
     MULTILINGUAL: Spec(
         _published(
@@ -91,6 +93,7 @@ EMBEDDERS = {
             packed="20341a71429114e2bba78311fa2d0f7d0833ced664f8be1a7b4a409ae7432a65",
         ),
         window=128,
+        min_similarity=0.33,
     ),
 }
 

@@ -49,7 +49,9 @@ class QueryContext(Struct, frozen=True, dict=True):
 
     @cached_property
     def snippets(self) -> Finder:
-        return Finder(self.relevance.bm25.rarities if self.asked.text else {})
+        if not self.asked.text:
+            return Finder({})
+        return Finder(self.relevance.bm25.stem_rarities | self.relevance.bm25.rarities)
 
     def events(self, rows: Array) -> list[Event]:
         """With the fields that results show. Several stages read the same few, and each is decoded once."""

@@ -84,7 +84,7 @@ def prepare(workspace: Workspace, query: Query) -> tuple[QueryContext, Use]:
     context = QueryContext(
         view=view,
         query=query,
-        settings=settings,
+        settings=choice.suited(settings, view.snapshot),
         now=as_if,
         period=period,
         asked=SearchText.dated(text, When.of(text, settings.calendar, as_if), view, embed),

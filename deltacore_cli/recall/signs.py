@@ -66,6 +66,7 @@ class Question:
         context = self._context
         own = self._terms(passage.text)
         present = own | self._codes_within(passage.text) | self._terms(passage.versions)
+        present |= context.relevance.bm25.inflected_in(passage.text)
         shared = [rarity for term, rarity in self.rarities.items() if term in present]
         floor = min(context.settings.recall.min_similarity, 0.99)
         cosine = 0.0 if math.isnan(passage.cosine) else 1 - (1 - passage.cosine) * (1 - _USUAL_FLOOR) / (1 - floor)

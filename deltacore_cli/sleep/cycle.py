@@ -15,7 +15,7 @@ from deltacore_cli.intake import backlog
 from deltacore_cli.models import choice
 from deltacore_cli.news import telling
 from deltacore_cli.schemas import uses
-from deltacore_cli.sleep import expiry, rebuilding, regression, reporting, schedule, tiers, vectors
+from deltacore_cli.sleep import expiry, language, rebuilding, regression, reporting, schedule, tiers, vectors
 from deltacore_cli.sleep.report import SleepReport
 from store_format import compaction, usage
 from store_format.manifest import Slept
@@ -47,13 +47,15 @@ def sleep(workspace: Workspace, phase: str, show: Show, *, if_due: bool, dry_run
             finish_pending(workspace)
         # First, so that nothing is embedded or learned only to be erased.
         expired = expiry.apply(workspace, show, dry_run=dry_run)
-        report = SleepReport(phases(), dry_run=dry_run, **expired._asdict())  # another sleep may have run meanwhile
+        model = language.suit_model(workspace, show, dry_run=dry_run) if asked != "nrem" and phases() else None
+        # Another sleep may have run meanwhile, and a new model makes REM due.
+        report = SleepReport(phases(), dry_run=dry_run, new_model=model, **expired._asdict())
         try:
             if report.phases:
                 _Sleep(workspace, report, show).run()
         except backlog.ErasurePendingError:
             reason = "the sleep gave way to an erasure; the next goes on from here"
-            return SleepReport(reason=reason, **expired._asdict())
+            return SleepReport(reason=reason, new_model=model, **expired._asdict())
         return report
 
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.settings import Settings
 from deltacore_cli.core.view import View
+from deltacore_cli.models import choice
 from deltacore_cli.recall import cutting, events, schemas
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.governor import Budget
@@ -89,7 +90,7 @@ def _finds(view: View, asked: SearchText, row: int, k: int, settings: Settings, 
     context = QueryContext(
         view=view,
         query=Query(asked.text, k=k),
-        settings=settings,
+        settings=choice.suited(settings, view.snapshot),
         now=now,
         asked=asked,
         situation=None,

@@ -23,6 +23,7 @@ class SleepReport(Struct):
     restored: int = 0  # events moved back from the cold tier
     expired: int = 0  # events that the retention setting erased or, in a dry run, would
     certificate_id: str | None = None  # of that erasure
+    new_model: str | None = None  # that it chose, as much of the store is not English
     embedded: int = 0
     procedures: int = 0
     hypotheses: int = 0
