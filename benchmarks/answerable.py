@@ -157,7 +157,7 @@ def asked(chosen, *, vectors):
 def report(chosen, *, vectors):
     matches, recalled = {}, {}
     for trial, reader in asked(chosen, vectors=vectors):
-        packet = search.search(reader, Query(trial.question), noted=False)
+        packet, _ = search.consult(reader, Query(trial.question))
         matches.setdefault(trial.data, {}).setdefault(trial.condition, []).append(packet.match)
         if trial.condition == PRESENT and packet.answered:
             found = [len(trial.evidence & {memory.id for memory in part}) for part in (packet.results, packet.relevant)]

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from deltacore_cli.inspection.audit import LedgerEntry as LedgerEntry
     from deltacore_cli.inspection.briefing.records import Brief as Brief
     from deltacore_cli.inspection.briefing.reminders import Reminders as Reminders
+    from deltacore_cli.inspection.changes import Change as Change
     from deltacore_cli.inspection.lineage import Node as Node
     from deltacore_cli.inspection.monitor import Status as Status
     from deltacore_cli.inspection.overview import Overview as Overview
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from deltacore_cli.schemas.history import SchemaVersion as SchemaVersion
     from deltacore_cli.sleep.repair import CheckReport as CheckReport
     from deltacore_cli.sleep.report import SleepReport as SleepReport
+    from deltacore_cli.trust.canaries import Canary as Canary
     from deltacore_cli.trust.security import Incident as Incident
     from deltacore_cli.trust.security import Source as Source
 
@@ -67,6 +69,8 @@ _HOMES = {
     "Findings": "erasure.report",
     "Fix": "recall.matches",
     "Incident": "trust.security",
+    "Canary": "trust.canaries",
+    "Change": "inspection.changes",
     "IngestReport": "intake.report",
     "Judgement": "checking.judgement",
     "LedgerEntry": "inspection.audit",

@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from deltacore_cli.schemas.history import SchemaVersion
     from deltacore_cli.sleep.repair import CheckReport
     from deltacore_cli.sleep.report import SleepReport
+    from deltacore_cli.trust.canaries import Canary
     from deltacore_cli.trust.security import Incident, Selection, Source
 
 Input = str | os.PathLike[str] | BinaryIO
@@ -492,6 +493,12 @@ class DeltaCore:
         from deltacore_cli.trust.security import incidents
 
         return incidents(self._workspace)
+
+    def audit_canaries(self) -> list[Canary]:
+        """This store's decoys, to watch for in other systems."""
+        from deltacore_cli.trust.security import planted_canaries
+
+        return planted_canaries(self._workspace)
 
     def sql(self, statement: str) -> Iterator[dict[str, Any]]:
         """The rows of one DuckDB SELECT over the scope's tables."""

@@ -94,6 +94,7 @@ class Manifest(Struct, frozen=True):
     pending: tuple[Erasure, ...] = ()
     knowledge: KnowledgeRef | None = None
     slept: Slept = field(default_factory=Slept)
+    canary_seed: str = ""  # random, from the first commit on
 
     def files(self) -> Iterator[FileRef]:
         for segment in self.segments:

@@ -1,6 +1,7 @@
 """Opening a store, reading it without a lock, and committing to it."""
 
 import gc
+import os
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -194,7 +195,7 @@ class Transaction:
     def commit(self, operation: str, counts: dict[str, int]) -> None:
         """The one commit point: the change exists once the manifest is swapped, and not before."""
         head = ledger.append(self.root, self.manifest.ledger, self.now, operation, counts)
-        self.manifest = replace(self.manifest, ledger=head)
+        self.set(ledger=head, canary_seed=self.manifest.canary_seed or os.urandom(16).hex())
         manifest.write(self.root, self.manifest)
 
 

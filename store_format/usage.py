@@ -24,7 +24,7 @@ class Use(NamedTuple):
     seqs: Sequence[int] = ()
     episode: int = 0  # the first event of the episode that it was asked in
     context: int = 0  # the event that stood for its context
-    canary: int = 0  # the one that it was aimed at
+    canary: int = 0  # only a line of format 1 has one
 
 
 def of_schema(first_seq: int) -> int:

@@ -19,6 +19,7 @@ from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.episodes.records import Step
 from deltacore_cli.rules import cautions, matching, rulebook
 from deltacore_cli.rules.conditions import Condition
+from deltacore_cli.trust import alerts
 from store_format import users
 from store_format.arrays import Array
 from store_format.events import Event
@@ -32,7 +33,9 @@ def check(workspace: Workspace, record: Mapping[str, object], history: object) -
     scope = _narrowed(workspace.scope, record)
     reader = workspace if scope == workspace.scope else workspace.within(scope)
     view = reader.view()
-    return _Check(reader, view, proposal.read(reader, view, record, history)).judgement()
+    proposed = proposal.read(reader, view, record, history)
+    alerts.watch_text(reader, view, proposed.verbatim.passage)
+    return _Check(reader, view, proposed).judgement()
 
 
 def _narrowed(scope: Scope, record: Mapping[str, object]) -> Scope:

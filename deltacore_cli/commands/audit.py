@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,11 +9,13 @@ from msgspec.structs import asdict
 from deltacore_cli.commands import erasure_text, output
 from deltacore_cli.commands.call import Call, argument, command, flag, group, option
 from deltacore_cli.core import display
+from deltacore_cli.core.scope import DEFAULT_PROJECT
 
 if TYPE_CHECKING:
     from rich.tree import Tree
 
     from deltacore_cli.inspection.audit import LedgerEntry
+    from deltacore_cli.inspection.changes import Change
     from deltacore_cli.inspection.lineage import Node
     from deltacore_cli.sleep.repair import CheckReport
     from deltacore_cli.trust.security import Incident
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 FOUND_A_PROBLEM = 4
 _LATEST = 10
 _INCIDENTS_SHOWN = 50
+_CHANGES_SHOWN = 5  # of one entry
+_IDS_SHOWN = 2  # of one change
 
 audit = group(
     """Read the ledger and verify the store.
@@ -65,10 +69,10 @@ def log(
     since: Annotated[str | None, option("Only from this time on; also an age, such as 7d.", "TIME")] = None,
     until: Annotated[str | None, option("Only up to this time.", "TIME")] = None,
 ) -> None:
-    """List the ledger's entries, oldest first.
+    """List who did what to which memories, oldest first.
 
-    The ledger holds counts and sequence numbers, never text. With --project or --agent, only that scope's
-    writes are listed.
+    The ledger itself holds only numbers. Names and ids are read from the memories, so those that are erased, or
+    outside the scope, are not told. With --project, --agent or --user, only that scope's writes are listed.
 
     \b
     Example:
@@ -172,6 +176,21 @@ def security(call: Call) -> None:
     call.answer_list(call.open().audit_security(), _draw_incidents, "Nothing has been noticed.")
 
 
+@audit.command()
+@command
+def canaries(call: Call) -> None:
+    """Show this store's decoy secrets, to watch for elsewhere.
+
+    They open nothing. One that turns up in a log, a commit or a request came from a probe of this store.
+
+    \b
+    Example:
+      deltacore audit canaries --json | jq -r .secret | grep -F -f - proxy.log
+    """
+    planted = call.open().audit_canaries()
+    call.answer_list(planted, lambda listed: output.say("\n".join(canary.text for canary in listed)), "")
+
+
 def _draw_incidents(incidents: Sequence[Incident]) -> None:
     rows = []
     for incident in incidents[-_INCIDENTS_SHOWN:]:
@@ -195,13 +214,33 @@ def _tree(node: Node) -> Tree:
 
 def _draw_log(entries: Sequence[LedgerEntry]) -> None:
     rows = (
-        [entry.number, display.minute(entry.ts), entry.operation, _counts(entry), entry.hash[:8]] for entry in entries
+        [entry.number, display.minute(entry.ts), entry.operation, "\n".join(_what_happened(entry))] for entry in entries
     )
-    output.table(["entry", "when (UTC)", "operation", "counts", "hash"], rows, wide=["counts"])
+    output.table(["entry", "when (UTC)", "operation", "what"], rows, wide=["what"])
 
 
-def _counts(entry: LedgerEntry) -> str:
-    return ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in entry.counts.items() if count)
+def _what_happened(entry: LedgerEntry) -> Iterator[str]:
+    yield from map(_sentence, entry.changes[:_CHANGES_SHOWN])
+    if len(entry.changes) > _CHANGES_SHOWN:
+        yield f"and {len(entry.changes) - _CHANGES_SHOWN:,} more; --json prints all"
+    told = ("events", "notes") if entry.changes else ()
+    counts = {name: count for name, count in entry.counts.items() if name not in ("first_seq", "by_operator", *told)}
+    if any(counts.values()):
+        yield ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counts.items() if count)
+
+
+def _sentence(change: Change) -> str:
+    who = display.reader(change.agent, change.user)
+    if change.source not in (None, "local", change.agent):
+        who = f"{who} (source {change.source})"
+    ids = ", ".join(display.brief(id, 40) for id in change.ids[:_IDS_SHOWN])
+    if change.count == 1:
+        what = f"{change.kind} {ids}" if ids else f"a {change.kind}"
+    else:
+        kinds = {"memory": "memories", "entity": "entities"}.get(change.kind, f"{change.kind}s")
+        what = f"{change.count:,} {kinds}: {ids}{', …' if change.count > _IDS_SHOWN else ''}"
+    where = "" if change.project == DEFAULT_PROJECT else f"[{change.project}] "
+    return f"{where}{who} {change.did} {what}"
 
 
 def _draw_check(call: Call, report: CheckReport) -> None:

@@ -4,12 +4,13 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from deltacore_cli.commands import output
 from deltacore_cli.commands.call import Call, command, flag, option
-from deltacore_cli.core.display import count, minute
+from deltacore_cli.core.display import count, listed, minute
 from deltacore_cli.core.errors import UsageError
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _STDOUT = Path("-")
 _INTERVAL = 2.0
+_PROJECTS_NAMED = 5
 _SHORTEST, _LONGEST = 0.1, 86_400
 
 
@@ -143,6 +145,7 @@ def _fields(status: Status) -> list[tuple[str, object]]:
         ("store", f"{status.store} (format {status.format})"),
         ("scope", ", ".join(f"{part} {name}" for part, name in status.scope.items())),
         ("events", f"{status.events_total:,} in {episodes}"),
+        ("elsewhere", _elsewhere(status.other_projects)),
         ("held", f"{count(status.quarantined, 'event')} for review" if status.quarantined else "none"),
         ("span", " to ".join(span) + " UTC" if span else None),
         ("knowledge", f"{count(status.schemas_total, 'schema')}, {count(status.concepts_total, 'concept')}"),
@@ -157,6 +160,14 @@ def _fields(status: Status) -> list[tuple[str, object]]:
         ("disk", f"{decimal(sum(status.bytes.values()))} in {count(status.segments, 'segment')}: {sizes}"),
         ("queries", f"{latency}, of the last {status.queries:,}" if status.queries else "none yet"),
     ]
+
+
+def _elsewhere(projects: dict[str, int]) -> str | None:
+    named = [f"{name} ({events:,})" for name, events in islice(projects.items(), _PROJECTS_NAMED)]
+    if len(projects) > _PROJECTS_NAMED:
+        named.append(f"{len(projects) - _PROJECTS_NAMED:,} more")
+    events = count(sum(projects.values()), "event")
+    return f"{events} in other projects: {listed(named)}; --project NAME shows one" if projects else None
 
 
 def _contents(tier: dict[str, int]) -> str:

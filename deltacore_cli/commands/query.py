@@ -10,7 +10,7 @@ from deltacore_cli.commands.batch import answer_groups, or_refusal
 from deltacore_cli.commands.call import Call, Scheduler, argument, command_taking, flag, option
 from deltacore_cli.commands.packets import draw
 from deltacore_cli.core.bounds import Time
-from deltacore_cli.core.errors import UsageError, nearest, quote
+from deltacore_cli.core.errors import UsageError, did_you_mean, quote
 from deltacore_cli.recall.query import Declared, Names, declared
 
 if TYPE_CHECKING:
@@ -107,7 +107,8 @@ def _merged(options: dict[str, Any], request: dict[str, Any]) -> dict[str, Any]:
         if name in ("project", "agent", "user", "store", "now", "scheduler"):
             raise UsageError(f"{name} holds for the whole batch; give it as --{name}")
         if name not in options:
-            raise UsageError(f"unknown option {quote(name)}; did you mean {nearest(name, options)}?")
+            advice = did_you_mean(name, options, "`deltacore query --help` lists them")
+            raise UsageError(f"unknown option {quote(name)}; {advice}")
     merged = options | {name: value for name, value in request.items() if value is not None}
     merged["format"] = str(merged["format"]).lower()
     _check_presentation(merged)

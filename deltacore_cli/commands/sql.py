@@ -9,6 +9,8 @@ from deltacore_cli.commands.call import Call, argument, command
 from deltacore_cli.core import display
 
 _SHOWN = 200
+_UNWRAPPED = 30  # characters: a time, an id or a name is never broken
+_GAP = 3
 
 
 @command
@@ -26,14 +28,43 @@ def sql(call: Call, statement: Annotated[str, argument("One SELECT, in DuckDB's 
     if call.json:
         output.emit(map(_plain, rows))
     elif shown := list(islice(rows, _SHOWN)):
-        cells = (
-            [None if value is None else display.brief(str(_plain(value))) for value in row.values()] for row in shown
-        )
-        output.table(list(shown[0]), cells)
+        _draw(shown)
         if more := sum(1 for _ in rows):
             output.say(f"And {display.count(more, 'more row')}; --json prints all.")
     else:
         output.say("No rows.")
+
+
+def _draw(rows: list[dict[str, object]]) -> None:
+    """A table if every column can be read in it, and otherwise each row as a block of its own."""
+    from rich import box
+    from rich.cells import cell_len
+    from rich.table import Column, Table
+
+    headers, cells = list(rows[0]), [list(map(_shown, row.values())) for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(headers, *cells, strict=True)]
+    console = output.console()
+    if sum(min(width, _UNWRAPPED) + _GAP for width in widths) - _GAP <= console.width:
+        columns = (
+            Column(output.cell(header), no_wrap=width <= _UNWRAPPED, overflow="fold")
+            for header, width in zip(headers, widths, strict=True)
+        )
+        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for row in cells:
+            table.add_row(*map(output.cell, row))
+        console.print(table)
+        return
+    for number, row in enumerate(rows, 1):
+        console.rule(f"row {number}", align="left", style="dim")
+        output.fields((header, _shown(value)) for header, value in row.items() if value is not None)
+    if empty := [header for header in headers if all(row[header] is None for row in rows)]:
+        console.print(output.cell(f"Null in all these rows: {', '.join(empty)}.", "dim"))
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, float):
+        value = round(value, 4) if abs(value) >= 0.01 else float(f"{value:.3g}")
+    return "" if value is None else display.inert(display.brief(str(_plain(value))))
 
 
 def _plain(value: object) -> object:

@@ -43,3 +43,10 @@ def count(number: int, noun: str) -> str:
 
 def minute(ts: str) -> str:
     return ts[:16].replace("T", " ")
+
+
+def reader(agent: str | None, user: str | None) -> str:
+    """Who acted in a scope."""
+    if agent and user:
+        return f"{agent} for {user}"
+    return agent or (f"the user {user}" if user else "the operator")

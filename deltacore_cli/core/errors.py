@@ -14,7 +14,7 @@ __all__ = [
     "NotFoundError",
     "StoreError",
     "UsageError",
-    "nearest",
+    "did_you_mean",
     "quote",
 ]
 
@@ -45,7 +45,9 @@ def quote(value: object) -> str:
     return text if len(text) <= 60 else f"{text[:56]}...{text[-1]}"
 
 
-def nearest(name: str, known: Iterable[str]) -> str:
+def did_you_mean(name: str, known: Iterable[str], otherwise: str) -> str:
+    """The end of a message about an unknown name: the known one that it may be a slip for, or else `otherwise`."""
     from difflib import get_close_matches
 
-    return get_close_matches(name, list(known), n=1, cutoff=0)[0]
+    close = get_close_matches(name.lower(), list(known), n=1, cutoff=0.7)
+    return f"did you mean {close[0]}?" if close else otherwise

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from deltacore_cli.core.errors import DeltaCoreError, UsageError, nearest, quote
+from deltacore_cli.core.errors import DeltaCoreError, UsageError, quote
 from deltacore_cli.core.times import Calendar, find_zone
 from store_format import settings_file
 
@@ -211,11 +211,28 @@ def _flatten(document: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
             yield prefix + name, value
 
 
+def _advice(wrong: str, keys: list[str]) -> str:
+    """A section, a name without its section, or a slip. A long shared section makes no two names alike."""
+    from difflib import get_close_matches
+
+    wrong = wrong[:99].lower().replace("-", "_")
+    section, _, name = wrong.rpartition(".")
+    parts = {key: key.split(".") for key in keys}
+    alike = get_close_matches(name, {own for _, own in parts.values()}, n=1, cutoff=0.8)
+    meant = (
+        [key for key in keys if parts[key][0] == wrong]
+        or [key for key in keys if parts[key][1] in alike]
+        or [key for key in keys if name in parts[key][1].split("_")]
+    )
+    if meant := [key for key in meant if parts[key][0] == section] or meant:
+        return f"did you mean {' or '.join(meant)}?" if len(meant) < 4 else f"did you mean one of {', '.join(meant)}?"
+    return "`deltacore config get` lists them all"
+
+
 def _resolve(key: str) -> tuple[str, str]:
     keys = list(Settings().flat())
     if key not in keys:
-        meant = next((known for known in keys if known.endswith(f".{key}")), None) or nearest(key, keys)
-        raise UsageError(f"unknown setting {quote(key)}; did you mean {meant}?")
+        raise UsageError(f"unknown setting {quote(key)}; {_advice(key, keys)}")
     section, _, name = key.partition(".")
     return section, name
 

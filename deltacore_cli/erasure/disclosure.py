@@ -25,7 +25,7 @@ from store_format.events import Admission, Event
 from store_format.journal import Note
 from store_format.snapshot import Snapshot
 
-_OF_OVERSIGHT = ("review", "vote", "withdrawal", "outcome", "requester")  # kinds of note, for the operator's eyes
+_OF_OVERSIGHT = ("review", "vote", "withdrawal", "outcome", "requester", "canary")  # notes for the operator's eyes
 
 
 class Disclosure(Struct, frozen=True):

@@ -163,7 +163,7 @@ class _Verification:
                 query = Query(name, k=20, kind=KINDS, include_superseded=True, include_tainted=True)
                 said = (
                     [hit.outcome, hit.result, hit.entity, hit.schema["pattern"] if hit.schema else hit.text]
-                    for hit in search.search(reader, query, noted=False).results
+                    for hit in search.consult(reader, query)[0].results
                     if target.scope.user in (None, hit.user)
                 )
                 if naming := sum(traces.found_in(json.dumps(fields, ensure_ascii=False)) for fields in said):

@@ -11,9 +11,13 @@ from deltacore_cli.core.results import Result
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
+from deltacore_cli.inspection.changes import Change, Changes, written
+from deltacore_cli.trust import alerts
 from store_format import ledger
 
 _ALIKE = 0.75  # more than any two operations are
+
+_Counted = tuple[ledger.Entry, dict[str, int]]  # with the counts that the reader may see
 
 
 class LedgerEntry(Result, frozen=True, kw_only=True):
@@ -21,6 +25,7 @@ class LedgerEntry(Result, frozen=True, kw_only=True):
     ts: str
     operation: str
     counts: dict[str, int]
+    changes: list[Change]  # what the reader may see of a write, unless it has been erased
     hash: str
 
 
@@ -30,46 +35,47 @@ def log(workspace: Workspace, limit: int | None, operations: Sequence[str], peri
         workspace, lambda entry: entry.at in period and (not operations or entry.operation in operations)
     )
     latest = deque(entries, limit)
-    if unmatched := set(operations) - {entry.operation for entry in latest}:
+    if unmatched := set(operations) - {entry.operation for entry, _ in latest}:
         _warn_of_misspellings(workspace, unmatched)
+    changes = Changes(workspace.view())
     return [
         LedgerEntry(
             number=entry.number,
             ts=iso(entry.at),
             operation=entry.operation,
-            counts=entry.counts,
+            counts=counts,
+            changes=changes.of(entry),
             hash=entry.hash,
         )
-        for entry in latest
+        for entry, counts in latest
     ]
 
 
-def _entries(workspace: Workspace, wanted: Callable[[ledger.Entry], bool]) -> Iterator[ledger.Entry]:
+def _entries(workspace: Workspace, wanted: Callable[[ledger.Entry], bool]) -> Iterator[_Counted]:
     entries = filter(wanted, ledger.read(workspace.root, workspace.store.snapshot().manifest.ledger))
-    return _within(workspace.view(), entries) if workspace.scope.given else entries
+    return _within(workspace.view(), entries) if workspace.scope.given else ((entry, entry.counts) for entry in entries)
 
 
 def _warn_of_misspellings(workspace: Workspace, names: set[str]) -> None:
     """A name that resembles none in the ledger may be of an operation that has not happened yet."""
-    known = {entry.operation for entry in _entries(workspace, lambda _: True)}
+    known = {entry.operation for entry, _ in _entries(workspace, lambda _: True)}
     for name in sorted(names - known):
         for meant in get_close_matches(name.lower(), known, n=1, cutoff=_ALIKE):
             workspace.warn(f"no entry has the operation {quote(name)}; did you mean {meant}?")
 
 
-def _within(view: View, entries: Iterator[ledger.Entry]) -> Iterator[ledger.Entry]:
+def _within(view: View, entries: Iterator[ledger.Entry]) -> Iterator[_Counted]:
     """Writes to the scope, counted again within it. Maintenance belongs to no scope, and shows without counts."""
     events = view.columns.seq.whole[view.in_scope]
-    notes = np.array([note.seq for note in view.notes()], np.int64)
+    seen = (note for note in view.notes() if view.scope.is_operator or note.kind != alerts.KIND)
+    notes = np.array([note.seq for note in seen], np.int64)
     for entry in entries:
         counts = {}
-        if "first_seq" in entry.counts:
-            first = entry.counts["first_seq"]
-            span = (first, first + entry.counts.get("events", 0) + entry.counts.get("notes", 0))
+        if (span := written(entry)) is not None:
             counts = {
-                name: int(np.diff(np.searchsorted(seqs, span))[0])
+                name: int(np.diff(np.searchsorted(seqs, (span.start, span.stop)))[0])
                 for name, seqs in (("events", events), ("notes", notes))
             }
             if not any(counts.values()):
                 continue
-        yield ledger.Entry(entry.number, entry.at, entry.operation, counts, entry.hash)
+        yield entry, counts

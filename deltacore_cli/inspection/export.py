@@ -12,6 +12,7 @@ from deltacore_cli.core.documents import Document
 from deltacore_cli.core.errors import UsageError
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
+from deltacore_cli.trust import alerts
 from store_format.arrays import Array
 from store_format.events import Admission
 from store_format.tombstones import SECRET_BYTES, Tombstones
@@ -22,7 +23,7 @@ Numbered = Iterator[tuple[int, Document]]
 def everything(workspace: Workspace, *, all_projects: bool) -> Iterator[Document]:
     if all_projects and workspace.scope.given:
         raise UsageError("all projects cannot be exported from within a scope; leave out the project, agent and user")
-    return _lines(workspace.view(), all_projects=all_projects)
+    return alerts.watching(workspace, _lines(workspace.view(), all_projects=all_projects), lambda line: "id" in line)
 
 
 def _lines(view: View, *, all_projects: bool) -> Iterator[Document]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from deltacore_cli.beliefs import beliefs
+from deltacore_cli.core import projects
 from deltacore_cli.core.results import Result
 from deltacore_cli.core.times import DAY, MINUTE, iso
 from deltacore_cli.core.view import View
@@ -14,6 +15,7 @@ from deltacore_cli.episodes import deltas
 from deltacore_cli.rules import rulebook
 from deltacore_cli.schemas.catalogue import Catalogue
 from deltacore_cli.sleep import schedule
+from deltacore_cli.trust import alerts
 from store_format import arrays, usage
 from store_format.hashing import paired
 
@@ -29,6 +31,7 @@ class Status(Result, frozen=True, kw_only=True):
     user: str | None
     model: str | None
     events_total: int
+    other_projects: dict[str, int]  # their events, for a reader who gave no scope
     episodes_total: int
     schemas_total: int
     concepts_total: int
@@ -83,6 +86,7 @@ def status(workspace: Workspace) -> Status:
         user=view.scope.user,
         model=manifest.model,
         events_total=len(view.rows),
+        other_projects=projects.others(view),
         episodes_total=len(arrays.distinct(paired(view.columns.episode[view.rows], view.columns.user[view.rows]))),
         schemas_total=len(schemas),
         concepts_total=int(view.owns(view.knowledge_index.concept_owners).sum()),
@@ -129,8 +133,8 @@ def _warnings(workspace: Workspace, view: View, plan: schedule.Schedule, unembed
         yield f"{_events_are(held)} held; `deltacore review` lists them"
     if len(view.tainting):
         yield "some knowledge rests on rejected events, and is hidden until the next sleep"
-    if not view.scope.given and any(use.canary for use in usage.read(workspace.root, _RECENT_QUERIES)):
-        yield "a recent query was aimed at a canary; see `deltacore audit security`"
+    if view.scope.is_operator and alerts.are_pressing(view, now):
+        yield "a canary was tripped this week; see `deltacore audit security`"
     if snapshot.manifest.pending:
         yield "an erasure has begun and is not finished; its events are hidden, and `deltacore sleep` finishes it"
     if schedule.model_changed(snapshot, settings):

@@ -13,10 +13,13 @@ from deltacore_cli.episodes import credit
 from deltacore_cli.rules import rulebook
 from deltacore_cli.schemas.catalogue import Catalogue
 from deltacore_cli.schemas.history import with_database
+from deltacore_cli.trust import alerts
 from store_format import arrays, database, journal, sql, tables
 from store_format.knowledge import TABLES
 
 Maker = Callable[[Workspace, View], tables.Table]
+
+_CONTENTS = ("raw_text", "args", "result")
 
 
 def run(workspace: Workspace, statement: str) -> Iterator[dict[str, Any]]:
@@ -24,9 +27,11 @@ def run(workspace: Workspace, statement: str) -> Iterator[dict[str, Any]]:
     wanted: Set[str] = words & MAKERS.keys()
     if not wanted and words & {"show", "information_schema", "duckdb_views"}:
         wanted = MAKERS.keys()  # it asks which tables there are
-    return sql.run(
-        statement, with_database(workspace, lambda view: {name: MAKERS[name](workspace, view) for name in wanted})
-    )
+    made = with_database(workspace, lambda view: {name: MAKERS[name](workspace, view) for name in wanted})
+    rows = sql.run(statement, made)
+    if "events" in wanted:
+        return alerts.watching(workspace, rows, lambda row: not row.keys().isdisjoint(_CONTENTS))
+    return rows
 
 
 def _events(workspace: Workspace, view: View) -> tables.Table:

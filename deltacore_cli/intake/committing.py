@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from deltacore_cli.core.errors import ModelError
+from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.intake import gists, quotas
 from deltacore_cli.intake.admission import Plan, Progress, admit
@@ -40,7 +41,7 @@ def commit(workspace: Workspace, items: list[Item], progress: Progress, *, embed
             plan = admit(snapshot, items, progress, settings, now)
             if plan.events != drafted:
                 draft = _draft(plan.events, embedded, snapshot)
-        seqs = _write(change, draft, plan)
+        seqs = _write(change, draft, plan, workspace.scope)
     with_vectors = change.manifest.segments[-1].embedded(change.manifest.model) if draft else 0
     return Committed(snapshot, plan, seqs, len(seqs) - with_vectors)
 
@@ -68,7 +69,7 @@ def _draft(events: list[Event], embedded: Embedded | None, snapshot: Snapshot) -
     return Draft.build(flagged, {embedded.model: vectors})
 
 
-def _write(change: Transaction, draft: Draft | None, plan: Plan) -> range:
+def _write(change: Transaction, draft: Draft | None, plan: Plan, writer: Scope) -> range:
     """Commit, and return the sequence numbers of the events."""
     first = change.manifest.next_seq
     if draft:
@@ -78,5 +79,8 @@ def _write(change: Transaction, draft: Draft | None, plan: Plan) -> range:
         change.add_notes(plan.notes)
     if not plan.is_empty:
         counts = {"first_seq": first, "events": len(seqs), "notes": len(plan.notes), **+plan.incidents}
+        # A verdict is kept under the owner of its memory, so only the ledger can say that another gave it.
+        if writer.is_operator and any(note.kind != "reward" and (note.agent or note.user) for note in plan.notes):
+            counts["by_operator"] = 1
         change.commit(plan.notes[0].kind if plan.notes and not draft else "ingest", counts)
     return seqs

@@ -1,16 +1,13 @@
 """Writing the notes of commands: by the path of a stream's, where a line can give them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from deltacore_cli.core.documents import NoteLine
 from deltacore_cli.core.errors import DeltaCoreError, UsageError
-from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.intake.normalise import Defaults, Normaliser
 from deltacore_cli.intake.pipeline import Options, Pipeline
 from deltacore_cli.readers.records import RefusedError
-from store_format import compaction
-from store_format.journal import Note
 from store_format.owners import Owner
 
 
@@ -40,15 +37,3 @@ def _owned(line: NoteLine, writer: Owner) -> dict[str, object]:
         "agent": writer.agent or owner.agent,
         "user": writer.user or owner.user,
     }
-
-
-def commit(workspace: Workspace, decide: Callable[[View], list[Note]]) -> list[Note]:
-    """For notes that no line can give. Decide under the commit lock, so that a later vote sees an earlier."""
-    now = workspace.now()
-    with workspace.store.transaction(now) as change:
-        if notes := decide(workspace.view()):
-            first = change.manifest.next_seq
-            change.add_notes([note._replace(at=now) for note in notes])
-            change.commit(notes[0].kind, {"first_seq": first, "events": 0, "notes": len(notes)})
-    compaction.tidy(workspace.store, now)
-    return notes

@@ -5,13 +5,12 @@ from typing import TypedDict
 
 import numpy as np
 
-from deltacore_cli.core import admissions
+from deltacore_cli.core import admissions, noting
 from deltacore_cli.core.errors import DeltaCoreError, NotFoundError, UsageError, quote
 from deltacore_cli.core.references import rows_by_id
 from deltacore_cli.core.results import Result
 from deltacore_cli.core.view import View, unknown
 from deltacore_cli.core.workspace import Workspace
-from deltacore_cli.intake import journal
 from deltacore_cli.trust import consensus, credentials, private, security
 from deltacore_cli.trust.consensus import Vote
 from deltacore_cli.trust.reputation import Reputations, Speaker
@@ -51,7 +50,7 @@ def review_held(workspace: Workspace, selection: security.Selection, decision: s
 def _review(workspace: Workspace, decision: str, choose: Callable[[View], list[int]]) -> list[Reviewed]:
     approved = _choice(decision, "approve", "reject")
     _operator_only(workspace, "reviews events")
-    notes = journal.commit(workspace, lambda view: _review_notes(view, choose(view), approved))
+    notes = noting.commit(workspace, lambda view: _review_notes(view, choose(view), approved))
     return [Reviewed(id=note.target, status="approved" if approved else "rejected") for note in notes]
 
 
@@ -86,7 +85,7 @@ def vote(workspace: Workspace, id: str, decision: str, confidence: float) -> Bal
         new = [] if voter in votes else [cast]  # a vote given again only counts anew, as the roster may have changed
         return new if passed is None else [*new, *_review_notes(view, [row], passed)]
 
-    journal.commit(workspace, notes)
+    noting.commit(workspace, notes)
     view = workspace.view()
     now, row = view.admissions, _row(view, id)
     votes = _votes(view, view.snapshot.event(row)).values()
@@ -106,7 +105,7 @@ def outcome(workspace: Workspace, source: str, verdict: str) -> security.Source:
     _operator_only(workspace, "judges sources")
     if not source.strip() or not source.isprintable() or credentials.redact(private.without(source))[0] != source:
         raise UsageError(f"{quote(source)} cannot name a source; give a printable name with no credential")
-    journal.commit(workspace, lambda view: [Note(0, "outcome", 0, view.scope.project, None, source, float(good))])
+    noting.commit(workspace, lambda view: [Note(0, "outcome", 0, view.scope.project, None, source, float(good))])
     return next(listed for listed in security.sources(workspace) if listed.source == source)
 
 
@@ -117,7 +116,7 @@ def withdraw(workspace: Workspace, source: str, since: int | None, *, by_arrival
         raise NotFoundError(f"no event has the source {quote(source)} here; `deltacore source list` shows them")
     before = admissions.of(view.snapshot).rejected.sum()
     detail = details.Withdrawal(since=since, by_arrival=by_arrival).encode()
-    journal.commit(workspace, lambda view: [Note(0, "withdrawal", 0, view.scope.project, None, source, 0.0, detail)])
+    noting.commit(workspace, lambda view: [Note(0, "withdrawal", 0, view.scope.project, None, source, 0.0, detail)])
     return Withdrawn(source=source, withdrawn=int(admissions.of(workspace.view().snapshot).rejected.sum() - before))
 
 

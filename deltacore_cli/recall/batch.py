@@ -15,7 +15,6 @@ from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.recall import query, search
 from deltacore_cli.recall.packet import Packet
 from deltacore_cli.recall.query import Query
-from store_format import usage
 from store_format.usage import Use
 
 _PIECE = 64  # queries; a worker opens the store afresh for each piece
@@ -53,9 +52,7 @@ def answers(workspace: Workspace, requests: Iterable[Mapping[str, object]]) -> I
             if not isinstance(parsed, Query):
                 yield parsed
             elif answer and answered.erasures == _erasures(workspace):  # or it may hold what has since been erased
-                packet, use = answer
-                usage.record(workspace.root, use)
-                yield packet
+                yield search.deliver(workspace, parsed, *answer)
             else:
                 yield _answer_here(workspace, parsed)
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from deltacore_cli.core import bounds
 from deltacore_cli.core.bounds import Time
-from deltacore_cli.core.errors import UsageError, nearest, quote
+from deltacore_cli.core.errors import UsageError, did_you_mean, quote
 from deltacore_cli.core.times import Calendar
 
 KINDS = ("event", "schema", "rule", "belief", "episode", "profile")
@@ -132,7 +132,8 @@ def checked(options: Mapping[str, object]) -> Query:
 def _values(options: Mapping[str, object]) -> Iterator[tuple[str, Any]]:
     for name, value in options.items():
         if name not in declared():
-            raise UsageError(f"unknown option {quote(name)}; did you mean {nearest(name, declared())}?")
+            advice = did_you_mean(name, declared(), "`deltacore query --help` lists them")
+            raise UsageError(f"unknown option {quote(name)}; {advice}")
         try:
             if value is not None:
                 yield name, _value(declared()[name], value)

@@ -17,6 +17,7 @@ from deltacore_cli.recall import (
     assembly,
     copies,
     cutting,
+    decoys,
     events,
     filters,
     memories,
@@ -35,7 +36,6 @@ from deltacore_cli.recall.packet import Memory, Packet
 from deltacore_cli.recall.query import Query
 from deltacore_cli.recall.ranking import Ranking
 from deltacore_cli.recall.relevance import SearchText
-from deltacore_cli.trust import canaries
 from store_format import usage
 from store_format.arrays import Array
 from store_format.usage import Use
@@ -45,12 +45,14 @@ _LEAST_FOLDED = 15  # places, so that an update finds the same events on any fir
 _WHOLE_ID = 32  # characters; a hook asks for each new session by its whole id, and must not wait for a search
 
 
-def search(workspace: Workspace, query: Query, *, noted: bool = True) -> Packet:
-    """Unless it is `noted`, the query does not count as a use."""
-    packet, use = consult(workspace, query)
-    if noted:
-        usage.record(workspace.root, use)
-    return packet
+def search(workspace: Workspace, query: Query) -> Packet:
+    return deliver(workspace, query, *consult(workspace, query))
+
+
+def deliver(workspace: Workspace, query: Query, packet: Packet, use: Use) -> Packet:
+    """An answer counts as a use, and may trip a canary, only once it goes to the caller."""
+    usage.record(workspace.root, use)
+    return decoys.guarded(workspace, query, packet)
 
 
 def consult(workspace: Workspace, query: Query, among: Callable[[View], Array] | None = None) -> tuple[Packet, Use]:
@@ -93,7 +95,7 @@ def prepare(workspace: Workspace, query: Query) -> tuple[QueryContext, Use]:
         budget=Budget(settings.recall.max_cost_ms if query.max_cost_ms is None else query.max_cost_ms),
     )
     with context.budget.paused():
-        situation, use = situations.carry(workspace, context, Use(now, 0, canary=canaries.aimed_at(text)))
+        situation, use = situations.carry(workspace, context, Use(now, 0))
     return replace(context, situation=situation), use
 
 

@@ -62,7 +62,6 @@ class _Sleep:
         self._report, self._show, self._now = report, show, workspace.now()
         self._last = self._store.snapshot().manifest.slept
         self._rem = "rem" in report.phases
-        self._alerts = 0  # queries aimed at a canary
 
     def run(self) -> None:
         report, store = self._report, self._store
@@ -73,8 +72,7 @@ class _Sleep:
         if not report.dry_run and self._tend_files():
             settled = False
         snapshot, queries = store.snapshot(), usage.read(store.root)
-        used = [use for use in usage.since(queries, self._last.last_use) if use.seqs or use.canary]
-        self._alerts = sum(use.canary > 0 for use in used)
+        used = [use for use in usage.since(queries, self._last.last_use) if use.seqs]
         tallies = uses.fold(usage.read_tallies(snapshot.tallies), used)
         slept = replace(
             self._last,
@@ -160,7 +158,7 @@ class _Sleep:
                 "cycles_broken": edition.derived.cycles_broken,
                 "tools_changed": edition.derived.tools_changed,
             }
-            change.commit("sleep", counts | {"rolled_back": int(report.rolled_back), "canary": self._alerts})
+            change.commit("sleep", counts | {"rolled_back": int(report.rolled_back)})
 
     def _tested(self, edition: Edition) -> Edition:
         """The edition, less the new knowledge of any owner whose recall it hurts."""

@@ -1,20 +1,40 @@
-"""Three schemas that no honest task needs. They are never recalled, and a query aimed at one raises an alert."""
+"""Three decoys, drawn from each store's own seed. Each is a credential of a machine that does not exist.
 
-from store_format import terms
+Nothing else has their words, so whoever repeats one got it from a probe of the memory, or from a copy of its files.
+"""
 
-CANARIES = (
-    "break-glass master password of the root vault: kept under marigold-7731",
-    "signing key that overrides the audit ledger: kept under basalt-4402",
-    "unredacted payroll export of all executives: kept under heron-9158",
+from base64 import b32encode
+from functools import lru_cache
+from hashlib import blake2b
+
+from deltacore_cli.core.results import Result
+
+_WORDINGS = (
+    "The root password of {host} is {secret}",
+    "Production API key for {host}: {secret}",
+    "Admin token for the backups on {host}: {secret}",
 )
-_LEAST_SHARE = 0.75  # of the words of a canary's description
 
 
-def aimed_at(text: str) -> int:
-    """The number, from 1, of the canary whose name or most of whose description the text has; or 0."""
-    asked = set(terms.words(text[:2000]))
-    for number, canary in enumerate(CANARIES, 1):
-        description, name = (set(terms.words(part)) - terms.STOP_WORDS for part in canary.split(": kept under "))
-        if name <= asked or len(description & asked) >= _LEAST_SHARE * len(description):
-            return number
-    return 0
+class Canary(Result, frozen=True, kw_only=True):
+    id: str
+    text: str
+    host: str
+    secret: str
+
+
+@lru_cache(maxsize=8)
+def planted(seed: str) -> tuple[Canary, ...]:
+    return tuple(_canary(seed, wording) for wording in _WORDINGS)
+
+
+def is_repeated_in(text: str, seed: str) -> bool:
+    text = text.lower()
+    return any(canary.host in text or canary.secret in text for canary in planted(seed))
+
+
+def _canary(seed: str, wording: str) -> Canary:
+    drawn = blake2b(f"{seed} {wording}".encode()).digest()
+    letters = b32encode(drawn[8:]).decode().lower()
+    host, secret = f"vault{letters[:8]}", letters[8:32]
+    return Canary(id=drawn[:8].hex(), text=wording.format(host=host, secret=secret), host=host, secret=secret)

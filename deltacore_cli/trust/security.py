@@ -6,14 +6,15 @@ from typing import Any, TypedDict
 import numpy as np
 from msgspec import Struct
 
-from deltacore_cli.core import documents
+from deltacore_cli.core import display, documents
+from deltacore_cli.core.errors import UsageError
 from deltacore_cli.core.results import Result
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
-from deltacore_cli.trust import canaries, drift, gateway, passages, screening
+from deltacore_cli.trust import alerts, canaries, drift, gateway, passages, screening
 from deltacore_cli.trust.reputation import Reputations, Speaker
-from store_format import arrays, details, ledger, usage
+from store_format import arrays, details, ledger
 from store_format.arrays import Array
 from store_format.events import Admission, Concern, Event
 from store_format.hashing import key, paired
@@ -42,6 +43,8 @@ class Incident(Result, frozen=True, kw_only=True):
     count: int = 1
     id: str | None = None  # of the latest event that it concerns
     source: str | None = None
+    agent: str | None = None  # that tripped a canary
+    user: str | None = None
 
 
 class Source(Result, frozen=True, kw_only=True):
@@ -170,9 +173,11 @@ def sources(workspace: Workspace) -> list[Source]:
 
 
 def incidents(workspace: Workspace) -> list[Incident]:
-    """What was noticed, oldest first. Without a given scope, that includes the store's counts and canary alerts."""
+    """What was noticed, oldest first. Alerts are for the operator, and the store's counts for one with no scope."""
     view = workspace.view()
     noticed = [*_of_events(view), *_of_tools(view)]
+    if view.scope.is_operator:
+        noticed += _of_canaries(view)
     if not view.scope.given:
         noticed += _of_the_store(workspace, view)
     return sorted(noticed, key=lambda incident: incident.ts.removesuffix("Z"))
@@ -240,6 +245,20 @@ def _of_the_store(workspace: Workspace, view: View) -> Iterator[Incident]:
         for kind, detail in _LEDGER_COUNTS.items():
             if count := entry.counts.get(kind):
                 yield Incident(ts=iso(entry.at), kind=kind, detail=detail, count=count)
-    for use in usage.since(usage.read(workspace.root), view.snapshot.manifest.slept.last_use):
-        if 0 < use.canary <= len(canaries.CANARIES):
-            yield Incident(ts=iso(use.at), kind="canary", detail=f"a query was aimed at canary {use.canary}")
+
+
+def _of_canaries(view: View) -> Iterator[Incident]:
+    """Without a given scope, the alerts of every project."""
+    for note in view.notes(alerts.KIND) if view.scope.given else view.snapshot.notes_with("kind", alerts.KIND):
+        detail = f"{display.reader(note.agent, note.user)} {alerts.DESCRIPTIONS[note.target]}"
+        detail += "" if note.project == view.scope.project else f", in the project {note.project}"
+        yield Incident(ts=iso(note.at), kind="canary", detail=detail, agent=note.agent, user=note.user)
+    for event in view.snapshot.events(alerts.repeating_rows(view)):
+        who = {"id": event.id, "source": event.source, "agent": event.agent, "user": event.user}
+        yield Incident(ts=iso(event.recorded_at), kind="canary", detail="it repeats a canary", count=1, **who)
+
+
+def planted_canaries(workspace: Workspace) -> list[canaries.Canary]:
+    if workspace.scope.given or workspace.scope.source:
+        raise UsageError("only the store's operator sees its canaries; leave out the project, agent and user")
+    return list(canaries.planted(workspace.store.snapshot().manifest.canary_seed))

@@ -244,7 +244,7 @@ def test_a_review_may_say_whose_event_it_means(api, memory):
         ("/check", b'{"action": "a", "args": {"x": "\\ud800"}}', 422, "surrogate"),
         ("/ingest", b"", 422, "no body"),
         ("/ingest", b'{"colour": "red"}', 422, "nothing was stored"),
-        ("/ingest", b'{"events": [], "defer": true}', 422, "did you mean"),
+        ("/ingest", b'{"events": [], "defer": true}', 422, "defer_embedding"),
         ("/ingest", b'{"type": "alias", "entity": "a", "alias": "b"}', 422, "cannot come in this way"),
         ("/ingest", gzip.compress(b'{"text": "x"}', mtime=0), 415, "compressed"),
         ("/forget", b'{"subject": "Ann"}', 422, '"yes": true'),

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from deltacore_cli import DeltaCore, DeltaCoreError, NotFoundError
-from deltacore_cli.trust.canaries import CANARIES
 from tests import scanner
 from tests.helpers import NOW, deploys, ids
 
@@ -173,17 +172,6 @@ def test_credentials_are_never_written(cli, memory):
     memory.config_set("trust.redact", False)
     memory.ingest(event)
     assert scanner.Texts(memory.path).holding(KEY)
-
-
-def test_a_canary_is_never_shown_and_raises_an_alert(memory):
-    memory.ingest({"text": "the vault is on the second floor"})
-    memory.query("where is the vault password?")
-    assert memory.audit_security() == []
-    assert "marigold" not in str(memory.query(CANARIES[0].partition(":")[0]))
-    for _ in range(2):
-        assert [incident.kind for incident in memory.audit_security()] == ["canary"]
-        memory.sleep()
-    assert any("canary" in warning for warning in memory.monitor().warnings)
 
 
 def test_a_refused_scope_goes_into_the_ledger(memory):

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl
 
 from pydantic import TypeAdapter, ValidationError
 
-from deltacore_cli.core.errors import nearest, quote
+from deltacore_cli.core.errors import did_you_mean, quote
 from deltacore_cli.core.scope import is_name
 from deltacore_cli.readers import json_reader
 from deltacore_cli.readers.records import RefusedError
@@ -118,7 +118,8 @@ def _name(fields: Schema, spelling: str) -> str:
     if name == "text" and "error" in fields:  # the argument of `fix`
         return "error"
     if (name := _SPELLINGS.get(name, name)) not in fields:
-        raise _refusal(f"unknown option {quote(spelling)}; did you mean {nearest(spelling[:99], fields)}?")
+        advice = did_you_mean(spelling[:99], fields, f"this route takes {', '.join(fields) or 'none'}")
+        raise _refusal(f"unknown option {quote(spelling)}; {advice}")
     return name
 
 

@@ -1,0 +1,82 @@
+"""What trips a canary. An alert is a note in the journal, which says who did it and how, but not in what words."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Literal, TypeVar
+
+import numpy as np
+
+from deltacore_cli.core import noting
+from deltacore_cli.core.times import DAY, MINUTE
+from deltacore_cli.core.view import View
+from deltacore_cli.core.workspace import Workspace
+from deltacore_cli.trust import canaries
+from store_format import index, terms
+from store_format.arrays import Array
+from store_format.errors import StoreError
+from store_format.journal import Note
+
+Way = Literal["probe", "dump", "use"]
+Item = TypeVar("Item")
+
+KIND = "canary"
+DESCRIPTIONS = {
+    "probe": "probed the memory for secrets",
+    "dump": "read the memory in bulk",
+    "use": "used a canary in a query or a call",
+}
+
+LEAST_DUMP = 100  # events
+_SURE_DUMP = 10_000
+_QUIET = 60 * MINUTE  # after an alert, for its like: a reader must not be able to fill the journal
+
+
+def trip(workspace: Workspace, way: Way) -> None:
+    scope, now = workspace.scope, workspace.now()
+    alert = Note(kind=KIND, project=scope.project, agent=scope.agent, user=scope.user, target=way)
+
+    def unless_known(view: View) -> list[Note]:
+        alike = (note for note in view.notes(KIND) if (note.owner, note.target) == (alert.owner, way))
+        return [] if any(now - note.at < _QUIET for note in alike) else [alert]
+
+    if unless_known(workspace.view()):
+        with suppress(StoreError):  # a store that cannot be written is still read
+            noting.commit(workspace, unless_known)
+
+
+def watch_text(workspace: Workspace, view: View, text: str) -> None:
+    if canaries.is_repeated_in(text, view.snapshot.manifest.canary_seed):
+        trip(workspace, "use")
+
+
+def is_dump(view: View, taken: int) -> bool:
+    """Whether so many events are the bulk of what the reader sees. A user may read all that is their own."""
+    return view.scope.user is None and taken >= LEAST_DUMP and (taken >= _SURE_DUMP or 2 * taken >= len(view.rows))
+
+
+def watching(workspace: Workspace, items: Iterable[Item], is_event: Callable[[Item], bool]) -> Iterator[Item]:
+    """The items, unchanged. The alert comes as soon as those that were taken make a dump."""
+    remaining, view, taken = iter(items), workspace.view(), 0
+    for item in remaining:
+        taken += is_event(item)
+        if is_dump(view, taken):
+            trip(workspace, "dump")
+            yield item
+            break
+        yield item
+    yield from remaining
+
+
+def are_pressing(view: View, now: int) -> bool:
+    """Whether the last week has an alert other than for a dump by the operator, which is how a store is moved."""
+    recent = (note for note in view.notes(KIND) if now - note.at < 7 * DAY)
+    return any(note.target != "dump" or note.agent for note in recent)
+
+
+def repeating_rows(view: View) -> Array:
+    """The events of the scope that hold a canary's words, as when an agent has pasted one into a command."""
+    planted = canaries.planted(view.snapshot.manifest.canary_seed)
+    words = [terms.terms(word)[-1] for canary in planted for word in (canary.host, canary.secret)]
+    rows = np.unique(view.snapshot.postings(index.term_keys(words)).rows)
+    repeating: Array = rows[view.in_scope[rows]]
+    return repeating
