@@ -22,7 +22,7 @@ from deltacore_cli import DeltaCore
 
 HEADERS = (
     *("Runs of", "Failures that print something", "Recur", "Of those, found", "Matches"),
-    *("Of those, the same error", "With a remedy", "Median ms"),
+    *("Of those, the same error", "With a remedy", "Guesses", "Of those, resolved", "As guessed", "Median ms"),
 )
 CAUSES = re.compile(
     r"^\S+:\d+:\d+: (.+)|^\s*--- FAIL: (\S+)|^(?:E +)?(?:\w+\.)*([A-Z]+[a-z]\w+(?<!AssertionError): .+)"
@@ -46,6 +46,8 @@ class Answer(NamedTuple):
     earlier: list  # the failures of the runs before
     matches: list  # each with the failure that it names
     seconds: float
+    guess: object
+    came_true: bool | None  # None if the run shows no remedy of its own
 
 
 def causes(output):
@@ -92,14 +94,28 @@ def replay(runs, start, store, project):
     for position, run in enumerate(runs):
         failed = list(failures(run))
         if position >= start:
+            answers = []
             for failure in failed:
                 started = time.process_time()
-                matches = memory.fix(failure.output).matches
+                fix = memory.fix(failure.output)
                 seconds = time.process_time() - started
-                named = [(match, earlier[match.id]) for match in matches if match.id in earlier]
-                yield Answer(failure, list(earlier.values()), named, seconds)
+                named = [(match, earlier[match.id]) for match in fix.matches if match.id in earlier]
+                answers.append(Answer(failure, list(earlier.values()), named, seconds, fix.guess, None))
             memory.ingest(run, defer_embedding=True)
+            yield from (answer._replace(came_true=answer.guess and came_true(memory, answer)) for answer in answers)
         earlier |= {failure.event["id"]: failure for failure in failed}
+
+
+def came_true(memory, answer):
+    """Whether the run itself resolved the error as was guessed: by the same command, or an edit, about its own name."""
+    guess = answer.guess
+    own = next((match for match in memory.fix(answer.failure.output, guess=False).matches if match.steps), None)
+    if own is None:
+        return None
+    asked, other, done, guessed = (
+        re.findall(r"\w+", text) for text in (guess.given, guess.error, own.steps[0]["text"], guess.steps[0]["text"])
+    )
+    return bool((set(asked) - set(other)) & set(done)) and done[0] == guessed[0]
 
 
 def row(name, answers):
@@ -110,6 +126,9 @@ def row(name, answers):
     return [
         *(name, len(answers), len(recurring), found / max(len(recurring), 1)),
         *(len(matches), same / max(len(matches), 1), sum(bool(match.steps) for _, match, _ in matches)),
+        sum(answer.guess is not None for answer in answers),
+        sum(answer.came_true is not None for answer in answers),
+        sum(answer.came_true is True for answer in answers),
         f"{1000 * median(answer.seconds for answer in answers):.0f}",
     ]
 
@@ -169,6 +188,11 @@ def sample(answers, size, seed):
 
 
 def show(answers, size, seed):
+    for answer in [answer for answer in answers if answer.guess][:size]:
+        guess = answer.guess
+        print(
+            f"\nguess    {guess.given}\nfrom     {guess.error}\nremedy   {guess.summary}\ntrue     {answer.came_true}"
+        )
     matches = [(answer.failure, *match) for answer in answers for match in answer.matches]
     for number, (failure, match, _) in enumerate(random.Random(seed).sample(matches, min(size, len(matches))), 1):
         fields = {

@@ -266,11 +266,11 @@ class DeltaCore:
             self._workspace, record | {name: part for name, part in parts.items() if part is not None}, history
         )
 
-    def fix(self, error: str, *, repo: str | None = None) -> Fix:
-        """What resolved this same error before. `error` is a failed call's output, or a part of it."""
+    def fix(self, error: str, *, repo: str | None = None, guess: bool = True) -> Fix:
+        """What resolved this same error before, or else a guess. `error` is a failed call's output, or a part of it."""
         from deltacore_cli.recall.fixes import fix
 
-        return fix(self._workspace, error, repo)
+        return fix(self._workspace, error, repo, guess=guess)
 
     def brief(self, *, repo: str | None = None, budget: int | None = None) -> Brief:
         """What a colleague would say on the first morning, within about `budget` tokens."""

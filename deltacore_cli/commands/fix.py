@@ -25,8 +25,8 @@ def fix(
 ) -> None:
     """Say what resolved an error before.
 
-    It gives the earlier error, the change or the commands, and the assistant's explanation. For another error
-    it gives nothing. The exit code is 0 either way.
+    It gives the earlier error, the change or the commands, and the assistant's explanation. Without a remedy it
+    may offer a guess, from an error that differs only in a name. The exit code is 0 either way.
 
     \b
     Example:
@@ -56,6 +56,9 @@ def _draw(answer: Fix) -> None:
         if number:
             output.say("")
         output.fields(_fields(match))
+    if answer.guess:
+        output.say("\nA guess, which nothing has borne out: this other error is alike, and its remedy may carry over.")
+        output.fields(_fields(answer.guess))
 
 
 def _fields(match: Match) -> list[tuple[str, object]]:

@@ -49,6 +49,7 @@ class Status(Result, frozen=True, kw_only=True):
     rules_total: int
     rules_in_review: int
     quarantined: int
+    canary_alerts: int  # of the last week
     unembedded: int
     oldest_event: str | None
     newest_event: str | None
@@ -104,6 +105,7 @@ def status(workspace: Workspace) -> Status:
         next_sleep=_time(min(filter(None, (plan.nrem_at, plan.rem_at)), default=None)),
         next_rem=_time(plan.rem_at),
         quarantined=int((view.in_scope & view.admissions.held).sum()),
+        canary_alerts=alerts.count_pressing(view, now),
         unembedded=unembedded,
         oldest_event=iso(int(times.min())) if len(times) else None,
         newest_event=iso(int(times.max())) if len(times) else None,
@@ -133,7 +135,7 @@ def _warnings(workspace: Workspace, view: View, plan: schedule.Schedule, unembed
         yield f"{_events_are(held)} held; `deltacore review` lists them"
     if len(view.tainting):
         yield "some knowledge rests on rejected events, and is hidden until the next sleep"
-    if view.scope.is_operator and alerts.are_pressing(view, now):
+    if alerts.count_pressing(view, now):
         yield "a canary was tripped this week; see `deltacore audit security`"
     if snapshot.manifest.pending:
         yield "an erasure has begun and is not finished; its events are hidden, and `deltacore sleep` finishes it"

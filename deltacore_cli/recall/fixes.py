@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from deltacore_cli.core.errors import UsageError
 from deltacore_cli.core.repositories import Repository
@@ -18,6 +19,7 @@ from deltacore_cli.episodes.errors import Error
 from deltacore_cli.episodes.failures import Failures
 from deltacore_cli.episodes.records import Step
 from deltacore_cli.episodes.remedies import Remedy
+from deltacore_cli.recall import analogies
 from deltacore_cli.recall.matches import Fix, Match
 from store_format import index, terms
 from store_format.arrays import Array
@@ -31,6 +33,7 @@ _MOST_READ_AFTER_SKIMMING = 2000
 _SKIMMED_AT_ONCE = 500
 _MANY = 20  # failures with one error; among more, the one that was resolved may not be tried
 _ENOUGH = 100  # different outputs that have it
+_MOST_ANALOGIES = 8
 _READ_FOR_A_QUERY = 10
 _TRIES_FOR_A_QUERY = 3
 _COPIES_FOR_A_QUERY = 6
@@ -47,7 +50,7 @@ class _Sighting(NamedTuple):
     is_partial: bool  # whether older ones were left unread
 
 
-def fix(workspace: Workspace, output: str, repo: str | None) -> Fix:
+def fix(workspace: Workspace, output: str, repo: str | None, *, guess: bool = False) -> Fix:
     if not isinstance(output, str):
         raise UsageError("the error must be text; give the output of what failed")
     if not (given := errors.of_output(output)):
@@ -69,7 +72,11 @@ def fix(workspace: Workspace, output: str, repo: str | None) -> Fix:
             break
     resolved = {match.id for match in matches.values() if match.steps}
     kept = [match for match in matches.values() if match.steps or match.id not in resolved]
-    return Fix(error=given[0].text, matches=sorted(kept, key=lambda match: not match.steps)[:_MOST_MATCHES])
+    return Fix(
+        error=given[0].text,
+        matches=sorted(kept, key=lambda match: not match.steps)[:_MOST_MATCHES],
+        guess=search.guess(given[0]) if guess and not resolved else None,
+    )
 
 
 def resolutions(view: View, rows: Array, credits: Credits) -> dict[int, list[Step]]:
@@ -143,6 +150,19 @@ class _Search:
             trust_score=round(float(self._snapshot.columns.trust[quoted].min()), 4),
             provenance=self._snapshot.ids(quoted),
         )
+
+    def guess(self, error: Error) -> Match | None:
+        """The latest error that differs from it in one name, and whose remedy was about that name."""
+        shortlists = [self._holding(frame) for frame in analogies.frames(error)]
+        rows = self._failures.in_time(np.unique(np.concatenate(shortlists)))[::-1] if shortlists else np.zeros(0, int)
+        _, newest = np.unique(self._snapshot.columns.passage[rows], return_index=True)
+        earlier = (other for row in rows[np.sort(newest)[:_MOST_READ]].tolist() for other in self._failures.errors(row))
+        alike = {name: other for other in reversed(list(earlier)) if (name := analogies.other_name(error, other))}
+        for name, other in islice(reversed(alike.items()), _MOST_ANALOGIES):
+            sighting = self.same_as(other)
+            if sighting and (remedy := self._remedy(sighting)) and analogies.carries_over(remedy, name):
+                return replace(self.match(sighting), given=error.text)
+        return None
 
     def resolution(self, row: int) -> Remedy | None:
         failures = self._failures

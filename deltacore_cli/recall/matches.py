@@ -7,6 +7,7 @@ from deltacore_cli.core.results import Result
 from deltacore_cli.episodes.records import Step, in_line
 
 _MOST_IN_A_PROMPT = 3
+_GUESS = "a guess: another error, whose remedy may carry over"
 _BYTES_IN_A_TOKEN = 3  # on the low side for common tokenisers
 _CUTS = (700, 400, 200, 100)  # characters of each line, tried in turn
 
@@ -35,20 +36,22 @@ class Match(Result, frozen=True, kw_only=True):
 class Fix(Result, frozen=True, kw_only=True):
     error: str | None  # the first that the output names
     matches: list[Match]  # at most one for each of its errors; those with a remedy first
+    guess: Match | None = None  # if none has one: an error that differs in a name, with what resolved that
 
     def to_prompt(self, budget: int | None = None) -> str:
-        """A block for a model's context, within about `budget` tokens. It is empty if no remedy is known, or fits."""
+        """A block for a model's context, within about `budget` tokens. It is empty if it has no remedy or guess."""
         room = math.inf if budget is None else _BYTES_IN_A_TOKEN * budget - _size([fence.OPENING, fence.CLOSING])
         lines: list[str] = []
-        for match in [match for match in self.matches if match.steps][:_MOST_IN_A_PROMPT]:
-            versions = (_lines(match, cut) for cut in _CUTS)
+        resolved = [match for match in self.matches if match.steps][:_MOST_IN_A_PROMPT]
+        for match in [self.guess] if self.guess else resolved:
+            versions = (_lines(match, cut, _GUESS if self.guess else "earlier error") for cut in _CUTS)
             lines += next((version for version in versions if _size([*lines, *version]) <= room), [])
         return "\n".join([fence.OPENING, *lines, fence.CLOSING]) if lines else ""
 
 
-def _lines(match: Match, cut: int) -> list[str]:
+def _lines(match: Match, cut: int, heading: str) -> list[str]:
     attributes = {
-        "kind": "earlier error",
+        "kind": heading,
         "time": match.ts[:16] + "Z",
         "source": match.source[:80],
         "trust": f"{match.trust_score:.2f}",

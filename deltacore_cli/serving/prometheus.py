@@ -56,6 +56,7 @@ def _figures(status: Status) -> list[tuple[str, str, float | None]]:
         ("stale_beliefs", "Beliefs that should be observed again.", status.stale_beliefs),
         ("contradicted_beliefs", "Beliefs on which sources disagree.", status.contradicted_beliefs),
         ("quarantined_events", "Events held for review.", status.quarantined),
+        ("canary_alerts", "Canaries tripped in the last week.", status.canary_alerts),
         ("unembedded_events", "Events found by keyword only.", status.unembedded),
         ("unslept_events", "Events that no sleep has learned from yet.", status.unslept_events),
         ("drift", "How unlike the earlier events the new ones are.", status.drift),

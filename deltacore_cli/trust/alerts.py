@@ -67,10 +67,17 @@ def watching(workspace: Workspace, items: Iterable[Item], is_event: Callable[[It
     yield from remaining
 
 
-def are_pressing(view: View, now: int) -> bool:
-    """Whether the last week has an alert other than for a dump by the operator, which is how a store is moved."""
-    recent = (note for note in view.notes(KIND) if now - note.at < 7 * DAY)
-    return any(note.target != "dump" or note.agent for note in recent)
+def seen_by(view: View) -> list[Note]:
+    """Only the operator is told of alerts, and without a given scope of every project's."""
+    if not view.scope.is_operator:
+        return []
+    return view.notes(KIND) if view.scope.given else view.snapshot.notes_with("kind", KIND)
+
+
+def count_pressing(view: View, now: int) -> int:
+    """Those of the last week, but for the operator's dumps, which is how a store is moved."""
+    recent = (note for note in seen_by(view) if now - note.at < 7 * DAY)
+    return sum(note.target != "dump" or note.agent is not None for note in recent)
 
 
 def repeating_rows(view: View) -> Array:

@@ -248,8 +248,7 @@ def _of_the_store(workspace: Workspace, view: View) -> Iterator[Incident]:
 
 
 def _of_canaries(view: View) -> Iterator[Incident]:
-    """Without a given scope, the alerts of every project."""
-    for note in view.notes(alerts.KIND) if view.scope.given else view.snapshot.notes_with("kind", alerts.KIND):
+    for note in alerts.seen_by(view):
         detail = f"{display.reader(note.agent, note.user)} {alerts.DESCRIPTIONS[note.target]}"
         detail += "" if note.project == view.scope.project else f", in the project {note.project}"
         yield Incident(ts=iso(note.at), kind="canary", detail=detail, agent=note.agent, user=note.user)

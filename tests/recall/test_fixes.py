@@ -68,7 +68,7 @@ def test_a_remedy_is_the_change_that_belongs_to_the_error_with_its_explanation(m
 @pytest.mark.parametrize("other", ["cart/tax.go:4:9: undefined: taxes", "undefined", "undefined: rates.For", "rates"])
 def test_for_another_error_it_says_nothing(memory, other):
     memory.ingest(imported())
-    assert (memory.fix(other).matches, memory.fix(other).to_prompt()) == ([], "")
+    assert (memory.fix(other).matches, memory.fix(other, guess=False).to_prompt()) == ([], "")
 
 
 @pytest.mark.parametrize("program", OUTPUTS)
@@ -385,3 +385,25 @@ def test_the_command(cli, memory):
     assert cli.json("fix", "-", input="") == {"error": None, "matches": []}
     with pytest.raises(UsageError, match="must be text"):
         memory.fix(KeyError("x"))
+
+
+def test_a_like_errors_remedy_is_offered_as_a_guess(memory, cli):
+    missing = "ModuleNotFoundError: No module named '{}'".format
+    memory.ingest(episode(run("pytest", missing("httpx")), run("uv add httpx"), run("pytest")))
+    fix = memory.fix(missing("attrs"))
+    assert (fix.matches, fix.guess.error, fix.guess.steps[0]["text"]) == ([], missing("httpx"), "uv add httpx")
+    assert 'kind="a guess' in fix.to_prompt()
+    assert "A guess" in cli("fix", missing("attrs")).out
+    assert memory.fix(missing("attrs"), guess=False).to_prompt() == ""
+    assert memory.fix(missing("httpx")).guess is None
+    assert memory.fix("PermissionError: Permission denied: 'httpx'").guess is None
+    assert memory.scoped(project="other").fix(missing("attrs")).guess is None
+
+
+def test_an_import_carries_over_and_a_corrected_slip_does_not(memory):
+    memory.ingest(imported())
+    assert memory.fix("cart/tax.go:9:2: undefined: fees").guess.error == UNDEFINED
+    unknown = "NameError: name '{}' is not defined".format
+    memory.ingest(episode(run("pytest", unknown("totl")), edit("a.py", "totl", "total"), run("pytest"), name="slip"))
+    assert memory.fix(unknown("totl")).matches[0].steps
+    assert memory.fix(unknown("cart")).guess is None

@@ -83,7 +83,7 @@ def _remedy(memory: DeltaCore, request: Request, call: Call, told: Told) -> str:
     if event is None or event.get("outcome") != FAILED:
         return ""
     output = excerpts.as_text(truncation.bounded(event["result"], truncation.RESULT))
-    fix = memory.fix(output, repo=request.recall_scope)
+    fix = memory.fix(output, repo=request.recall_scope, guess=False)
     untold = [match for match in fix.matches if match.steps and match.id not in told]
     if not (block := replace(fix, matches=untold).to_prompt(_FIX_BUDGET)):
         return ""

@@ -99,6 +99,7 @@ class Resolution(Record):
 class Fixed(Quoting):
     error: str | None = None
     matches: list[Resolution]
+    guess: Resolution | None = None
 
 
 class Summary(Record):

@@ -44,7 +44,7 @@ class Knowledge(Struct, frozen=True):
     ) -> Annotated[CallToolResult, answers.Fixed]:
         """Find what resolved this same error before: the change or the commands, and why. Call it before you debug.
 
-        It answers only for the same error, never for one that is merely alike. To search more loosely, use `recall`.
+        What comes from an error that is merely alike is marked as a guess. To search more loosely, use `recall`.
         """
         fix = self.memory.fix(error, repo=repository(self.memory, repo))
         unresolved = "This error was met before, but nothing is known to have resolved it."
