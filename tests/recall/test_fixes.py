@@ -381,8 +381,8 @@ def test_the_command(cli, memory):
     assert all(text in shown for text in ('+ "shop/rates"', "since it moved", "go test ./..."))
     assert "none is known" in cli("fix", NO_YAML).out
     assert "Not seen before" in cli("fix", "KeyError: 'x'").out
-    assert cli.json("fix", "Exit code 1") == {"error": None, "matches": []}
-    assert cli.json("fix", "-", input="") == {"error": None, "matches": []}
+    assert cli.json("fix", "Exit code 1") == {"error": None, "matches": [], "guess": None}
+    assert cli.json("fix", "-", input="") == {"error": None, "matches": [], "guess": None}
     with pytest.raises(UsageError, match="must be text"):
         memory.fix(KeyError("x"))
 
