@@ -83,6 +83,7 @@ def _draw(briefing: Brief) -> None:
         output.say(f"There is nothing to tell{about and f' of {about}'} yet.")
     elif about:
         output.draw(output.cell(f"About {about}", "bold"))
+    gap = "\n" if about else ""
     for section, heading in _HEADINGS.items():
         if items := getattr(briefing, section):
             table = Table.grid(padding=(0, 2))
@@ -90,8 +91,9 @@ def _draw(briefing: Brief) -> None:
             table.add_column(overflow="fold")
             for item in items:
                 table.add_row(_margin(item), output.lines(*_body(item, briefing.short_ids[item.cited])))
-            output.draw(output.cell(f"\n{heading}", "bold"))
+            output.draw(output.cell(f"{gap}{heading}", "bold"))
             output.draw(table)
+            gap = "\n"
     if briefing.omitted:
         output.say(f"\n{sum(briefing.omitted.values()):,} more did not fit; --budget gives more room.")
 

@@ -29,8 +29,8 @@ def init(
         priors.load(domain.lower())  # before a store is made for nothing
     memory = replace(call, store=directory or call.store or ".").open(create=True)
     memory.monitor()  # an existing store must open
-    cron = f"*/10 * * * * {shlex.join([*program(), 'sleep', '--if-due', '--quiet', '--store', str(memory.path)])}"
-    cron = cron.replace("%", r"\%")
+    sleep = [*program(), "sleep", "--if-due", "--quiet", "--store", str(memory.path), "--news"]
+    cron = f"*/10 * * * * {shlex.join(sleep)}".replace("%", r"\%")
     zone = memory.config_get("time.timezone")
     if memory.created:
         summary = f"Its time zone is {zone}; `deltacore config set time.timezone NAME` changes it.\n"

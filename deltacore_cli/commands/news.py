@@ -33,22 +33,15 @@ def news(
 
 def _draw(items: Sequence[News]) -> None:
     ids = abbreviations.shortened(item.id for item in items)
-    rows = (
-        (
-            output.lines(output.cell(item.kind, "bold"), output.cell(ids[item.id], "dim")),
-            f"{item.count:,}",
-            _described(item),
-        )
-        for item in items
-    )
+    rows = ((output.cell(item.kind, "bold"), f"{item.count:,}", _described(item, ids[item.id])) for item in items)
     output.table(["", "count", "what, and an example"], rows, wide=["what, and an example"])
 
 
-def _described(item: News) -> Text:
-    before = f"; {item.earlier:,} in all before" if item.earlier else ""
+def _described(item: News, id: str) -> Text:
+    before = f" · {item.earlier:,} before" if item.earlier else ""
     example = display.brief(item.example, 200)
     return output.lines(
         output.cell(display.brief(item.pattern, 200), "red" if item.failure else ""),
         output.cell(example, "dim") if example != item.pattern else None,
-        output.cell(f"from {display.brief(item.source, 40)}, first at {display.minute(item.first)} UTC{before}", "dim"),
+        output.cell(f"{display.minute(item.first)}Z · {display.brief(item.source, 40)} · id {id}{before}", "dim"),
     )

@@ -15,6 +15,7 @@ def sleep(
     phase: Annotated[str, option("nrem, rem, all, or auto: NREM, and REM if it is due.", "PHASE")] = "auto",
     if_due: Annotated[bool, flag("--if-due", "Do nothing unless a sleep is due and no other is running.")] = False,
     dry_run: Annotated[bool, flag("--dry-run", "Say what would be learned, and change nothing.")] = False,
+    news: Annotated[bool, flag("--news", "Print the news even with --quiet, for cron to mail.")] = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Learn from what has been stored.
@@ -27,20 +28,20 @@ def sleep(
     \b
     Example:
       deltacore sleep
-      deltacore sleep --if-due --quiet --store /srv/memory
+      deltacore sleep --if-due --quiet --store /srv/memory --news
     """
     with progress(wanted=not call.quiet) as show:
         memory = call.open(scheduler=scheduler)
         report = memory.sleep(phase=phase, if_due=if_due, dry_run=dry_run, on_progress=show)
     if report.rolled_back:
         output.note(f"warning: the old knowledge was kept: {report.reason}")
+    if report.news and not call.json and (news or not call.quiet):
+        for item in report.news:
+            output.say(f"{item.headline}\n  {display.brief(item.example, 200)} [{item.id}]")
     call.report(report.to_dict(), "\n".join(_account(report)))
 
 
 def _account(report: SleepReport) -> Iterator[str]:
-    for item in report.news:
-        yield item.headline
-        yield f"  {display.brief(item.example, 200)} [{item.id}]"
     if report.expired:
         old = f"{count(report.expired, 'event')} older than erasure.retention_days"
         yield f"Would erase {old}." if report.dry_run else f"Erased {old}; certificate {report.certificate_id}."

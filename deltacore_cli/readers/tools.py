@@ -78,6 +78,10 @@ def script_of(event: Event) -> str | None:
     return shells.command(event.action, arguments_of(event)) if event.action else None
 
 
+def is_shell(tool: str) -> bool:
+    return shells.command(tool, {"command": "true"}) is not None
+
+
 def path_of(event: Event) -> str | None:
     """The file or folder that a tool was pointed at."""
     return _first(arguments_of(event), _PATHS) or None

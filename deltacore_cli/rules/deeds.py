@@ -80,8 +80,11 @@ class Call:
 
     @cached_property
     def script(self) -> str | None:
-        """A text with no action is taken for a command."""
-        return tools.script_of(self.event) if self.event.action else _INTENT.sub("", self.event.raw_text or "")
+        """A text with no action is taken for a command, and so is that of a shell with no arguments."""
+        event = self.event
+        if event.action and (event.args or not tools.is_shell(event.action)):
+            return tools.script_of(event)
+        return _INTENT.sub("", event.raw_text or "")
 
     @cached_property
     def edits(self) -> list[tools.Edit]:

@@ -51,7 +51,10 @@ def watch_text(workspace: Workspace, view: View, text: str) -> None:
 
 def is_dump(view: View, taken: int) -> bool:
     """Whether so many events are the bulk of what the reader sees. A user may read all that is their own."""
-    return view.scope.user is None and taken >= LEAST_DUMP and (taken >= _SURE_DUMP or 2 * taken >= len(view.rows))
+    if taken < LEAST_DUMP:
+        return False
+    own = int((view.columns.user[view.rows] != 0).sum()) if view.scope.user else 0
+    return taken - own >= min(max(LEAST_DUMP, (len(view.rows) - own) / 2), _SURE_DUMP)
 
 
 def watching(workspace: Workspace, items: Iterable[Item], is_event: Callable[[Item], bool]) -> Iterator[Item]:

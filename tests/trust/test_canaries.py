@@ -111,7 +111,9 @@ def test_what_is_no_dump(filled):
     bot = filled.scoped(agent="bot")
     bot.query("order", k=100)
     list(bot.sql("SELECT seq, ts FROM events"))
-    filled.scoped(user="ann").query(k=1000)
+    ann = filled.scoped(project="chat", user="ann")
+    ann.ingest({"text": f"note {number}"} for number in range(150))
+    ann.query(k=1000)
     assert alerts(filled) == []
     list(filled.export())
     assert alerts(filled) == ["the operator read the memory in bulk"]
