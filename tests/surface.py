@@ -35,7 +35,7 @@ SHOWN_IN = {
     "Fix": ["fixes.md#The answer"],
     "IngestReport": ["events.md#Streams", "rest.md#Routes"],
     "Judgement": ["rules.md#Checking an action"],
-    "Memory": ["recall.md#In a program", "events.md#Events", "learning.md#What fixed it", "learning.md#Beliefs"],
+    "Memory": ["recall.md#In a program", "events.md#Events", "learning.md#Beliefs"],
     "News": ["logs.md#News"],
     "Packet": ["recall.md#In a program"],
     "Status": ["monitoring.md#Prometheus"],

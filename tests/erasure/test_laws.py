@@ -51,8 +51,9 @@ def test_the_scenes_teach_all_that_the_laws_compare(memory):
         memory.ingest(batch)
     memory.sleep()
     given = answers(memory)
-    for part in ("instructions", "commands", "errors", "episodes"):
+    for part in ("instructions", "commands", "episodes"):
         assert "alice" in json.dumps(given["brief"][part]), part
+    assert "e501" in given["brief"]["errors"][0]["evidence"]  # which is hers
     for part in ("fixes", "episodes", "profiles", "rules", "checks", "queries"):
         assert "alice" in json.dumps(given[part]), part
     assert "alice" in json.dumps(knowledge(memory)["schemas"])

@@ -108,7 +108,7 @@ def test_each_spelling_gives_the_clean_result(make, name):
         (b'{"text": "a", "confidence": 2}', "from 0 to 1"),
         (b'{"text": "a", "exit_code": 1.5}', "whole number"),
         (b'{"text": [1]}', "must be text"),
-        (b'{"message": "a"}', "neither raw_text"),
+        (b'{"remark": "a"}', "neither raw_text"),
         (b'{"text": "a", "meta": ' + b"[" * 70 + b"]" * 70 + b"}", "nested"),
         (b'{"text": "a", "meta": ' + b"[" * 50_000 + b"]" * 50_000 + b"}", "nested"),
         (b'{"type": "reward", "episode": "none", "reward": 1}', "no episode"),

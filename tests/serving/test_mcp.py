@@ -188,12 +188,12 @@ def test_nothing_is_stored_in_place_of_what_cannot_be_replaced(call, store):
 
 def test_recall_says_when_nothing_answers_and_takes_filters(call, store):
     store.ingest(
-        {"text": f"the hazel hedge needs {work}", "actor": actor, "tags": [work], "repo": repo}
+        {"text": f"the quince espalier needs {work}", "actor": actor, "tags": [work], "repo": repo}
         for work, actor, repo in (("pruning", "Ann", "garden"), ("water", "Bob", "farm"), ("mulch", "Bob", None))
     )
 
     def works(**filters):
-        return sorted(hit["text"].split()[-1] for hit in call("recall", query="hazel hedge", **filters)[1]["results"])
+        return sorted(hit["text"].split()[-1] for hit in call("recall", query="quince espalier", **filters)[1]["results"])
 
     assert works(actor="Bob") == ["mulch", "water"]
     assert works(any_tag="pruning, water") == ["pruning", "water"]
@@ -264,7 +264,8 @@ def test_a_second_bare_reward_is_told_to_name_the_argument(call):
 
 
 def test_erasure_stays_in_the_default_project(call, store):
-    store.ingest([{"text": "Vasquez keeps bees", "id": "bees", "project": project} for project in ("default", "q")])
+    note = {"text": "Vasquez keeps bees", "id": "bees", "episode": "apiary"}
+    store.ingest([note | {"project": project} for project in ("default", "q")])
     text, plan = call("forget", subject="Vasquez", dry_run=True)
     assert (plan["events_matched"], plan["events_erased"]) == (1, 0)
     assert "keeps bees" in text

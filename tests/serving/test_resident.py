@@ -115,7 +115,7 @@ def test_it_sees_other_writers_at_once_and_keeps_nothing_that_is_erased(resident
     assert "Zephyrine" in resident.run("query", "parcel").out
     (worker,) = workers(pid)
     assert memory.forget("Zephyrine Quill").audit_result == "ERASURE_VERIFIED"
-    eventually(lambda: not is_alive(worker))
+    eventually(lambda: worker not in workers(pid))
     assert "Zephyrine" not in resident.run("query", "parcel").out
     for process in (pid, *workers(pid)):
         assert "(deleted)" not in Path(f"/proc/{process}/maps").read_text()

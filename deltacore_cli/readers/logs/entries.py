@@ -65,7 +65,6 @@ class _Entry(Struct):
 
 def is_log(line: str) -> bool:
     """Whether an input that begins so is one."""
-    record = _object(line)
     if record := _object(line):
         return structured.read(record) is not None
     return not _JSON_OPENING.match(line) and bool(stamps.find(line) or traces.opens(line))
@@ -119,7 +118,7 @@ def _parsed(piece: Piece, text: str, limit: int, dating: Dating, with_events: bo
         return [Record(piece.line, refusal)]
     if record := _object(text):
         if outer := structured.read(record):
-            return _of_structured(piece.line, outer)
+            return _of_structured(piece.line, outer, is_relayed=structured.is_relayed(record))
         if with_events:
             return list(json_reader.read([piece], limit))
     stamp, level, message = headers.split(text)
@@ -131,14 +130,14 @@ def _parsed(piece: Piece, text: str, limit: int, dating: Dating, with_events: bo
     return _Line(piece.line, text, message if stamp else text, time, level, has_header=bool(stamp))
 
 
-def _of_structured(number: int, outer: Inferred) -> _Line:
+def _of_structured(number: int, outer: Inferred, *, is_relayed: bool) -> _Line:
     """Docker and journald relay what a program wrote, which may be a structured line itself, or have a level."""
     text, context = outer.event["raw_text"], outer.event["context"] or {}
     if (record := _object(text)) and (inner := structured.read(record)):
         text, context = inner.event["raw_text"], context | (inner.event["context"] or {})
         return _Line(number, text, text, inner.time or outer.time, inner.level, has_header=True, context=context)
     stamp, level, _ = headers.split(text.partition("\n")[0])
-    if structured.is_relayed(context):
+    if is_relayed:
         level = outer.level if outer.level in _GRAVE else level
         return _Line(number, text, text, outer.time, level, has_header=bool(stamp), context=context)
     return _Line(number, text, text, outer.time, outer.level or "info", has_header=True, context=context)

@@ -57,6 +57,8 @@ class Supervisor:
             self._staff()
             self._listen()
             self._dispatch()
+            if not all(child.is_warm for child in self._children):
+                self._last_used = time.monotonic()  # time spent loading is not idle
             is_unused = time.monotonic() - self._last_used > self._idle_seconds
             if is_unused or self._false_starts >= _MOST_FALSE_STARTS or not self._holds_address():
                 self._leave()

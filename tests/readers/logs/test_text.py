@@ -189,7 +189,7 @@ def test_an_export_is_read_back_as_the_same_events(memory, make):
 def test_entries_are_grouped_by_what_they_say_and_teach_no_rule(memory):
     lines = [
         f"Jun  {day} 11:00:00 {host} shop[{day}]: error: lost {peer} ({name})\n" + NODE.replace("'id'", f"'{host}'")
-        for day, host, peer, name in [(1, "gate", "10.0.0.1", ""), (2, "till", "10.0.0.2", "a.example.com")] * 6
+        for day, host, peer, name in [(1, "gate", "10.0.0.1", "")] * 6 + [(2, "till", "10.0.0.2", "a.example.com")] * 6
     ]
     plain = [line.partition("\n")[0] + "\n" for line in lines]
     stored(memory, "".join(lines + plain) + NODE.replace("charge", "refund") * 3)
