@@ -50,8 +50,8 @@ def _draw(rows: list[dict[str, object]]) -> None:
             for header, width in zip(headers, widths, strict=True)
         )
         table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for row in cells:
-            table.add_row(*map(output.cell, row))
+        for texts in cells:
+            table.add_row(*map(output.cell, texts))
         console.print(table)
         return
     for number, row in enumerate(rows, 1):

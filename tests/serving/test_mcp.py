@@ -188,12 +188,13 @@ def test_nothing_is_stored_in_place_of_what_cannot_be_replaced(call, store):
 
 def test_recall_says_when_nothing_answers_and_takes_filters(call, store):
     store.ingest(
-        {"text": f"the quince espalier needs {work}", "actor": actor, "tags": [work], "repo": repo}
+        {"text": f"the espalier needs {work}", "actor": actor, "tags": [work], "repo": repo, "source": "shed"}
         for work, actor, repo in (("pruning", "Ann", "garden"), ("water", "Bob", "farm"), ("mulch", "Bob", None))
     )
 
     def works(**filters):
-        return sorted(hit["text"].split()[-1] for hit in call("recall", query="quince espalier", **filters)[1]["results"])
+        hits = call("recall", query="espalier", source="shed", **filters)[1]["results"]
+        return sorted(hit["text"].split()[-1] for hit in hits)
 
     assert works(actor="Bob") == ["mulch", "water"]
     assert works(any_tag="pruning, water") == ["pruning", "water"]

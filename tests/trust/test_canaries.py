@@ -26,7 +26,7 @@ def test_each_store_has_its_own_and_keeps_them(make):
     one.sleep()
     one.forget("Ann")
     assert one.audit_canaries() == planted
-    with pytest.raises(DeltaCoreError, match="only the operator"):
+    with pytest.raises(DeltaCoreError, match="operator sees"):
         one.scoped(agent="bot").audit_canaries()
 
 

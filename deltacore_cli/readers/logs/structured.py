@@ -44,9 +44,9 @@ def read(record: Mapping[Any, Any]) -> Inferred | None:
     level = next(filter(None, (levels.of_value(fields[name]) for name in keys.levels)), None)
     is_marked = keys.is_marked or is_relayed(fields)
     if names.of_event_or_note(record):
-        is_log = name and level and keys.time and not keys.has_event_fields
+        is_log = bool(name and level and keys.time and not keys.has_event_fields)
     else:
-        is_log = (level or is_marked) and (name or keys.time)
+        is_log = bool((level or is_marked) and (name or keys.time))
     if not is_log:
         return None
     message = _text(fields.pop(name)) if name else _instead_of_message(fields, keys)

@@ -192,7 +192,7 @@ def test_entries_are_grouped_by_what_they_say_and_teach_no_rule(memory):
         for day, host, peer, name in [(1, "gate", "10.0.0.1", "")] * 6 + [(2, "till", "10.0.0.2", "a.example.com")] * 6
     ]
     plain = [line.partition("\n")[0] + "\n" for line in lines]
-    stored(memory, "".join(lines + plain) + NODE.replace("charge", "refund") * 3)
+    stored(memory, "".join(plain[:6] + lines) + NODE.replace("charge", "refund") * 3 + "".join(plain[6:]))
     memory.sleep()
     patterns = {row["pattern"]: row["support"] for row in memory.sql("FROM schemas")}
     assert patterns == {"TypeError at charge": 12, "TypeError at refund": 3, "error: lost <*>": 12}
