@@ -71,7 +71,7 @@ class Vectors(Struct, frozen=True):
             block -= centre
             radii.append(np.linalg.norm(block, axis=1))
             signs.append(_sign_words(block))
-        sketch = {"centre": centre, "radii": np.concatenate(radii), "signs": np.concatenate(signs).T}
+        sketch = {"centre": np.asarray(centre), "radii": np.concatenate(radii), "signs": np.concatenate(signs).T}
         return arrays.encode({"codes": self.codes, "scales": self.scales, "rows": self.rows, **sketch})
 
     def _blocks(self) -> Iterator[Array]:
