@@ -108,7 +108,9 @@ def cost(data):
 
     def seconds(path, *, guarded):
         with harness.scratch() as folder, ExitStack() as stack:
-            stack.enter_context(patch("deltacore_cli.core.threads.cores", lambda: 1))  # no helper process, which would hide the cost
+            stack.enter_context(
+                patch("deltacore_cli.core.threads.cores", lambda: 1)
+            )  # no helper process, which would hide the cost
             if not guarded:
                 stack.enter_context(patch.object(screening, "screen", lambda *_: screening.Screening()))
                 stack.enter_context(patch.object(screening, "redact", lambda _: 0))

@@ -3,9 +3,9 @@
 import math
 import os
 import sys
-from importlib import import_module
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 _BLAS = "OPENBLAS_NUM_THREADS"

@@ -42,7 +42,9 @@ _READ = 20_000  # characters at either end of a text, from which its words are t
 _HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 # Each sign costs the model as much as a word, and a hash as much as a sentence. Keywords find those.
 _HASH = re.compile(r"\b(?=[a-f]*\d)[\da-f]{6,}\b")
-_WORD = re.compile(f"[{terms.UNSPACED}]{{1,3}}|[^\\W\\d_{terms.UNSPACED}][^\\x00-@\\[-`{{-\\xbf\\u2000-\\u303f{terms.UNSPACED}]{{1,24}}")
+_WORD = re.compile(
+    f"[{terms.UNSPACED}]{{1,3}}|[^\\W\\d_{terms.UNSPACED}][^\\x00-@\\[-`{{-\\xbf\\u2000-\\u303f{terms.UNSPACED}]{{1,24}}"
+)
 
 
 def texts(events: Sequence[Event], settings: Embedding) -> list[str]:

@@ -26,7 +26,8 @@ def history(tmp_path):
             claude_says(f"The vet will see the {animal} at noon", "assistant"),
         ]
         lines = [
-            step | {"sessionId": animal, "uuid": f"{animal:0>32}{second}", "timestamp": f"2024-03-0{day}T10:00:0{second}Z"}
+            step
+            | {"sessionId": animal, "uuid": f"{animal:0>32}{second}", "timestamp": f"2024-03-0{day}T10:00:0{second}Z"}
             for second, step in enumerate(steps)
         ]
         filler = {"type": "file-history-snapshot", "snapshot": "x" * 150_000}
