@@ -20,8 +20,8 @@ TOP = 5
 
 
 def rank(lines, rare, chance):
-    """It goes among the last tenth of the lines. The period is the default: the last day of the log."""
-    place = chance.randrange(len(lines) * 9 // 10, len(lines))
+    """It goes anywhere in the second half of a log that is read for the first time, so all its lines are new."""
+    place = chance.randrange(len(lines) // 2, len(lines))
     header = lines[place].removesuffix(headers.split(lines[place]).message)
     with harness.scratch() as folder:
         memory = DeltaCore(folder, create=True)

@@ -1,5 +1,7 @@
 """The events that news is about, each with its pattern: lines that nobody said, and failures of plain calls."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from deltacore_cli.core.view import View
@@ -13,6 +15,14 @@ from store_format.hashing import paired
 from store_format.snapshot import Snapshot
 
 _MOST_COMPARED = 4096  # templates of one owner and length; the latest
+_RARE = 3  # lines of one kind
+
+
+class Period(NamedTuple):
+    """Two masks over some rows."""
+
+    within: Array
+    backlog: Array  # older, but they have only just arrived, so the rare ones among them are still news
 
 
 def among(view: View) -> Array:
@@ -26,15 +36,16 @@ def among(view: View) -> Array:
 class Lines:
     """In order of time. Two have one label if they differ only in names and numbers, and both failed or neither."""
 
-    def __init__(self, snapshot: Snapshot, rows: Array, recent: Array) -> None:
-        """`recent` says of each row whether it is of the period."""
+    def __init__(self, snapshot: Snapshot, rows: Array, period: Period) -> None:
         self._snapshot = snapshot
         self._features, keys, errors, roles = _read(snapshot, rows)
         order = np.flatnonzero((roles == Role.PLAIN) & (keys != 0))
         order = order[np.argsort(snapshot.columns.ts[rows[order]], kind="stable")]
-        self.rows, self.recent, self._keys, self._errors = rows[order], recent[order], keys[order], errors[order]
+        self.rows, self._keys, self._errors = rows[order], keys[order], errors[order]
+        self.within, backlog = period.within[order], period.backlog[order]
         self.times, self.failed = snapshot.columns.ts[self.rows], snapshot.columns.sign[self.rows] < 0
-        self.labels = arrays.numbered(paired(self._leaders(), self._errors) + self.failed)
+        self.labels = arrays.numbered(paired(self._leaders(self.within | backlog), self._errors) + self.failed)
+        self.recent = self.within | (backlog & (np.bincount(self.labels)[self.labels] <= _RARE))
 
     def pattern(self, positions: Array) -> str:
         """What these lines of one label have in common."""
@@ -43,13 +54,13 @@ class Lines:
             shown.append(self._features.template(error))
         return ": ".join(map(templates.shown, shown))
 
-    def _leaders(self) -> Array:
+    def _leaders(self, recent: Array) -> Array:
         """For each line, one of the templates that differ from its own only where names stand."""
         keys, first, inverse = np.unique(self._keys, return_index=True, return_inverse=True)
         actions = self._snapshot.columns.action[self.rows[first]]
         lengths = self._features.lengths(keys).astype(np.uint64)
         kinds = paired(self._snapshot.owners(self.rows[first]).combined(), actions) + lengths
-        wanted = np.flatnonzero(arrays.among(kinds, arrays.distinct(kinds[inverse[self.recent]])))
+        wanted = np.flatnonzero(arrays.among(kinds, arrays.distinct(kinds[inverse[recent]])))
         leaders = keys.copy()
         for _, positions in arrays.groups(kinds[wanted]):
             numbers = wanted[positions][np.argsort(first[wanted[positions]])][-_MOST_COMPARED:]

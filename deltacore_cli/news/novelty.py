@@ -11,7 +11,7 @@ from store_format.arrays import Array
 from store_format.snapshot import Snapshot
 
 # Each sign is from 0 to 1, and is worth this much.
-_GRAVITY, _SURPRISE, _STRANGENESS, _OUTLIER, _RARITY = 3.0, 2.0, 2.0, 0.5, 0.5
+_GRAVITY, _SURPRISE, _STRANGENESS, _OUTLIER, _RARITY = 3.0, 2.0, 3.0, 0.5, 1.0
 _BY_LEVEL = {"fatal": 1.0, "error": 0.9, "warning": 0.4}
 _SOUNDS_BAD = 0.5
 _NEIGHBOURS = 50  # lines before and after

@@ -12,7 +12,7 @@ from deltacore_cli.core.times import DAY, iso
 from deltacore_cli.core.view import View
 from deltacore_cli.news import lines as news_lines
 from deltacore_cli.news import novelty, surges
-from deltacore_cli.news.lines import Lines
+from deltacore_cli.news.lines import Lines, Period
 from deltacore_cli.news.records import News
 from store_format import arrays
 from store_format.arrays import Array
@@ -47,27 +47,28 @@ def headlines_of_day(view: View, now: int) -> list[News]:
 def headlines_after(view: View, seq: int) -> list[News]:
     """Of what has arrived since, so that successive reports tell each thing once."""
     rows = news_lines.among(view)
-    return _headlines(view.snapshot, rows, view.columns.seq[rows] > seq)
+    return _headlines(view.snapshot, rows, Period(view.columns.seq[rows] > seq, np.zeros(len(rows), bool)))
 
 
-def _headlines(snapshot: Snapshot, rows: Array, recent: Array) -> list[News]:
-    if not recent.any() or news_lines.unread(snapshot, rows) > _MOST_UNREAD:
+def _headlines(snapshot: Snapshot, rows: Array, period: Period) -> list[News]:
+    if not period.within.any() or news_lines.unread(snapshot, rows) > _MOST_UNREAD:
         return []
-    return _told(snapshot, rows, recent, HEADLINES, unasked=True)
+    return _told(snapshot, rows, period, HEADLINES, unasked=True)
 
 
-def _in_period(snapshot: Snapshot, rows: Array, start: int, now: int) -> Array:
+def _in_period(snapshot: Snapshot, rows: Array, start: int, now: int) -> Period:
     """An old log that has just arrived has its own last hours for the period."""
     times, arrivals = snapshot.columns.ts[rows], snapshot.columns.recorded_at[rows]
-    recent = times >= start
+    recent, backlog = times >= start, np.zeros(len(rows), bool)
     for _, positions in arrays.groups(snapshot.columns.source[rows]):
         if not recent[positions].any() and len(arrived := positions[arrivals[positions] >= start]):
             recent[arrived] = times[arrived] >= times[arrived].max() - (now - start)
-    return recent
+            backlog[arrived] = True
+    return Period(recent, backlog)
 
 
-def _told(snapshot: Snapshot, rows: Array, recent: Array, k: int, *, unasked: bool = False) -> list[News]:
-    if not recent.any() or not (lines := Lines(snapshot, rows, recent)).recent.any():
+def _told(snapshot: Snapshot, rows: Array, period: Period, k: int, *, unasked: bool = False) -> list[News]:
+    if not period.within.any() or not (lines := Lines(snapshot, rows, period)).recent.any():
         return []
     earlier = np.bincount(lines.labels, ~lines.recent).astype(np.int64)
     items = [*_new(snapshot, lines, earlier), *_surging(lines, earlier)]
@@ -91,7 +92,7 @@ def _new(snapshot: Snapshot, lines: Lines, earlier: Array) -> Iterator[_Item]:
 def _surging(lines: Lines, earlier: Array) -> Iterator[_Item]:
     counts = np.bincount(lines.labels, lines.recent)
     frequent = np.flatnonzero(((counts >= surges.LEAST_FAILURES) & (earlier > 0))[lines.labels])
-    history = int(lines.times[lines.recent][0] - lines.times[0])
+    history = int(lines.times[lines.within][0] - lines.times[0]) if lines.within.any() else 0
     for label, members in arrays.groups(lines.labels[frequent]):
         positions = frequent[members]
         times, recent, failed = lines.times[positions], lines.recent[positions], lines.failed[positions[0]]

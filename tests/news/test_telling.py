@@ -55,6 +55,12 @@ def test_an_old_log_that_has_just_arrived_gives_its_last_day(memory):
     assert told(memory.news()) == [("new", "fan stopped", 1)]
 
 
+def test_an_old_log_that_has_just_arrived_gives_its_rare_lines_of_any_day(memory):
+    routine = [(hour, f"INFO backup {hour} done") for hour in range(900, 500, -10)]
+    log(memory, *routine[:20], (705, "INFO mirror is degraded"), *routine[20:], source="nas")
+    assert told(memory.news()) == [("new", "mirror is degraded", 1)]
+
+
 def test_the_first_failure_of_a_call_is_news_and_talk_is_not(memory):
     memory.ingest([{"action": "deploy", "outcome": "failed: lock held"}, {"actor": "user", "text": "Any news?"}])
     assert told(memory.news()) == [("new", "deploy: lock held", 1)]
