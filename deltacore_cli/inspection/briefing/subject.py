@@ -7,40 +7,55 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from deltacore_cli.core.view import View
-from deltacore_cli.inspection.briefing import wording
-from store_format import index
+from deltacore_cli.inspection.briefing import mentions, wording
+from store_format import arrays, index
 from store_format.arrays import Array
 
 _TRUNKS = ("main", "master", "trunk", "dev", "develop", "HEAD")
 _MOST_TERMS = 256
 _LEAST_TEXTS = 30  # assumed, where a store is too small to show which words are common
+_FEW_EPISODES = 2
 
 
 class Subject(NamedTuple):
     text: str
     branch: str | None  # unless it is one on which everything is done
     rarities: dict[str, float]  # near 1 for a term of one text alone, and 0 for a term of all
-    new: frozenset[str]  # the terms that the conversation has not had yet
+    holders: dict[str, Array]  # for each term that is new to the conversation, the rows that have it
+    names: frozenset[str]  # those of them that are names in code, and that few episodes have
+    tickets: frozenset[str]  # those that are the numbers of tickets and pull requests
     has_context: bool  # whether the conversation has begun, and so may be all that the prompt refers to
     is_question: bool
+    looks_back: bool  # whether it speaks of an earlier conversation
 
     @classmethod
     def of(cls, view: View, text: str, branch: str | None, spoken: Array, in_context: Array) -> Self:
         """The masks are of all that was said, and of what the model still has."""
-        names = sorted(wording.subject_terms(text))[:_MOST_TERMS]
-        hits = view.snapshot.postings(index.term_keys(names))
-        holders = np.bincount(hits.which[spoken[hits.rows]], minlength=len(names))
-        heard = set(hits.which[(spoken & in_context)[hits.rows]].tolist())
+        tickets = mentions.tickets(text)
+        terms = sorted(tickets) + sorted(wording.subject_terms(text) - tickets)[:_MOST_TERMS]
+        hits = view.snapshot.postings(index.term_keys(terms))
+        which, rows = hits.which[spoken[hits.rows]], hits.rows[spoken[hits.rows]]
         texts = np.count_nonzero(spoken) + _LEAST_TEXTS
-        rarities = np.log(texts / holders.clip(1)) / math.log(texts)
+        rarities = np.log(texts / np.bincount(which, minlength=len(terms)).clip(1)) / math.log(texts)
+        heard = set(which[in_context[rows]].tolist())
+        holders = {term: rows[which == number] for number, term in enumerate(terms) if number not in heard}
+        names = mentions.names(text) & holders.keys()
+        has_context = bool((spoken & in_context).any())
         return cls(
-            text,
-            None if branch in _TRUNKS else branch,
-            dict(zip(names, rarities.tolist(), strict=True)),
-            frozenset(name for number, name in enumerate(names) if number not in heard),
-            bool((spoken & in_context).any()),
-            wording.asks_to_know(text),
+            text=text,
+            branch=None if branch in _TRUNKS else branch,
+            rarities=dict(zip(terms, rarities.tolist(), strict=True)),
+            holders=holders,
+            names=frozenset(name for name in names if 0 < _count_episodes(view, holders[name]) <= _FEW_EPISODES),
+            tickets=frozenset(tickets & holders.keys()),
+            has_context=has_context,
+            is_question=wording.asks_to_know(text),
+            looks_back=wording.looks_back(text, has_context=has_context),
         )
+
+    @property
+    def new(self) -> set[str]:
+        return set(self.holders)
 
     @property
     def weight(self) -> float:
@@ -50,8 +65,17 @@ class Subject(NamedTuple):
     def novelty(self) -> float:
         return self.weigh(self.new) / self.weight
 
-    def shared(self, text: str) -> set[str]:
-        return wording.content_terms(text) & self.rarities.keys()
+    @property
+    def is_follow_up(self) -> bool:
+        """Whether it only goes on with its conversation, as most prompts do."""
+        return self.has_context and not (self.is_question or self.looks_back)
 
-    def weigh(self, names: Iterable[str]) -> float:
-        return sum(self.rarities[name] for name in names)
+    def shared(self, text: str) -> set[str]:
+        return (wording.content_terms(text) & self.rarities.keys()) | (self.tickets & mentions.tickets(text))
+
+    def weigh(self, terms: Iterable[str]) -> float:
+        return sum(self.rarities[term] for term in terms)
+
+
+def _count_episodes(view: View, rows: Array) -> int:
+    return len(arrays.distinct(view.columns.episode[rows]))

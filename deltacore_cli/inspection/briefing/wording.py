@@ -51,6 +51,17 @@ _PROPOSAL = re.compile(
     r"^/|\b(?:can|could|would) (?:you|we)\b|\blet['\u2019]?s\b|\bi(?:['\u2019]d| would) like\b|\bi wonder\b",
     re.IGNORECASE,
 )
+_OTHER_DAY = re.compile(
+    r"\b(?:yesterday|the other day|(?:days?|weeks?|months?|while) ago|(?:on|last) (?:mon|tues|wednes|thurs|fri)day"
+    r"|last (?:time|night|week|month)|(?:last|previous|earlier) (?:conversation|chat)|catch me up"
+    r"|(?:we|you|i) [\w' ]{1,30} (?:last|previous|earlier) session)\b",
+    re.IGNORECASE,
+)
+_EARLIER = re.compile(
+    r"\b(?:again|earlier|previously|remember|remind me|(?:we|you) (?:decided|agreed|discussed|had|did|added|fixed))\b",
+    re.IGNORECASE,
+)
+_SLASH_COMMAND = re.compile(r"^\s*+/[\w:-]++(?!/)")
 _SELF = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
 _ASKING_WORD = re.compile(r"\W*(?:how|what|which|who|where|when|why)\b", re.IGNORECASE)
 
@@ -64,12 +75,17 @@ def content_terms(text: str) -> set[str]:
 def subject_terms(prompt: str) -> set[str]:
     """A question about oneself may have only plain words, as "where do I work?" has."""
     is_personal = _SELF.search(prompt) and _ASKING_WORD.match(prompt)
-    return content_terms(prompt) or set(terms.terms(prompt) if is_personal else ())
+    return content_terms(_SLASH_COMMAND.sub("", prompt)) or set(terms.terms(prompt) if is_personal else ())
 
 
-def is_chore(names: Iterable[str]) -> bool:
-    """Of the terms of a request, such as "can you add a test?"."""
-    return _CHORES.issuperset(names)
+def without_chores(subject: Iterable[str]) -> set[str]:
+    """Of the terms of a request such as "can you add a test?", none is left."""
+    return set(subject) - _CHORES
+
+
+def looks_back(prompt: str, *, has_context: bool) -> bool:
+    """Once a conversation has begun, "again" and "earlier" are about itself."""
+    return bool(_OTHER_DAY.search(prompt) or (not has_context and _EARLIER.search(prompt)))
 
 
 def sentences(text: str) -> list[str]:
