@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
+from deltacore_cli.readers.logs import gist
 from deltacore_cli.schemas.opposites import is_polar
 from store_format.events import Event, plain, words
 from store_format.hashing import key
@@ -22,6 +23,7 @@ _PIECE = re.compile(rf"(=?)([^\s=,;()\[\]{{}}<>\"'`|\u3000-\u303f\uff00-\uff20{U
 _VARIABLE = re.compile(r".*\d|.*[/\\@].|.+\.\w+\.\w|[\w-]+\.[a-z]{1,4}$|[a-f]{12,}$")
 _CALENDAR = frozenset("Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec UTC GMT".split())  # noqa: SIM905
 _UNIT = re.compile(r"(?:[KMGT]i?B|B|bytes?|ms|s|secs?|seconds?|mins?|minutes?|hours?|days?)\W*$")
+_EMPTY = re.compile(r"(?:\(\)|\[\]|\{\}|''|\"\")[,.:;]?")  # where a value is lacking
 _LETTER = re.compile(r"[^\W_]")
 _CAUSE = re.compile(r"^\W*(?:E +)?(?:[\w.]*(?:Error|Exception)\b|error\b|fatal\b|FAILED\b)")
 _VERDICT = re.compile(r"(?:fail(?:ed|ure)?|error|fatal)\b[\s:,.-]*(?:with\s+)?", re.IGNORECASE)
@@ -44,8 +46,13 @@ def of_event(event: Event) -> Template:
     args = decoded(event.args or "")
     args = args if isinstance(args, dict) else {}
     if event.raw_text:
+        text = event.raw_text
+        if not (event.actor or event.action):  # it may be of a log
+            if trace := gist.of_trace(text):
+                return [_word(trace)]
+            text = gist.message(text)
         given = {str(value): name for name, value in args.items() if type(value) in (str, int, float)}
-        return _tokens(event.raw_text, ({event.entity: "entity"} if event.entity else {}) | given)
+        return _tokens(text, ({event.entity: "entity"} if event.entity else {}) | given)
     tokens = [_word(word) for word in (event.action or "").split()] if args else _tokens(event.text, {})
     is_brief = len(args.keys() - _COMMANDS) <= _NAMED_ARGUMENTS
     for name, value in args.items():
@@ -118,6 +125,8 @@ def _tokens(text: str, names: Mapping[str, str]) -> list[Token]:
 @lru_cache(maxsize=1 << 16)
 def _masked(word: str) -> tuple[Token, bool]:
     """The token, and whether it is nothing but a slot."""
+    if _EMPTY.fullmatch(word):
+        return Token(SLOT, word[0] + SLOT + word[1:], word), True
     named = _PIECE.sub(lambda match: match[1] + _piece(match[2], assigned=bool(match[1])), word)
     return Token(SLOT if is_slot(named) else named, named, word), is_slot(named)
 
