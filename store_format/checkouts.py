@@ -4,7 +4,11 @@
 # ruff: noqa: PTH110, PTH111
 
 import os
+import re
 from pathlib import Path
+
+_ORIGIN = r'(?m)^\[remote "origin"\][^\[]*?^\s*url\s*=\s*(.+?)\s*$'
+_ACCESS = r"^(?:[\w+]+://)?(?:[^@/]+@)?|:\d+(?=/)|(?:/?\.git)?/*$"  # the protocol, login, port and suffix
 
 
 def around(folder: Path) -> Path | None:
@@ -26,6 +30,16 @@ def main_of(checkout: Path) -> Path:
     except (OSError, ValueError):
         return checkout
     return common.parent if common.name.startswith(".") else common  # the latter is bare, such as `shop.git`
+
+
+def origin(main: str) -> str | None:
+    """What a main checkout was cloned from, spelled the same for SSH and HTTPS."""
+    try:
+        config = Path(main, "config" if main.endswith(".git") else ".git/config").read_text(errors="replace")
+    except (OSError, ValueError):
+        return None
+    url = re.search(_ORIGIN, config)
+    return re.sub(_ACCESS, "", url[1]).replace(":", "/") if url else None
 
 
 def _named_in(file: Path, prefix: str = "") -> Path:

@@ -1,9 +1,10 @@
 """A segment: up to 32,768 events in one Parquet file, with its index and its vectors."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -18,6 +19,7 @@ from store_format.manifest import SegmentRef, VectorsRef
 from store_format.vectors import StoredVectors, Vectors
 
 MAX_ROWS = 32_768
+_MOST_READINGS = 4096  # of one kind
 
 
 class Draft(Struct, frozen=True):
@@ -118,6 +120,7 @@ class Segment:
         self._index = MappedFile(root, ref.index)
         self._vector_files = {vectors.model: MappedFile(root, vectors.file) for vectors in ref.vectors}
         self._vectors: dict[str, StoredVectors] = {}
+        self._readings: dict[Hashable, dict[int, Any]] = {}
         self._features = files.mapped(root, ref.features)
         self.files = [self._events, self._index, *self._vector_files.values(), *filter(None, [self._features])]
         self.index_damage: str | None = None  # not the error, whose traceback would keep the files open
@@ -157,6 +160,12 @@ class Segment:
                 return chunks.astype(np.float32, copy=False)
             np.maximum.at(rough, stored.rows, chunks)
         return rough
+
+    def readings(self, kind: Hashable) -> dict[int, Any]:
+        """What a reader has worked out of its events, by row. Erasure replaces a segment, and so takes these along."""
+        if len(self._readings.get(kind, ())) > _MOST_READINGS:
+            self._readings[kind] = {}  # another thread may be using the old one
+        return self._readings.setdefault(kind, {})
 
     def rows_seen_by(self, user: int) -> arrays.Array:
         """The rows of the user with this key, and those of no user."""

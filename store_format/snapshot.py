@@ -33,6 +33,7 @@ Value = TypeVar("Value")
 
 _BULK_LOOKUP = 1024
 _MOST_READINGS = 5000
+_UNREAD: Any = object()
 
 
 class Snapshot:
@@ -199,11 +200,30 @@ class Snapshot:
 
     def reading(self, read: Callable[..., Value], *texts: Hashable) -> Value:
         """`read(*texts)`, for a pure function of stored text. It is kept across commits, and until any erasure."""
-        readings, asked = self.whole._readings, (read, *texts)
-        if (value := readings.get(asked)) is None:
+        return self._kept((read, *texts), partial(read, *texts))
+
+    def readings(self, read: Callable[[Event], Value], rows: Array, fields: tuple[str, ...]) -> list[Value]:
+        """`read(event)` for each row, for a pure function of those fields. A segment keeps its own, while it lasts."""
+        values: dict[int, Value] = {}
+        for segment, positions, local_rows in self.split(rows):
+            known = segment.readings(read)
+            if unread := [place for place, row in enumerate(local_rows.tolist()) if row not in known]:
+                events = self.partial_events(rows[positions[unread]], fields)
+                known.update(zip(local_rows[unread].tolist(), map(read, events), strict=True))
+            values.update(zip(positions.tolist(), map(known.__getitem__, local_rows.tolist()), strict=True))
+        return [values[position] for position in range(len(rows))]
+
+    def summary(self, rows: Array, name: Hashable, summarise: Callable[[], Value]) -> Value:
+        """`summarise()`, if that depends only on `name` and the events at these rows. It is kept as a reading is."""
+        marks = (rows, *(column[rows] for column in (self.columns.seq, self.columns.id, self.columns.digest)))
+        return self._kept((name, hash(b"".join(mark.tobytes() for mark in marks))), summarise)
+
+    def _kept(self, asked: tuple[Hashable, ...], compute: Callable[[], Value]) -> Value:
+        readings = self.whole._readings
+        if (value := readings.get(asked, _UNREAD)) is _UNREAD:
             if len(readings) >= _MOST_READINGS:
                 readings.clear()
-            value = readings[asked] = read(*texts)
+            value = readings[asked] = compute()
         known: Value = value
         return known
 

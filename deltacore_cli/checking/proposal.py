@@ -11,6 +11,7 @@ from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.times import MINUTE
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
+from deltacore_cli.episodes import clones
 from deltacore_cli.intake import normalise
 from deltacore_cli.readers.records import RefusedError
 from deltacore_cli.rules.conditions import WINDOW
@@ -48,7 +49,7 @@ def read(workspace: Workspace, view: View, record: Mapping[str, object], history
     if isinstance(history, str | Mapping) or not isinstance(history, Iterable | None):
         raise UsageError("history must be a list of events")
     told = [event_of(step, f"event {number} of the history", as_stored) for number, step in enumerate(history or (), 1)]
-    repository = Repository.meant_by(event.repository, view.columns) if event.repository else None
+    repository = clones.repository(view, event.repository) if event.repository else None
     if repository and not repository.path and not (view.visible & repository.rows(view.columns, general=False)).any():
         workspace.warn(f"no event is of a repository named {quote(repository.name)}; check the name, or give its path")
     episode = event.episode

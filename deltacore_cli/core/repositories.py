@@ -76,6 +76,7 @@ class Repository(NamedTuple):
 
     name: str
     path: str | None = None
+    clones: tuple[str, ...] = ()  # the paths of its other checkouts, which `episodes.clones` finds
 
     @classmethod
     def meant_by(cls, given: str, columns: EventColumns[Column]) -> Repository:
@@ -93,6 +94,8 @@ class Repository(NamedTuple):
         mask = columns.repo.names(self.name)
         if self.path:
             mask &= columns.repo_path.names(self.path) | columns.repo_path.names(None)
+        for clone in self.clones:
+            mask |= columns.repo_path.names(clone)
         return mask | columns.repo.names(None) if general else mask
 
     def keys(self, snapshot: Snapshot) -> set[int]:

@@ -5,9 +5,8 @@ import numpy as np
 from deltacore_cli.core import documents
 from deltacore_cli.core.documents import Document
 from deltacore_cli.core.errors import NotFoundError, UsageError, quote
-from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.view import View
-from deltacore_cli.episodes import exchanges, names, summaries
+from deltacore_cli.episodes import clones, exchanges, names, summaries
 from deltacore_cli.episodes.summaries import EpisodeSummary
 from store_format.arrays import Array
 
@@ -24,7 +23,7 @@ def listed(view: View, since: int | None, until: int | None, repo: str | None, k
     if until is not None:
         allowed &= view.columns.ts.whole <= until
     if repo is not None:
-        allowed &= Repository.meant_by(repo, view.columns).rows(view.columns, general=False)
+        allowed &= clones.repository(view, repo).rows(view.columns, general=False)
     latest = np.array([rows[-1] for rows in summaries.newest(view, allowed, k)], np.int64)
     episodes = list(exchanges.episodes_holding(view, latest))
     episodes.sort(key=lambda rows: (view.columns.ts.item(rows[-1]), rows[-1]), reverse=True)

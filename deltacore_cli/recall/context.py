@@ -9,7 +9,7 @@ from msgspec import Struct
 from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.settings import Settings
 from deltacore_cli.core.view import View
-from deltacore_cli.episodes import credit
+from deltacore_cli.episodes import clones, credit
 from deltacore_cli.recall.governor import Budget
 from deltacore_cli.recall.query import Period, Query
 from deltacore_cli.recall.recipe import Recipe
@@ -37,7 +37,7 @@ class QueryContext(Struct, frozen=True, dict=True):
 
     @cached_property
     def repository(self) -> Repository | None:
-        return None if self.query.repo is None else Repository.meant_by(self.query.repo, self.view.columns)
+        return None if self.query.repo is None else clones.repository(self.view, self.query.repo)
 
     @cached_property
     def recipe(self) -> Recipe:

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from deltacore_cli.core.errors import UsageError
-from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
-from deltacore_cli.episodes import credit, errors, signatures
+from deltacore_cli.episodes import clones, credit, errors, signatures
 from deltacore_cli.episodes.credit import Credits
 from deltacore_cli.episodes.errors import Error
 from deltacore_cli.episodes.failures import Failures
@@ -55,7 +54,7 @@ def fix(workspace: Workspace, output: str, repo: str | None) -> Fix:
     view = workspace.view(narrow=True)
     readable = view.teaching
     if repo is not None:
-        readable = readable & Repository.meant_by(repo, view.columns).rows(view.columns, general=True)
+        readable = readable & clones.repository(view, repo).rows(view.columns, general=True)
     search = _Search(view, readable, credit.of(view, workspace.settings.credit))
     sightings = filter(None, map(search.same_as, given))
     if "\n" not in output.strip():

@@ -95,3 +95,28 @@ def test_an_open_episode_keeps_to_its_repository(memory):
 def test_a_removed_worktree_of_codex_is_of_the_repository_of_its_name(memory):
     memory.ingest({"text": "there", "repo": repositories.containing("/home/a/.codex/worktrees/ab12/shop/src")})
     assert recalled(memory, repo="/code/shop") == ["there"]
+
+
+@pytest.mark.parametrize(
+    ("theirs", "shared"), [("https://ann@example.com/acme/shop", True), ("git@example.com:other/shop.git", False)]
+)
+def test_clones_of_one_origin_are_one_repository_under_any_name(memory, shop, theirs, shared):
+    second = shop.with_name("second")
+    git(shop, "remote", "add", "origin", "git@example.com:acme/shop.git")
+    git(shop, "clone", shop, second)
+    memory.ingest({"text": "first", "repo": str(shop)})
+    assert recalled(memory, repo=str(second)) == ["first"]
+    git(second, "remote", "set-url", "origin", theirs)
+    memory.ingest({"text": "second", "repo": str(second)})
+    assert recalled(memory, repo=str(second)) == ["first"] * shared + ["second"]
+
+
+def test_checkouts_that_are_gone_are_one_repository_once_they_have_shown_the_same_files(memory):
+    def read(top, name):
+        memory.ingest({"action": "Read", "args": {"file_path": f"{top}/src/{name}"}, "repo": top})
+
+    memory.ingest({"actor": "user", "text": "Never push to main.", "repo": "/ann/shop"})
+    for name, is_told in (("cart.py", False), ("tax.py", True)):
+        read("/ann/shop", name)
+        read("/bob/shop", name)
+        assert bool(memory.brief(repo="/bob/shop").instructions) is is_told

@@ -8,9 +8,9 @@ import numpy as np
 
 from deltacore_cli.core import repositories
 from deltacore_cli.core.errors import UsageError, quote
-from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
+from deltacore_cli.episodes import clones
 from deltacore_cli.inspection.briefing.records import BUDGET, Brief, Item
 
 __all__ = ["Brief", "brief", "known_repo"]
@@ -28,7 +28,7 @@ def brief(workspace: Workspace, repo: str | None, budget: int | None) -> Brief:
     if isinstance(budget, bool) or not isinstance(budget, int) or budget < 1:
         raise UsageError(f"budget must be a whole number from 1 up, not {quote(budget)}")
     view = workspace.view(narrow=True)
-    repository = None if repo is None else Repository.meant_by(str(repo), view.columns)
+    repository = None if repo is None else clones.repository(view, str(repo))
     allowed = view.teaching & repository.rows(view.columns, general=True) if repository else view.teaching
     rows, labelled = np.flatnonzero(allowed), repository is None
     most = min(max(budget // _TOKENS_PER_ITEM, _FEWEST_ITEMS), _MOST_ITEMS)
@@ -54,5 +54,5 @@ def brief(workspace: Workspace, repo: str | None, budget: int | None) -> Brief:
 
 def known_repo(view: View, folder: str) -> str | None:
     repo = repositories.containing(os.path.realpath(folder))
-    is_known = repo and (view.visible & Repository.meant_by(repo, view.columns).rows(view.columns, general=False)).any()
+    is_known = repo and (view.visible & clones.repository(view, repo).rows(view.columns, general=False)).any()
     return repo if is_known else None

@@ -74,7 +74,7 @@ def _exchanges(view: View, subject: Subject, near: Nearness, allowed: Array) -> 
     pairs = pairs[allowed[pairs].all(axis=1)]
     cosines = [_cosine(*pair) for pair in near.of_rows(pairs.ravel()).reshape(-1, 2).tolist()]
     background = nearness.background(cosines)
-    has_term = {term: np.isin(pairs, holders).any(axis=1) for term, holders in subject.holders.items()}
+    has_term = {term: np.isin(pairs, holders).sum(axis=1) > 0 for term, holders in subject.holders.items()}
     for number, (opening, answer) in enumerate(pairs.tolist()):
         overlap = Overlap(
             terms={term for term, has in has_term.items() if has[number]},

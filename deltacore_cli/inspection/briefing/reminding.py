@@ -9,9 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from deltacore_cli.core.errors import UsageError, quote
-from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
+from deltacore_cli.episodes import clones
 from deltacore_cli.inspection.briefing import bearing, earlier, statements
 from deltacore_cli.inspection.briefing.nearness import Nearness
 from deltacore_cli.inspection.briefing.records import ALL_INSTRUCTIONS, Instruction
@@ -45,7 +45,7 @@ def remind(
     if k < 1:
         raise UsageError(f"k must be a whole number from 1 up, not {quote(k)}")
     view = workspace.view(narrow=True)
-    repository = None if repo is None else Repository.meant_by(repo, view.columns)
+    repository = None if repo is None else clones.repository(view, repo)
     masks = _Masks(episode, since)
     subject = Subject.of(view, prompt, branch, masks.spoken(view), masks.in_context(view))
     fix = _fix(workspace, prompt, repo, told)
