@@ -24,16 +24,20 @@ def cases(memory):
     where = "WHERE repo_path = (SELECT mode(repo_path) FROM events)"
     prompts = memory.sql(f"SELECT raw_text, repo_path FROM events {where} AND actor = 'user' ORDER BY hash(id)")
     calls = memory.sql(f"SELECT args FROM events {where} AND action = 'Bash' AND sign > 0 ORDER BY hash(id)")
+    failures = memory.sql(f"SELECT args, result FROM events {where} AND action = 'Bash' AND sign < 0 ORDER BY hash(id)")
     hook = [*program(), "hook", "--host", "claude-code", "--store", memory.path]
-    for prompt, call in zip(list(prompts)[:ROUNDS], list(calls), strict=False):
+    for prompt, call, failure in zip(list(prompts)[:ROUNDS], list(calls), list(failures), strict=False):
         common = {"session_id": uuid4().hex, "cwd": prompt["repo_path"]}
         tool = common | {"tool_name": "Bash", "tool_input": json.loads(call["args"]), "tool_use_id": uuid4().hex}
+        failed = tool | {"tool_input": json.loads(failure["args"]), "error": json.loads(failure["result"])}
+        failed |= {"hook_event_name": "PostToolUseFailure", "tool_use_id": uuid4().hex}
         yield {
             EMPTY: ([sys.executable, "-c", "pass"], None),
             "Hook, as a session starts": (hook, common | {"hook_event_name": "SessionStart", "source": "startup"}),
             "Hook, at a prompt": (hook, common | {"hook_event_name": "UserPromptSubmit", "prompt": prompt["raw_text"]}),
             "Hook, before a call": (hook, tool | {"hook_event_name": "PreToolUse"}),
             "Hook, after a call": (hook, tool | {"hook_event_name": "PostToolUse", "tool_response": {"stdout": "ok"}}),
+            "Hook, after a failure": (hook, failed),
             "`query`": ([*program(), "query", "--store", memory.path, "--", prompt["raw_text"][:100]], None),
         }
 

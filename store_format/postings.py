@@ -51,7 +51,8 @@ class Postings(NamedTuple):
 
     def search(self, terms: Array) -> Hits:
         places = arrays.locate(self.terms, terms)
-        which = np.flatnonzero(places >= 0)
+        if not len(which := (places >= 0).nonzero()[0]):  # as in most of the small segments that a hook writes
+            return Hits(which, self.term_rows[:0], self.term_counts[:0])
         starts, stops = self.term_starts[places[which]], self.term_starts[places[which] + 1]
         entries = arrays.spans(starts, stops)
         return Hits(np.repeat(which, stops - starts), self.term_rows[entries], self.term_counts[entries])

@@ -215,7 +215,11 @@ class Snapshot:
 
     def summary(self, rows: Array, name: Hashable, summarise: Callable[[], Value]) -> Value:
         """`summarise()`, if that depends only on `name` and the events at these rows. It is kept as a reading is."""
-        marks = (rows, *(column[rows] for column in (self.columns.seq, self.columns.id, self.columns.digest)))
+        marks = (
+            rows,
+            self.columns.seq[rows],
+            *(column[rows] for column in (self.columns.id, self.columns.ts, self.columns.digest)),
+        )
         return self._kept((name, hash(b"".join(mark.tobytes() for mark in marks))), summarise)
 
     def _kept(self, asked: tuple[Hashable, ...], compute: Callable[[], Value]) -> Value:

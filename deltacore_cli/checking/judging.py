@@ -194,7 +194,8 @@ class _Check(Struct, frozen=True, dict=True):
         if ruling.basis == "episode" and (failure := self._outlook.failure_in_episode):
             met = {error.signature for error in errors.of_event(failure)}
             rows = [row for row in rows if not met or any(error.signature in met for error in failures.errors(row))]
-        return next((remedy.steps for remedy in map(failures.remedy, rows) if remedy), [])
+        remedy = next(filter(None, map(failures.remedy, rows)), None)
+        return [step.copy() for step in remedy.steps] if remedy else []
 
 
 def _cause(failure: Event) -> str:

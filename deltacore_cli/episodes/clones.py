@@ -1,6 +1,6 @@
 """Which checkouts are of one repository. Each person has their own, and what is usual in one is usual in the others."""
 
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +56,7 @@ def _with_clones(view: View, meant: Repository) -> Repository:
     others = [row for row in changes[firsts].tolist() if int(paths[row]) not in (0, key(meant.path))]
     origin = checkouts.origin(meant.path) if others else None
 
+    @cache
     def traces(path: str) -> _Traces:
         return _traces(view.snapshot, np.flatnonzero(paths == np.uint64(key(path))))
 

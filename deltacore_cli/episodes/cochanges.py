@@ -61,10 +61,10 @@ def _changes(calls: Iterable[Call]) -> Changes:
     """A file that an episode made itself is left out of it: most are scratch files."""
     changes: Changes = defaultdict(dict)
     created = set()
-    for row, episode, event, work in calls:
-        for edit in work.edits if event.sign >= 0 else ():
-            if path := from_top(edit.path, event.repo_path):
-                if edit.whole:
+    for row, episode, done in calls:
+        for edited, is_whole in () if done.failed else done.files:
+            if path := from_top(edited, done.top):
+                if is_whole:
                     created.add((path, episode))
                 elif (path, episode) not in created:
                     changes[path].setdefault(episode, row)

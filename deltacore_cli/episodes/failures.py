@@ -1,9 +1,9 @@
 """The failures among some events: their errors, which of those recur, and what resolved them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,8 +12,11 @@ from deltacore_cli.episodes.credit import Credits
 from deltacore_cli.episodes.errors import Error
 from deltacore_cli.episodes.moves import Move
 from deltacore_cli.episodes.remedies import Remedy
+from store_format import arrays
 from store_format.arrays import Array
 from store_format.snapshot import Snapshot
+
+Value = TypeVar("Value")
 
 _REACH = 80  # events that are looked at, after a failure or before an edit
 _EPISODES_TRIED = 8  # for the best remedy of one error
@@ -33,16 +36,39 @@ class Failures:
     def __init__(self, snapshot: Snapshot, rows: Array, credits: Credits | None = None) -> None:
         self._snapshot, self._rows, self._credits = snapshot, rows, credits
         self._moves: dict[int, Move] = {}
+        self._errors: dict[int, list[Error]] = {}
         self._remedies: dict[tuple[int, Error | None], Remedy | None] = {}
         self._episodes: dict[int, Array] = {}
 
     def move(self, row: int) -> Move:
         if row not in self._moves:
             self._moves[row] = Move(row, self._snapshot.partial_events(np.array([row]), errors.FIELDS)[0])
+            if row in self._errors:
+                self._moves[row].errors = self._errors[row]
         return self._moves[row]
 
     def errors(self, row: int) -> list[Error]:
-        return self.move(row).errors
+        if row not in self._errors:
+            self._read_errors(np.array([row]))
+        return self._errors[row]
+
+    def _read_errors(self, rows: Array) -> None:
+        read = self._snapshot.readings(errors.of_event, rows, errors.FIELDS)
+        self._errors.update(zip(rows.tolist(), read, strict=True))
+
+    def kept(self, failed: Sequence[int], name: Hashable, work_out: Callable[[], Value]) -> Value:
+        """What is worked out of some failures and what followed them. It outlasts a commit that adds nothing to that.
+
+        Rewards come by notes, so nothing is kept where they have a say.
+        """
+        return work_out() if self._credits else self._kept(failed, name, work_out)
+
+    def _kept(self, failed: Sequence[int], name: Hashable, work_out: Callable[[], Value]) -> Value:
+        rows, entities = np.array(failed), self._snapshot.columns.entity[np.array(failed)]
+        is_read = arrays.among(self._episode_names, self._snapshot.columns.episode[rows])
+        if entities.any():
+            is_read |= arrays.among(self._entities, entities[entities != 0])
+        return self._snapshot.summary(np.append(rows, self._rows[is_read]), (name, len(rows)), work_out)
 
     def remedy(self, row: int, error: Error | None = None) -> Remedy | None:
         """What resolved one of a failure's errors, or its first: in its episode, or else for its entity."""
@@ -53,7 +79,7 @@ class Failures:
         """That, or a guess at it, for a caller that asks several failures to agree."""
         error = error or next(iter(self.errors(row)), None)
         if (row, error) not in self._remedies:
-            self._remedies[row, error] = self._find_remedy(row, error)
+            self._remedies[row, error] = self._kept([row], (Remedy, error), partial(self._find_remedy, row, error))
         return self._remedies[row, error]
 
     def _find_remedy(self, row: int, error: Error | None) -> Remedy | None:
@@ -139,14 +165,19 @@ class Failures:
         known = []
         for rows in ranked[: limit and 3 * limit]:
             error, episodes = recurring[rows]
-            remedy = None if error.is_typo else self.best_remedy(rows, error)
-            if remedy or not self.move(rows[-1]).is_slip:
-                shown = self.as_in(remedy.failure if remedy else rows[-1], error)
-                known.append(KnownError(shown, list(rows), episodes, remedy))
+            if entry := self.kept(rows, (KnownError, error), partial(self._known, error, rows, episodes)):
+                known.append(entry)
         known.sort(key=lambda entry: (entry.episodes < 2, entry.remedy is None))
         return known[:limit]
 
+    def _known(self, error: Error, rows: Sequence[int], episodes: int) -> KnownError | None:
+        remedy = None if error.is_typo else self.best_remedy(rows, error)
+        if not remedy and self.move(rows[-1]).is_slip:
+            return None
+        return KnownError(self.as_in(remedy.failure if remedy else rows[-1], error), list(rows), episodes, remedy)
+
     def _grouped(self, failed: Array) -> Iterator[tuple[Error, list[int]]]:
+        self._read_errors(failed[np.unique(self._snapshot.columns.passage[failed], return_index=True)[1]])
         errors_by_passage: dict[int, list[Error]] = {}
         groups: dict[str, list[tuple[Error, list[int]]]] = {}
         for row, passage in zip(failed.tolist(), self._snapshot.columns.passage[failed].tolist(), strict=True):

@@ -14,6 +14,7 @@ from deltacore_cli.episodes.runs import Call, Purpose, Run
 from deltacore_cli.readers import tools
 from store_format import arrays
 from store_format.arrays import Array
+from store_format.events import Event
 from store_format.hashing import paired
 from store_format.snapshot import Snapshot
 
@@ -93,11 +94,14 @@ class Habits:
         rows = self._rows[snapshot.columns.action[self._rows] != 0]
         shapes = paired(snapshot.columns.action[rows], snapshot.columns.signature[rows])
         latest = np.sort(len(rows) - 1 - np.unique(shapes[::-1], return_index=True)[1])[-self._most :]
-        samples = snapshot.partial_events(rows[latest], ("action", "args"))
-        wanted = np.array([bool(tools.script_of(event) or tools.edits_of(event)) for event in samples], bool)
+        wanted = np.array(snapshot.readings(_runs_or_edits, rows[latest], ("action", "args")), bool)
         rows = rows[arrays.among(shapes, shapes[latest[wanted]])][-self._most :]
-        events = snapshot.partial_events(rows, runs.FIELDS)
-        return list(map(Call, rows.tolist(), snapshot.episodes(rows).tolist(), events, map(tools.work_of, events)))
+        done = snapshot.readings(runs.done_by, rows, runs.FIELDS)
+        return list(map(Call, rows.tolist(), snapshot.episodes(rows).tolist(), done))
+
+
+def _runs_or_edits(event: Event) -> bool:
+    return bool(tools.script_of(event) or tools.edits_of(event))
 
 
 def _usual(all_runs: Sequence[Run]) -> UsualCommand | None:

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from pathlib import PurePosixPath
+from posixpath import basename
 from typing import Literal, NamedTuple
 
 from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell import names, programs, script
-from deltacore_cli.readers.shell.edits import Work
 from deltacore_cli.readers.shell.script import Command
 from store_format.events import Event
 
@@ -36,13 +36,6 @@ _THROWAWAY = re.compile(
 _NOT_INSTALLED = (126, 127)  # the shell's exit statuses
 
 
-class Call(NamedTuple):
-    row: int
-    episode: int
-    event: Event  # with `FIELDS`
-    work: Work
-
-
 class Run(NamedTuple):
     row: int
     episode: int
@@ -54,6 +47,21 @@ class Run(NamedTuple):
     started: bool
 
 
+class Done(NamedTuple):
+    """What one call did, as far as its own event tells."""
+
+    runs: list[Run]  # with no row or episode
+    files: list[tuple[str, bool]]  # that it edited, each with whether it was written whole
+    top: str | None
+    failed: bool
+
+
+class Call(NamedTuple):
+    row: int
+    episode: int
+    done: Done
+
+
 def purpose_of(name: str) -> Purpose:
     return next((purpose for purpose, wording in _PURPOSES.items() if wording.search(name)), "other")
 
@@ -63,21 +71,33 @@ def is_throwaway(name: str) -> bool:
     return bool(_THROWAWAY.search(name))
 
 
+def done_by(event: Event) -> Done:
+    """From its `FIELDS`."""
+    work = tools.work_of(event)
+    text = tools.script_of(event) if work.commands else None
+    files = [(edit.path, edit.whole) for edit in work.edits]
+    return Done(list(_runs(text, event)) if text else [], files, event.repo_path, failed=event.sign < 0)
+
+
 def of_calls(calls: Iterable[Call]) -> Iterator[Run]:
     """In order. A script that its episode wrote is a scratch file."""
     written: dict[int, set[str]] = defaultdict(set)
-    for row, episode, event, work in calls:
-        written[episode].update(PurePosixPath(edit.path).name for edit in work.edits if edit.whole)
-        text = work.commands and tools.script_of(event)
-        working = list(_working(script.commands(text), event.repo_path)) if text else []
-        for command, folder in working:
-            name = _name(command, folder)
-            if not name or is_throwaway(name) or is_throwaway(folder):
-                continue
-            if PurePosixPath(name.split()[0]).name not in written[episode]:
-                sign = event.sign if event.sign > 0 or len(working) == 1 else 0
-                line, launch = _line(command), _line(command._replace(arguments=()))
-                yield Run(row, episode, name, line, launch, folder, sign, _started(command, event))
+    for row, episode, done in calls:
+        for path, is_whole in done.files:
+            if is_whole:
+                written[episode].add(basename(path))
+        for run in done.runs:
+            if basename(run.name.split()[0]) not in written[episode]:
+                yield run._replace(row=row, episode=episode)
+
+
+def _runs(text: str, event: Event) -> Iterator[Run]:
+    working = list(_working(script.commands(text), event.repo_path))
+    sign = event.sign if event.sign > 0 or len(working) == 1 else 0
+    for command, folder in working:
+        if (name := _name(command, folder)) and not (is_throwaway(name) or is_throwaway(folder)):
+            line, launch = _line(command), _line(command._replace(arguments=()))
+            yield Run(0, 0, name, line, launch, folder, sign, _started(command, event))
 
 
 def _working(commands: list[Command], top: str | None) -> Iterator[tuple[Command, str]]:

@@ -118,9 +118,12 @@ def _opening(text: str, limit: int) -> str:
 
 
 def _changed_files(view: View, calls: Array) -> list[str]:
-    events = view.snapshot.partial_events(calls[-_CALLS_READ:], _CALLED)
-    edited = Counter(_relative(edit.path, event.repo_path) for event in events for edit in tools.edits_of(event))
+    edited = Counter(path for paths in view.snapshot.readings(_edited, calls[-_CALLS_READ:], _CALLED) for path in paths)
     return sorted((path for path, _ in edited.most_common()), key=repositories.is_path)
+
+
+def _edited(call: Event) -> list[str]:
+    return [_relative(edit.path, call.repo_path) for edit in tools.edits_of(call)]
 
 
 def _relative(path: str, root: str | None) -> str:

@@ -129,7 +129,7 @@ class _Search:
             count=len(rows),
             count_exceeded=sighting.is_partial,
             episodes=self._failures.count_episodes(rows),
-            steps=remedy.steps if remedy else [],
+            steps=[step.copy() for step in remedy.steps] if remedy else [],
             summary=remedy and remedy.summary,
             explanation=remedy and remedy.explanation,
             passed=bool(remedy and remedy.passed),

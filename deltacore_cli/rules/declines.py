@@ -106,7 +106,11 @@ def cues(call: Call) -> set[str]:
 
 def among(view: View, rows: Array) -> list[Decline]:
     """Those of some rows of `user_turns.declined`. `with_status` tells whether one still holds."""
-    singles = [decline for row in rows[view.teaching[rows]].tolist() for decline in view.derived(_of_row, row)]
+    singles = [
+        decline
+        for read in view.snapshot.readings(_of_call, rows[view.teaching[rows]], user_turns.CALL_FIELDS)
+        for decline in read
+    ]
     merged: dict[str, Decline] = {}
     for decline in sorted(singles, key=lambda single: single.moment):
         rule = decline.rule
@@ -115,8 +119,8 @@ def among(view: View, rows: Array) -> list[Decline]:
     return list(merged.values())
 
 
-def _of_row(view: View, row: int) -> list[Decline]:
-    (event,), repo_key = user_turns.calls(view, np.array([row])), int(view.snapshot.repositories(np.array([row]))[0])
+def _of_call(event: Event) -> list[Decline]:
+    repo_key = key(event.repository)
     return [
         Decline(
             objection,
@@ -192,5 +196,11 @@ def _was_allowed(view: View, decline: Decline, since: Moment) -> bool:
     rows = rows[np.argsort(columns.ts[rows], kind="stable")]
     by_same_tool = rows[columns.action[rows] == key(decline.tool)]
     likeliest = np.concatenate([by_same_tool[:_LATER_CALLS], by_same_tool[-_LATER_CALLS:], rows[-_LATER_CALLS:]])
-    later = (view.snapshot.partial_events(np.array([row]), _CALL_FIELDS) for row in dict.fromkeys(likeliest.tolist()))
-    return any(objection.covers(Call(event)) for (event,) in later)
+
+    def has_run() -> bool:
+        later = (
+            view.snapshot.partial_events(np.array([row]), _CALL_FIELDS) for row in dict.fromkeys(likeliest.tolist())
+        )
+        return any(objection.covers(Call(event)) for (event,) in later)
+
+    return view.snapshot.summary(likeliest, objection, has_run)

@@ -1,7 +1,7 @@
 """Which events hold words that a user typed, and what those words say should last."""
 
 from collections.abc import Iterable
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _ROLES = ("user", "human", "operator", "owner", "developer")
 VISITORS = ("customer", "client")  # one of many, who instructs an agent only under a `user` of their own
 _FIELDS = ("seq", "id", "ts", "project", "agent", "user", "repo", "raw_text")
-_CALL_FIELDS = (*_FIELDS, "repo_path", "action", "args", "outcome", "result")
+CALL_FIELDS = (*_FIELDS, "repo_path", "action", "args", "outcome", "result")
 
 # The surest first. "From", "on", "do" and "should" are not indexed.
 _CUES = (
@@ -120,7 +120,7 @@ def binds(event: Event, *, or_may: bool) -> bool:
 
 
 def calls(view: View, wanted: Array) -> list[Event]:
-    return view.snapshot.partial_events(wanted, _CALL_FIELDS)
+    return view.snapshot.partial_events(wanted, CALL_FIELDS)
 
 
 def _read(view: View, unread: Array) -> dict[int, list[Saying]]:
@@ -187,5 +187,10 @@ def _trusted(view: View) -> Array:
 def _holding(view: View, words: str) -> Array:
     """For each row, whether it has any of the words."""
     mask = np.zeros(len(view.snapshot), bool)
-    mask[view.snapshot.postings(index.term_keys(terms.terms(words))).rows] = True
+    mask[view.snapshot.postings(_keys(words)).rows] = True
     return mask
+
+
+@cache
+def _keys(words: str) -> Array:
+    return index.term_keys(terms.terms(words))

@@ -1,6 +1,8 @@
 """The items of each section of a briefing, the most useful first. None needs a sleep."""
 
+import copy
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import zip_longest
 
 import numpy as np
@@ -120,7 +122,11 @@ def errors(view: View, rows: Array, most: int, *, labelled: bool) -> Iterator[Re
     failures = Failures(view.snapshot, rows)
     for known in failures.recurring(limit=2 * most, latest=_FAILURES_READ):
         is_telling = known.episodes > 1 and not known_errors.explains_itself(known.error)
-        if is_telling and (remedy := sure_remedies.of(known, failures)):
+        if is_telling and (
+            remedy := failures.kept(
+                known.rows, (sure_remedies.of, known.error), partial(sure_remedies.of, known, failures)
+            )
+        ):
             latest = _latest(view, known.rows)
             resolved = view.snapshot.ids(np.array([remedy.failure]))
             yield RecurringError(
@@ -137,20 +143,27 @@ def errors(view: View, rows: Array, most: int, *, labelled: bool) -> Iterator[Re
 def episodes(view: View, allowed: Array, most: int, *, labelled: bool) -> Iterator[RecentEpisode]:
     """The newest in which something was asked and answered, or done."""
     for rows in summaries.newest(view, allowed, 2 * most):
-        episode = summaries.summarise(view, rows)
-        if (episode.requests and episode.answer and len(rows) > 1) or view.columns.action[rows].any():
-            yield RecentEpisode(
-                id=episode.id,
-                text=display.brief(episode.title, _TITLE),
-                ts=episode.ended,
-                evidence=episode.evidence,
-                count=episode.events,
-                repo=episode.repo if labelled else None,
-                user=None if view.scope.user else episode.user,
-                answer=episode.answer and _ending(view, rows, episode),
-                files=episode.files[:_FILES],
-                branch=episode.branch,
-            )
+        asked = (_episode, labelled, view.scope.user)
+        if episode := view.snapshot.summary(rows, asked, partial(_episode, view, rows, labelled)):
+            yield copy.deepcopy(episode)
+
+
+def _episode(view: View, rows: Array, labelled: bool) -> RecentEpisode | None:
+    episode = summaries.summarise(view, rows)
+    if not ((episode.requests and episode.answer and len(rows) > 1) or view.columns.action[rows].any()):
+        return None
+    return RecentEpisode(
+        id=episode.id,
+        text=display.brief(episode.title, _TITLE),
+        ts=episode.ended,
+        evidence=episode.evidence,
+        count=episode.events,
+        repo=episode.repo if labelled else None,
+        user=None if view.scope.user else episode.user,
+        answer=episode.answer and _ending(view, rows, episode),
+        files=episode.files[:_FILES],
+        branch=episode.branch,
+    )
 
 
 def _ending(view: View, rows: Array, episode: summaries.EpisodeSummary) -> str:

@@ -13,7 +13,9 @@ from deltacore_cli.trust import injection
 _MODULES = (
     "pyarrow.parquet",
     "rich.table",
+    "deltacore_cli.inspection.briefing.reminding",
     "deltacore_cli.intake.pipeline",
+    "deltacore_cli.recall.fixes",
     "deltacore_cli.recall.search",
     "deltacore_cli.serving.hook.handling",
 )
@@ -31,3 +33,5 @@ def warm(store: Path, run: Callable[[list[str]], int]) -> None:
         memory = DeltaCore(store, on_warning=lambda _: None)
         memory.check(action="Bash", args={"command": "make test"})
         memory.rule_list()  # which reads the users' turns
+        for latest in memory.episode_list(k=1):
+            memory.brief(repo=latest.repo)
