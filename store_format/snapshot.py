@@ -206,12 +206,16 @@ class Snapshot:
         """`read(event)` for each row, for a pure function of those fields. A segment keeps its own, while it lasts."""
         values: dict[int, Value] = {}
         for segment, positions, local_rows in self.split(rows):
-            known = segment.readings(read)
+            known = segment.readings((read, fields))
             if unread := [place for place, row in enumerate(local_rows.tolist()) if row not in known]:
                 events = self.partial_events(rows[positions[unread]], fields)
                 known.update(zip(local_rows[unread].tolist(), map(read, events), strict=True))
             values.update(zip(positions.tolist(), map(known.__getitem__, local_rows.tolist()), strict=True))
         return [values[position] for position in range(len(rows))]
+
+    def kept_events(self, rows: Array, fields: tuple[str, ...]) -> list[Event]:
+        """As `partial_events`, for short ones that are asked for again and again."""
+        return self.readings(_itself, rows, fields)
 
     def summary(self, rows: Array, name: Hashable, summarise: Callable[[], Value]) -> Value:
         """`summarise()`, if that depends only on `name` and the events at these rows. It is kept as a reading is."""
@@ -302,6 +306,10 @@ class Snapshot:
             if isinstance(positions, slice):
                 positions = np.arange(positions.start, positions.stop)
             yield self.segments[number], positions, local_rows
+
+
+def _itself(event: Event) -> Event:
+    return event
 
 
 def _read_knowledge(file: MappedFile, *, verify: bool = False) -> KnowledgeIndex:

@@ -185,7 +185,7 @@ class Failures:
                 errors_by_passage[passage] = self.errors(row)
             for error in errors_by_passage[passage]:
                 alike = groups.setdefault(error.signature, [])
-                rows = next((rows for known, rows in alike if known.is_same(error)), None)
+                rows = next((rows for known, rows in alike if known == error or known.is_same(error)), None)
                 if rows is None:
                     alike.append((error, [row]))
                 elif rows[-1] != row:

@@ -73,7 +73,7 @@ def _is_fact(utterance: Utterance) -> bool:
         return False
     if lasting.is_preference(statement):
         return True
-    return lasting.is_fact(statement) and (utterance.event.repo is None or lasting.is_biographical(statement))
+    return (utterance.event.repo is None or lasting.is_biographical(statement)) and lasting.is_fact(statement)
 
 
 def _facts(view: View, rows: Array, is_wanted: Callable[[Utterance], bool]) -> list[Fact]:

@@ -25,7 +25,7 @@ def is_biographical(statement: Statement) -> bool:
     return any(
         frames.relation(claim)[0] or (claim.words[0] == "my" and claim.verb == "be" and claim.names & claim.complement)
         for claim in statement.claims
-        if _lasts(claim) and claim.words[0] in ("i", "my")
+        if claim.words[:1] in (("i",), ("my",)) and _lasts(claim)
     )
 
 

@@ -103,7 +103,7 @@ class Speech:
         """The statements in some turns, in the order of the rows."""
         rows = list(rows)
         if unread := sorted({row for row in rows if row not in self._utterances}):
-            events = self._view.snapshot.partial_events(np.array(unread), _FIELDS)
+            events = self._view.snapshot.kept_events(np.array(unread), _FIELDS)
             self._utterances.update(
                 zip(unread, map(partial(_utterances, self._view.snapshot), unread, events), strict=True)
             )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -17,7 +18,7 @@ _FEWEST_TERMS = 3
 _LASTING = re.compile(r"\b(?:from now on|going forward|instead of)\b|^(?:call me|always|never)\b")
 
 
-class Statement(Struct, frozen=True, kw_only=True):
+class Statement(Struct, frozen=True, kw_only=True, dict=True):
     text: str
     claims: tuple[Claim, ...] = ()  # what it asserts; its questions, wishes and plans are left out
     terms: frozenset[str] = frozenset()  # of its claims, as are the stems
@@ -40,7 +41,7 @@ class Statement(Struct, frozen=True, kw_only=True):
         stances = tuple((claim.negated, claim.past, claim.values, claim.ended) for claim in self.claims)
         return (wording, stances) if self.claims else self.text
 
-    @property
+    @cached_property
     def is_preference(self) -> bool:
         return not self.is_story and any(map(markers.is_preference, self.claims))
 

@@ -120,14 +120,14 @@ def binds(event: Event, *, or_may: bool) -> bool:
 
 
 def calls(view: View, wanted: Array) -> list[Event]:
-    return view.snapshot.partial_events(wanted, CALL_FIELDS)
+    return view.snapshot.kept_events(wanted, CALL_FIELDS)
 
 
 def _read(view: View, unread: Array) -> dict[int, list[Saying]]:
     from deltacore_cli.rules.speech import directives  # its patterns take a while to compile
 
     is_call = view.columns.action[unread] != 0
-    turns = view.snapshot.partial_events(unread[~is_call], _FIELDS)
+    turns = view.snapshot.kept_events(unread[~is_call], _FIELDS)
     worded = [(turn, turn.raw_text or "") for turn in turns]
     worded += [(call, authors.reason_for_declining(call)) for call in calls(view, unread[is_call])]
     ordered = np.concatenate([unread[~is_call], unread[is_call]])

@@ -10,15 +10,15 @@ from deltacore_cli.core.verdicts import DISPUTED, OUTDATED
 from deltacore_cli.core.view import View
 from deltacore_cli.episodes.exchanges import NONE
 from deltacore_cli.facts.records import Said
-from deltacore_cli.inspection.briefing import links, nearness, turns
+from deltacore_cli.inspection.briefing import links, nearness, turns, wording
 from deltacore_cli.inspection.briefing.digests import digest
 from deltacore_cli.inspection.briefing.links import Overlap
 from deltacore_cli.inspection.briefing.nearness import Likeness, Nearness
 from deltacore_cli.inspection.briefing.subject import Subject
 from deltacore_cli.recall import selection
 from deltacore_cli.recall.packet import Memory
+from store_format import arrays
 from store_format.arrays import Array
-from store_format.hashing import key
 
 _REQUEST, _ANSWER = 200, 640  # characters
 _NEAREST, _WORDIEST, _NAMING = 24, 8, 6  # turns that are looked at
@@ -42,15 +42,17 @@ def helpful(view: View, subject: Subject, near: Nearness, recallable: Array) -> 
     allowed[view.verdicts.rows_with(DISPUTED)] = allowed[view.verdicts.rows_with(OUTDATED)] = False
     linked = [found for found in _exchanges(view, subject, near, allowed) if links.hold(subject, found.overlap)]
     linked.sort(key=lambda exchange: (links.strength(subject, exchange.overlap), exchange.answer), reverse=True)
-    judged = []
+    least = links.strength(subject, linked[0].overlap) - _NEAR_TIE if linked else 0
+    by_answer: dict[str, Memory] = {}
     for exchange in linked[:_READ]:
-        told = _as_told(view, subject, exchange)
-        shown = subject.shared(f"{told.text}\n{told.answer.text if told.answer else ''}")
-        overlap = exchange.overlap._replace(terms=shown & subject.new)
-        if links.hold(subject, overlap):
-            judged.append((links.strength(subject, overlap), told))
-    judged.sort(key=lambda pair: -pair[0])
-    return [told for strength, told in judged[:_TOLD] if strength >= judged[0][0] - _NEAR_TIE]
+        if links.strength(subject, exchange.overlap) >= least:
+            told = _as_told(view, subject, exchange)
+            answer = told.answer.text if told.answer else told.text
+            # What ties it to the prompt must be in the passage that is told.
+            shown = subject.shared(f"{told.text}\n{answer}") & subject.new
+            if links.hold(subject, exchange.overlap._replace(terms=shown)):
+                by_answer.setdefault(answer, told)
+    return list(by_answer.values())[:_TOLD]
 
 
 def _candidates(view: View, subject: Subject, near: Nearness, allowed: Array) -> Array:
@@ -63,8 +65,14 @@ def _candidates(view: View, subject: Subject, near: Nearness, allowed: Array) ->
     for name in subject.names | subject.tickets:
         chosen.append(subject.holders[name][allowed[subject.holders[name]]][-_NAMING:])
     if subject.branch:
-        chosen.append(near.nearest(np.flatnonzero(allowed & view.columns.branch.names(subject.branch)), _WORDIEST))
-    return np.unique(np.concatenate(chosen))
+        chosen.append(near.nearest(np.flatnonzero(allowed & view.derived(_of_branch, subject.branch)), _WORDIEST))
+    return arrays.distinct(np.concatenate(chosen))
+
+
+def _of_branch(view: View, branch: str) -> Array:
+    """For each row, whether its episode was ever there. Work often begins before its branch is made."""
+    episodes = view.columns.episode.whole
+    return arrays.among(episodes, arrays.distinct(episodes[view.visible & view.columns.branch.names(branch)]))
 
 
 def _exchanges(view: View, subject: Subject, near: Nearness, allowed: Array) -> Iterator[_Exchange]:
@@ -74,12 +82,12 @@ def _exchanges(view: View, subject: Subject, near: Nearness, allowed: Array) -> 
     pairs = pairs[allowed[pairs].all(axis=1)]
     cosines = [_cosine(*pair) for pair in near.of_rows(pairs.ravel()).reshape(-1, 2).tolist()]
     background = nearness.background(cosines)
-    has_term = {term: np.isin(pairs, holders).sum(axis=1) > 0 for term, holders in subject.holders.items()}
+    has_term = {term: arrays.among(pairs, holders).sum(axis=1) > 0 for term, holders in subject.holders.items()}
     for number, (opening, answer) in enumerate(pairs.tolist()):
         overlap = Overlap(
             terms={term for term, has in has_term.items() if has[number]},
             likeness=Likeness(cosines[number], background),
-            same_branch=bool(subject.branch) and view.columns.branch.item(answer) == key(subject.branch),
+            same_branch=bool(subject.branch and view.derived(_of_branch, subject.branch)[answer]),
         )
         yield _Exchange(opening, answer, overlap)
 
@@ -95,7 +103,9 @@ def _as_told(view: View, subject: Subject, exchange: _Exchange) -> Memory:
     rows = np.array([exchange.opening, exchange.answer])
     opening, answer = view.snapshot.partial_events(rows, _SAID)
     answered = digest(answer.text, _ANSWER, subject)
-    asked = "" if exchange.opening == exchange.answer else digest(opening.text, _REQUEST, subject)
+    if not wording.content_terms(opening.text):  # such as "yes"
+        opening = answer
+    asked = "" if opening.id == answer.id else digest(opening.text, _REQUEST, subject)
     return Memory(
         id=opening.id,
         kind="event",

@@ -9,10 +9,10 @@ from deltacore_cli.inspection.briefing import mentions, wording
 from deltacore_cli.inspection.briefing.nearness import Likeness
 from deltacore_cli.inspection.briefing.subject import Subject
 
-_RELATED, _ALIKE, _CLOSE = 0.3, 0.42, 0.5  # cosines
+_RELATED, _ALIKE, _CLOSE = 0.3, 0.4, 0.5  # cosines
 _AHEAD, _FAR_AHEAD = 0.1, 0.25  # leads over the background
-_SOME, _MOST, _NEARLY_ALL = 0.4, 0.6, 0.8  # shares of a prompt's weight
-_SPECIFIC, _TOPIC = 0.7, 1.5  # weights: about one rare term, and two or three
+_A_LITTLE, _SOME, _MOST, _NEARLY_ALL = 0.2, 0.4, 0.6, 0.8  # shares of a prompt's weight
+_SPECIFIC, _TOPIC, _DETAIL = 0.7, 1.5, 4.0  # weights: about one rare term, two or three, and half a dozen
 _PER_SHARE, _PER_NAME, _PER_TICKET, _SAME_BRANCH = 0.4, 0.1, 0.3, 0.1
 
 
@@ -31,7 +31,8 @@ def are_possible(subject: Subject) -> bool:
 def hold(subject: Subject, overlap: Overlap) -> bool:
     if overlap.terms & subject.tickets or _shares_names(subject, overlap):
         return True
-    if subject.is_question and _answers(subject, overlap):
+    is_about_the_conversation = subject.has_context and not wording.stands_alone(subject.text)
+    if subject.is_question and not is_about_the_conversation and _answers(subject, overlap):
         return True
     return (subject.looks_back or not subject.has_context) and _is_same_work(subject, overlap)
 
@@ -70,16 +71,17 @@ def _answers(subject: Subject, overlap: Overlap) -> bool:
 
 def _is_same_work(subject: Subject, overlap: Overlap) -> bool:
     """A feature branch, or a word of the past, says that there was earlier work. Otherwise it must be plain to see."""
-    likeness, has_much = overlap.likeness, _share(subject, overlap) >= _SOME
-    if subject.weigh(wording.without_chores(overlap.terms)) < _TOPIC:
+    likeness, share = overlap.likeness, _share(subject, overlap)
+    weight = subject.weigh(wording.without_chores(overlap.terms))
+    if weight < _TOPIC:
         return False
     if likeness.cosine is None:
-        return has_much if overlap.same_branch or subject.looks_back else _share(subject, overlap) >= _NEARLY_ALL
-    if overlap.same_branch:
+        return share >= (_SOME if overlap.same_branch or subject.looks_back else _NEARLY_ALL)
+    if overlap.same_branch and share >= _A_LITTLE:
         return likeness.cosine >= _ALIKE
-    if subject.looks_back:
+    if overlap.same_branch or subject.looks_back:
         return _stands_out(likeness, _ALIKE, _AHEAD)
-    return has_much and _stands_out(likeness, _CLOSE, _FAR_AHEAD)
+    return (share >= _SOME or weight >= _DETAIL) and _stands_out(likeness, _CLOSE, _FAR_AHEAD)
 
 
 def _is_chore(subject: Subject) -> bool:

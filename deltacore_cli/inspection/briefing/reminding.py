@@ -22,6 +22,7 @@ from deltacore_cli.recall.matches import Fix
 from deltacore_cli.recall.packet import Memory
 from deltacore_cli.recall.query import Query
 from deltacore_cli.rules import user_turns
+from deltacore_cli.schemas import usual_ways
 from store_format import usage
 from store_format.arrays import Array
 from store_format.hashing import keys
@@ -56,18 +57,19 @@ def remind(
     recallable = masks.recallable(view)
     if repository:
         recallable &= repository.rows(view.columns, general=True)
-    exchanges = earlier.helpful(view, subject, near, recallable)
+    helpful = _usual_way(workspace, prompt, repo)
+    exchanges = [] if helpful else earlier.helpful(view, subject, near, recallable)
     results: list[Memory] = []
     use = None
-    if exchanges or not subject.is_follow_up or _may_have_a_note(view, subject, near, recallable):
+    if not helpful and (exchanges or not subject.is_follow_up or _may_have_a_note(view, subject, near, recallable)):
         from deltacore_cli.recall import search  # most prompts need none
 
         query = Query(prompt, k=max(_CANDIDATES, k), repo=repo, include_general=True)
         packet, use = search.consult(workspace, query, among=masks.recallable)
         results = packet.results
-    helpful = _summaries(subject, results)
-    if not helpful and subject.rarities:
-        helpful = statements.helpful(view, subject, near, results, exchanges)
+        helpful = _summaries(subject, results)
+        if not helpful and subject.rarities:
+            helpful = statements.helpful(view, subject, near, results, exchanges)
     # An instruction is told as one, and only while it holds.
     orders = [memory.id for memory in helpful if _is_an_order(view, memory)]
     recalled = {*orders, *(memory.id for memory in results if memory.kind == "rule")}
@@ -108,6 +110,16 @@ class _Masks(Struct, frozen=True):
     def recallable(self, view: View) -> Array:
         mask: Array = self.spoken(view) & ~self.in_context(view)
         return mask
+
+
+def _usual_way(workspace: Workspace, prompt: str, repo: str | None) -> list[Memory]:
+    """For "how do I run the tests?". It was learned from calls, which are otherwise kept out of what is told."""
+    if not usual_ways.asked_for(prompt):
+        return []
+    from deltacore_cli.recall import schemas, search
+
+    packet = search.search(workspace, Query(prompt, k=1, kind=("schema",), repo=repo, include_general=True))
+    return [memory for memory in packet.results if schemas.USUAL_WAY in memory.factors]
 
 
 def _may_have_a_note(view: View, subject: Subject, near: Nearness, recallable: Array) -> bool:

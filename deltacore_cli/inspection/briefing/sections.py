@@ -89,7 +89,7 @@ def facts(view: View, rows: Array, given: Iterable[Instruction]) -> list[Current
             actor=None if fact.actor in ("user", fact.user) else fact.actor,
         )
         for fact in current.stated_in(view, read)
-        if fact.text not in ordered
+        if fact.text not in ordered and not fact.text.endswith("?")
     ]
 
 

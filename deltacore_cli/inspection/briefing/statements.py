@@ -15,7 +15,6 @@ from deltacore_cli.inspection.briefing.digests import digest
 from deltacore_cli.inspection.briefing.nearness import Likeness, Nearness
 from deltacore_cli.inspection.briefing.subject import Subject
 from deltacore_cli.recall.packet import Memory
-from deltacore_cli.recall.schemas import USUAL_WAY
 from store_format.hashing import key
 
 _REMARK = 400  # characters
@@ -79,9 +78,7 @@ class _Judge(Struct, frozen=True):
     background: float
 
     def is_apt_schema(self, memory: Memory) -> bool:
-        """What sleep has learned is told only if it was asked for. A written schema is a note."""
-        if USUAL_WAY in memory.factors:
-            return True
+        """A written schema is a note. What sleep has learned is for the briefing."""
         is_written = memory.schema is not None and memory.schema["origin"] == "operator"
         return is_written and bearing.is_apt_note(self.subject, memory.text, self._likeness(memory.text))
 

@@ -44,7 +44,8 @@ _QUESTION_OPENING = re.compile(
     re.IGNORECASE,
 )
 _POLITE_ORDER = re.compile(
-    r"\b(?:can|could|would|will|shall) (?:you|we)\b(?! (?:please )?(?:tell|remind|explain|recall|remember))",
+    r"\b(?:can|could|would|will|shall) (?:you|we)\b(?! (?:please )?(?:tell|remind|explain|recall|remember))"
+    r"|\b(?:are you able|do you have access)\b",
     re.IGNORECASE,
 )
 _PROPOSAL = re.compile(
@@ -61,6 +62,8 @@ _EARLIER = re.compile(
     r"\b(?:again|earlier|previously|remember|remind me|(?:we|you) (?:decided|agreed|discussed|had|did|added|fixed))\b",
     re.IGNORECASE,
 )
+_AT_HAND = re.compile(r"\b(?:these|this(?! (?:morning|evening|week|weekend|month|year)))\b", re.IGNORECASE)
+_TYPED = 300  # characters; what goes beyond is mostly pasted
 _SLASH_COMMAND = re.compile(r"^\s*+/[\w:-]++(?!/)")
 _SELF = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
 _ASKING_WORD = re.compile(r"\W*(?:how|what|which|who|where|when|why)\b", re.IGNORECASE)
@@ -85,7 +88,12 @@ def without_chores(subject: Iterable[str]) -> set[str]:
 
 def looks_back(prompt: str, *, has_context: bool) -> bool:
     """Once a conversation has begun, "again" and "earlier" are about itself."""
-    return bool(_OTHER_DAY.search(prompt) or (not has_context and _EARLIER.search(prompt)))
+    return bool(_OTHER_DAY.search(prompt[:_TYPED]) or (not has_context and _EARLIER.search(prompt[:_TYPED])))
+
+
+def stands_alone(prompt: str) -> bool:
+    """Unlike "is this an easy change?", or a question about what it quotes."""
+    return len(prompt) <= _TYPED and not _AT_HAND.search(prompt)
 
 
 def sentences(text: str) -> list[str]:
