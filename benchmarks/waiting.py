@@ -26,18 +26,21 @@ def cases(memory):
     calls = memory.sql(f"SELECT args FROM events {where} AND action = 'Bash' AND sign > 0 ORDER BY hash(id)")
     failures = memory.sql(f"SELECT args, result FROM events {where} AND action = 'Bash' AND sign < 0 ORDER BY hash(id)")
     hook = [*program(), "hook", "--host", "claude-code", "--store", memory.path]
-    for prompt, call, failure in zip(list(prompts)[:ROUNDS], list(calls), list(failures), strict=False):
+    prompts = list(prompts)
+    for prompt, later, call, failure in zip(prompts[:ROUNDS], prompts[ROUNDS:], list(calls), list(failures), strict=False):
         common = {"session_id": uuid4().hex, "cwd": prompt["repo_path"]}
+        asking = common | {"hook_event_name": "UserPromptSubmit"}
         tool = common | {"tool_name": "Bash", "tool_input": json.loads(call["args"]), "tool_use_id": uuid4().hex}
         failed = tool | {"tool_input": json.loads(failure["args"]), "error": json.loads(failure["result"])}
         failed |= {"hook_event_name": "PostToolUseFailure", "tool_use_id": uuid4().hex}
         yield {
             EMPTY: ([sys.executable, "-c", "pass"], None),
             "Hook, as a session starts": (hook, common | {"hook_event_name": "SessionStart", "source": "startup"}),
-            "Hook, at a prompt": (hook, common | {"hook_event_name": "UserPromptSubmit", "prompt": prompt["raw_text"]}),
+            "Hook, at its first prompt": (hook, asking | {"prompt": prompt["raw_text"]}),
             "Hook, before a call": (hook, tool | {"hook_event_name": "PreToolUse"}),
             "Hook, after a call": (hook, tool | {"hook_event_name": "PostToolUse", "tool_response": {"stdout": "ok"}}),
             "Hook, after a failure": (hook, failed),
+            "Hook, at a later prompt": (hook, asking | {"prompt": later["raw_text"]}),
             "`query`": ([*program(), "query", "--store", memory.path, "--", prompt["raw_text"][:100]], None),
         }
 

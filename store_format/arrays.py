@@ -177,7 +177,7 @@ def locate(haystack: Array, needles: Array) -> Array:
     """The position of each needle in a sorted array, or -1."""
     if not len(haystack):
         return np.full(np.shape(needles), -1)
-    positions = np.minimum(np.searchsorted(haystack, needles), len(haystack) - 1)
+    positions = np.minimum(haystack.searchsorted(needles), len(haystack) - 1)
     return np.where(haystack[positions] == needles, positions, -1)
 
 

@@ -94,7 +94,8 @@ class Index:
     def lookup(self, keys: Array) -> tuple[Array, Array]:
         """For each event known by one of the keys: which of them it is, and the row."""
         known = self.stored["keys"]
-        which = np.flatnonzero(arrays.locate(known, keys) >= 0)
+        if not len(which := (arrays.locate(known, keys) >= 0).nonzero()[0]):
+            return which, self.stored["key_rows"][:0]
         starts, stops = np.searchsorted(known, keys[which]), np.searchsorted(known, keys[which], side="right")
         return np.repeat(which, stops - starts), self.stored["key_rows"][arrays.spans(starts, stops)]
 

@@ -141,7 +141,7 @@ def test_work_on_the_same_branch_needs_less_likeness_but_the_trunk_is_no_sign(em
     for branch in ("retries", "main"):
         memory = embedded.scoped(project=branch)
         memory.ingest(event | {"repo": "shop", "branch": branch} for event in HISTORY["webhooks"])
-        prompt = "log each webhook attempt"
+        prompt = "add metrics on delivery latency, queue depth and dropped payloads to the webhook retries dashboard"
         assert (bool(memory.remind(prompt)), bool(memory.remind(prompt, branch=branch))) == (False, branch != "main")
 
 
@@ -178,3 +178,30 @@ def test_a_digest_keeps_to_its_room(text, room):
 )
 def test_a_question_is_told_from_a_polite_order(text, asks):
     assert wording.asks_to_know(text) is asks
+
+
+def test_how_to_run_the_tests_is_answered_with_the_usual_command(memory):
+    for episode in "abc":
+        memory.ingest(exchange("run the tests", "All tests pass.", ran("make test", "ok")), episode=episode)
+    memory.sleep()
+    (told,) = memory.remind("How do I run the tests?").memories
+    assert "`make test`" in told.text
+
+
+def test_amid_a_conversation_only_a_question_that_stands_alone_brings_an_old_answer(embedded):
+    embedded.ingest(HISTORY["webhooks"], episode="before")
+    embedded.ingest(HISTORY["invoices"], episode="today")
+    assert embedded.remind("how many attempts do webhook retries get?", episode="today")
+    assert not embedded.remind("how many attempts do these webhook retries get?", episode="today")
+
+
+def test_a_ticket_brings_its_earlier_work_without_the_yes_that_began_it(memory):
+    memory.ingest(exchange("yes", "The plan for SHOP-53 is posted, in ten tasks.", ran("ls")), episode="before")
+    (told,) = memory.remind("break shop-53 up into smaller pull requests").memories
+    assert (told.text, told.answer) == ("The plan for SHOP-53 is posted, in ten tasks.", None)
+    assert not memory.remind("break shop-54 up into smaller pull requests")
+
+
+def test_a_fragment_of_a_chat_is_not_told(embedded):
+    embedded.ingest([{"actor": "Tess", "text": "only in winter"}, {"actor": "Nik", "text": "Nik."}])
+    assert not embedded.remind("How does Nik commute in winter?")

@@ -50,7 +50,8 @@ def helpful(view: View, subject: Subject, near: Nearness, recallable: Array) -> 
             answer = told.answer.text if told.answer else told.text
             # What ties it to the prompt must be in the passage that is told.
             shown = subject.shared(f"{told.text}\n{answer}") & subject.new
-            if links.hold(subject, exchange.overlap._replace(terms=shown)):
+            is_telling = not (wording.is_fragment(told.text) and wording.is_fragment(answer))
+            if is_telling and links.hold(subject, exchange.overlap._replace(terms=shown)):
                 by_answer.setdefault(answer, told)
     return list(by_answer.values())[:_TOLD]
 

@@ -61,7 +61,8 @@ def remind(
     exchanges = [] if helpful else earlier.helpful(view, subject, near, recallable)
     results: list[Memory] = []
     use = None
-    if not helpful and (exchanges or not subject.is_follow_up or _may_have_a_note(view, subject, near, recallable)):
+    asks = subject.is_question or subject.looks_back
+    if not helpful and (exchanges or asks or _may_have_a_note(view, subject, near, recallable)):
         from deltacore_cli.recall import search  # most prompts need none
 
         query = Query(prompt, k=max(_CANDIDATES, k), repo=repo, include_general=True)
@@ -84,7 +85,7 @@ def remind(
     memories = memories[: k - bool(fix) - len(instructions)]
 
     if use:
-        rows = [row for memory in memories if (row := statements.row_of(view, memory)) is not None]
+        rows = list(statements.by_row(view, memories))
         usage.record(workspace.root, use._replace(seqs=view.columns.seq[np.array(rows, np.int64)].tolist()))
     return Reminders(instructions=instructions, fix=fix, memories=memories)
 
@@ -154,7 +155,7 @@ def _fix(workspace: Workspace, prompt: str, repo: str | None, told: Container[st
 
 def _is_an_order(view: View, memory: Memory) -> bool:
     """Whether a user's turn says little else."""
-    row = statements.row_of(view, memory) if memory.answer is None else None
+    row = next(iter(statements.by_row(view, [memory])), None) if memory.answer is None else None
     if row is None or row not in user_turns.rows(view, None):
         return False
     ordered = sum(len(saying.directive.text) for saying in user_turns.sayings(view, np.array([row])))

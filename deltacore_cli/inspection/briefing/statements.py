@@ -15,11 +15,11 @@ from deltacore_cli.inspection.briefing.digests import digest
 from deltacore_cli.inspection.briefing.nearness import Likeness, Nearness
 from deltacore_cli.inspection.briefing.subject import Subject
 from deltacore_cli.recall.packet import Memory
-from store_format.hashing import key
+from store_format.hashing import id_key, key
 
 _REMARK = 400  # characters
 _ASIDES_READ = 3
-_NO_MATCH, _SURE_MATCH = 0.25, 0.65
+_NO_MATCH, _SURE_MATCH = 0.25, 0.7
 
 
 class _Hit(NamedTuple):
@@ -46,11 +46,15 @@ def helpful(
     return list(by_id.values())
 
 
-def row_of(view: View, memory: Memory) -> int | None:
-    """Several users may have an event of one id."""
-    rows = references.rows_by_id(view.snapshot, view.scope.project, [memory.id] if memory.kind == "event" else [])
-    rows = rows[view.visible[rows] & (view.columns.user[rows] == np.uint64(key(memory.user)))]
-    return int(rows[0]) if len(rows) else None
+def by_row(view: View, memories: Sequence[Memory]) -> dict[int, Memory]:
+    """Those that are events, in their order. Several users may have an event of one id."""
+    events = [memory for memory in memories if memory.kind == "event"]
+    rows = references.rows_by_id(view.snapshot, view.scope.project, [memory.id for memory in events])
+    rows = rows[view.visible[rows]]
+    known_by = zip(view.columns.id[rows].tolist(), view.columns.user[rows].tolist(), strict=True)
+    stored = dict(zip(known_by, rows.tolist(), strict=True))
+    places = (stored.get((id_key(view.scope.project, memory.id), key(memory.user))) for memory in events)
+    return {row: memory for row, memory in zip(places, events, strict=True) if row is not None}
 
 
 def _current(memory: Memory, results: Sequence[Memory]) -> Memory | None:
@@ -67,7 +71,7 @@ def _current(memory: Memory, results: Sequence[Memory]) -> Memory | None:
 
 
 def _hits(view: View, results: Sequence[Memory]) -> list[_Hit]:
-    memories = {row: memory for memory in results if (row := row_of(view, memory)) is not None}
+    memories = by_row(view, results)
     places = turns.places(view, np.array(list(memories), np.int64))
     return [_Hit(memory, row, places[row].request, places[row].amid_work) for row, memory in memories.items()]
 
@@ -88,9 +92,13 @@ class _Judge(Struct, frozen=True):
         if memory.actor is None or memory.action:
             is_worded = not (memory.action and f"{memory.text} ".startswith(f"{memory.action} "))
             is_apt = is_worded and bearing.is_apt_note(self.subject, f"{memory.text} {memory.outcome or ''}", likeness)
-        elif hit.request not in (hit.row, NONE) or wording.is_pleasantry(memory.text):
+        elif (
+            hit.request not in (hit.row, NONE) or wording.is_pleasantry(memory.text) or wording.is_fragment(memory.text)
+        ):
             is_apt = False
         elif self.subject.is_question and not hit.amid_work and (verdict := _answers(memory, place)) is not None:
+            if verdict and memory.answer and wording.asks_for_an_answer(self.subject.text):
+                return replace(memory, question=None)
             is_apt = verdict
         elif (remark := wording.stated(memory.text)) == memory.text.strip() and len(remark) <= _REMARK:
             is_apt = bearing.is_apt_remark(self.subject, remark, likeness, amid_work=hit.amid_work)

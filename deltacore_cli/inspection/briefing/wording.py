@@ -63,6 +63,8 @@ _EARLIER = re.compile(
     re.IGNORECASE,
 )
 _AT_HAND = re.compile(r"\b(?:these|this(?! (?:morning|evening|week|weekend|month|year)))\b", re.IGNORECASE)
+_OF_AN_ANSWER = re.compile(r"\b(?:did you|you (?:told|said|gave|wrote|sent|suggested|recommended))\b", re.IGNORECASE)
+_FRAGMENT = re.compile(r"\W*+(?:[A-Za-z']++\W*+){1,3}")
 _TYPED = 300  # characters; what goes beyond is mostly pasted
 _SLASH_COMMAND = re.compile(r"^\s*+/[\w:-]++(?!/)")
 _SELF = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
@@ -104,6 +106,16 @@ def sentences(text: str) -> list[str]:
 def is_pleasantry(sentence: str) -> bool:
     """Such as "Perfect!", "All tests pass." or "Let me check the handler."."""
     return bool(_NARRATION.match(sentence)) or _PLEASANTRY.issuperset(terms.terms(sentence))
+
+
+def is_fragment(turn: str) -> bool:
+    """Such as "only in winter", which says nothing without the turn before it."""
+    return bool(_FRAGMENT.fullmatch(turn)) and not _SELF.search(turn)
+
+
+def asks_for_an_answer(prompt: str) -> bool:
+    """Such as "what did you suggest?"."""
+    return bool(_OF_AN_ANSWER.search(prompt))
 
 
 def stated(text: str) -> str:
