@@ -27,7 +27,9 @@ def cases(memory):
     failures = memory.sql(f"SELECT args, result FROM events {where} AND action = 'Bash' AND sign < 0 ORDER BY hash(id)")
     hook = [*program(), "hook", "--host", "claude-code", "--store", memory.path]
     prompts = list(prompts)
-    for prompt, later, call, failure in zip(prompts[:ROUNDS], prompts[ROUNDS:], list(calls), list(failures), strict=False):
+    for prompt, later, call, failure in zip(
+        prompts[:ROUNDS], prompts[ROUNDS:], list(calls), list(failures), strict=False
+    ):
         common = {"session_id": uuid4().hex, "cwd": prompt["repo_path"]}
         asking = common | {"hook_event_name": "UserPromptSubmit"}
         tool = common | {"tool_name": "Bash", "tool_input": json.loads(call["args"]), "tool_use_id": uuid4().hex}
