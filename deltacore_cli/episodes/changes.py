@@ -62,7 +62,7 @@ def select(ending: Ending, error: Error | None, earlier_write: EarlierWrite) -> 
     if ending.failure.script is None:
         return _for_a_call(ending.failure, changes, error)
     if not changes:
-        return None if any(move.work.edits for move in ending.between) else []
+        return None if any(move.work.edits for move in ending.between) else _settings(ending)
     idle = [*_probes(changes, ending.failure), *_detours(changes, error)]
     changes = [change for change in changes if change not in idle]
     if error is None:
@@ -106,6 +106,12 @@ def _preparations(ending: Ending, chosen: Sequence[Change]) -> Iterator[Move]:
         if not move.failed and any(move.entered - known - later.entered for later in commands):
             known = known | move.entered
             yield move
+
+
+def _settings(ending: Ending) -> list[Change]:
+    """The calls that did nothing but set a variable, a folder or an environment, which a shell then kept."""
+    setting = (move for move in ending.between if move.only_sets and not move.failed)
+    return [Change(move) for move in setting if not move.entered <= ending.failure.entered][-_FEW:]
 
 
 def _for_a_call(failure: Move, changes: list[Change], error: Error | None) -> list[Change] | None:

@@ -107,6 +107,10 @@ class Move:
         commands = script.commands(self.script or "")
         return {word for command in commands if command.program in _SETTING for word in command.arguments}
 
+    @property
+    def only_sets(self) -> bool:
+        return bool(self.entered) and all(command.program in _SETTING for command in script.commands(self.script or ""))
+
     @cached_property
     def folder(self) -> str:
         """The first that its script changes to, if any."""

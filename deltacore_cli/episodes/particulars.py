@@ -13,6 +13,7 @@ _MISTYPED = re.compile(
 _OF_THE_LANGUAGE = re.compile(
     r"(?:Type|Value|Key|Index|Attribute|Range|ZeroDivision|Recursion|NotImplemented)Error\b:?"
 )
+_OF_ANY_TEXT = re.compile(r"Unicode\w*?Error\b")  # it names only a codec and a character
 _BUILT_IN = re.compile(r"\b(?:NoneType|None|str|int|float|bool|list|tuple|dict|set|bytes|EO[FL])\b|\(s\)")
 # The name in these is of what was wanted, and not of what was missing.
 _OF_NOTHING = re.compile(r"'NoneType' object|propert(?:y|ies) .{0,60}\bof (?:undefined|null)|for nil\b")
@@ -78,8 +79,10 @@ def _is_bare_typo(diagnostic: Diagnostic) -> bool:
 
 
 def _is_slip(message: str) -> bool:
+    if _OF_NOTHING.search(message) or _OF_ANY_TEXT.match(message):
+        return True
     kind = _OF_THE_LANGUAGE.match(message)
-    return bool(_OF_NOTHING.search(message) or (kind and _names_nothing(message[kind.end() :])))
+    return bool(kind and _names_nothing(message[kind.end() :]))
 
 
 def _names_nothing(message: str) -> bool:

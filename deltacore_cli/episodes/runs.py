@@ -95,8 +95,8 @@ def _runs(text: str, event: Event) -> Iterator[Run]:
     working = list(_working(script.commands(text), event.repo_path))
     sign = event.sign if event.sign > 0 or len(working) == 1 else 0
     for command, folder in working:
-        if (name := _name(command, folder)) and not (is_throwaway(name) or is_throwaway(folder)):
-            line, launch = _line(command), _line(command._replace(arguments=()))
+        name, line, launch = _name(command, folder), _line(command), _line(command._replace(arguments=()))
+        if name and not any(map(is_throwaway, (name, folder, line))):
             yield Run(0, 0, name, line, launch, folder, sign, _started(command, event))
 
 

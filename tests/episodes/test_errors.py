@@ -152,3 +152,14 @@ LINES = [line for output in OUTPUTS.values() for line in output.printed.splitlin
 @given(st.lists(st.sampled_from(LINES) | st.text(max_size=30), max_size=12))
 def test_any_lines_give_errors_that_equal_themselves(lines):
     assert all(error.is_same(error) and "\n" not in error.text for error in errors.of_output("\n".join(lines)))
+
+
+def test_an_error_of_encoding_is_known_by_where_it_was_raised():
+    def raised(file, character):
+        return (
+            f'Traceback (most recent call last):\n  File "{file}", line 3, in send\n    write_{file[:-3]}(text)\n'
+            f"UnicodeEncodeError: 'ascii' codec can't encode {character} in position 1: ordinal not in range(128)"
+        )
+
+    assert same(raised("mail.py", "characters"), raised("mail.py", r"character '\xe9'"))
+    assert not same(raised("mail.py", r"character '\xe9'"), raised("shell.py", "characters"))

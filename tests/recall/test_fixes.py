@@ -407,3 +407,10 @@ def test_an_import_carries_over_and_a_corrected_slip_does_not(memory):
     memory.ingest(episode(run("pytest", unknown("totl")), edit("a.py", "totl", "total"), run("pytest"), name="slip"))
     assert memory.fix(unknown("totl")).matches[0].steps
     assert memory.fix(unknown("cart")).guess is None
+
+
+@pytest.mark.parametrize("setting", ["export LANG=C.UTF-8", "source .venv/bin/activate", "cd web"])
+def test_what_a_shell_kept_from_the_call_before_is_the_remedy(memory, setting):
+    error = "error: the build cannot find its settings"
+    memory.ingest(episode(run("make", error), run("cd /tmp && ls"), run(setting), run("make")))
+    assert memory.fix(error).matches[0].summary == f"running `{setting}`"

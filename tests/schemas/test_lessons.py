@@ -210,6 +210,7 @@ def test_a_command_that_the_error_does_not_name_needs_a_second_episode(memory):
 def test_a_slip_that_explains_itself_comes_last_and_that_of_a_throwaway_script_not_at_all(memory):
     steps = [
         shell("go build ./...", "cart/sum.go:3:1: undefined: total", 1),
+        shell("sphinx-build repro_issue repro_issue/out"),
         shell("python repro.py", "RuntimeError: Settings already configured.", 1),
     ]
     texts = learned(memory, sessions(*[steps] * 6), sessions(*[[shell("make test")]] * 2, name="t"))
