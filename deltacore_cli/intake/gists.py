@@ -38,7 +38,8 @@ _OUTER_FOLDERS = re.compile(r"(?<![\w/.:])/(?:[\w.@-]++/)+(?=[\w.@-]++/[\w.@-])"
 # A stretch without the digits and signs of code and tables, in any script.
 _PHRASE = re.compile(r"[^\x00-\x20!-@\[-`{-~](?:[^\x00-\x20!-&(-+\--@\[-`{-~]| (?! )){23,}+")
 _LEAST_SPACES = 3
-_READ = 20_000  # characters at either end of a text, from which its words are taken
+_MARKUP = re.compile(r"\*\*|`++|(?<!\S)(?:#++|\|)(?!\S)|[-|:=]{4,}+|[\u2500-\u257f]++")
+_READ = 40  # characters that are read for each word that there is room for
 _HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 # Each sign costs the model as much as a word, and a hash as much as a sentence. Keywords find those.
 _HASH = re.compile(r"\b(?=[a-f]*\d)[\da-f]{6,}\b")
@@ -52,14 +53,16 @@ def texts(events: Sequence[Event], settings: Embedding) -> list[str]:
     whole = templates.texts(events) if settings.share_templates else [event.passage for event in events]
     if settings.whole_calls:
         return whole
-    return [of(event) if event.action else text for event, text in zip(events, whole, strict=True)]
+    return [of(event) if event.action or event.actor else text for event, text in zip(events, whole, strict=True)]
 
 
 def of(event: Event) -> str:
-    """Its passage, unless it is a long call."""
+    """Its passage, less what says nothing; or of a long call, its gist."""
     passage = event.passage
-    if not event.action or len(passage) - len(event.raw_text or "") <= _SHORT:
-        return passage
+    if not event.action:
+        return _MARKUP.sub(" ", passage) if event.actor and len(passage) > _SHORT else passage
+    if len(passage) - len(event.raw_text or "") <= _SHORT:
+        return _OUTER_FOLDERS.sub("", passage)
     effect, given = effect_of(event), [plain(value) for value in _values(json.loads(event.args or "null"))]
     room, result = _ROOMS[effect], plain(words(event.result) or "")
     if effect == Effect.PLANS and any(len(value) >= _LEAST_PLAN for value in given):
@@ -88,14 +91,15 @@ def _values(document: object) -> Iterator[str]:
 
 def _ends(text: str, room: int) -> list[str]:
     """A program says first what it does, and last how that went."""
-    said = _distinct(_words(text if len(text) <= 2 * _READ else f"{text[:_READ]} {text[-_READ:]}"))
+    read = _READ * room
+    said = _distinct(_words(text if len(text) <= 2 * read else f"{text[:read]} {text[-read:]}"))
     return said if len(said) <= room else said[: room * 2 // 3] + said[-room // 3 :]
 
 
 def _prose(text: str, room: int) -> list[str]:
     """Its opening, and then first what reads as sentences, such as the comments of code."""
-    opening = _distinct(_words(text[:_READ]))
-    if len(opening) <= room and len(text) <= _READ:
+    opening = _distinct(_words(text[: _READ * room]))
+    if len(opening) <= room and len(text) <= _READ * room:
         return opening
     phrases = (phrase[0].strip() for phrase in _PHRASE.finditer(text))
     worded = (phrase for phrase in phrases if phrase.count(" ") >= _LEAST_SPACES or not phrase.isascii())

@@ -59,10 +59,10 @@ class Embedded:
         self.model = embedder.model
         wanted: dict[tuple[Kind, str], int] = {}  # each distinct text to embed, with its number
         self._numbers: dict[tuple[Kind, str], int] = {}  # that number, by an event's passage
-        known_as: dict[tuple[Kind, str], tuple[Kind, str]] = {}  # the store knows a call by its passage, not its gist
+        known_as: dict[tuple[Kind, str], tuple[Kind, str]] = {}  # the store knows an event by its passage, not its gist
         for event, text in zip(events, texts, strict=True):
             kind = _kind(event)
-            known_as.setdefault((kind, text), (kind, event.passage if event.action else text))
+            known_as.setdefault((kind, text), (kind, event.passage if event.action or event.actor else text))
             self._numbers[kind, event.passage] = wanted.setdefault((kind, text), len(wanted))
         parts, missing = _copies(list(known_as.values()), snapshot, self.model)
         if len(missing):

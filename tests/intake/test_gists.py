@@ -62,9 +62,14 @@ def test_a_failure_keeps_both_ends_of_its_output():
 
 
 def test_a_short_call_and_a_caller_s_own_text_are_whole():
-    short = call("deploy", "done", path="/srv/apps/shop/current")
-    assert gists.of(short) == short.passage
+    short = call("deploy", "done", path="/srv/apps/shop/current", replicas=3)
+    assert gists.of(short) == "deploy path: shop/current replicas: 3\ndone"
     assert DOCUMENT["text"] in gists.of(call("Read", CODE)._replace(raw_text=DOCUMENT["text"]))
+
+
+def test_a_long_answer_loses_only_its_markup():
+    answer = Event(actor="assistant", raw_text="## Plan\n| **Step** | `a || b` in C# |\n|---|---|\n" * 10)
+    assert gists.of(answer).split() == ["Plan", "Step", "a", "||", "b", "in", "C#"] * 10
 
 
 def test_a_call_that_is_stored_is_not_embedded_again(embedded, monkeypatch):
