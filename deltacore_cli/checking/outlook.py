@@ -9,6 +9,7 @@ from deltacore_cli.checking import experience, forecast, proposal
 from deltacore_cli.core.times import DAY, HOUR
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
+from deltacore_cli.episodes import gists
 from deltacore_cli.models import choice
 from deltacore_cli.rules import conditions
 from deltacore_cli.rules.attempts import Attempt
@@ -49,9 +50,8 @@ class Outlook(Struct, frozen=True, dict=True):
     @cached_property
     def past(self) -> experience.Estimate:
         record = self.view.derived(experience.TrackRecord, self.workspace.settings.credit, self.proposed.repository)
-        vector = (
-            choice.query_vector(self.workspace, self.view, self.proposed.event.passage) if len(record.rows) else None
-        )
+        [text] = gists.texts([self.proposed.event], self.workspace.settings.embedding)  # as the earlier calls were read
+        vector = choice.query_vector(self.workspace, self.view, text) if len(record.rows) else None
         return experience.estimate(self.view, record, self.proposed.event, vector)
 
     @cached_property

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from deltacore_cli.core.errors import ModelError
 from deltacore_cli.core.workspace import Show, Workspace
-from deltacore_cli.intake import gists
+from deltacore_cli.episodes import gists
 from deltacore_cli.models.embedder import Embedder
 from deltacore_cli.models.reuse import Embedded, OnProgress
 from deltacore_cli.readers.source import StoppedError

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from deltacore_cli.core.errors import ModelError
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.workspace import Workspace
-from deltacore_cli.intake import gists, quotas
+from deltacore_cli.episodes import gists
+from deltacore_cli.intake import quotas
 from deltacore_cli.intake.admission import Plan, Progress, admit
 from deltacore_cli.intake.batch import Item
 from deltacore_cli.models import choice

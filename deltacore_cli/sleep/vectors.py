@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from deltacore_cli.core.cluster.pool import Pool
 from deltacore_cli.core.settings import Settings
 from deltacore_cli.core.workspace import Show, Workspace
-from deltacore_cli.intake import backlog, gists
+from deltacore_cli.episodes import gists
+from deltacore_cli.intake import backlog
 from deltacore_cli.models import templates
 from deltacore_cli.models.embedder import Embedder
 from deltacore_cli.models.reuse import embed

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from deltacore_cli.intake import gists
+from deltacore_cli.episodes import gists
 from store_format.events import Event
 from store_format.store import Store
 

@@ -43,9 +43,8 @@ _READ = 40  # characters that are read for each word that there is room for
 _HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 # Each sign costs the model as much as a word, and a hash as much as a sentence. Keywords find those.
 _HASH = re.compile(r"\b(?=[a-f]*\d)[\da-f]{6,}\b")
-_WORD = re.compile(
-    f"[{terms.UNSPACED}]{{1,3}}|[^\\W\\d_{terms.UNSPACED}][^\\x00-@\\[-`{{-\\xbf\\u2000-\\u303f{terms.UNSPACED}]{{1,24}}"
-)
+# Its ranges are slow to compile, and most commands meet no long call.
+_WORD = f"[{terms.UNSPACED}]{{1,3}}|[^\\W\\d_{terms.UNSPACED}][^\\x00-@\\[-`{{-\\xbf\\u2000-\\u303f{terms.UNSPACED}]{{1,24}}"
 
 
 def texts(events: Sequence[Event], settings: Embedding) -> list[str]:
@@ -108,7 +107,7 @@ def _prose(text: str, room: int) -> list[str]:
 
 def _words(text: str) -> list[str]:
     """Those of identifiers too, and of each path only the last two names."""
-    return _WORD.findall(_HUMP.sub(" ", _HASH.sub("", _OUTER_FOLDERS.sub("", text))))
+    return re.findall(_WORD, _HUMP.sub(" ", _HASH.sub("", _OUTER_FOLDERS.sub("", text))))
 
 
 def _distinct(said: Iterable[str]) -> list[str]:
