@@ -148,9 +148,9 @@ class DeltaCoreMemory(Memory, Component[_Config]):
 
     def _erase(self) -> None:
         config = self._config
-        held = self._memory.scoped(project=config.project).review_list()  # which only the operator may list
+        operator = self._memory.scoped(project=config.project)  # who alone sees held events, and may read in bulk
         owner = (_SOURCE, config.agent, config.user)
-        ids = [event["id"] for event in chain(self._memory.export(), held) if origin(event) == owner]
+        ids = [event["id"] for event in chain(operator.export(), operator.review_list()) if origin(event) == owner]
         if ids and (report := self._memory.forget(id=ids, scope="full")).audit_result == INCOMPLETE:
             finish = f"; run `{report.finish_command}`" if report.finish_command else ""
             raise DeltaCoreError(f"the erasure is incomplete ({'; '.join(map(str, report.residue[:3]))}){finish}")

@@ -50,15 +50,11 @@ def test_a_burst_of_a_known_line_is_a_surge_unless_it_comes_every_day(memory):
     assert told(memory.news()) == [("surge", "upstream timed out after <*>", 16)]
 
 
-def test_an_old_log_that_has_just_arrived_gives_its_last_day(memory):
-    log(memory, (9000, "INFO booted"), (8000, "ERROR fan stopped"), source="rack")
-    assert told(memory.news()) == [("new", "fan stopped", 1)]
-
-
-def test_an_old_log_that_has_just_arrived_gives_its_rare_lines_of_any_day(memory):
+def test_an_old_log_that_has_just_arrived_gives_its_last_day_and_its_rare_lines(memory):
     routine = [(hour, f"INFO backup {hour} done") for hour in range(900, 500, -10)]
     log(memory, *routine[:20], (705, "INFO mirror is degraded"), *routine[20:], source="nas")
-    assert told(memory.news()) == [("new", "mirror is degraded", 1)]
+    log(memory, *[(500, "ERROR fan stopped")] * 4, source="nas")
+    assert told(memory.news()) == [("new", "fan stopped", 4), ("new", "mirror is degraded", 1)]
 
 
 def test_the_first_failure_of_a_call_is_news_and_talk_is_not(memory):
