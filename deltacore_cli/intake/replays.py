@@ -13,6 +13,7 @@ import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from deltacore_cli.core.times import MINUTE
 from store_format.arrays import Array
 from store_format.events import Event
 from store_format.hashing import id_key, paired
@@ -21,6 +22,8 @@ from store_format.snapshot import Snapshot
 _NONE = np.zeros(0, np.int64)
 _UNMISTAKABLE = 4  # different events; so many do not come again in their old order by chance
 _LOOKAHEAD = 100  # events
+_JITTER = MINUTE  # by which a log's lines may be out of order, as several threads write it
+_MOST_COUNTED = 8192  # different lines
 
 
 class Twin(NamedTuple):
@@ -58,7 +61,7 @@ class Position(Struct):
     has_news: bool = False
     last_content: int | None = None  # the key of its last event
     instant: int | None = None  # the time of that, if it gave one
-    returns: Counter[int] = field(default_factory=Counter)  # how often each content has come at that time
+    returns: Counter[int] = field(default_factory=Counter)  # how often each content has come at about that time
 
     def copy(self) -> "Position":
         return replace(self, returns=self.returns.copy())
@@ -105,8 +108,12 @@ class Replays:
     def _timed_twin(self, event: Event) -> Twin | None:
         """A clock may be too coarse to tell two events apart, so those of one instant are counted."""
         position = self.position
-        if position.instant != event.ts:
-            position.instant, position.returns = event.ts, Counter()
+        jitter = _JITTER if position.keep_repeats else 0
+        if position.instant is None or abs(position.instant - event.ts) > jitter:
+            position.returns = Counter()
+        elif len(position.returns) > 2 * _MOST_COUNTED:
+            position.returns = Counter(dict(list(position.returns.items())[-_MOST_COUNTED:]))
+        position.instant = event.ts
         is_value = event.state or (event.actor and not event.action)
         if position.keep_repeats or (is_value and not self._follows_its_equal(event)):
             position.returns[event.content_key] += 1

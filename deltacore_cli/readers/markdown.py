@@ -10,7 +10,7 @@ from deltacore_cli.readers.records import Inferred, Piece, Record, RefusedError,
 from deltacore_cli.trust import private
 from store_format.hashing import key
 
-_FRONT_MATTER = re.compile(r"---\n(.*?\n)(?:---|\.\.\.)\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*\n", re.DOTALL)
 _PROPERTY = re.compile(r"^(\w++): *+[\"']?(.*?)[\"']? *$", re.MULTILINE)
 _DAY = re.compile(r"(?<!\d)(?:19|20)\d\d-[01]\d-[0-3]\d(?!\d)")
 

@@ -197,3 +197,8 @@ def test_entries_are_grouped_by_what_they_say_and_teach_no_rule(memory):
     patterns = {row["pattern"]: row["support"] for row in memory.sql("FROM schemas")}
     assert patterns == {"TypeError at charge": 12, "TypeError at refund": 3, "error: lost <*>": 12}
     assert not memory.rule_list()
+
+
+def test_equal_lines_count_although_threads_write_them_out_of_order(memory):
+    log = "".join(f"2025-06-04 11:00:0{second} INFO worker is ready\n" for second in (1, 2, 1, 2, 1))
+    assert len(stored(memory, log)) == len(stored(memory, log)) == 5
