@@ -50,8 +50,10 @@ class Outlook(Struct, frozen=True, dict=True):
     @cached_property
     def past(self) -> experience.Estimate:
         record = self.view.derived(experience.TrackRecord, self.workspace.settings.credit, self.proposed.repository)
-        [text] = gists.texts([self.proposed.event], self.workspace.settings.embedding)  # as the earlier calls were read
-        vector = choice.query_vector(self.workspace, self.view, text) if len(record.rows) else None
+        vector = None
+        if len(record.rows) and self.view.snapshot.manifest.model:  # it is read as the earlier calls were
+            [text] = gists.texts([self.proposed.event], self.workspace.settings.embedding)
+            vector = choice.query_vector(self.workspace, self.view, text)
         return experience.estimate(self.view, record, self.proposed.event, vector)
 
     @cached_property

@@ -32,7 +32,7 @@ _ROOMS = {
 }
 _ERROR_ROOM = 70
 _PLAN_ROOM, _LEAST_PLAN = 400, 1500  # words, for an argument of so many characters: a plan that is written out
-_SHORT = 300  # a call of no more characters is taken as it is
+_SHORT = 300  # a call of no more characters keeps all of its words
 
 _OUTER_FOLDERS = re.compile(r"(?<![\w/.:])/(?:[\w.@-]++/)+(?=[\w.@-]++/[\w.@-])")
 # A stretch without the digits and signs of code and tables, in any script.
@@ -43,8 +43,9 @@ _READ = 40  # characters that are read for each word that there is room for
 _HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 # Each sign costs the model as much as a word, and a hash as much as a sentence. Keywords find those.
 _HASH = re.compile(r"\b(?=[a-f]*\d)[\da-f]{6,}\b")
-# Its ranges are slow to compile, and most commands meet no long call.
-_WORD = f"[{terms.UNSPACED}]{{1,3}}|[^\\W\\d_{terms.UNSPACED}][^\\x00-@\\[-`{{-\\xbf\\u2000-\\u303f{terms.UNSPACED}]{{1,24}}"
+# A word, or a few characters of a script without spaces. It is slow to compile, and most commands meet no long call.
+_NOT_A_LETTER = r"\x00-@\[-`{-\xbf\u2000-\u303f" + terms.UNSPACED  # vowel signs are letters here, though not to \w
+_WORD = rf"[{terms.UNSPACED}]{{1,3}}|[^\W\d_{terms.UNSPACED}][^{_NOT_A_LETTER}]{{1,24}}"
 
 
 def texts(events: Sequence[Event], settings: Embedding) -> list[str]:
