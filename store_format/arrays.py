@@ -27,7 +27,7 @@ _TYPES = {
     "U64": "<u8",
 }
 _NAMES = {dtype: name for name, dtype in _TYPES.items()}
-_MANY = 10_000
+_FEW, _MANY = 4, 10_000
 
 
 def encode(arrays: Mapping[str, Array]) -> bytes:
@@ -61,6 +61,12 @@ def decode(content: bytes | mmap.mmap) -> dict[str, Array]:
         raise ValueError("malformed header") from error
 
 
+def start_of(view: Array, content: bytes | mmap.mmap) -> int:
+    """Where in `content` one of its decoded arrays begins."""
+    address: int = view.__array_interface__["data"][0] - np.frombuffer(content, np.uint8).__array_interface__["data"][0]
+    return address
+
+
 def record(kind: type[Record], stored: Mapping[str, Array], prefix: str = "") -> Record:
     """A record of the stored arrays that are named for its fields."""
     return kind._make(stored[prefix + field] for field in kind._fields)
@@ -77,6 +83,11 @@ def take(columns: Record, positions: Array) -> Record:
 
 def concatenated(records: Sequence[Record]) -> Record:
     return records[0]._make(map(np.concatenate, zip(*records, strict=True)))
+
+
+def repeated(value: Array, count: int) -> Array:
+    """An array of one value, as `count` of it. It is read-only, and takes no room."""
+    return np.ndarray((count,), value.dtype, value.tobytes(), strides=(0,))
 
 
 def bounds(lists: Iterable[Sized]) -> Array:
@@ -154,13 +165,29 @@ def numbered(values: Array) -> Array:
     return np.searchsorted(distinct(values), values)
 
 
+def numbering(values: Array) -> tuple[Array, Array]:
+    """The `distinct` values, and `numbered`. It is quick where they come nearly in order."""
+    order = np.argsort(values, kind="stable")
+    in_order, numbers = values[order], np.empty(len(values), np.int64)
+    is_first = changes(in_order)
+    numbers[order] = np.cumsum(is_first) - 1
+    return in_order[is_first], numbers
+
+
 def among(values: Array, wanted: Array) -> Array:
     """As `np.isin`, which would import `numpy.ma`."""
-    if values.dtype == wanted.dtype == np.uint64 and values.size > _MANY > 4 * len(wanted):
+    mask: Array
+    if values.size > _MANY and len(wanted) <= _FEW:
+        mask = np.zeros(values.shape, bool)
+        for value in wanted:
+            mask |= values == value
+        return mask
+    if values.dtype == wanted.dtype == np.uint64 and values.size > max(_MANY, 2 * len(wanted)):
         # Keys are hashes, so a table of their low bits spares nearly every search.
-        likely = np.zeros(1 << 16, bool)
-        likely[wanted.astype(np.uint16)] = True
-        mask: Array = likely.take(values.astype(np.uint16))
+        low_bits = np.uint32((1 << min(max(len(wanted).bit_length() + 4, 16), 24)) - 1)
+        likely = np.zeros(low_bits + 1, bool)
+        likely[wanted.astype(np.uint32) & low_bits] = True
+        mask = likely[values.astype(np.uint32) & low_bits]
         mask[mask] = locate(np.sort(wanted), values[mask]) >= 0
         return mask
     return locate(np.sort(wanted), values) >= 0

@@ -8,12 +8,13 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from store_format import arrays
 from store_format.arrays import Array
 from store_format.hashing import key
 
 Values = TypeVar("Values")
 
-_OFTEN = 16  # picks from a column, after which it pays to have it in one piece
+_ROWS_FOR_A_VISIT = 500  # to copy so many takes about as long as to pick from one segment
 
 
 class EventColumns(NamedTuple, Generic[Values]):
@@ -55,20 +56,32 @@ class Column:
 
     def __init__(self, parts: Callable[[], Sequence[Array]], offsets: Sequence[int]) -> None:
         self._read_parts, self._offsets = parts, offsets
-        self._picks = 0
+        self._visits = 0
 
     @cached_property
     def whole(self) -> Array:
+        if self.is_uniform:
+            return arrays.repeated(self._parts[0][:1], self._offsets[-1])
         return np.concatenate(self._parts)
 
+    @cached_property
+    def is_uniform(self) -> bool:
+        """Whether the indexes say that every row has the same value."""
+        if not all(len(part) == 1 or (len(part) and part.strides == (0,)) for part in self._parts):
+            return False
+        return len({part[:1].tobytes() for part in self._parts}) == 1
+
     def __getitem__(self, rows: Array) -> Array:
-        self._picks += 1
-        if self._is_joined or self._picks > _OFTEN:
+        if self.is_uniform:
+            return np.full(np.shape(rows), self._parts[0][0])
+        # It is put together once picking has cost as much as that would.
+        if self._is_joined or self._visits * _ROWS_FOR_A_VISIT > self._offsets[-1]:
             picked: Array = self.whole[rows]
             return picked
         values = np.empty(len(rows), self._parts[0].dtype)
         for number, positions, local_rows in split(rows, self._offsets):
             values[positions] = self._parts[number][local_rows]
+            self._visits += 1
         return values
 
     def item(self, row: int) -> Any:
@@ -79,8 +92,17 @@ class Column:
         """For each row, whether its value passes."""
         return passes(self.whole) if self._is_joined else np.concatenate([passes(part) for part in self._parts])
 
+    def passes(self, test: Callable[[Array], Array], rows: Array) -> Array:
+        """`test(self[rows])`, for a test of single values. For most of the rows, it is quicker not to pick them."""
+        if self.is_uniform:
+            return np.full(len(rows), test(self._parts[0][:1])[0])
+        passing: Array = self.test(test)[rows] if 4 * len(rows) > self._offsets[-1] else test(self[rows])
+        return passing
+
     def holds(self, wanted: int) -> Array:
         """For each row, whether it has this key."""
+        if self.is_uniform:
+            return np.full(self._offsets[-1], self.item(0) == wanted)
         return self.test(lambda keys: keys == np.uint64(wanted))
 
     def names(self, name: str | None) -> Array:

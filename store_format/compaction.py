@@ -97,6 +97,10 @@ def _merge_segments(store: Store, run: slice, now: int) -> None:
     with store.transaction(now) as change:
         change.set(segments=_splice(change.manifest.segments, run, merged))
         change.commit("compact", {"segments": run.stop - run.start, "events": merged.rows})
+    if not _fits(2 * merged.rows, 2 * merged.weight):
+        # A long ingest reads the newest segments, and would keep the pages of all that ever were.
+        for segment in store.snapshot().segments:
+            segment.release()
 
 
 def _merge_journal(store: Store, run: slice, now: int) -> None:

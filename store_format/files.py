@@ -7,7 +7,8 @@ import mmap
 import os
 import resource
 import sys
-from collections.abc import Iterator
+import weakref
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -18,6 +19,7 @@ from store_format.errors import DamagedStoreError, StoreError
 
 # Hashing this much takes under a millisecond. Larger files are hashed by merges and by `audit check`.
 ALWAYS_VERIFIED_BYTES = 1 << 20
+_BYTES_FOR_A_READ = 8192  # to map so many takes about as long as one read
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -131,11 +133,14 @@ class MappedFile:
         try:
             with (root / ref.path).open("rb") as file:
                 if os.fstat(file.fileno()).st_size == ref.size:
-                    self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                    self._open(file.fileno())
         except FileNotFoundError:
             self.missing = True
         except OSError as error:
             raise StoreError(f"cannot read {root / ref.path}: {error.strerror}; check its permissions") from error
+
+    def _open(self, descriptor: int) -> None:
+        self._map = mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ)
 
     def content(self, *, verify: bool = False) -> mmap.mmap:
         if self._map is None:
@@ -151,14 +156,33 @@ class MappedFile:
             self._map.madvise(mmap.MADV_DONTNEED)
 
 
+class RecordFile(MappedFile):
+    """A file of which a command needs a few scattered records. Reading one is far quicker than a page fault."""
+
+    _reads_left = 0
+
+    def _open(self, descriptor: int) -> None:
+        super()._open(descriptor)
+        if self.ref.size > ALWAYS_VERIFIED_BYTES:  # or its checksum maps every page anyway
+            self._descriptor, self._reads_left = os.dup(descriptor), self.ref.size // _BYTES_FOR_A_READ
+            weakref.finalize(self, os.close, self._descriptor)
+
+    def records(self, offsets: Sequence[int], size: int) -> bytes | None:
+        """End to end. None once that has cost as much as mapping every page would: from then on, use `content`."""
+        self._reads_left -= len(offsets)
+        if self._reads_left <= 0:
+            return None
+        return b"".join([os.pread(self._descriptor, size, offset) for offset in offsets])
+
+
 def mapped(root: Path, ref: FileRef | None) -> MappedFile | None:
     return MappedFile(root, ref) if ref else None
 
 
 def allow_open_files(count: int) -> None:
-    """Each mapping holds a descriptor, and the default limit is as low as 256."""
+    """Each mapping holds a descriptor or two, and the default limit is as low as 256."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 2 * count + 128
+    wanted = 3 * count + 128
     if soft != resource.RLIM_INFINITY and soft < wanted:
         limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
         resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))

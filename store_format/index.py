@@ -18,7 +18,7 @@ from store_format.observations import observations
 from store_format.postings import Postings
 from store_format.tables import Table
 
-_RARE = ("user", "repo", "repo_path", "branch")  # columns that are left out where no event has a value
+_NAMED = ("project", "agent", "user", "episode", "source", "action", "repo", "repo_path", "branch")
 
 
 class Causes(NamedTuple):
@@ -71,8 +71,10 @@ class Index:
 
     @cached_property
     def columns(self) -> EventColumns[Array]:
-        absent = np.zeros(len(self.stored["seq"]), np.uint64)
-        return EventColumns(*(self.stored.get(name, absent) for name in EventColumns._fields))
+        """A column that is the same for every event is stored as that one value. Format 1 lacks some."""
+        rows, no_key = len(self.stored["seq"]), np.zeros(1, np.uint64)
+        stored = (self.stored.get(name, no_key) for name in EventColumns._fields)
+        return EventColumns(*(column if len(column) == rows else arrays.repeated(column, rows) for column in stored))
 
     @property
     def causes(self) -> Causes:
@@ -117,7 +119,7 @@ def build(events: Sequence[Event]) -> Index:
         id=_keys(map(id_key, fields["project"], fields["id"])),
         ts=np.array(fields["ts"], np.int64),
         recorded_at=np.array(fields["recorded_at"], np.int64),
-        **{field: named(field) for field in ("project", "agent", "episode", "source", "action", *_RARE)},
+        **{field: named(field) for field in _NAMED},
         actor=named("actor", cache(actor_key)),
         entity=named("entity", cache(entity_key)),
         passage=_keys(map(key, passages)),
@@ -192,8 +194,13 @@ def _remaining(entries: Entries, renumbered: Array) -> Entries:
 
 
 def _by_event(columns: EventColumns[Array], identities: Identities) -> dict[str, Array]:
-    stored = {name: column for name, column in columns._asdict().items() if name not in _RARE or column.any()}
-    return stored | _lookup_table(columns, identities)
+    stored = {name: _shortened(column) for name, column in columns._asdict().items()}
+    return stored | {"seq": columns.seq} | _lookup_table(columns, identities)
+
+
+def _shortened(column: Array) -> Array:
+    bits = column.view(f"u{column.itemsize}")  # by which NaN equals NaN
+    return column[:1] if (bits == bits[0]).all() else column
 
 
 def invert(texts: Iterable[str], tags: Sequence[Sequence[str] | None] = ()) -> tuple[Postings, Array]:

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -43,6 +44,8 @@ class Note(NamedTuple):
         """For what goes through every kind alike, as an export or an erasure does."""
         return json.loads(self.detail) if self.detail else {}
 
+
+owner_fields = attrgetter(*Owner._fields)  # equal to a note's `owner`, and several times as quick to get
 
 COLUMNS = dict.fromkeys(Note._fields, "string") | {
     "seq": "int64",

@@ -18,10 +18,10 @@ class OwnerKeys(NamedTuple):
     user: Array
 
     @classmethod
-    def of(cls, owners: Iterable[Owner]) -> "OwnerKeys":
-        numbers: dict[Owner, int] = {}
+    def of(cls, owners: Iterable[tuple[str, str | None, str | None]]) -> "OwnerKeys":
+        numbers: dict[tuple[str, str | None, str | None], int] = {}
         positions = np.array([numbers.setdefault(owner, len(numbers)) for owner in owners], np.int64)
-        return cls(*(keys(getattr(owner, part) for owner in numbers) for part in Owner._fields)).take(positions)
+        return cls(*(keys(owner[part] for owner in numbers) for part in range(len(Owner._fields)))).take(positions)
 
     def take(self, positions: Array) -> "OwnerKeys":
         return OwnerKeys(*(column[positions] for column in self))

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from store_format import arrays, files, index, tables
 from store_format.errors import DamagedStoreError
 from store_format.events import COLUMNS, Event
-from store_format.files import FileRef, MappedFile
+from store_format.files import FileRef, MappedFile, RecordFile
 from store_format.index import Index
 from store_format.manifest import SegmentRef, VectorsRef
 from store_format.vectors import StoredVectors, Vectors
@@ -116,7 +116,7 @@ class Segment:
         self.ref = ref
         self._events = MappedFile(root, ref.events)
         self._index = MappedFile(root, ref.index)
-        self._vector_files = {vectors.model: MappedFile(root, vectors.file) for vectors in ref.vectors}
+        self._vector_files = {vectors.model: RecordFile(root, vectors.file) for vectors in ref.vectors}
         self._vectors: dict[str, StoredVectors] = {}
         self._features = files.mapped(root, ref.features)
         self.files = [self._events, self._index, *self._vector_files.values(), *filter(None, [self._features])]
@@ -143,8 +143,10 @@ class Segment:
         if verify or model not in self._vectors:
             file = self._vector_files[model]
             try:
-                self._vectors[model] = StoredVectors(**read_arrays(file, verify=verify))
-            except TypeError as error:
+                stored = read_arrays(file, verify=verify)
+                start = arrays.start_of(stored["codes"], file.content())
+                self._vectors[model] = StoredVectors(**stored, file=file, codes_start=start)
+            except (KeyError, TypeError) as error:
                 raise DamagedStoreError(file.ref.path, "its header names the wrong arrays") from error
         return self._vectors[model]
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from store_format import arrays
 from store_format.arrays import Array
+from store_format.files import RecordFile
 
 _BLOCK = 1024
 
@@ -49,7 +50,10 @@ class Vectors(Struct, frozen=True):
         starts, stops = np.searchsorted(self.rows, rows), np.searchsorted(self.rows, rows, side="right")
         chunks = arrays.spans(starts, stops)
         owners = np.repeat(renumbered, stops - starts).astype(np.int32)
-        return Vectors(self.codes.take(chunks, axis=0), self.scales[chunks], owners)
+        return Vectors(self._codes_at(chunks), self.scales[chunks], owners)
+
+    def _codes_at(self, chunks: Array) -> Array:
+        return self.codes.take(chunks, axis=0)
 
     def shifted(self, offset: int) -> "Vectors":
         return Vectors(self.codes, self.scales, self.rows + np.int32(offset))
@@ -71,7 +75,7 @@ class Vectors(Struct, frozen=True):
             block -= centre
             radii.append(np.linalg.norm(block, axis=1))
             signs.append(_sign_words(block))
-        sketch = {"centre": centre, "radii": np.concatenate(radii), "signs": np.concatenate(signs).T}
+        sketch = {"centre": np.asarray(centre), "radii": np.concatenate(radii), "signs": np.concatenate(signs).T}
         return arrays.encode({"codes": self.codes, "scales": self.scales, "rows": self.rows, **sketch})
 
     def _blocks(self) -> Iterator[Array]:
@@ -86,6 +90,13 @@ class StoredVectors(Vectors, frozen=True):
     centre: Array
     radii: Array
     signs: Array  # one row for each 64 dimensions
+    file: RecordFile
+    codes_start: int  # in the file
+
+    def _codes_at(self, chunks: Array) -> Array:
+        width = self.codes.shape[1]
+        read = self.file.records((self.codes_start + width * chunks).tolist(), width)
+        return self.codes.take(chunks, axis=0) if read is None else np.frombuffer(read, np.int8).reshape(-1, width)
 
     def estimates(self, query: Array) -> Array:
         """A rough cosine for each chunk. The share of signs that differ measures the angle to its offset."""

@@ -85,14 +85,19 @@ def _check_segment(segment: Segment) -> None:
     events = list(segment.scan())
     if (events[0].seq, events[-1].seq) != (ref.first_seq, ref.last_seq):
         raise DamagedStoreError(ref.events.path, "it holds other events than the manifest says")
-    stored = segment.index.stored
-    for name, column in index.build(events).stored.items():
+    stored, built = _arrays_of(segment.index), _arrays_of(index.build(events))
+    for name, column in built.items():
         if name not in stored or not np.array_equal(stored[name], column, equal_nan=True):
             raise DamagedStoreError(ref.index.path, f"its array {name} does not match the segment")
     for side in ref.vectors:
         vectors = segment.vectors(side.model)
         if vectors and (len(vectors.embedded) != side.embedded or vectors.rows[-1] >= ref.rows):
             raise DamagedStoreError(side.file.path, "its vectors do not match the segment")
+
+
+def _arrays_of(segment_index: index.Index) -> dict[str, arrays.Array]:
+    """With its columns at full length, however they are stored."""
+    return {**segment_index.stored, **arrays.named(segment_index.columns)}
 
 
 def _problem(damage: DamagedStoreError) -> Problem:

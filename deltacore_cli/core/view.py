@@ -2,7 +2,8 @@
 
 import weakref
 from collections.abc import Callable, Hashable, Sequence
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
+from itertools import compress
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -12,13 +13,14 @@ from deltacore_cli.core.documents import NOTE_TARGETS
 from deltacore_cli.core.errors import NotFoundError, UsageError, quote
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.verdicts import SUPERSEDED, Verdicts
-from store_format import details, narrowing
+from store_format import details, journal, narrowing
 from store_format.arrays import Array
 from store_format.events import Admission
 from store_format.hashing import key
 from store_format.journal import Note
 from store_format.knowledge_index import KnowledgeIndex
 from store_format.owner_keys import OwnerKeys
+from store_format.owners import Owner
 from store_format.snapshot import Snapshot
 
 Derived = TypeVar("Derived")
@@ -242,5 +244,8 @@ def unlearned(snapshot: Snapshot) -> Array:
 
 def _notes(view: View, kind: str | None) -> list[Note]:
     notes = view.snapshot.notes_with("kind", kind) if kind else view.snapshot.notes
-    sees = cache(view.scope.sees)
-    return [note for note in notes if sees(note.owner) and (view.as_of is None or note.at <= view.as_of)]
+    if (as_of := view.as_of) is not None:
+        notes = [note for note in notes if note.at <= as_of]
+    owners = list(map(journal.owner_fields, notes))
+    seen = {owner for owner in set(owners) if view.scope.sees(Owner(*owner))}
+    return list(compress(notes, map(seen.__contains__, owners)))
