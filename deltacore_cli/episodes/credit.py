@@ -1,8 +1,7 @@
 """Sharing an episode's reward among its steps, and judging it against the scope's other rewards."""
 
 from collections.abc import Sequence
-from functools import reduce
-from itertools import product
+from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from store_format import arrays
 from store_format.arrays import Array
 from store_format.details import Reward
 from store_format.hashing import keys, paired
-from store_format.journal import Note
+from store_format.journal import Note, owner_fields
 from store_format.owner_keys import OwnerKeys
 from store_format.snapshot import Snapshot
 
@@ -81,24 +80,26 @@ class _Evidence(NamedTuple):
 def assign(snapshot: Snapshot, rows: Array, rewards: Sequence[Note], settings: Credit) -> Credits:
     """The credits of some sorted rows."""
     steps, covering = _covered(snapshot, rows, rewards)
-    order = np.lexsort((steps, snapshot.columns.ts[steps], covering))
+    order = _by_episode_and_time(covering, snapshot.columns.ts[steps])
     steps, covering = steps[order], covering[order]
     # From here on, an episode is known by the position of its reward among these.
     notes = [rewards[position] for position in covering[arrays.run_starts(covering)].tolist()]
     episodes = arrays.run_numbers(covering)
-    details = [note.says(Reward) for note in notes]
+    said = {detail: note.says(Reward) for detail, note in {note.detail: note for note in notes}.items()}
+    details = [said[note.detail] for note in notes]
     values = np.array([note.value for note in notes], np.float64)
     verdicts, times = judged(values), np.array([note.at for note in notes], np.int64)
 
     namers, necessary = _named(snapshot, notes, [detail.causal for detail in details])
-    named_causal = arrays.among(episodes * len(snapshot) + steps, namers * len(snapshot) + necessary)
-    causal = named_causal | snapshot.columns.causal[steps].astype(bool)
+    causal = snapshot.columns.causal[steps].astype(bool)
+    if len(necessary):
+        causal |= arrays.among(episodes * len(snapshot) + steps, namers * len(snapshot) + necessary)
     decays = np.array([settings.decay if detail.decay is None else detail.decay for detail in details])
     weight = weights(episodes, decays, np.where(causal, settings.causal_boost, 1))
     heaviest = np.zeros(len(notes))
     np.maximum.at(heaviest, episodes, weight)
 
-    self_rewarded = rows[np.isfinite(snapshot.columns.reward[rows])]
+    self_rewarded = rows[snapshot.columns.reward.passes(np.isfinite, rows)]
     own_rewards = snapshot.columns.reward[self_rewarded]
     users_of_memory, memories = _named(snapshot, notes, [detail.memory for detail in details])
     evidence = _joined(
@@ -111,9 +112,8 @@ def assign(snapshot: Snapshot, rows: Array, rewards: Sequence[Note], settings: C
         for id in detail.memory:
             used.setdefault(id, []).append(verdict)
 
-    touched = arrays.distinct(evidence.rows)
-    places = np.searchsorted(touched, evidence.rows)
-    step_places, own_places = np.searchsorted(touched, steps), np.searchsorted(touched, self_rewarded)
+    touched, places = arrays.numbering(evidence.rows)
+    step_places, own_places, _ = np.split(places, [len(steps), len(steps) + len(self_rewarded)])
     shares, step_weights = np.full(len(touched), np.nan), np.zeros(len(touched))
     shares[step_places], step_weights[step_places] = values[episodes] * weight, weight
     earned = shares.copy()
@@ -122,6 +122,13 @@ def assign(snapshot: Snapshot, rows: Array, rewards: Sequence[Note], settings: C
     np.maximum.at(latest, places, evidence.times)
     merits = np.bincount(places, evidence.merits) / np.bincount(places)
     return Credits(touched, shares=shares, credits=earned, weights=step_weights, merits=merits, times=latest, used=used)
+
+
+def _by_episode_and_time(episodes: Array, times: Array) -> Array:
+    """A stable order. Most steps arrive in order of time, which spares a sort."""
+    order = np.argsort(episodes, kind="stable")
+    goes_back = (np.diff(times[order]) < 0) & (np.diff(episodes[order]) == 0)
+    return np.lexsort((times, episodes)) if goes_back.any() else order
 
 
 def _joined(*parts: _Evidence) -> _Evidence:
@@ -175,10 +182,13 @@ def _covered(snapshot: Snapshot, rows: Array, rewards: Sequence[Note]) -> tuple[
 
 def _run_starts(snapshot: Snapshot, rows: Array) -> Array:
     """The positions in `rows` at which the episode or the owner changes."""
-    columns = (snapshot.columns.episode, *snapshot.owner_columns)
     if len(rows) < len(snapshot) // _FEW:
+        columns = (snapshot.columns.episode, *snapshot.owner_columns)
         return arrays.run_starts(*(column[rows] for column in columns))
-    changes = reduce(np.logical_or, (column.test(arrays.changes) for column in columns))
+    changes = snapshot.columns.episode.test(arrays.changes)
+    for column in snapshot.owner_columns:
+        if not column.is_uniform:
+            changes |= column.test(arrays.changes)
     starts = arrays.distinct(np.searchsorted(rows, np.flatnonzero(changes)))
     within: Array = starts[starts < len(rows)]
     return within
@@ -186,7 +196,7 @@ def _run_starts(snapshot: Snapshot, rows: Array) -> Array:
 
 def _latest_rewards(episodes: Array, owners: OwnerKeys, rewards: Sequence[Note]) -> Array:
     """For each episode of an owner, the position of the last reward whose giver sees that owner, or -1."""
-    givers = OwnerKeys.of(note.owner for note in rewards)
+    givers = OwnerKeys.of(map(owner_fields, rewards))
     targets, episodes = keys(note.target for note in rewards) + givers.project, episodes + owners.project
     of_agent, of_user = owners.agent != 0, owners.user != 0
     latest = np.full(len(episodes), -1)
@@ -198,7 +208,8 @@ def _latest_rewards(episodes: Array, owners: OwnerKeys, rewards: Sequence[Note])
             if by_user:
                 given[(givers.agent != 0) & (givers.user == 0)] = 0  # an agent that acts for no user sees no user's
             agents, users, nobody = owners.agent[alike], owners.user[alike], np.zeros(len(alike), np.uint64)
-            for agent, user in ((nobody, nobody), (nobody, users), (agents, users)):
+            sharers = ((nobody, nobody), (nobody, users), (agents, users))
+            for agent, user in compress(sharers, (True, by_user, by_agent)):
                 wanted = paired(episodes[alike], paired(agent, user))
                 latest[alike] = np.maximum(latest[alike], _last_position(given, wanted))
     return latest
@@ -208,5 +219,6 @@ def _last_position(known: Array, wanted: Array) -> Array:
     """For each wanted key, its last position among the known, or -1."""
     order = np.argsort(known, kind="stable")
     last = order[arrays.run_ends(known[order])]
-    positions: Array = np.append(last, -1)[arrays.locate(known[last], wanted)]
+    positions, is_known = np.full(len(wanted), -1), arrays.among(wanted, known)
+    positions[is_known] = last[np.searchsorted(known[last], wanted[is_known])]
     return positions

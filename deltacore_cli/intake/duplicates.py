@@ -100,22 +100,30 @@ class NoteDuplicates:
     """
 
     def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._targets: set[str] = set()  # whose stored notes have been read
         self._latest: dict[tuple[str, str, str], Note] = {}
-        self._seen: set[object] = set()
-        for note in snapshot.notes:
-            self._remember(note)
-            self._seen.add(note._replace(seq=0, origin_key=None))
+        self._stored: set[Note] = set()
+        self._origins: set[int | None] = set()  # of the notes that were admitted here
 
     def admit(self, note: Note, *, new_steps: bool) -> bool:
         """An equal reward for an episode with `new_steps` is kept: it must outlive an erasure of the earlier ones."""
+        self._read(note.target)
         latest = None if new_steps else self._latest.get((note.kind, note.project, note.target))
         if latest and (latest.owner, latest.value, latest.detail) == (note.owner, note.value, note.detail):
             return False
-        if note._replace(origin_key=None) in self._seen or (note.origin_key and note.origin_key in self._seen):
+        if note._replace(origin_key=None) in self._stored or self._has_origin(note.origin_key):
             return False
-        self._remember(note)
+        self._latest[note.kind, note.project, note.target] = note
+        self._origins.add(note.origin_key)
         return True
 
-    def _remember(self, note: Note) -> None:
-        self._latest[note.kind, note.project, note.target] = note
-        self._seen.add(note.origin_key)
+    def _read(self, target: str) -> None:
+        if target not in self._targets:
+            self._targets.add(target)
+            for note in self._snapshot.notes_with("target", target):
+                self._latest[note.kind, note.project, target] = note
+                self._stored.add(note._replace(seq=0, origin_key=None))
+
+    def _has_origin(self, origin: int | None) -> bool:
+        return bool(origin and (origin in self._origins or self._snapshot.notes_with("origin_key", origin)))

@@ -28,13 +28,29 @@ def best_varied(snapshot: Snapshot, scores: Array, rows: Array, count: int, dist
     """The best `count` of the sorted rows, and more if it takes more to hold `distinct` different statements."""
     row_scores = scores if len(rows) == len(scores) else scores[rows]
     first: Array = rows[best(row_scores, count)]
-    chosen = first
-    while len(chosen) < len(rows) and len(arrays.distinct(snapshot.statements(chosen))) < distinct:
-        chosen = rows[best(row_scores, 8 * len(chosen))]
-    if chosen is first:
+    chosen = np.sort(first)
+    statements = snapshot.statements(chosen)
+    while len(chosen) < len(rows) and (held := len(arrays.distinct(statements))) < distinct:
+        chosen = np.sort(rows[best(row_scores, _widened(len(chosen), held, distinct))])
+        statements = snapshot.statements(chosen)
+    if len(chosen) == len(first):
         return first
-    ranked = chosen[np.lexsort((-chosen, -scores[chosen]))]
-    return arrays.distinct(np.concatenate([first, ranked[one_each(snapshot, ranked)[:count]]]))
+    leaders = chosen[_best_of_each(scores[chosen], arrays.numbered(statements))]
+    return arrays.distinct(np.concatenate([first, leaders[best(scores[leaders], count)]]))
+
+
+def _widened(count: int, held: int, wanted: int) -> int:
+    """How many rows should hold the `wanted` different things, if `count` of them `held` so few."""
+    return max(3 * count * wanted // (2 * held), 2 * count)
+
+
+def _best_of_each(scores: Array, groups: Array) -> Array:
+    """The position of each group's highest score, in order. Among equals the later wins."""
+    highest = np.full(groups.max() + 1, scores.min())
+    np.maximum.at(highest, groups, scores)
+    tied, latest = np.flatnonzero(scores == highest[groups]), np.zeros(len(highest), np.int64)
+    np.maximum.at(latest, groups[tied], tied)
+    return np.sort(latest)
 
 
 def past_ties(scores: Array, rows: Array, chosen: Array) -> Array:
@@ -42,9 +58,9 @@ def past_ties(scores: Array, rows: Array, chosen: Array) -> Array:
 
     Lines of a log share a vector, so those of one template could fill a shortlist on a rough estimate alone.
     """
-    count = len(chosen)
-    while len(chosen) < len(rows) and len(arrays.distinct(scores[chosen])) < count // _OF_A_TIE:
-        chosen = rows[best(scores[rows], 16 * len(chosen))]
+    count, row_scores = len(chosen), scores if len(rows) == len(scores) else scores[rows]
+    while len(chosen) < len(rows) and (held := len(arrays.distinct(scores[chosen]))) < count // _OF_A_TIE:
+        chosen = rows[best(row_scores, _widened(len(chosen), held, count // _OF_A_TIE))]
     if len(chosen) == count:
         return rows[:0]
     ranked = np.sort(chosen)
