@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import astuple
 from itertools import count
 
 from benchmarks import composed, corpus, datasets, fidelity, harness
@@ -37,6 +38,17 @@ def built(data, keep, size):
         memory.ingest(corpus.stream(data, size), defer_embedding=True)
         answers.write_text(json.dumps(fidelity.exact(data, composed.attach(path))))
     return path, json.loads(answers.read_text())
+
+
+def piped_in(data, keep, size):
+    """A store whose texts repeat, as one long `ingest` of a pipe left it, and what that cost. It too is used again."""
+    path, record = keep / f"piped-{size}", keep / f"piped-{size}.json"
+    if not record.exists():
+        shutil.rmtree(path, ignore_errors=True)
+        DeltaCore(path, create=True)
+        cost = harness.measure_piped(corpus.repeated(data, size), COMMAND, "ingest", "-", "--quiet", "--store", path)
+        record.write_text(json.dumps(astuple(cost)))
+    return path, Cost(*json.loads(record.read_text()))
 
 
 def costs(paths, arguments, runs=1):

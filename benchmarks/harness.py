@@ -21,7 +21,7 @@ started = time.perf_counter()
 child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
 _, status, usage = os.wait4(child.pid, 0)
 megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-print(json.dumps([time.perf_counter() - started, megabytes]))
+print(json.dumps([time.perf_counter() - started, megabytes, usage.ru_utime + usage.ru_stime]))
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
@@ -33,11 +33,16 @@ os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
 class Cost:
     seconds: float
     megabytes: float
+    processor_seconds: float
 
     @classmethod
     def of(cls, runs):
-        """The median time and the greatest peak memory."""
-        return cls(statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs))
+        """The median times and the greatest peak memory."""
+        return cls(
+            statistics.median(run.seconds for run in runs),
+            max(run.megabytes for run in runs),
+            statistics.median(run.processor_seconds for run in runs),
+        )
 
 
 def parser(description, *, data=True):
@@ -71,6 +76,17 @@ def measure(*command, runs=1):
     launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
     outputs = (subprocess.run(launch, stdout=subprocess.PIPE, check=True).stdout for _ in range(runs))
     return Cost.of([Cost(*json.loads(output)) for output in outputs])
+
+
+def measure_piped(records, *command):
+    """What a command costs when it reads records from a pipe."""
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    with subprocess.Popen(launch, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        process.stdin.writelines(json.dumps(record) + "\n" for record in records)
+        output, _ = process.communicate()
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Cost(*json.loads(output))
 
 
 def timed(function, *arguments):

@@ -44,7 +44,7 @@ def _episode(event: Event) -> _Episode:
 
 def _stored_users(snapshot: Snapshot, events: Sequence[Event]) -> defaultdict[_Episode, set[str]]:
     users: defaultdict[_Episode, set[str]] = defaultdict(set)
-    if events:
+    if events and not snapshot.columns.user.holds(0).all():
         named = keys({event.episode for event in events})
         rows = np.flatnonzero(snapshot.columns.episode.test(lambda episodes: arrays.among(episodes, named)))
         rows = rows[snapshot.columns.user[rows] != 0]
