@@ -24,25 +24,25 @@ class AtOnce(NamedTuple):
 
 
 class Batcher:
-    """`store` is given each normalised batch. A live pipe calls `flush` whenever it runs dry.
+    """`store` is given each normalised batch, and returns how many characters it had to embed.
 
-    `thin` takes out of a transcript's records what needs no normalising.
+    A live pipe calls `flush` whenever it runs dry. `thin` takes out of a transcript's records what needs no normalising.
     """
 
     def __init__(
         self,
         helper: Helper,
-        store: Callable[[list[Item]], None],
+        store: Callable[[list[Item]], int],
         thin: Callable[[list[Record]], list[Record]],
         at_once: AtOnce,
     ) -> None:
-        self._helper, self._store, self._thin, self._at_once = helper, store, thin, at_once
+        self._helper, self._commit, self._thin, self._at_once = helper, store, thin, at_once
         self._batch = Batch()
+        self._live_characters = _LIVE_CHARACTERS
         self._overlaps = False  # whether the helper normalises each batch while the one before it is committed
 
     def run(self, records: Iterable[Record], path: str | None = None, *, live: bool = False) -> None:
         """`path` is that of a file which can be read again."""
-        embedded_characters = _LIVE_CHARACTERS if live else _EMBEDDED_CHARACTERS
         try:
             for record in records:
                 batch = self._batch
@@ -54,6 +54,7 @@ class Batcher:
                 if len(batch.records) == _BATCH_RECORDS // 4 and not embeds:
                     self._overlaps = True
                     self._helper.start()
+                embedded_characters = self._live_characters if live else _EMBEDDED_CHARACTERS
                 most_characters = embedded_characters if embeds else _DEFERRED_CHARACTERS
                 if batch.characters >= most_characters or len(batch.records) >= _BATCH_RECORDS:
                     self._pass_on()
@@ -74,7 +75,7 @@ class Batcher:
 
     def _pass_on(self) -> None:
         if not self._overlaps:
-            self._store(self._helper.normalised(self._cut()))
+            self._store(self._helper.normalised(self._cut()), is_full=True)
             return
         batch = self._cut()
         earlier = self._helper.collect()
@@ -84,6 +85,14 @@ class Batcher:
         except BaseException:
             self._helper.batch = None  # or what is stored would have a gap
             raise
+
+    def _store(self, items: list[Item], *, is_full: bool = False) -> None:
+        """A live pipe's batches grow while its texts repeat: those have their vectors, and keep no reader waiting."""
+        embedded = self._commit(items)
+        if embedded > _LIVE_CHARACTERS:
+            self._live_characters = _LIVE_CHARACTERS
+        elif is_full and embedded < _LIVE_CHARACTERS // 4:
+            self._live_characters = min(2 * self._live_characters, _EMBEDDED_CHARACTERS)
 
     def _cut(self) -> Batch:
         batch, self._batch = self._batch, self._batch.following()

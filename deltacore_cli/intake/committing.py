@@ -23,6 +23,7 @@ class Committed(NamedTuple):
     plan: Plan
     seqs: range = range(0)  # of the new events
     unembedded: int = 0
+    embedded_characters: int = 0  # that the model had to read
 
 
 def commit(workspace: Workspace, items: list[Item], progress: Progress, *, embeds: bool) -> Committed:
@@ -42,7 +43,7 @@ def commit(workspace: Workspace, items: list[Item], progress: Progress, *, embed
                 draft = _draft(plan.events, embedded, snapshot)
         seqs = _write(change, draft, plan)
     with_vectors = change.manifest.segments[-1].embedded(change.manifest.model) if draft else 0
-    return Committed(snapshot, plan, seqs, len(seqs) - with_vectors)
+    return Committed(snapshot, plan, seqs, len(seqs) - with_vectors, embedded.new_characters if embedded else 0)
 
 
 def _embed(workspace: Workspace, events: Sequence[Event], snapshot: Snapshot) -> Embedded | None:

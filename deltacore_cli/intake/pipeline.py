@@ -147,9 +147,9 @@ class Pipeline:
     def _thinned(self, records: list[Record]) -> list[Record]:
         return stored_steps.as_echoes(records, self._workspace.store.snapshot(), self._scope)
 
-    def _store(self, progress: Progress, at_once: AtOnce, items: list[Item], *, is_file: bool) -> None:
+    def _store(self, progress: Progress, at_once: AtOnce, items: list[Item], *, is_file: bool) -> int:
         if not items:
-            return
+            return 0
         for _, value in items:
             if isinstance(value, Proposal) and value.warning:
                 self._warn_once(value.warning)
@@ -173,6 +173,7 @@ class Pipeline:
                 compaction.tidy(self._workspace.store, self._workspace.now())
             except StoreError as error:
                 self._workspace.warn(f"small files were not merged: {error}")
+        return committed.embedded_characters
 
     def _count(self, committed: Committed, *, is_log: bool) -> None:
         self.report.redacted += committed.plan.incidents["redacted"]

@@ -63,8 +63,9 @@ class Embedded:
             kind = _kind(event)
             self._numbers[kind, event.passage] = wanted.setdefault((kind, text), len(wanted))
         parts, missing = _copies(list(wanted), snapshot, self.model)
+        distinct = [text for _, text in wanted]
+        self.new_characters = sum(len(distinct[number]) for number in missing)
         if len(missing):
-            distinct = [text for _, text in wanted]
             new = embed([distinct[number] for number in missing], embedder, pool, on_progress)
             parts.append(new.take(np.arange(len(missing)), missing))
         self._vectors = Vectors.combine(parts)
