@@ -15,6 +15,9 @@ from store_format.hashing import key
 Values = TypeVar("Values")
 
 _ROWS_FOR_A_VISIT = 500  # to copy so many takes about as long as to pick from one segment
+_SCANS_FOR_A_SORT = 24
+_FEW_OF_ALL = 16  # rows are few, if the column has this many times more
+_FEW_TO_SORT = 4096
 
 
 class EventColumns(NamedTuple, Generic[Values]):
@@ -71,6 +74,9 @@ class Column:
             return False
         return len({part[:1].tobytes() for part in self._parts}) == 1
 
+    def __len__(self) -> int:
+        return self._offsets[-1]
+
     def __getitem__(self, rows: Array) -> Array:
         if self.is_uniform:
             return np.full(np.shape(rows), self._parts[0][0])
@@ -116,6 +122,32 @@ class Column:
     @property
     def _is_joined(self) -> bool:
         return "whole" in vars(self)
+
+
+class Finder:
+    """Finds those of some sorted rows that have a key in a column: by a scan, or after many by an order of the keys."""
+
+    def __init__(self, column: Column, rows: Array) -> None:
+        self._column, self._rows = column, rows
+        self._scans_left = _SCANS_FOR_A_SORT if _FEW_OF_ALL * len(rows) > len(column) > _FEW_TO_SORT else 0
+
+    def rows_with(self, wanted: int) -> Array:
+        if self._scans_left:
+            self._scans_left -= 1
+            rows = np.flatnonzero(self._column.holds(wanted))
+            among: Array = rows[arrays.locate(self._rows, rows) >= 0]
+            return among
+        keys, starts, stops = self._runs
+        runs = slice(keys.searchsorted(np.uint64(wanted)), keys.searchsorted(np.uint64(wanted), "right"))
+        return self._rows[arrays.spans(starts[runs], stops[runs])]
+
+    @cached_property
+    def _runs(self) -> tuple[Array, Array, Array]:
+        """The key, start and stop of each run of equal keys, in order of key. Equal keys mostly lie together."""
+        keys = self._column[self._rows]
+        bounds = np.append(arrays.run_starts(keys), len(keys))
+        order = np.argsort(keys[bounds[:-1]], kind="stable")
+        return keys[bounds[order]], bounds[order], bounds[order + 1]
 
 
 def picked(columns: EventColumns[Column], rows: Array) -> EventColumns[Array]:

@@ -78,9 +78,17 @@ class Postings(NamedTuple):
 
 def search_all(parts: Iterable[Postings], offsets: Iterable[int], terms: Array) -> Hits:
     """Search several sets of postings, whose rows start at `offsets`."""
-    none = np.zeros(0, np.int64)
-    hits = [Hits(none, none, none)]
+    rows, counts = [np.zeros(0, np.uint16)], [np.zeros(0, np.uint8)]
+    runs = [(0, 0, 0)]  # of the entries of one term in one part: its position, the part's offset, and how many
     for part, offset in zip(parts, offsets, strict=False):
-        which, rows, counts = part.search(terms)
-        hits.append(Hits(which, rows.astype(np.int64) + offset, counts))
-    return arrays.concatenated(hits)
+        places = arrays.locate(part.terms, terms)
+        held = np.flatnonzero(places >= 0)
+        starts, stops = part.term_starts[places[held]], part.term_starts[places[held] + 1]
+        for position, start, stop in zip(held.tolist(), starts.tolist(), stops.tolist(), strict=True):
+            rows.append(part.term_rows[start:stop])
+            counts.append(part.term_counts[start:stop])
+            runs.append((position, offset, stop - start))
+    positions, run_offsets, lengths = np.array(runs, np.int64).T
+    all_rows = np.repeat(run_offsets, lengths)
+    all_rows += np.concatenate(rows)
+    return Hits(np.repeat(positions, lengths), all_rows, np.concatenate(counts, dtype=np.int64))

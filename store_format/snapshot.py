@@ -259,6 +259,12 @@ class Snapshot:
         """The events that hold the terms with these keys."""
         return search_all((segment.index.postings for segment in self.segments), self.offsets, keys)
 
+    def holding(self, keys: Array) -> Array:
+        """For each row, whether it holds any of the terms with these keys."""
+        mask = np.zeros(len(self), bool)
+        mask[self.postings(keys).rows] = True
+        return mask
+
     def lookup(self, keys: set[int], *, since_seq: int = 0) -> dict[int, Array]:
         """The rows known by each identity key, oldest first, in segments that reach `since_seq`."""
         needles = np.sort(np.fromiter(keys, np.uint64, len(keys)))

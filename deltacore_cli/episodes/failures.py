@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,9 @@ from deltacore_cli.episodes.credit import Credits
 from deltacore_cli.episodes.errors import Error
 from deltacore_cli.episodes.moves import Move
 from deltacore_cli.episodes.remedies import Remedy
+from store_format import arrays
 from store_format.arrays import Array
+from store_format.columns import Finder
 from store_format.snapshot import Snapshot
 
 _REACH = 80  # events that are looked at, after a failure or before an edit
@@ -35,6 +36,8 @@ class Failures:
         self._moves: dict[int, Move] = {}
         self._remedies: dict[tuple[int, Error | None], Remedy | None] = {}
         self._episodes: dict[int, Array] = {}
+        self._things: dict[tuple[int, int], Array] = {}  # by entity and user
+        self._by_episode, self._by_entity = Finder(snapshot.columns.episode, rows), Finder(snapshot.columns.entity, rows)
 
     def move(self, row: int) -> Move:
         if row not in self._moves:
@@ -65,9 +68,10 @@ class Failures:
 
     def best_remedy(self, rows: Sequence[int], error: Error, tries: int = _EPISODES_TRIED) -> Remedy | None:
         """Among failures with one error, oldest first. Rewards decide, then how often, surely and lately it helped."""
-        latest = dict(zip(self._snapshot.episodes(np.array(rows)).tolist(), rows, strict=True))
+        episodes = self._snapshot.episodes(np.array(rows)).tolist()
+        latest = sorted(dict(zip(episodes, range(len(rows)), strict=True)).values(), reverse=True)
         # In a long episode an error may be resolved, and later come again and stay.
-        tried = list(dict.fromkeys([*sorted(latest.values(), key=rows.index, reverse=True), *reversed(rows)]))
+        tried = list(dict.fromkeys([*map(rows.__getitem__, latest), *reversed(rows)]))
         known: list[Remedy] = []
         for attempts, row in enumerate(tried[: _PATIENCE * tries]):
             if attempts >= tries and self._borne_out(known):
@@ -106,7 +110,7 @@ class Failures:
     def before_a_success(self, rows: Array) -> Array:
         """Those after which something passed in their episode. No event is decoded."""
         columns = self._snapshot.columns
-        near = self._rows[np.isin(self._episode_names, columns.episode[rows])]
+        near = self._rows[arrays.among(columns.episode[self._rows], arrays.distinct(columns.episode[rows]))]
         passed = self.in_time(near[columns.sign[near] > 0])
         latest = dict(zip(self._snapshot.episodes(passed).tolist(), columns.ts[passed].tolist(), strict=True))
         ends = np.array([latest.get(episode, -np.inf) for episode in self._snapshot.episodes(rows).tolist()])
@@ -181,22 +185,17 @@ class Failures:
     def _episode_of(self, row: int) -> Array:
         episode = int(self._snapshot.episodes(np.array([row]))[0])
         if episode not in self._episodes:
-            named = self._rows[self._episode_names == np.uint64(self._snapshot.columns.episode.item(row))]
+            named = self._by_episode.rows_with(self._snapshot.columns.episode.item(row))
             self._episodes[episode] = self.in_time(named[self._snapshot.episodes(named) == np.uint64(episode)])
         return self._episodes[episode]
 
     def _entity_of(self, row: int) -> Array:
         columns = self._snapshot.columns
-        named = self._rows[self._entities == np.uint64(columns.entity.item(row))]
-        return self.in_time(named[columns.user[named] == np.uint64(columns.user.item(row))])
-
-    @cached_property
-    def _episode_names(self) -> Array:
-        return self._snapshot.columns.episode[self._rows]
-
-    @cached_property
-    def _entities(self) -> Array:
-        return self._snapshot.columns.entity[self._rows]
+        entity, user = columns.entity.item(row), columns.user.item(row)
+        if (entity, user) not in self._things:
+            named = self._by_entity.rows_with(entity)
+            self._things[entity, user] = self.in_time(named[columns.user[named] == np.uint64(user)])
+        return self._things[entity, user]
 
     def _earlier_write(self, move: Move, path: str) -> tuple[Move, str] | None:
         timeline = self._episode_of(move.row)

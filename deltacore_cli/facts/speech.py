@@ -74,6 +74,7 @@ class Speech:
         self._view = view
         self._utterances: dict[int, list[Utterance]] = {}
         self._speakers: dict[int, Speaker] = {}
+        self._speaker_keys: dict[int, int] = {}
         self._vectors: dict[int, Array | None] = {}
         self._nearest: dict[tuple[int, int], tuple[list[int], list[int]]] = {}
 
@@ -132,12 +133,14 @@ class Speech:
         return self._nearest[utterance.key][later][:count]
 
     def speaker_of(self, row: int) -> int:
-        return int(self._all_speakers[np.searchsorted(self.all_turns, row)])
+        if row not in self._speaker_keys:
+            self._speaker_keys[row] = int(self.speakers(np.array([row]))[0])
+        return self._speaker_keys[row]
 
     def share_a_place(self, row: int, other: int) -> bool:
         """What is said in one repository does not replace what was said in another."""
-        places = self._places[np.searchsorted(self.all_turns, (row, other))]
-        return bool(places[0] == places[1] or not places.all())
+        places = self._place_of(row), self._place_of(other)
+        return places[0] == places[1] or not all(places)
 
     def _find_nearest(self, utterance: Utterance) -> tuple[list[int], list[int]]:
         speaker, row = self._speaker(utterance.row), utterance.row
@@ -148,7 +151,7 @@ class Speech:
         follows = (speaker.times > utterance.event.ts) | ((speaker.times == utterance.event.ts) & (speaker.rows > row))
         nearness += self._shared_words(speaker, utterance.statement.text) + _CHANGE_BONUS * (speaker.changing & follows)
         if verbs := set().union(*map(frames.kindred_verbs, utterance.statement.claims)):
-            nearness += _KINDRED_BONUS * arrays.among(speaker.rows, self.rows_with(verbs))
+            nearness += _KINDRED_BONUS * self._view.snapshot.holding(index.term_keys(verbs))[speaker.rows]
         is_here = (speaker.places == place) | (speaker.places == 0) | (place == 0)
         positions = np.flatnonzero((nearness >= _LEAST_NEARNESS) & is_here & (speaker.rows != row))
         positions = positions[np.lexsort((-positions, -speaker.times[positions], -nearness[positions].round(4)))]
@@ -177,7 +180,7 @@ class Speech:
     def _speaker(self, row: int) -> Speaker:
         key = self.speaker_of(row)
         if key not in self._speakers:
-            snapshot, rows = self._view.snapshot, self.all_turns[self._all_speakers == np.uint64(key)]
+            snapshot, rows = self._view.snapshot, self._turns_of_speaker(row)
             start = max(len(rows) - _COMPARED, 0)
             stored = snapshot.vectors(snapshot.manifest.model, rows[start:])
             positions, vectors = (stored.rows + start, stored.floats()) if stored else (rows[:0], np.zeros((0, 0)))
@@ -186,23 +189,26 @@ class Speech:
                 times=snapshot.columns.ts[rows],
                 places=snapshot.repositories(rows),
                 passages=snapshot.columns.passage[rows],
-                changing=arrays.among(rows, self._changing),
+                changing=self._changing[rows],
                 chunk_positions=positions,
                 vectors=vectors,
             )
         return self._speakers[key]
 
+    def _turns_of_speaker(self, row: int) -> Array:
+        columns, one = self._view.columns, np.array([row])
+        actors = np.append(_THE_USER, np.uint64(0)) if self.is_the_user(one)[0] else columns.actor[one]
+        is_theirs = columns.actor.test(lambda keys: arrays.among(keys, actors))
+        return self.turns(np.flatnonzero(is_theirs & columns.user.holds(columns.user.item(row))))
+
     @cached_property
     def _changing(self) -> Array:
-        return self.rows_with(changes.TERMS)
+        """For each row, whether it has a word of change."""
+        return self._view.snapshot.holding(index.term_keys(changes.TERMS))
 
-    @cached_property
-    def _places(self) -> Array:
-        return self._view.snapshot.repositories(self.all_turns)
-
-    @cached_property
-    def _all_speakers(self) -> Array:
-        return self.speakers(self.all_turns)
+    def _place_of(self, row: int) -> int:
+        place: int = self._view.columns.repo_path.item(row) or self._view.columns.repo.item(row)
+        return place
 
 
 def _keys(actors: Sequence[str]) -> Array:

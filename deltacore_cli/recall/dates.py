@@ -135,16 +135,14 @@ class When(Struct, frozen=True):
 
 def tell_of_time(view: View, rows: Array) -> Array:
     """For each row, whether it is something said that has a word of time."""
-    telling: Array = view.derived(_tells_of_time)[rows]
+    is_said = (view.columns.action[rows] == 0) & (view.columns.length[rows] <= _LONGEST_READ)
+    telling: Array = view.derived(_tells_of_time)[rows] & is_said
     return telling
 
 
 def _tells_of_time(view: View) -> Array:
     words = [_TIME_WORDS, *days.WEEKDAYS, *days.MONTHS]
-    rows = view.snapshot.postings(index.term_keys(terms.terms(" ".join(words)))).rows
-    mask = np.zeros(len(view.snapshot), bool)
-    mask[rows] = (view.columns.action[rows] == 0) & (view.columns.length[rows] <= _LONGEST_READ)
-    return mask
+    return view.snapshot.holding(index.term_keys(terms.terms(" ".join(words))))
 
 
 def _without(text: str, named: list[Mention]) -> str:
