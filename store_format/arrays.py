@@ -107,8 +107,7 @@ class Texts(NamedTuple):
         return cls(np.frombuffer(b"".join(encoded), np.uint8), bounds(encoded))
 
     def text(self, position: int) -> str:
-        start, stop = self.bounds[position : position + 2]
-        return self.bytes[start:stop].tobytes().decode()
+        return self.bytes[self.bounds.item(position) : self.bounds.item(position + 1)].tobytes().decode()
 
 
 def texts(name: str, values: Iterable[str]) -> dict[str, Array]:

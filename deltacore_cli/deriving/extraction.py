@@ -52,10 +52,11 @@ def gather(
     """All features, and those of them that were not on disk."""
     mask, episodes, columns = teaching(snapshot), snapshot.episodes(), snapshot.columns
     acted = (columns.action.whole != 0) | (columns.sign.whole != 0) | ~np.isnan(columns.reward.whole)
+    runs = arrays.run_starts(episodes)
     parts, stale = {}, []
     for segment, offset in zip(snapshot.segments, snapshot.offsets, strict=False):
         rows = slice(offset, offset + segment.ref.rows)
-        earlier = _earlier(episodes[:offset], mask[:offset], episodes[rows][mask[rows] & acted[rows]])
+        earlier = _earlier(episodes[:offset], runs[runs < offset], mask, episodes[rows][mask[rows] & acted[rows]])
         depends = np.packbits(mask[rows]).tobytes() + columns.seq.whole[earlier].tobytes()
         basis = key(f"{segment_features.VERSION} {depends.hex()}")
         if (part := segment.features()) and segment_features.has_basis(part, basis):
@@ -87,8 +88,10 @@ def _read(reading: _Reading) -> Part:
     return segment_features.extract(events, reading.teaching, reading.earlier, reading.basis)
 
 
-def _earlier(episodes: Array, teaching: Array, wanted: Array) -> Array:
+def _earlier(episodes: Array, run_starts: Array, teaching: Array, wanted: Array) -> Array:
     """The last rows of the wanted episodes. What held for an attempt depends on them, in whichever segment they lie."""
-    rows = np.flatnonzero(teaching & arrays.among(episodes, arrays.distinct(wanted)))
+    bounds, is_wanted = np.append(run_starts, len(episodes)), arrays.among(episodes[run_starts], arrays.distinct(wanted))
+    rows = arrays.spans(bounds[:-1][is_wanted], bounds[1:][is_wanted])
+    rows = rows[teaching[rows]]
     tails = [rows[positions[-WINDOW:]] for _, positions in arrays.groups(episodes[rows])]
     return np.sort(np.concatenate([rows[:0], *tails]))

@@ -48,7 +48,7 @@ def find(snapshot: Snapshot, rows: Array, tallies: Sequence[Tally], settings: Se
     """`rows` are those that may be learned from."""
     written = snapshot.notes_with("kind", *_OWNED_KINDS)
     of_rows, of_notes = snapshot.owners(rows), OwnerKeys.of(note.owner for note in written)
-    parts = arrays.concatenated([of_rows, of_notes])
+    parts = arrays.concatenated([of_rows.take(arrays.run_starts(*of_rows)), of_notes])
     # The shared owner of each user's agent holds what is learned across users.
     parts = arrays.concatenated([parts, parts.without_user()])
     owners, first = np.unique(parts.combined(), return_index=True)
@@ -110,11 +110,12 @@ def _note_keys(notes: Iterable[Note]) -> Array:
 
 def _sums(labels: Array, values: Array, wanted: Array) -> Array:
     """For each wanted label, the sum of the values that have it."""
-    distinct, groups = np.unique(labels, return_inverse=True)
+    starts = arrays.run_starts(labels)  # equal labels mostly lie together
+    distinct, groups = np.unique(labels[starts], return_inverse=True)
     totals = np.zeros(len(distinct) + 1, np.uint64)  # the last is for a label that none has
-    np.add.at(totals, groups, values)
-    sums: Array = totals[arrays.locate(distinct, wanted)]
-    return sums
+    np.add.at(totals, groups, np.add.reduceat(values, starts))
+    bounds = np.append(arrays.run_starts(wanted), len(wanted))
+    return np.repeat(totals[arrays.locate(distinct, wanted[bounds[:-1]])], np.diff(bounds))
 
 
 def _scrambled(numbers: Array) -> Array:

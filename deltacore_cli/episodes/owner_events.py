@@ -72,6 +72,10 @@ class OwnerEvents(Struct, frozen=True, dict=True):
         return credit.assign(self.snapshot, self.rows, rewards, self.settings.credit)
 
     @cached_property
+    def written_rules(self) -> list[Note]:
+        return [note for note in self.notes if note.kind == "rule"]
+
+    @cached_property
     def causes(self) -> Causes:
         return Causes(self.snapshot, self.rows)
 

@@ -65,7 +65,7 @@ class Lines:
 
 def unread(snapshot: Snapshot, rows: Array) -> int:
     """How many of them no sleep has read, so that their texts must be."""
-    return sum(len(local) for segment, _, local in snapshot.split(rows) if segment.features() is None)
+    return sum(len(local) for segment, _, local in snapshot.split(rows) if segment.ref.features is None)
 
 
 def _read(snapshot: Snapshot, rows: Array) -> tuple[Features, Array, Array, Array]:

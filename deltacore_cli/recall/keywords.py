@@ -39,7 +39,8 @@ class Keywords:
 
     def __init__(self, view: View, wanted: Terms) -> None:
         hits, lengths = view.snapshot.postings(wanted.keys), view.columns.length.whole
-        hits = arrays.take(hits, view.visible[hits.rows])
+        if len(view.rows) < len(lengths):
+            hits = arrays.take(hits, view.visible[hits.rows])
         holders = np.bincount(hits.which, minlength=len(wanted.keys))
         self._wanted = wanted
         self._rarity = np.log1p((len(view.rows) - holders + 0.5) / (holders + 0.5))
@@ -76,11 +77,11 @@ class Keywords:
 
 
 def _mean_length(view: View) -> float:
-    total = (view.columns.length.whole * view.visible).sum()
+    total = view.columns.length.whole.sum(where=view.visible)
     return max(float(total) / len(view.rows), 1) if len(view.rows) else _BRIEF
 
 
 def brevity(lengths: Array) -> Array:
     """One for a short text, and down to 0.4 for a long one."""
-    shares: Array = (_BRIEF / lengths.clip(1)).clip(0.4, 1)
+    shares: Array = (_BRIEF / lengths.clip(_BRIEF)).clip(0.4)
     return shares

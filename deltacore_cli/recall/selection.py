@@ -63,12 +63,19 @@ def past_ties(scores: Array, rows: Array, chosen: Array) -> Array:
         chosen = rows[best(row_scores, _widened(len(chosen), held, count // _OF_A_TIE))]
     if len(chosen) == count:
         return rows[:0]
-    ranked = np.sort(chosen)
-    ranked = ranked[np.argsort(scores[ranked], kind="stable")]
-    last_of_tie = arrays.run_ends(scores[ranked])[arrays.run_numbers(scores[ranked])]
-    later_ties = last_of_tie - np.arange(len(ranked))
-    kept: Array = ranked[later_ties < _OF_A_TIE][-count:]
+    ranked = _by_score(scores, chosen)
+    ties = scores[ranked]
+    has_enough_later = np.append(ties[:-_OF_A_TIE] == ties[_OF_A_TIE:], np.zeros(_OF_A_TIE, bool))
+    kept: Array = ranked[~has_enough_later][-count:]
     return kept
+
+
+def _by_score(scores: Array, rows: Array) -> Array:
+    """By rising float32 score, and then by row. To sort both as one number is ten times as quick as an `argsort`."""
+    bits = scores[rows].astype(np.float32).view(np.int32).astype(np.int64)
+    in_order = np.where(bits < 0, bits ^ 0x7FFFFFFF, bits)  # a negative float's bits rise as it falls
+    ranked: Array = np.sort(in_order << 32 | rows) & 0xFFFFFFFF
+    return ranked
 
 
 def one_each(snapshot: Snapshot, rows: Array) -> Array:

@@ -16,7 +16,7 @@ from deltacore_cli.rules.situations import Situation
 from store_format import arrays
 from store_format.arrays import Array
 from store_format.events import Event
-from store_format.hashing import entity_key
+from store_format.hashing import entity_key, paired
 from store_format.owners import Owner
 from store_format.snapshot import Snapshot
 
@@ -154,6 +154,9 @@ class Cases:
         useful = (arrays.locate(rows, observed.row) >= 0) & arrays.among(observed.entity, named.entities[cases >= 0])
         asked = (cases >= 0) & arrays.among(named.entities, observed.entity[useful])
         users = self._snapshot.columns.user.whole
+        early = np.flatnonzero(useful & (observed.row < named.rows[asked].min(initial=len(self._snapshot))))
+        things = paired(observed.entity[early], users[observed.row[early]])
+        useful[early[_overtaken(paired(observed.attribute[early], things))]] = False
         unread = deque(_zipped(useful, observed.row, observed.entity, observed.attribute, observed.value))
         states: dict[tuple[int, int], dict[int, tuple[int, int]]] = {}  # by entity and user, then by attribute
         worded: dict[tuple[int, int, int], list[Condition]] = {}
@@ -170,6 +173,14 @@ class Cases:
                     worded[label, attribute, value] = list(conditions.of_state(subject, state))
                 believed += [(case, condition) for condition in worded[label, attribute, value]]
         return list(dict.fromkeys(believed))
+
+
+def _overtaken(slots: Array) -> Array:
+    """For each observation, whether its slot has an earlier one, which gives it its place, and a later one."""
+    order = np.argsort(slots, kind="stable")
+    overtaken = np.ones(len(slots), bool)
+    overtaken[order[arrays.run_starts(slots[order])]] = overtaken[order[arrays.run_ends(slots[order])]] = False
+    return overtaken
 
 
 def _latest_attempts(table: Conditions, rows: Array, most_of_each: int) -> Array:

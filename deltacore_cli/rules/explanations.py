@@ -7,17 +7,20 @@ from deltacore_cli.core import display
 from deltacore_cli.episodes import errors
 from deltacore_cli.rules.cases import LEAST_USERS
 from store_format.events import Event
+from store_format.snapshot import Snapshot
+
+FIELDS = ("user", "episode", "sign", "raw_text", "action", "args", "outcome", "result")  # that it reads
 
 _LONGEST = 120  # characters
 
 
-def usual_error(failures: Sequence[Event], *, across_users: bool) -> str | None:
+def usual_error(snapshot: Snapshot, failures: Sequence[Event], *, across_users: bool) -> str | None:
     """The error that over half of their episodes met. A rule for all users quotes only what many of them saw."""
     episodes: dict[str, set[object]] = {}
     wordings: dict[str, Counter[str]] = {}
     users: dict[str, set[str | None]] = {}
     for failure in failures:
-        for error in errors.of_event(failure)[:1]:
+        for error in snapshot.reading(errors.of_event, failure._replace(user=None, episode=""))[:1]:
             episodes.setdefault(error.signature, set()).add((failure.user, failure.episode))
             wordings.setdefault(error.signature, Counter())[error.message] += 1
             users.setdefault(error.message, set()).add(failure.user)

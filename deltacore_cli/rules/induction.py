@@ -68,8 +68,9 @@ def _rules(trials: Trials, *, across_users: bool) -> Iterator[Rule]:
             on_state = any("state" in condition.kind for condition in candidate.conditions)
             if not (of_failure and (candidate.episodes > 1 or on_state) and observed < _MOST_OBSERVED):
                 continue
-        failures = trials.owned.snapshot.events(trials.evidence(candidate)) if of_failure else []
-        error = explanations.usual_error(failures, across_users=across_users)
+        snapshot = trials.owned.snapshot
+        failures = snapshot.partial_events(trials.evidence(candidate), explanations.FIELDS) if of_failure else []
+        error = explanations.usual_error(snapshot, failures, across_users=across_users)
         if not statuses.is_routine(trials, candidate, failures, error):
             observed += status == "observed"
             yield _rule(trials, candidate, status, base, error)

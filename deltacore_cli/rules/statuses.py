@@ -68,7 +68,7 @@ def _since_refuted(trials: Trials, candidate: Candidate) -> Array:
 def _is_contradicted(trials: Trials, candidate: Candidate) -> bool:
     """Whether an operator's rule says the opposite of most of its cases."""
     cases = candidate.cases
-    written = rulebook.written(note for note in trials.owned.notes if note.kind == "rule")
+    written = rulebook.written(trials.owned.written_rules)
     opposite = DENY if trials.target == "reward" else PREFER
     return any(
         2 * _saying(trials, rule.keywords, cases).bit_count() > cases.bit_count()

@@ -133,6 +133,7 @@ class Features:
         self._keys = keys[self._order]
         self._lengths = np.concatenate([part.table_lengths for part in parts])[self._order]
         self._table = _JoinedTexts([part.table for part in parts])
+        self._widespread: dict[int, Template] = {}  # those of several segments, once they are read
         self._names = _JoinedTexts([part.concept_names for part in parts])
         self.concept_terms = np.concatenate([part.concept_terms for part in parts])
         # For each row, its concepts as positions in `concept_terms`, or -1.
@@ -147,9 +148,14 @@ class Features:
 
     def template(self, wanted: int) -> Template:
         """What the segments' templates with this key have in common."""
+        if wanted in self._widespread:
+            return self._widespread[wanted]
         start, stop = (self._keys.searchsorted(np.uint64(wanted), side) for side in ("left", "right"))
-        versions = list(map(_decoded, set(map(self._table.text, self._order[start:stop]))))
-        return versions[0] if len(versions) == 1 else templates.merged(versions)
+        versions = list(map(_decoded, set(map(self._table.text, self._order[start:stop].tolist()))))
+        template = versions[0] if len(versions) == 1 else templates.merged(versions)
+        if stop - start > 1:
+            self._widespread[wanted] = template
+        return template
 
     def concept(self, position: int) -> tuple[str, str]:
         """Its kind and name."""

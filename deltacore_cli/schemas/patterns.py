@@ -45,6 +45,7 @@ class Patterns:
     def __init__(self, owned: OwnerEvents, features: Features) -> None:
         self.owned, self._features = owned, features
         self.groups = Groups(owned, features)
+        self._patterns: dict[int, str] = {}
         self.roles = features.roles[owned.rows]
         self.failures = Failures(owned.snapshot, owned.rows, owned.credits)
         # What an agent says as it works is no pattern of the work.
@@ -63,7 +64,9 @@ class Patterns:
         self.schemas = {group: self._schema(group, events) for group, events in self.members.items()}
 
     def pattern(self, group: int) -> str:
-        return templates.shown(self.groups.template(group))
+        if group not in self._patterns:
+            self._patterns[group] = templates.shown(self.groups.template(group))
+        return self._patterns[group]
 
     def knowledge(self) -> Knowledge:
         knowledge = Knowledge(list(self.schemas.values()), self._links())

@@ -93,12 +93,12 @@ class _Steps:
         lines = self._labels[starts[:, None] + np.arange(length)]
         whole = (lines >= 0).all(axis=1) & (np.diff(lines) != 0).all(axis=1)
         starts = starts[whole & (self._episodes[starts] == self._episodes[starts + length - 1])]
-        kinds, which, counts = np.unique(lines[starts], axis=0, return_inverse=True, return_counts=True)
-        recurring = np.flatnonzero(counts[which.ravel()] > 1)
-        return {
-            tuple(kinds[kind].tolist()): starts[recurring[positions]]
-            for kind, positions in arrays.groups(which.ravel()[recurring])
-        }
+        kinds = np.zeros(len(starts), np.int64)
+        for labels in lines[starts].T:
+            kinds = arrays.numbered(kinds * (labels.max(initial=0) + 1) + labels)
+        recurring = np.flatnonzero(np.bincount(kinds)[kinds] > 1)
+        runs = (starts[recurring[positions]] for _, positions in arrays.groups(kinds[recurring]))
+        return {tuple(lines[alike[0]].tolist()): alike for alike in runs}
 
     def _widespread(self, starts: Array) -> bool:
         return len(arrays.distinct(self._episodes[starts])) >= _EPISODES
