@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from deltacore_cli.schemas.history import SchemaVersion
     from deltacore_cli.sleep.repair import CheckReport
     from deltacore_cli.sleep.report import SleepReport
+    from deltacore_cli.trust.canaries import Canary
     from deltacore_cli.trust.security import Incident, Selection, Source
 
 Input = str | os.PathLike[str] | BinaryIO
@@ -265,11 +266,11 @@ class DeltaCore:
             self._workspace, record | {name: part for name, part in parts.items() if part is not None}, history
         )
 
-    def fix(self, error: str, *, repo: str | None = None) -> Fix:
-        """What resolved this same error before. `error` is a failed call's output, or a part of it."""
+    def fix(self, error: str, *, repo: str | None = None, guess: bool = True) -> Fix:
+        """What resolved this same error before, or else a guess. `error` is a failed call's output, or a part of it."""
         from deltacore_cli.recall.fixes import fix
 
-        return fix(self._workspace, error, repo)
+        return fix(self._workspace, error, repo, guess=guess)
 
     def brief(self, *, repo: str | None = None, budget: int | None = None) -> Brief:
         """What a colleague would say on the first morning, within about `budget` tokens."""
@@ -497,6 +498,12 @@ class DeltaCore:
         from deltacore_cli.trust.security import incidents
 
         return incidents(self._workspace)
+
+    def audit_canaries(self) -> list[Canary]:
+        """This store's decoys, to watch for in other systems."""
+        from deltacore_cli.trust.security import planted_canaries
+
+        return planted_canaries(self._workspace)
 
     def sql(self, statement: str) -> Iterator[dict[str, Any]]:
         """The rows of one DuckDB SELECT over the scope's tables."""
