@@ -1,9 +1,12 @@
-"""Every command at 10,000, 100,000 and 1,000,000 events, and a store that was fed one event at a time."""
+"""Every command at 10,000, 100,000 and 1,000,000 events, the aims for a million, and a store fed an event at a time."""
 
 import json
+import os
 import shutil
+from contextlib import suppress
 from dataclasses import astuple
-from itertools import count
+from itertools import chain, count
+from pathlib import Path
 
 from benchmarks import composed, corpus, datasets, fidelity, harness
 from benchmarks.harness import COMMAND, Cost, measure
@@ -11,7 +14,9 @@ from deltacore_cli import DeltaCore
 
 SIZES = (10_000, 100_000, 1_000_000)
 QUESTION = "When did Caroline go to the support group?"
+ABOUT_FAILURES = "why did deploy service-7 fail?"
 
+_UNCHANGING = (".parquet", ".index", ".vectors")
 _PADDINGS = count(1)
 _LOOKUPS = {
     "belief": ["service-7"],
@@ -60,6 +65,18 @@ def costs(paths, arguments, runs=1):
     return [Cost.of(own) for own in zip(*turns, strict=True)]
 
 
+def linked(path, folder):
+    """A copy of a store. It shares the files that never change."""
+
+    def copy(source, target):
+        (os.link if Path(source).suffix in _UNCHANGING else shutil.copy)(source, target)
+
+    with suppress(OSError):  # across file systems
+        return shutil.copytree(path, folder / path.name, copy_function=copy)
+    shutil.rmtree(folder / path.name)
+    return shutil.copytree(path, folder / path.name)
+
+
 def row(name, found):
     first, last = found[0].seconds, found[-1].seconds
     seconds = (f"{each.seconds:.2f}" for each in found)
@@ -73,7 +90,7 @@ def commands(data, folder, paths):
         return ["ingest", harness.write_jsonl(folder / "new.jsonl", records), "--quiet", *options]
 
     yield row("`query`", costs(paths, ["query", QUESTION], 15))
-    yield row("`query`, about failures", costs(paths, ["query", "why did deploy service-7 fail?"], 5))
+    yield row("`query`, about failures", costs(paths, ["query", ABOUT_FAILURES], 5))
     yield row("`query`, filters only", costs(paths, ["query", "--entity", "service-7", "--outcome", "failure"], 3))
     proposal = harness.write_jsonl(folder / "proposal.jsonl", [{"text": "restart service-7 in region 3"}])
     yield row("`check`", costs(paths, ["check", "--batch", proposal], 5))  # alone, it exits with its verdict
@@ -114,12 +131,60 @@ def qualities(data, path, size, truth):
 
 def growth(data, folder, keep):
     stores = {size: built(data, keep, size) for size in SIZES}
-    paths = [shutil.copytree(path, folder / path.name) for path, _ in stores.values()]
+    paths = [linked(path, folder) for path, _ in stores.values()]
     sizes, first_sleep = [f"{size:,}" for size in SIZES], row("`sleep`, the first", costs(paths, ["sleep"]))
     found = [qualities(data, path, size, stores[size][1]) for size, path in zip(SIZES, paths, strict=True)]
     harness.table("After a sleep", ["Events", *sizes], ([name, *(each[name] for each in found)] for name in found[0]))
     headers = ["Seconds, as a new process", *sizes, "Last over first", "Added ms", "Peak MB of the last"]
     harness.table("Growth", headers, (each for rows in ([first_sleep], commands(data, folder, paths)) for each in rows))
+
+
+def aimed(name, small, large, aim=None):
+    ratio = large.processor_seconds / small.processor_seconds
+    verdict = "" if aim is None else f"{aim}: {'met' if ratio <= aim else '**missed**'}"
+    figures = (f"{figure:,.2f}" for figure in (small.processor_seconds, large.processor_seconds, ratio))
+    return [name, *figures, verdict, f"{large.megabytes:,.0f}"]
+
+
+def aims(data, folder, paths):
+    """Each `sleep` follows another 1,000 events, whose texts are new."""
+    numbers = count()
+
+    def ingesting(records):
+        return ["ingest", harness.write_jsonl(folder / "new.jsonl", records), "--quiet"]
+
+    def quick_ones(state):
+        yield aimed(f"`query`, {state}", *costs(paths, ["query", QUESTION], 9), 1.5)
+        yield aimed(f"`query` about failures, {state}", *costs(paths, ["query", ABOUT_FAILURES], 9), 1.5)
+        one = costs(paths, lambda: ingesting([{"text": f"note {next(numbers)}"}]), 9)
+        yield aimed(f"`ingest` of one event, {state}", *one, 1.25)
+
+    yield from quick_ones("before any sleep")
+    costs(paths, ["config", "set", "sleep.reembed_share", "0"])  # composed vectors are not the model's
+    yield aimed("The first `sleep`", *costs(paths, ["sleep"]))
+    sleeps = []
+    for seed in (1, 2, 3):
+        costs(paths, ingesting(corpus.stream(data, 1000, seed)))
+        sleeps.append(costs(paths, ["sleep", "--phase", "nrem"]))
+    yield aimed("`sleep` after 1,000 more", *map(Cost.of, zip(*sleeps, strict=True)), 3)
+    yield from quick_ones("after it")
+
+
+def table_of_aims(title, rows):
+    headers = ["Processor seconds", f"{SIZES[0]:,}", f"{SIZES[-1]:,}", "Ratio", "Aim", "Peak MB"]
+    harness.table(title, headers, rows)
+
+
+def piped(data, folder, keep):
+    paths, loading = zip(*(piped_in(data, keep, size) for size in (SIZES[0], SIZES[-1])), strict=True)
+    rows = aims(data, folder, [linked(path, folder) for path in paths])
+    table_of_aims("Piped in, with texts that repeat", chain([aimed("The long `ingest`", *loading)], rows))
+
+
+def varied(data, folder, keep):
+    (scratch := folder / "varied").mkdir()
+    paths = [linked(built(data, keep, size)[0], scratch) for size in (SIZES[0], SIZES[-1])]
+    table_of_aims("With texts that vary", aims(data, folder, paths))
 
 
 def dripped(data, folder, _):
@@ -142,7 +207,7 @@ def dripped(data, folder, _):
 
 
 def main():
-    harness.run_parts(__doc__, growth, dripped)
+    harness.run_parts(__doc__, piped, varied, growth, dripped)
 
 
 if __name__ == "__main__":

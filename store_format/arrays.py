@@ -175,18 +175,17 @@ def numbering(values: Array) -> tuple[Array, Array]:
 
 def among(values: Array, wanted: Array) -> Array:
     """As `np.isin`, which would import `numpy.ma`."""
-    mask: Array
     if values.size > _MANY and len(wanted) <= _FEW:
-        mask = np.zeros(values.shape, bool)
+        is_any: Array = np.zeros(values.shape, bool)
         for value in wanted:
-            mask |= values == value
-        return mask
+            is_any |= values == value
+        return is_any
     if values.dtype == wanted.dtype == np.uint64 and values.size > max(_MANY, 2 * len(wanted)):
         # Keys are hashes, so a table of their low bits spares nearly every search.
         low_bits = np.uint32((1 << min(max(len(wanted).bit_length() + 4, 16), 24)) - 1)
         likely = np.zeros(low_bits + 1, bool)
         likely[wanted.astype(np.uint32) & low_bits] = True
-        mask = likely[values.astype(np.uint32) & low_bits]
+        mask: Array = likely[values.astype(np.uint32) & low_bits]
         mask[mask] = locate(np.sort(wanted), values[mask]) >= 0
         return mask
     return locate(np.sort(wanted), values) >= 0

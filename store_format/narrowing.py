@@ -1,4 +1,4 @@
-"""One user's part of a snapshot, so that reading it costs what it would in a store of that user alone."""
+"""A part of a snapshot, such as one user's, so that reading it costs what it would in a store of that alone."""
 
 from collections.abc import Iterator
 from functools import cached_property, partial
@@ -48,14 +48,21 @@ def narrowed(snapshot: Snapshot, user: str | None) -> Snapshot:
             pieces.append(_Piece(segment, offset, rows, count))
             count += len(rows)
     pays = count < len(snapshot) and count <= max(_FEW_ROWS, _SMALL_SHARE * len(snapshot))
-    return _Part(snapshot, user, pieces) if pays else snapshot
+    return _UsersPart(snapshot, user, pieces) if pays else snapshot
+
+
+def to_rows(snapshot: Snapshot, rows: Array) -> Snapshot:
+    """Some sorted rows, with all the notes and knowledge."""
+    offsets = dict(zip(snapshot.segments, snapshot.offsets, strict=False))
+    shares = snapshot.split(rows)
+    return _Part(snapshot, [_Piece(segment, offsets[segment], local, int(at[0])) for segment, at, local in shares])
 
 
 class _Part(Snapshot):
     """Its rows are numbered afresh, in the same order. It has no `segments`; `split` leads to those of the whole."""
 
-    def __init__(self, whole: Snapshot, user: str | None, pieces: list[_Piece]) -> None:
-        self._whole, self._user, self._pieces = whole, user, pieces
+    def __init__(self, whole: Snapshot, pieces: list[_Piece]) -> None:
+        self._whole, self._pieces = whole, pieces
         self._rows = np.concatenate([np.zeros(0, np.int64), *(piece.rows + piece.offset for piece in pieces)])
         self._vectors: dict[str | None, Vectors | None] = {}
         self.manifest, self.journal = whole.manifest, whole.journal
@@ -71,20 +78,11 @@ class _Part(Snapshot):
 
     @cached_property
     def knowledge_index(self) -> KnowledgeIndex:
-        return self._whole.knowledge_directory.narrowed(self._whole.knowledge_index, key(self._user))
+        return self._whole.knowledge_index
 
     @property
     def knowledge_damage(self) -> str | None:
         return self._whole.knowledge_damage
-
-    @cached_property
-    def notes(self) -> list[Note]:
-        return self._whole.notes_with("user", *{None, self._user})
-
-    def notes_with(self, field: str, *values: object) -> list[Note]:
-        asked = [(value, user) for value in values for user in {None, self._user}]
-        notes = [note for part in self.journal for pair in asked for note in part.notes_of_user_with(field, *pair)]
-        return sorted(note for note in notes if note.seq not in self._erased_notes)
 
     @cached_property
     def causes(self) -> Causes:
@@ -145,6 +143,25 @@ class _Part(Snapshot):
         everyones = self._whole.lookup(keys, since_seq=since_seq)
         located = {known_by: arrays.locate(self._rows, rows) for known_by, rows in everyones.items()}
         return {known_by: rows[rows >= 0] for known_by, rows in located.items() if (rows >= 0).any()}
+
+
+class _UsersPart(_Part):
+    def __init__(self, whole: Snapshot, user: str | None, pieces: list[_Piece]) -> None:
+        super().__init__(whole, pieces)
+        self._user = user
+
+    @cached_property
+    def knowledge_index(self) -> KnowledgeIndex:
+        return self._whole.knowledge_directory.narrowed(self._whole.knowledge_index, key(self._user))
+
+    @cached_property
+    def notes(self) -> list[Note]:
+        return self._whole.notes_with("user", *{None, self._user})
+
+    def notes_with(self, field: str, *values: object) -> list[Note]:
+        asked = [(value, user) for value in values for user in {None, self._user}]
+        notes = [note for part in self.journal for pair in asked for note in part.notes_of_user_with(field, *pair)]
+        return sorted(note for note in notes if note.seq not in self._erased_notes)
 
 
 def _column(pieces: list[_Piece], position: int) -> list[Array]:

@@ -65,7 +65,7 @@ class Snapshot:
 
     @property
     def whole(self) -> "Snapshot":
-        """This one, or the one that it is a user's part of."""
+        """This one, or the one that it is a part of."""
         return self
 
     def precedes_erasure(self, current: Manifest) -> bool:

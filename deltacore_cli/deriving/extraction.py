@@ -90,7 +90,10 @@ def _read(reading: _Reading) -> Part:
 
 def _earlier(episodes: Array, run_starts: Array, teaching: Array, wanted: Array) -> Array:
     """The last rows of the wanted episodes. What held for an attempt depends on them, in whichever segment they lie."""
-    bounds, is_wanted = np.append(run_starts, len(episodes)), arrays.among(episodes[run_starts], arrays.distinct(wanted))
+    bounds, is_wanted = (
+        np.append(run_starts, len(episodes)),
+        arrays.among(episodes[run_starts], arrays.distinct(wanted)),
+    )
     rows = arrays.spans(bounds[:-1][is_wanted], bounds[1:][is_wanted])
     rows = rows[teaching[rows]]
     tails = [rows[positions[-WINDOW:]] for _, positions in arrays.groups(episodes[rows])]

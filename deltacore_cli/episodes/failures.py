@@ -37,7 +37,10 @@ class Failures:
         self._remedies: dict[tuple[int, Error | None], Remedy | None] = {}
         self._episodes: dict[int, Array] = {}
         self._things: dict[tuple[int, int], Array] = {}  # by entity and user
-        self._by_episode, self._by_entity = Finder(snapshot.columns.episode, rows), Finder(snapshot.columns.entity, rows)
+        self._by_episode, self._by_entity = (
+            Finder(snapshot.columns.episode, rows),
+            Finder(snapshot.columns.entity, rows),
+        )
 
     def move(self, row: int) -> Move:
         if row not in self._moves:

@@ -26,7 +26,8 @@ class AtOnce(NamedTuple):
 class Batcher:
     """`store` is given each normalised batch, and returns how many characters it had to embed.
 
-    A live pipe calls `flush` whenever it runs dry. `thin` takes out of a transcript's records what needs no normalising.
+    A live pipe calls `flush` whenever it runs dry.
+    `thin` takes out of a transcript's records what needs no normalising.
     """
 
     def __init__(

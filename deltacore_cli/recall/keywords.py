@@ -1,5 +1,6 @@
 """BM25 over stemmed terms. Its statistics come from the visible events, whichever segments they lie in."""
 
+import math
 from itertools import compress
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ _SATURATION = 1.2
 _LENGTH_NORMALISATION = 0.75
 _LONGEST = 4  # times the mean length; beyond it, a fact in a long text would count for nothing
 _BRIEF = 40  # terms
+_LEAST_BREVITY = 0.4
 _MAX_TERMS = 256
 
 
@@ -66,12 +68,15 @@ class Keywords:
     def _parts(self, hits: Hits, lengths: Array) -> Array:
         """What each hit adds to the score of its text."""
         (which, rows, counts), rarity = hits, self._rarity
-        covered = np.bincount(rows, rarity[which], len(lengths))[rows] / max(rarity.sum(), 1e-9)
-        lengths = lengths[rows]
-        relative = np.minimum(lengths / self._mean_length, _LONGEST)
+        rarities = rarity[which]
+        covered = np.bincount(rows, rarities, len(lengths))[rows] / max(rarity.sum(), 1e-9)
+        # Beyond some length, more makes no difference. So what depends on it is worked out once for each.
+        possible = np.arange(math.ceil(max(_LONGEST * self._mean_length, _BRIEF / _LEAST_BREVITY)) + 1)
+        lengths = np.minimum(lengths[rows], possible[-1])
+        relative = np.minimum(possible / self._mean_length, _LONGEST)
         damping = _SATURATION * (1 - _LENGTH_NORMALISATION + _LENGTH_NORMALISATION * relative)
-        weights = rarity[which] * counts * (_SATURATION + 1) / (counts + damping)
-        certainty = np.where(self._wanted.identifiers[which], 1, np.maximum(brevity(lengths), covered))
+        weights = rarities * counts * (_SATURATION + 1) / (counts + damping[lengths])
+        certainty = np.where(self._wanted.identifiers[which], 1, np.maximum(brevity(possible)[lengths], covered))
         parts: Array = weights * certainty * (0.5 + covered)
         return parts
 
@@ -83,5 +88,5 @@ def _mean_length(view: View) -> float:
 
 def brevity(lengths: Array) -> Array:
     """One for a short text, and down to 0.4 for a long one."""
-    shares: Array = (_BRIEF / lengths.clip(_BRIEF)).clip(0.4)
+    shares: Array = (_BRIEF / lengths.clip(_BRIEF)).clip(_LEAST_BREVITY)
     return shares

@@ -16,7 +16,7 @@ from deltacore_cli.recall.governor import Budget
 from deltacore_cli.recall.query import Period, Query
 from deltacore_cli.recall.relevance import SearchText
 from deltacore_cli.schemas import completion
-from store_format import arrays
+from store_format import arrays, narrowing
 from store_format.arrays import Array, spread
 from store_format.events import Event
 from store_format.knowledge_index import KnowledgeIndex
@@ -24,6 +24,8 @@ from store_format.snapshot import Snapshot
 
 _MOST_OWNERS = 8  # the largest
 _PROBES = 12  # of old events, and as many of new ones
+_MOST_SEARCHED = 30_000  # events, besides those around the probes
+_AROUND = 500  # events on either side of a probe
 _SHOWN = 10
 _RIPPLES = 50
 _SAME = 0.9  # the cosine from which a completed probe has found its schema
@@ -70,6 +72,9 @@ def _score(snapshot: Snapshot, rows: Array, knowledge_index: KnowledgeIndex, set
     probes = np.append(spread(rows[~new], _PROBES), spread(rows[new], _PROBES))
     probed = snapshot.events(probes)
     scope = Scope(*probed[0].owner)
+    if len(snapshot) > 2 * _MOST_SEARCHED:
+        searched = _searched(View(snapshot, scope), probes)
+        snapshot, probes = narrowing.to_rows(snapshot, searched), np.searchsorted(searched, probes)
     old_view, new_view = View(snapshot, scope), View(snapshot, scope, knowledge_index=knowledge_index)
     texts = [(_search_text(snapshot, row, event), row) for row, event in zip(probes.tolist(), probed, strict=True)]
     missed = [(text, row) for text, row in texts if not _finds(new_view, text, row, _SHOWN, settings, now)]
@@ -77,6 +82,14 @@ def _score(snapshot: Snapshot, rows: Array, knowledge_index: KnowledgeIndex, set
     lost = sum(_finds(old_view, text, row, _SHOWN // 2, settings, now) for text, row in missed)
     hits = len(texts) - len(missed)
     return _Score(asked=len(texts), before=hits + lost, after=hits)
+
+
+def _searched(view: View, probes: Array) -> Array:
+    """The latest events, and those around the probes. It is knowledge that is on trial, and all of that competes."""
+    rows = np.flatnonzero(view.in_scope)
+    positions = np.searchsorted(rows, probes)
+    around = arrays.spans((positions - _AROUND).clip(0), (positions + _AROUND + 1).clip(max=len(rows)))
+    return arrays.distinct(np.append(rows[around], rows[-_MOST_SEARCHED:]))
 
 
 def _search_text(snapshot: Snapshot, row: int, event: Event) -> SearchText:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from deltacore_cli import DeltaCore, DeltaCoreWarning
 from deltacore_cli.core.settings import DEFAULT_MODEL
 from deltacore_cli.deriving import segment_features
+from deltacore_cli.sleep import regression
 from store_format import locks
 from store_format.segment import Draft
 from store_format.store import Store
@@ -143,7 +144,11 @@ def test_a_sleep_may_be_killed_beside_a_writer(memory, make):
     assert knowledge(memory) == knowledge(reference)
 
 
-def test_a_sleep_that_hurts_recall_is_rolled_back(make):
+@pytest.mark.parametrize("in_part", [False, True])
+def test_a_sleep_that_hurts_recall_is_rolled_back(make, monkeypatch, in_part):
+    if in_part:  # as in a large store
+        monkeypatch.setattr(regression, "_MOST_SEARCHED", 10)
+        monkeypatch.setattr(regression, "_AROUND", 0)
     verbs = ["copied", "moved", "synced", "packed", "scanned", "hashed", "signed", "parsed"]
     verbs += [f"re{verb}" for verb in verbs]
     lines = [{"text": f"{verb} the archive of the month {n}", "episode": "e"} for verb in verbs for n in range(2)]
