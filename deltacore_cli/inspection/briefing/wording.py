@@ -44,13 +44,29 @@ _QUESTION_OPENING = re.compile(
     re.IGNORECASE,
 )
 _POLITE_ORDER = re.compile(
-    r"\b(?:can|could|would|will|shall) (?:you|we)\b(?! (?:please )?(?:tell|remind|explain|recall|remember))",
+    r"\b(?:can|could|would|will|shall) (?:you|we)\b(?! (?:please )?(?:tell|remind|explain|recall|remember))"
+    r"|\b(?:are you able|do you have access)\b",
     re.IGNORECASE,
 )
 _PROPOSAL = re.compile(
     r"^/|\b(?:can|could|would) (?:you|we)\b|\blet['\u2019]?s\b|\bi(?:['\u2019]d| would) like\b|\bi wonder\b",
     re.IGNORECASE,
 )
+_OTHER_DAY = re.compile(
+    r"\b(?:yesterday|the other day|(?:days?|weeks?|months?|while) ago|(?:on|last) (?:mon|tues|wednes|thurs|fri)day"
+    r"|last (?:time|night|week|month)|(?:last|previous|earlier) (?:conversation|chat)|catch me up"
+    r"|(?:we|you|i) [\w' ]{1,30} (?:last|previous|earlier) session)\b",
+    re.IGNORECASE,
+)
+_EARLIER = re.compile(
+    r"\b(?:again|earlier|previously|remember|remind me|(?:we|you) (?:decided|agreed|discussed|had|did|added|fixed))\b",
+    re.IGNORECASE,
+)
+_AT_HAND = re.compile(r"\b(?:these|this(?! (?:morning|evening|week|weekend|month|year)))\b", re.IGNORECASE)
+_OF_AN_ANSWER = re.compile(r"\b(?:did you|you (?:told|said|gave|wrote|sent|suggested|recommended))\b", re.IGNORECASE)
+_FRAGMENT = re.compile(r"\W*+(?:[A-Za-z']++\W*+){1,3}")
+_TYPED = 300  # characters; what goes beyond is mostly pasted
+_SLASH_COMMAND = re.compile(r"^\s*+/[\w:-]++(?!/)")
 _SELF = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
 _ASKING_WORD = re.compile(r"\W*(?:how|what|which|who|where|when|why)\b", re.IGNORECASE)
 
@@ -64,12 +80,22 @@ def content_terms(text: str) -> set[str]:
 def subject_terms(prompt: str) -> set[str]:
     """A question about oneself may have only plain words, as "where do I work?" has."""
     is_personal = _SELF.search(prompt) and _ASKING_WORD.match(prompt)
-    return content_terms(prompt) or set(terms.terms(prompt) if is_personal else ())
+    return content_terms(_SLASH_COMMAND.sub("", prompt)) or set(terms.terms(prompt) if is_personal else ())
 
 
-def is_chore(names: Iterable[str]) -> bool:
-    """Of the terms of a request, such as "can you add a test?"."""
-    return _CHORES.issuperset(names)
+def without_chores(subject: Iterable[str]) -> set[str]:
+    """Of the terms of a request such as "can you add a test?", none is left."""
+    return set(subject) - _CHORES
+
+
+def looks_back(prompt: str, *, has_context: bool) -> bool:
+    """Once a conversation has begun, "again" and "earlier" are about itself."""
+    return bool(_OTHER_DAY.search(prompt[:_TYPED]) or (not has_context and _EARLIER.search(prompt[:_TYPED])))
+
+
+def stands_alone(prompt: str) -> bool:
+    """Unlike "is this an easy change?", or a question about what it quotes."""
+    return len(prompt) <= _TYPED and not _AT_HAND.search(prompt)
 
 
 def sentences(text: str) -> list[str]:
@@ -80,6 +106,16 @@ def sentences(text: str) -> list[str]:
 def is_pleasantry(sentence: str) -> bool:
     """Such as "Perfect!", "All tests pass." or "Let me check the handler."."""
     return bool(_NARRATION.match(sentence)) or _PLEASANTRY.issuperset(terms.terms(sentence))
+
+
+def is_fragment(turn: str) -> bool:
+    """Such as "only in winter", which says nothing without the turn before it."""
+    return bool(_FRAGMENT.fullmatch(turn)) and not _SELF.search(turn)
+
+
+def asks_for_an_answer(prompt: str) -> bool:
+    """Such as "what did you suggest?"."""
+    return bool(_OF_AN_ANSWER.search(prompt))
 
 
 def stated(text: str) -> str:
