@@ -131,15 +131,17 @@ class Finder:
         self._column, self._rows = column, rows
         self._scans_left = _SCANS_FOR_A_SORT if _FEW_OF_ALL * len(rows) > len(column) > _FEW_TO_SORT else 0
 
-    def rows_with(self, wanted: int) -> Array:
+    def rows_with(self, wanted: Array) -> Array:
+        """Any of some keys."""
+        wanted = arrays.distinct(wanted)
         if self._scans_left:
             self._scans_left -= 1
-            rows = np.flatnonzero(self._column.holds(wanted))
+            rows = np.flatnonzero(self._column.test(lambda keys: arrays.among(keys, wanted)))
             among: Array = rows[arrays.locate(self._rows, rows) >= 0]
             return among
         keys, starts, stops = self._runs
-        runs = slice(keys.searchsorted(np.uint64(wanted)), keys.searchsorted(np.uint64(wanted), "right"))
-        return self._rows[arrays.spans(starts[runs], stops[runs])]
+        runs = arrays.spans(keys.searchsorted(wanted), keys.searchsorted(wanted, "right"))
+        return np.sort(self._rows[arrays.spans(starts[runs], stops[runs])])
 
     @cached_property
     def _runs(self) -> tuple[Array, Array, Array]:

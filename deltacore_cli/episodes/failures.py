@@ -69,10 +69,10 @@ class Failures:
 
     def _kept(self, failed: Sequence[int], name: Hashable, work_out: Callable[[], Value]) -> Value:
         rows, entities = np.array(failed), self._snapshot.columns.entity[np.array(failed)]
-        is_read = arrays.among(self._episode_names, self._snapshot.columns.episode[rows])
+        read = self._by_episode.rows_with(self._snapshot.columns.episode[rows])
         if entities.any():
-            is_read |= arrays.among(self._entities, entities[entities != 0])
-        return self._snapshot.summary(np.append(rows, self._rows[is_read]), (name, len(rows)), work_out)
+            read = arrays.distinct(np.append(read, self._by_entity.rows_with(entities[entities != 0])))
+        return self._snapshot.summary(np.append(rows, read), (name, len(rows)), work_out)
 
     def remedy(self, row: int, error: Error | None = None) -> Remedy | None:
         """What resolved one of a failure's errors, or its first: in its episode, or else for its entity."""
@@ -137,7 +137,7 @@ class Failures:
     def before_a_success(self, rows: Array) -> Array:
         """Those after which something passed in their episode. No event is decoded."""
         columns = self._snapshot.columns
-        near = self._rows[arrays.among(columns.episode[self._rows], arrays.distinct(columns.episode[rows]))]
+        near = self._by_episode.rows_with(columns.episode[rows])
         passed = self.in_time(near[columns.sign[near] > 0])
         latest = dict(zip(self._snapshot.episodes(passed).tolist(), columns.ts[passed].tolist(), strict=True))
         ends = np.array([latest.get(episode, -np.inf) for episode in self._snapshot.episodes(rows).tolist()])
@@ -217,7 +217,7 @@ class Failures:
     def _episode_of(self, row: int) -> Array:
         episode = int(self._snapshot.episodes(np.array([row]))[0])
         if episode not in self._episodes:
-            named = self._by_episode.rows_with(self._snapshot.columns.episode.item(row))
+            named = self._by_episode.rows_with(self._snapshot.columns.episode[np.array([row])])
             self._episodes[episode] = self.in_time(named[self._snapshot.episodes(named) == np.uint64(episode)])
         return self._episodes[episode]
 
@@ -225,7 +225,7 @@ class Failures:
         columns = self._snapshot.columns
         entity, user = columns.entity.item(row), columns.user.item(row)
         if (entity, user) not in self._things:
-            named = self._by_entity.rows_with(entity)
+            named = self._by_entity.rows_with(np.array([entity], np.uint64))
             self._things[entity, user] = self.in_time(named[columns.user[named] == np.uint64(user)])
         return self._things[entity, user]
 

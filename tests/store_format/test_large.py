@@ -24,8 +24,9 @@ def test_a_finder_gives_the_same_by_a_scan_and_by_its_order(step):
     keys = np.repeat(np.random.default_rng(0).integers(0, 50, 2000).astype(np.uint64), 3)
     rows = np.arange(0, len(keys), step)
     finder = Finder(column_of(np.split(keys, [1000, 1001])), rows)
-    for wanted in [*range(52), *range(52)]:
-        assert finder.rows_with(wanted).tolist() == rows[keys[rows] == wanted].tolist()
+    for first in range(52):
+        wanted = np.array([first, 7, 7], np.uint64)
+        assert finder.rows_with(wanted).tolist() == rows[np.isin(keys[rows], wanted)].tolist()
 
 
 @given(st.lists(st.tuples(st.integers(0, 1), st.integers(1, 4), st.booleans()), min_size=1, max_size=4))
