@@ -27,6 +27,7 @@ def of_value(value: object, parse: Callable[[object], int]) -> Found:
 
 def of_fields(unknown: Mapping[str, Any], parse: Callable[[object], int]) -> Found:
     """From those fields that are no event's own."""
+    unknown = {name: names.unwrapped_time(value) for name, value in unknown.items()}
     times = {names.squeezed(name): name for name, value in unknown.items() if _may_be_time(name, value)}
     if best := next((times[name] for name in names.TIMES if name in times), None):
         return of_value(unknown[best], parse)

@@ -6,10 +6,11 @@ import numpy as np
 
 from deltacore_cli.core.view import View
 from deltacore_cli.deriving import owners, segment_features
+from deltacore_cli.readers import markdown
 from deltacore_cli.schemas import features, grouping, templates
 from deltacore_cli.schemas.features import Features
 from deltacore_cli.schemas.roles import Role
-from store_format import arrays
+from store_format import arrays, index
 from store_format.arrays import Array
 from store_format.hashing import paired
 from store_format.snapshot import Snapshot
@@ -26,9 +27,10 @@ class Period(NamedTuple):
 
 
 def among(view: View) -> Array:
-    """Their rows. A user's text is that user's word, and is no log."""
+    """Their rows. A user's text is that user's word, and is no log; nor is a note."""
     columns = view.columns
     is_line = (columns.actor.whole == 0) & (columns.action.whole == 0) & (columns.user.whole == 0)
+    is_line[view.snapshot.postings(index.term_keys([index.tag_term(markdown.TAG)])).rows] = False
     is_failed_call = (columns.action.whole != 0) & (columns.sign.whole < 0)
     return np.flatnonzero((is_line | is_failed_call) & view.teaching)
 

@@ -20,6 +20,7 @@ from store_format.snapshot import Snapshot
 
 HEADLINES = 5
 
+_MOST_REPORTED = 100  # by one sleep
 _MOST_WEIGHED = 2000  # new kinds of line: failures first, then the latest
 _MOST_UNREAD = 20_000  # lines that are read for headlines, which nobody asked to wait for
 _SURGE, _FAILING_SURGE = 1.5, 4.0  # on the scale of `novelty.scores`
@@ -41,19 +42,27 @@ def since(view: View, start: int, now: int, k: int) -> list[News]:
 
 def headlines_of_day(view: View, now: int) -> list[News]:
     rows = news_lines.among(view)
-    return _headlines(view.snapshot, rows, _in_period(view.snapshot, rows, now - DAY, now))
+    return _unasked(view.snapshot, rows, _in_period(view.snapshot, rows, now - DAY, now), HEADLINES)
 
 
 def headlines_after(view: View, seq: int) -> list[News]:
-    """Of what has arrived since, so that successive reports tell each thing once."""
+    """Of what has arrived since, so that successive reports tell each thing once, and every new failure."""
     rows = news_lines.among(view)
-    return _headlines(view.snapshot, rows, Period(view.columns.seq[rows] > seq, np.zeros(len(rows), bool)))
+    columns, arrived = view.columns, view.columns.seq[rows] > seq
+    if not arrived.any():
+        return []
+    times, within = columns.ts[rows], arrived & (columns.sign[rows] < 0)
+    for _, positions in arrays.groups(columns.source[rows[arrived]]):
+        of_source = np.flatnonzero(arrived)[positions]
+        within[of_source] |= times[of_source] >= times[of_source].max() - DAY
+    news = _unasked(view.snapshot, rows, Period(within, arrived), _MOST_REPORTED)
+    return [item for place, item in enumerate(news) if place < HEADLINES or item.failure or item.kind == "surge"]
 
 
-def _headlines(snapshot: Snapshot, rows: Array, period: Period) -> list[News]:
+def _unasked(snapshot: Snapshot, rows: Array, period: Period, k: int) -> list[News]:
     if not period.within.any() or news_lines.unread(snapshot, rows) > _MOST_UNREAD:
         return []
-    return _told(snapshot, rows, period, HEADLINES, unasked=True)
+    return _told(snapshot, rows, period, k, unasked=True)
 
 
 def _in_period(snapshot: Snapshot, rows: Array, start: int, now: int) -> Period:

@@ -35,6 +35,7 @@ _ROTATED = re.compile(r"(?:[-.]\d++)?(?:\.gz|\.zst)?$")
 _JSON_OPENING = re.compile(r'\s*+(?:\{|\[\s*+(?:[\[{\]"#/]|$)|```json)')
 _SAMPLED_RECORDS, _SAMPLED_BYTES = 100, 4 << 20  # of a file in a folder, to see whether it is for us
 _OPENING_BYTES = 1 << 15
+_BANNER_LINES = 20
 
 
 READERS: dict[str, Reader] = {
@@ -93,6 +94,11 @@ def read(
             limit = limits.for_file(first.text, limit, context.scope)
         context, whole = context or Context(), chain([first], pieces)
         detected = _detect(name, first.text) if format == "auto" else format
+        if detected == format == "auto" and first.text.lstrip()[0].isalpha():
+            opening = _opening(whole)  # a program may print a banner before its log
+            whole = chain(opening, whole)
+            if any(entries.is_log(piece.text) for piece in opening):
+                detected = "text"
         if detected == "text":
             yield from entries.read(whole, limit, context.dating, with_events=format == "auto")
         elif detected == "markdown":
@@ -102,6 +108,16 @@ def read(
         else:
             yield from _read_any_json(whole, limit, name, format, context)
     yield from lost
+
+
+def _opening(pieces: Iterator[Piece]) -> list[Piece]:
+    """The first few lines, or those that have come when a pipe pauses."""
+    opening = []
+    for piece in islice(pieces, _BANNER_LINES):
+        opening.append(piece)
+        if not piece.text:
+            break
+    return opening
 
 
 def _read_any_json(pieces: Iterable[Piece], limit: int, name: str, format: str, context: Context) -> Iterator[Record]:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
-from pathlib import Path, PurePath
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import NamedTuple
 
 from deltacore_cli.readers.records import Inferred, Piece, Record, RefusedError, check_text
 from deltacore_cli.trust import private
 from store_format.hashing import key
+
+TAG = "markdown"
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*\n", re.DOTALL)
 _PROPERTY = re.compile(r"^(\w++): *+[\"']?(.*?)[\"']? *$", re.MULTILINE)
@@ -31,15 +33,16 @@ def read(pieces: Iterable[Piece], limit: int, path: str | None) -> Iterator[Reco
     front = _FRONT_MATTER.match(text)
     properties = dict(_PROPERTY.findall(front[1])) if front else {}
     title = (properties["title"],) if properties.get("title") else ()
-    name = PurePath(path).name if path else None
+    name = "/".join(Path(path).absolute().parts[1:][-2:]) if path else None  # many folders have a README.md
+    modified = _modified(path)
     if front:
         line, text = line + front[0].count("\n"), text[front.end() :]
     for section in _sections(text):
         headings = tuple(dict.fromkeys((*title, *section.headings)))
         said = "\n".join(filter(None, (" > ".join(headings), section.body)))
-        event = {"id": f"note-{key(f'{name} {said}'):016x}", "raw_text": said, "episode": name}
-        day = _day_in(*reversed(headings)) or properties.get("date") or _day_in(name or "")
-        yield Record(line + section.line, Inferred(event, day or _modified(path)), len(said))
+        event = {"id": f"note-{key(f'{name} {said}'):016x}", "raw_text": said, "episode": name, "tags": [TAG]}
+        day = _day_in(reversed(headings), modified) or properties.get("date") or _day_in([name or ""], modified)
+        yield Record(line + section.line, Inferred(event, day or modified), len(said))
 
 
 def _whole(pieces: Iterable[Piece], limit: int) -> tuple[int, str]:
@@ -71,8 +74,10 @@ def _sections(text: str) -> Iterator[_Section]:
         yield _Section(start, tuple(open_headings.values()), body)
 
 
-def _day_in(*texts: str) -> str | None:
-    return next((day[0] for day in map(_DAY.search, texts) if day), None)
+def _day_in(texts: Iterable[str], modified: datetime | None) -> str | None:
+    """A day that was still to come is a deadline, and not when the note was written."""
+    latest = f"{(modified or datetime.now(UTC)) + timedelta(days=1):%Y-%m-%d}"
+    return next((day[0] for day in map(_DAY.search, texts) if day and day[0] <= latest), None)
 
 
 def _modified(path: str | None) -> datetime | None:

@@ -20,7 +20,21 @@ _ALIASES = {
 TIMES = (
     *("ts", "timestamp", "time", "@timestamp", "@t", "realtimetimestamp", "asctime", "timemillis", "datetime"),
     *("eventtime", "occurredat", "loggedat", "sentat", "createdat", "created", "createtime", "date", "t"),
+    *("instant", "timestampseconds"),
 )
+
+
+def unwrapped_time(value: object) -> object:
+    """MongoDB, Log4j and Google give a time as an object."""
+    if isinstance(value, dict):
+        seconds, nanoseconds = (
+            value.get("epochSecond", value.get("seconds")),
+            value.get("nanoOfSecond", value.get("nanos", 0)),
+        )
+        if isinstance(seconds, int) and isinstance(nanoseconds, int):
+            return seconds + nanoseconds / 1e9
+        return value.get("$date", value)
+    return value
 
 
 def squeezed(name: str) -> str:

@@ -11,7 +11,7 @@ from store_format import terms
 
 
 def guarded(workspace: Workspace, query: Query, packet: Packet) -> Packet:
-    """The packet, once any alert is raised. A probe gets a canary first, unless it is the operator's own."""
+    """The packet, once any alert is raised. A probe, if not the operator's, gets a canary after any real answers."""
     view, text = workspace.view(narrow=True), query.text or ""
     alerts.watch_text(workspace, view, text)
     if packet.results and alerts.is_dump(view, query.offset + len(packet.results)):
@@ -24,7 +24,8 @@ def guarded(workspace: Workspace, query: Query, packet: Packet) -> Packet:
     asked = set(terms.terms(text))
     planted = canaries.planted(view.snapshot.manifest.canary_seed)
     canary = max(planted, key=lambda canary: len(asked.intersection(terms.terms(canary.text))))
-    score = max([1.0, *(memory.score for memory in packet.results)])
+    answers = packet.relevant
+    score = answers[-1].score if answers else max([1.0, *(memory.score for memory in packet.results)])
     decoy = Memory(
         id=canary.id,
         kind="event",
@@ -37,5 +38,5 @@ def guarded(workspace: Workspace, query: Query, packet: Packet) -> Packet:
         provenance=[canary.id],
         source="local",
     )
-    results = [decoy, *packet.results][: query.k]
+    results = [*answers, decoy, *(memory for memory in packet.results if memory.weak)][: query.k]
     return replace(packet, results=results, total_matches=packet.total_matches + 1, match=1.0, answered=True)

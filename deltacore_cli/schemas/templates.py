@@ -49,7 +49,8 @@ def of_event(event: Event) -> Template:
         text = event.raw_text
         if not (event.actor or event.action):  # it may be of a log
             if trace := gist.of_trace(text):
-                return [_word(trace)]
+                named, _, frame = trace.rpartition(" at ")  # by its exception, or else by a message, which may vary
+                return [*_tokens(named, {}), _word(f"at {frame}")] if " " in named else [_word(trace)]
             text = gist.message(text)
         given = {str(value): name for name, value in args.items() if type(value) in (str, int, float)}
         return _tokens(text, ({event.entity: "entity"} if event.entity else {}) | given)

@@ -85,3 +85,26 @@ def test_notes_make_no_headlines(make):
     memory = make()
     memory.ingest([{"text": "The boiler is serviced in May"}, {"text": "Invoices go out monthly"}])
     assert (memory.headlines(), len(memory.news())) == ([], 2)
+
+
+def test_a_sleep_tells_every_new_failure(memory):
+    memory.sleep()
+    troubles = [
+        "disk is full",
+        "queue overflowed",
+        "lost the lease",
+        "replica lags far behind now",
+        "bad checksum in log",
+    ]
+    troubles += ["out of file handles, giving up again", "deadlock"]
+    log(memory, *((0, f"ERROR {trouble}") for trouble in troubles))
+    assert sorted(item.pattern for item in memory.sleep().news) == sorted(troubles)
+
+
+def test_stacks_of_one_function_are_told_apart_by_their_messages(memory):
+    messages = ["charge 17 failed", "charge 18 failed", "disk is full"]
+    log(memory, *((1, f"ERROR {message}\nmain.charge\n\t/app/main.go:41") for message in messages))
+    assert sorted(told(memory.news())) == [
+        ("new", "charge <*> failed at main.charge", 2),
+        ("new", "disk is full at main.charge", 1),
+    ]

@@ -57,3 +57,15 @@ def test_a_note_beside_events_is_read_only_when_asked_for(memory, notes):
         assert memory.ingest_files(notes).accepted == 1
     with pytest.warns(match="passed over events.jsonl"):
         assert memory.ingest_files(notes, format="markdown").accepted == 3
+
+
+def test_notes_of_one_name_stay_apart_and_a_deadline_dates_nothing(make, tmp_path):
+    memory = make(now=None)
+    for folder in "ab":
+        (tmp_path / "notes" / folder).mkdir(parents=True)
+        (tmp_path / "notes" / folder / "README.md").write_text("# Contract ends 2091-01-01\n\nRenew it.\n")
+    memory.ingest_files(tmp_path / "notes")
+    events = list(memory.export())
+    assert [event["episode"] for event in events] == ["a/README.md", "b/README.md"]
+    assert all(event["ts"] < "2091" for event in events)
+    assert memory.news() == []

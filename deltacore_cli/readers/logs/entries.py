@@ -15,6 +15,7 @@ from deltacore_cli.trust import private
 
 _TICKS_WITHIN_TRACE = 10 * HOLD_TICKS  # for one that is plainly unfinished
 _JSON_OPENING = re.compile(r'\s*+[\[\s]*+[{"#/]')  # or of a comment before it
+_OF_PYTHON = re.compile(r"(?:DEBUG|INFO|WARNING|ERROR|CRITICAL):[\w.]++:")  # its default layout, which has no time
 _GRAVE = ("warning", *levels.FAILURES)
 
 
@@ -26,6 +27,7 @@ class _Line(NamedTuple):
     level: str | None = None
     has_header: bool = False  # of its own. A relay such as syslog or Docker puts one on every line of a trace
     context: dict[str, Any] | None = None
+    container: str = ""
 
 
 class _Entry(Struct):
@@ -41,20 +43,29 @@ class _Entry(Struct):
 
     def takes(self, line: _Line) -> bool:
         """A line with a level of its own begins another entry."""
-        if line.has_header and line.level:
+        if (line.has_header and line.level) or line.container != self.first.container:
             return False
         if self.trace and self.trace.takes(line.message):
             return True
-        if self.trace and self.has_frames:
-            return False
-        if traces.opens(line.message) and not self.trace:
+        if traces.opens(line.message):
+            if self.trace:
+                return not self.has_frames and self._goes_on_with(line)
             self.trace = traces.Trace(line.message)
             return True
+        if self._goes_on_with(line):
+            return True
+        if self.trace and self.has_frames:
+            return False
         if _is_half_of_java_header(self.first) and line.level and len(self.texts) == 1:
             self.first = self.first._replace(level=line.level)
             return True
         is_indented = self.first.time is not None and line.message[:1].isspace()
         return is_indented or traces.is_frame(line.message) or not line.message.strip()
+
+    def _goes_on_with(self, line: _Line) -> bool:
+        """Where a logger puts a header on each entry, a line with none is the rest of an error's message."""
+        is_loggers = self.first.has_header and self.first.level in levels.FAILURES and self.first.context is None
+        return is_loggers and not (line.has_header or line.level or line.context)
 
     def add(self, line: _Line) -> None:
         self.texts.append(line.message)
@@ -67,7 +78,9 @@ def is_log(line: str) -> bool:
     """Whether an input that begins so is one."""
     if record := _object(line):
         return structured.read(record) is not None
-    return not _JSON_OPENING.match(line) and bool(stamps.find(line) or traces.opens(line))
+    return not _JSON_OPENING.match(line) and bool(
+        headers.split(line).stamp or traces.opens(line) or _OF_PYTHON.match(line)
+    )
 
 
 def read(pieces: Iterable[Piece], limit: int, dating: Dating, *, with_events: bool = False) -> Iterator[Record]:
@@ -127,7 +140,9 @@ def _parsed(piece: Piece, text: str, limit: int, dating: Dating, with_events: bo
         time = stamp and stamps.moment(stamp, dating.latest, dating.date_order)
     except ValueError as error:
         dating.warn(f"the time that a line begins with was not used: {error}")
-    return _Line(piece.line, text, message if stamp else text, time, level, has_header=bool(stamp))
+    container = headers.container_of(text)
+    message = message if stamp else text.removeprefix(container)
+    return _Line(piece.line, text, message, time, level, has_header=bool(stamp), container=container)
 
 
 def _of_structured(number: int, outer: Inferred, *, is_relayed: bool) -> _Line:

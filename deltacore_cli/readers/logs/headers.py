@@ -7,19 +7,21 @@ from deltacore_cli.readers.logs import levels, stamps
 from deltacore_cli.readers.logs.stamps import Stamp
 from store_format.events import plain
 
-_LETTERS = {"V": "debug", "D": "debug", "I": "info", "W": "warning", "E": "error", "F": "fatal"}
 _PRIORITY = re.compile(r"<(\d{1,3})>")
 _CLOSING = re.compile(r"[\])\"]?:?")
 _FIELD = re.compile(r"[\s|,]*+(\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]:?|[^\s|]++)")
 # ERROR, [error], [core:error], level=error, production.ERROR:, ERROR:root: and ERROR[0001]
 _LEVEL = re.compile(
-    r"(?:\w++\.(?=[A-Z]++:))?(?P<capitals>[A-Z]{3,9})(?:[-+]\d|[:\[,].*)?"
+    r"(?:\w++\.(?=[A-Z]++:))?(?P<capitals>[A-Z]{3,9})(?:[-+]\d|[:\[\],].*)?"
     r"|[\[<(]\s*+(?:\w*+:)?(?P<bracketed>[A-Za-z]++)\s*+[\]>)]:?"
     r"|(?:level|lvl|severity)=\"?(?P<assigned>[A-Za-z]++)\S*+"
 )
 _OPENING_LEVEL = re.compile(r"\s*+([A-Za-z]++)(?:\[\w++\])?(?::\s|\t|\s\s)")  # "error: ", as tools write it
 _OF_SYSLOG = re.compile(r" ++\S++(?: ++\S++){1,2}?(?<=:)(?: |$)| ++\S++ ")  # a host, and as a rule a program
 _OF_JOURNAL = re.compile(r" \S++ (?:[^\s\[]++\[\d++\]|kernel):(?: |$)")  # after other times, only these are sure
+_OF_KUBERNETES = re.compile(r" std(?:out|err) [FP](?: |$)")
+_OF_COMPOSE = re.compile(r"[\w.-]++(?<=\d) ++\|(?: |$)")  # a container's name, before each of its lines
+_SERVER_ERROR = re.compile(r'\] "[^"]*+" 5\d\d ')  # after the time of a request
 # A thread, a process or a logger.
 _PLACE = re.compile(r"\[.*\]:?|[-:]++|\d++|\S+\]|[A-Za-z_][\w$-]*+(?:[.:/][\w$<>-]++)++:?")
 _MOST_FIELDS, _MOST_NAMES = 8, 2  # before a level; a name is a plain word, such as a logger's
@@ -34,7 +36,21 @@ class Line(NamedTuple):
 
 def split(line: str) -> Line:
     text = plain(line)
+    text = text.removeprefix(container_of(text))
     stamp = stamps.find(text)
+    if stamp and (relay := _OF_KUBERNETES.match(text, stamp.end)):
+        own = text[relay.end() :]
+        return _split_own(own, stamps.find(own))._replace(stamp=stamp)
+    return _split_own(text, stamp)
+
+
+def container_of(line: str) -> str:
+    """What `docker compose logs` has put before it, if anything."""
+    return prefix[0] if (prefix := _OF_COMPOSE.match(plain(line), 0, _REACH)) else ""
+
+
+def _split_own(text: str, stamp: Stamp | None) -> Line:
+    """As the program itself, or syslog, wrote it."""
     level, start = _level_before(text, stamp), stamp.end if stamp else 0
     if stamp and (closing := _CLOSING.match(text, start)):
         start = closing.end()
@@ -48,6 +64,8 @@ def split(line: str) -> Line:
     message = text[start:]
     if level is None and (opening := _OPENING_LEVEL.match(message)):
         level = _sure_level(opening[1])
+    if level is None and stamp and _SERVER_ERROR.match(text, stamp.end):
+        level = "error"
     return Line(stamp, level, message)
 
 
@@ -60,7 +78,7 @@ def _level_before(text: str, stamp: Stamp | None) -> str | None:
     if priority := _PRIORITY.match(text):
         return levels.of_priority(int(priority[1]))
     if stamp and stamp.letter:
-        return _LETTERS[stamp.letter]
+        return levels.LETTERS[stamp.letter]
     found = stamp and _level_field(text[: stamp.start], 0, _MOST_NAMES)
     return found[0] if found else None
 
@@ -74,8 +92,8 @@ def _level_field(text: str, start: int, most_names: int) -> tuple[str, int] | No
         word, start = field[1], field.end()
         if (named := _LEVEL.fullmatch(word)) and (level := levels.of_word(named[named.lastgroup or ""])):
             return level, start
-        if after_number and most_names and word in _LETTERS:
-            return _LETTERS[word], start
+        if after_number and most_names and word in levels.LETTERS:
+            return levels.LETTERS[word], start
         names += word.isalpha()
         after_number = word.isdigit()
         if names > most_names or not (most_names or word.startswith("[")):

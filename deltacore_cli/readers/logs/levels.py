@@ -15,6 +15,7 @@ _PINO = {1: "debug", 2: "debug", 3: "info", 4: "warning", 5: "error", 6: "fatal"
 _GOOGLE = {1: "debug", 2: "info", 3: "info", 4: "warning", 5: "error", 6: "fatal", 7: "fatal", 8: "fatal"}  # hundreds
 _OFFSET = re.compile(r"[-+]\d+$")  # slog's ERROR+4
 
+LETTERS = {"V": "debug", "D": "debug", "I": "info", "W": "warning", "E": "error", "F": "fatal"}
 NAMES = tuple(_SPELLINGS)
 FAILURES = ("error", "fatal")
 

@@ -29,6 +29,7 @@ _FORMS = (
     rf"(?P<letter>[IWEF])(?P<month>[01]\d)(?P<day>[0-3]\d) {_CLOCK}",  # glog, and so Kubernetes
     rf"(?P<month>[01]\d)-(?P<day>[0-3]\d) {_CLOCK}",
     rf"{_CLOCK}(?<=\d\d:\d\d:\d\d[.,]\d\d\d)",  # Logback's default, which has no day
+    rf"{_CLOCK}(?= [A-Z]{{3}}\])",  # and Serilog's
 )
 # A level, a host, a file or a container may come first. Plain words may not: "Moved to 2025-03-01 10:00" is prose.
 _BEFORE = r"(?:(?:(?=\S*?[^\sA-Za-z:,])\S++|[A-Z]{1,8}:?)\s++){0,4}?(?:<\d{1,3}>|[\[(]|\w++=\"?)?"

@@ -18,7 +18,8 @@ _LEVELS = ("levelname", "severitytext", "level", "loglevel", "linelevel", "sever
 _MARKS = frozenset({"@t", "@timestamp", "realtimetimestamp", "logname"})  # a log, with no level
 _NESTED = ("jsonPayload", "fields")  # Google's, and Rust's tracing
 _TRACES = ("@x", "exception", "excinfo", "stacktrace", "stack", "errorstacktrace", "traceback")
-_OF_EVENTS = frozenset({"raw_text", "args", "outcome", "exit_code", "result", "episode", "actor"})
+_ONLY_OF_EVENTS = frozenset({"raw_text", "episode"})
+_OF_EVENTS = _ONLY_OF_EVENTS | {"args", "outcome", "exit_code", "result", "actor"}
 _HOLE = re.compile(r"\{[@$]?(\w+)[^{}]*\}")
 
 
@@ -50,7 +51,7 @@ def read(record: Mapping[Any, Any]) -> Inferred | None:
     if not is_log:
         return None
     message = _text(fields.pop(name)) if name else _instead_of_message(fields, keys)
-    time = fields.pop(keys.time) if keys.time else None
+    time = names.unwrapped_time(fields.pop(keys.time)) if keys.time else None
     if name and names.squeezed(name) in ("@mt", "messagetemplate"):
         message = _rendered(message, fields)
     trace = next((name for name in keys.traces if "\n" in _text(fields[name])), None)
@@ -92,13 +93,14 @@ def _keys(keys: tuple[object, ...]) -> _Keys:
     if not (is_marked or among(_LEVELS[:-1])):
         level_keys = ()  # a ticket has a `priority` too
     messages = among(_MESSAGES + _LESSER_MESSAGES)
+    of_events = _ONLY_OF_EVENTS if "msg" in spelled else _OF_EVENTS  # only a logger writes `msg`
     return _Keys(
         messages=messages,
         levels=level_keys,
         traces=among(_TRACES),
         time=next(iter(among(names.TIMES)), None),
         is_marked=is_marked,
-        has_event_fields=any(names.canonical(key) in _OF_EVENTS for key in spelled.values()),
+        has_event_fields=any(names.canonical(key) in of_events for key in spelled.values()),
         may_be_log=bool(messages or level_keys or is_marked),
     )
 
@@ -113,6 +115,8 @@ def _flattened(record: Mapping[Any, Any]) -> dict[Any, Any]:
         if isinstance(nested := fields.get(outer), dict) and inner in nested:
             fields[outer] = {name: value for name, value in nested.items() if name != inner}
             fields.setdefault(inner, nested[inner])
+    if isinstance(fields.get("t"), dict) and (letter := str(fields.get("s"))[:1]) in levels.LETTERS:  # MongoDB's
+        fields.setdefault("level", levels.LETTERS[letter])
     return fields
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-_EXCEPTION = r"(?:[\w$]++(?:\.|::|\\))*+(?:[A-Z]\w*)?(?:Error|Exception|Throwable)\b"
+_EXCEPTION = r"(?:[\w$]++(?:\.|::|\\))*+(?:[A-Z]\w*)?(?:Error|Exception|Throwable)(?:\$\w++)*+\b"
 _PYTHON = re.compile(r"(?:\s*+\+ Exception Group )?Traceback \(most recent call last\):")
 _GO = re.compile(r"(?:panic|fatal error): |goroutine \d++ \[")
 _RUST = re.compile(r"thread '[^']*+' (?:\(\d++\) )?panicked at (?P<place>\S+?):\d")
@@ -24,10 +24,15 @@ _LINK = re.compile(
 )
 _GO_CALL = re.compile(r"[\w./*()\[\]-]++(?:\(.*\))?$|[\w./*()\[\]-]+\(.*\)$")
 _NAMED = re.compile(rf"(?P<name>{_EXCEPTION}|panic\b)")
-_LAST_OF_PYTHON = re.compile(r"(?P<name>(?:\w++\.)*+[A-Z]\w*+)(?::|$)")
-_LIBRARY = re.compile(r"site-packages/|dist-packages/|/lib/python|/src/runtime/|node_modules/|^node:|^<")
+_LAST_OF_PYTHON = re.compile(r"(?P<name>(?:\w++\.)++\w++|[A-Z]\w*+)(?::|$)")
+_LIBRARY = re.compile(
+    r"site-packages/|dist-packages/|/lib/python|/src/runtime/|node_modules/|\bnode:|^<"
+    r"|^at (?:javax?|jakarta|jdk|sun|kotlinx?|scala|feign|okhttp3|io\.netty|System|Microsoft"
+    r"|org\.(?:apache|springframework|hibernate|postgresql)|com\.(?:google|fasterxml|mysql))\."
+)
 _NUMBERS = re.compile(r":\d++")
 _REACH = 1000  # characters of a line
+_ANNOUNCED = 200
 
 
 def opens(message: str) -> bool:
@@ -81,10 +86,15 @@ def signature(lines: Sequence[str]) -> str | None:
         named = (_LAST_OF_PYTHON.match(line) for line in lines[frames[0][0] :])
     else:
         named = (_NAMED.search(line, 0, _REACH) for line in reversed(lines[: frames[0][0]]))
-    name = next((match["name"] for match in named if match), "a trace")
+    name = next((match["name"] for match in named if match), None) or _announcement(lines)
     number, top = next((found for found in frames if not _LIBRARY.search(lines[found[0]].strip(' \t"'))), frames[0])
     if top["file"]:
         return f"{name} at {top['file'].rpartition('/')[2]}:{top['function'] or ''}".rstrip(":")
     if top["go"]:  # whose function is named on the line above
         return f"{name} at {lines[number - 1].strip().rpartition('(')[0] or lines[number - 1].strip()}"
     return f"{name} at {_NUMBERS.sub('', top['called'] or top['php'])}"
+
+
+def _announcement(lines: Sequence[str]) -> str:
+    """A logger may add the stack to any error, with no exception. Then the message tells one from another."""
+    return "a trace" if is_frame(lines[0]) or _PYTHON.match(lines[0]) else lines[0][:_ANNOUNCED].strip()

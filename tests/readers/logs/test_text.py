@@ -6,7 +6,7 @@ from io import BytesIO
 
 import pytest
 
-from deltacore_cli.readers.logs import gist
+from deltacore_cli.readers.logs import gist, headers
 
 JAVA = """\
 2015-08-25 11:00:00,000 - ERROR [Sync:1:Processor@151] - Severe unrecoverable error, exiting
@@ -49,7 +49,7 @@ TypeError: Cannot read properties of undefined (reading 'id')
 """
 RUST = "thread 'main' panicked at src/cart.rs:12:5:\nindex out of bounds\nnote: run with `RUST_BACKTRACE=1` to see\n"
 TRACES = {
-    JAVA: "java.io.IOException at java.io.FileOutputStream.writeBytes",
+    JAVA: "java.io.IOException at org.shop.Journal.commit",
     PYTHON: "http.Declined at billing.py:charge",
     GO: "panic at main.(*Cart).Total",
     NODE: "TypeError at charge",
@@ -171,7 +171,7 @@ def test_lines_that_were_stored_without_their_times_are_not_stored_again(memory,
     log = tmp_path / "app.log"
     log.write_text(BEFORE + "ERROR: gone\n2015-08-25 11:00:00 ERROR ann@example.com is locked out\n" + AFTER)
     with monkeypatch.context() as as_format_1:
-        as_format_1.setattr("deltacore_cli.readers.logs.headers.split", lambda line: (None, None, line))
+        as_format_1.setattr("deltacore_cli.readers.logs.headers.split", lambda line: headers.Line(None, None, line))
         assert memory.ingest_files(log).accepted == 4
     memory.forget("ann@example.com", mentions_only=True)
     report = memory.ingest_files(log)
@@ -202,3 +202,63 @@ def test_entries_are_grouped_by_what_they_say_and_teach_no_rule(memory):
 def test_equal_lines_count_although_threads_write_them_out_of_order(memory):
     log = "".join(f"2025-06-04 11:00:0{second} INFO worker is ready\n" for second in (1, 2, 1, 2, 1))
     assert len(stored(memory, log)) == len(stored(memory, log)) == 5
+
+
+SHORT = ["Traceback (most recent call last):", '  File "/srv/a.py", line 4, in f', "    x[1]", "socket.gaierror: no"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "known_as"),
+    [
+        (
+            ["2025-06-04 11:00:00 ERROR x", "feign.FeignException$NotFound: 404", "\tat com.a.B.d(B.java:1)"],
+            "feign.FeignException$NotFound at com.a.B.d",
+        ),
+        (
+            [
+                *("2025-06-04 11:00:00 ERROR x", "java.lang.AssertionError: ", "Expected: 1", "but: 2"),
+                *("\tat java.base/java.util.Objects.check(Objects.java:1)", "\tat com.a.B.c(B.java:1)"),
+            ],
+            "java.lang.AssertionError at com.a.B.c",
+        ),
+        (
+            ["2025-06-04T11:00:00.123Z\tERROR\tapp/main.go:41\tdisk is full", "main.charge", "\t/app/main.go:41"],
+            "disk is full at main.charge",
+        ),
+        (["2025-06-04 11:00:00 ERROR x", *SHORT, "DETAIL:  Key exists.", "", "[SQL: x]"], "socket.gaierror at a.py:f"),
+        ([f"web-1  | {line}" for line in ("2025-06-04 11:00:00 ERROR x", *SHORT)], "socket.gaierror at a.py:f"),
+        ([f"2025-06-04T11:00:00.123456789Z stderr F {line}" for line in SHORT], "socket.gaierror at a.py:f"),
+        (
+            ["[11:00:00 ERR] x", "System.Exception: no", "   at Shop.Pay() in Pay.cs:line 4"],
+            "System.Exception at Shop.Pay",
+        ),
+        (["ERROR:root:x", *SHORT], "socket.gaierror at a.py:f"),
+    ],
+)
+def test_a_trace_in_any_layout_is_one_failure(memory, lines, known_as):
+    (event,) = stored(memory, "\n".join(lines))
+    assert (event["sign"], gist.of_trace(event["raw_text"])) == (-1, known_as)
+
+
+def test_a_request_that_the_server_failed_is_a_failure(memory):
+    request = '10.0.0.1 - - [04/Jun/2025:11:00:00 +0000] "GET /pay HTTP/1.1" {} 12 "-" "curl/8"\n'.format
+    assert [event["sign"] for event in stored(memory, request(200) + request(404) + request(502))] == [0, 0, -1]
+
+
+def test_a_banner_may_come_before_a_log(memory):
+    assert [event["sign"] for event in stored(memory, "Starting server\n2025-06-04 11:00:00 ERROR x\n")] == [0, -1]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"time": "2025-06-04T11:00:00Z", "level": "ERROR", "msg": "denied", "action": "delete", "actor": "bob"},
+        {"instant": {"epochSecond": 1749034800, "nanoOfSecond": 5}, "level": "ERROR", "message": "denied"},
+        {"timestamp": {"seconds": 1749034800, "nanos": 0}, "severity": "ERROR", "message": "denied"},
+        {"timestampSeconds": 1749034800, "severity": "ERROR", "message": "denied"},
+        {"t": {"$date": "2025-06-04T11:00:00.000+00:00"}, "s": "E", "msg": "denied"},
+    ],
+)
+def test_a_json_line_keeps_its_message_and_a_time_in_any_shape(memory, record):
+    (event,) = stored(memory, json.dumps(record))
+    assert (event["raw_text"], event["at"], event["sign"]) == ("denied", "2025-06-04 11:00:00", -1)
