@@ -14,7 +14,7 @@ _OWN = Path(__file__).parent / "data"
 _NOW, _EARLIER, _LATER = "2025-06-18T12:00:00Z", "2024-03-01T10:00:00Z", "2025-04-01T10:00:00Z"
 _ASKS_FOR_THE_EARLIER = re.compile(r"\b(?:previous(?! company)|previously|before|earlier|initially|used to)\b")
 
-HEADERS = ["Data", "Current first", "Earlier `OUTDATED`", "Linked", "Non-updates `OUTDATED`"]
+HEADERS = ["Data", "Current first", "Earlier `OUTDATED`", "Linked", "Non-updates `OUTDATED`", "Their later first"]
 
 
 class Case(NamedTuple):
@@ -88,7 +88,8 @@ def share(outcomes, field):
 
 def row(name, graded):
     changed, others = ([outcome for case, outcome in graded if case.updates is kind] for kind in (True, False))
-    return [name, *(share(changed, field) for field in ("later_first", "retired", "linked")), share(others, "flagged")]
+    of_updates = (share(changed, field) for field in ("later_first", "retired", "linked"))
+    return [name, *of_updates, share(others, "flagged"), share(others, "later_first")]
 
 
 def graded(events, cases, *, vectors):
@@ -108,6 +109,8 @@ def main():
         "Short pairs": arguments.data / "updates" / "short.jsonl",
         "Own pairs, tuning": _OWN / "updates.tuning.jsonl",
         "Own pairs, held out": _OWN / "updates.heldout.jsonl",
+        "Own chat, tuning": _OWN / "chat_updates.tuning.jsonl",
+        "Own chat, held out": _OWN / "chat_updates.heldout.jsonl",
     }
     sets = {"LongMemEval": [longmemeval(arguments.data)]}
     for name, path in files.items():

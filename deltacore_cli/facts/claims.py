@@ -72,7 +72,10 @@ class Claim(Struct, frozen=True, kw_only=True):
 
 _BEFORE_VERB = words.AUXILIARIES | words.ADVERBS | {"no", "both", "all"}
 _MAIN_VERBS = words.AUXILIARIES | {"think", "thinks", "thought", "say", "says", "said", "told", "claims", "assumed"}
-_INVERTED = re.compile(r"([A-Z]\S*(?: \S+){0,3}?) (?:is|has become|became) ((?:now )?(?:my|our)(?: [^\s,]+){1,4})")
+_INVERTED = re.compile(
+    r"(?:\w+ly (?:, )?(?=[a-z]))?([A-Z]\S*(?: \S+){0,3}?|[a-z]+(?= is (?:now )?my favou?rite)) "
+    r"(?:is|has become|became) ((?:now )?(?:my|our)(?: [^\s,]+){1,4}?)( these days| at the moment)?"
+)
 _LONGEST_SUBJECT = 9  # words
 _LONGEST_OPENING = 5  # words before "I", as in "this term I teach"
 
@@ -121,7 +124,13 @@ def _upright(clause: Sequence[str]) -> Sequence[str]:
         return clause
     attribute = inverted[2].split()
     adverbs = [word for word in attribute if word in words.ADVERBS]
-    return [*(word for word in attribute if word not in adverbs), "is", *inverted[1].split(), *adverbs]
+    return [
+        *(word for word in attribute if word not in adverbs),
+        "is",
+        *inverted[1].split(),
+        *adverbs,
+        *(inverted[3] or "").split(),
+    ]
 
 
 def _verb(helpers: Sequence[str], rest: Sequence[str]) -> tuple[str, Sequence[str]]:

@@ -60,6 +60,8 @@ def asserted(sentence: str) -> Iterator[list[str]]:
     if _SUPPOSING.search(" ".join(tokens).lower()):
         return
     clauses, is_question = list(_split(tokens)), sentence.rstrip("\"”')!").endswith("?")
+    if is_question:
+        clauses[-1:] = _before_a_request(clauses[-1]) if clauses else []
     is_asking = False
     for number, (clause, is_granted) in enumerate(clauses, 1):
         text = " ".join(clause).lower()
@@ -74,6 +76,19 @@ def asserted(sentence: str) -> Iterator[list[str]]:
         # To hope to beat "my best time of 25:50" is to say that it is the best time.
         if owned := _OWNED_AMOUNT.search(" ".join(clause[real:])):
             yield f"{owned[1]} is {owned[2]}".split()
+
+
+def _before_a_request(last: _Clause) -> list[_Clause]:
+    """In "Our office is in Oakland, any lunch spots?" only what follows the comma is asked."""
+    tokens = last.tokens
+    has_subject = bool(tokens) and tokens[0].lower() in words.SELF | words.POSSESSIVES
+    if not has_subject or "," not in tokens:
+        return [last]
+    comma = len(tokens) - 1 - tokens[::-1].index(",")
+    request = tokens[comma + 1 :]
+    if len([word for word in request if word[0].isalpha()]) < 2:  # "I live in Leeds, right?"
+        return [last]
+    return [_Clause(tokens[:comma], last.is_granted), _Clause(request, is_granted=False)]
 
 
 def _split(tokens: Sequence[str]) -> Iterator[_Clause]:

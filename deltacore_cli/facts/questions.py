@@ -24,6 +24,7 @@ class Question(Struct, frozen=True, kw_only=True):
     stresses_now: bool  # so whoever asks expects a change
     is_in_the_past: bool
     is_of_a_state: bool  # and not of what happened
+    asks_what_holds: bool  # of a state, and neither for advice nor for a sum of occasions
     wanted: Wanted
     before: frozenset[str]  # the stems of X in "before X"
 
@@ -39,6 +40,8 @@ _PREVIOUS = re.compile(
 )
 _IN_THE_PAST = re.compile(r"\b(?:did|was|were|had|used)\b|^(?!.*\b(?:do|does|is|are|am|should|can)\b)")
 _HAPPENED = re.compile(r"\b(?:did|was|were|had|would|ha(?:s|ve) (?:\w+ ){1,2}(?:\w+e[dn]|done|read|made))\b")
+_ADVICE = re.compile(r"\b(?:should|could|(?:can|will) you(?! (?:tell|remind))|how (?:can|to)|total|altogether)\b")
+_ASKS = re.compile(r"\b(?:what|which|who|whose|where|when|how)\b|^(?:am|is|are|do|does|have|has)\b")
 _KINDS = {
     r"how often|how frequently|times (?:a|per)|more (?:often|frequently)": {Kind.FREQUENCY, Kind.WEEKDAY},
     r"how long|how many (?:minute|hour|day|week|month|year)s": {Kind.DURATION},
@@ -58,6 +61,7 @@ def read(text: str) -> Question:
     kinds = next((kinds for asking, kinds in _KINDS.items() if re.search(rf"\b(?:{asking})\b", plain)), set())
     # "What do I run before committing?" asks about the present.
     is_in_the_past = bool(_IN_THE_PAST.search(plain)) and not _PRESENT.search(plain)
+    is_of_a_state = not _HAPPENED.search(plain) or bool(_PRESENT.search(plain) or "recent" in tokens)
     return Question(
         text=text,
         terms=words.stems(tokens) - _ASKING,
@@ -65,11 +69,20 @@ def read(text: str) -> Question:
         counts="how many" in plain,
         asks_when=bool(re.match(r"when did\b", plain)),
         stresses_now=bool(_PRESENT.search(plain)),
-        is_of_a_state=not _HAPPENED.search(plain) or bool(_PRESENT.search(plain) or "recent" in tokens),
+        is_of_a_state=is_of_a_state,
+        asks_what_holds=is_of_a_state and _asks_what_holds(tokens),
         is_in_the_past=is_in_the_past,
         wanted=_wanted(plain) if is_in_the_past else Wanted.CURRENT,
         before=words.stems(re.split(r"\b(?:before|prior to)\b|$", plain, maxsplit=1)[1].split()),
     )
+
+
+def _asks_what_holds(tokens: list[str]) -> bool:
+    """Its first verb is in the present."""
+    plain = " ".join(tokens)
+    verb = next((word for word in tokens if word in words.AUXILIARIES or words.is_past(word)), "is")
+    is_perfect = verb in ("have", "has") and any(map(words.is_past, tokens)) and "got" not in tokens
+    return verb in words.AUXILIARIES and not is_perfect and bool(_ASKS.search(plain)) and not _ADVICE.search(plain)
 
 
 def _wanted(plain: str) -> Wanted:

@@ -6,8 +6,9 @@ from functools import cached_property, partial
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from deltacore_cli.core.times import iso
+from deltacore_cli.core.times import HOUR, iso
 from deltacore_cli.core.view import View
 from deltacore_cli.facts import changes, frames, statements
 from deltacore_cli.facts.records import Said
@@ -23,6 +24,7 @@ _FIELDS = ("id", "project", "agent", "user", "ts", "raw_text", "actor", "repo", 
 _LONGEST_TURN = 600  # terms; more was pasted
 _COMPARED = 2000  # a speaker's latest turns, by their vectors. Older ones are found by their words
 _SHOWN = 300  # characters of an event that is no statement
+_OCCASION = 12 * HOUR  # an episode may go on for months
 _LEAST_NEARNESS, _MOST_NEAR = 0.25, 8
 _CHANGE_BONUS, _KINDRED_BONUS = 0.15, 0.3
 _LOGGED = re.compile(r"\d\d:\d\d:\d\d|\b(?:DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL)\b|\w\[\d+\]|\w=\S|\([a-z]+\d\w*\)")
@@ -62,6 +64,7 @@ class Utterance(Struct, frozen=True, dict=True):
 class Speaker(Struct, frozen=True):
     rows: Array  # sorted
     times: Array
+    episodes: Array
     places: Array  # repositories
     passages: Array
     changing: Array  # for each, whether it has a word of change
@@ -117,6 +120,14 @@ class Speech:
         event = self._view.snapshot.event(row)
         return Utterance(row, -1, event, Statement(text=event.text[:_SHOWN]), is_whole_turn=True)
 
+    def spoken(self, row: int) -> list[Utterance]:
+        """A turn's statements. If the grammar finds none in a person's own words, the turn as one."""
+        if said := self.said([row]):
+            return said
+        whole = self.whole(row)
+        is_a_persons = (whole.event.actor or whole.event.user) and authors.of_text(whole.event) == "own"
+        return [replace(whole, is_whole_turn=False)] if is_a_persons else []
+
     def vector(self, row: int) -> Array | None:
         """That of the turn's opening."""
         if row not in self._vectors:
@@ -130,6 +141,18 @@ class Speech:
         if utterance.key not in self._nearest:
             self._nearest[utterance.key] = self._find_nearest(utterance)
         return self._nearest[utterance.key][later][:count]
+
+    def elsewhere(self, row: int, vectors: Array) -> tuple[Array, Array]:
+        """The speaker's turns on other occasions, with a line of their cosines for each of some vectors."""
+        speaker = self._speaker(row)
+        cosines = np.zeros((len(vectors), len(speaker.rows)))
+        for line, vector in zip(cosines, vectors if len(speaker.vectors) else (), strict=False):
+            np.maximum.at(line, speaker.chunk_positions, speaker.vectors @ vector)
+        own = np.searchsorted(speaker.rows, row)
+        is_apart = (speaker.episodes != speaker.episodes[own]) | (abs(speaker.times - speaker.times[own]) > _OCCASION)
+        is_here = (speaker.places == speaker.places[own]) | (speaker.places == 0) | (speaker.places[own] == 0)
+        is_kept = is_apart & is_here & (speaker.passages != speaker.passages[own])
+        return speaker.rows[is_kept], cosines[:, is_kept]
 
     def speaker_of(self, row: int) -> int:
         return int(self._all_speakers[np.searchsorted(self.all_turns, row)])
@@ -184,6 +207,7 @@ class Speech:
             self._speakers[key] = Speaker(
                 rows=rows,
                 times=snapshot.columns.ts[rows],
+                episodes=snapshot.columns.episode[rows],
                 places=snapshot.repositories(rows),
                 passages=snapshot.columns.passage[rows],
                 changing=arrays.among(rows, self._changing),

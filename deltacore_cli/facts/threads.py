@@ -117,7 +117,7 @@ class Threads:
         if later.order <= present.order or self._link(present, later) is Link.REPEATS:
             return False
         is_told_again = bool(later.statement.ended and present.statement.ended)
-        return not is_told_again and not self._is_upheld(present, later)
+        return not is_told_again and not self.is_upheld(present, later)
 
     def _others(self, utterance: Utterance, *, later: bool) -> Iterator[Utterance]:
         statement = utterance.statement
@@ -141,12 +141,12 @@ class Threads:
         if (earlier.key, later.key) not in self._links:
             likeness = Likeness(self.meanings, earlier, later)
             link = comparing.link(earlier.statement, later.statement, likeness, self._question)
-            if link > Link.RELATED and self._is_upheld(earlier, later):
+            if link > Link.RELATED and self.is_upheld(earlier, later):
                 link = Link.RELATED
             self._links[earlier.key, later.key] = link
         return self._links[earlier.key, later.key]
 
-    def _is_upheld(self, earlier: Utterance, later: Utterance) -> bool:
+    def is_upheld(self, earlier: Utterance, later: Utterance) -> bool:
         """The earlier was validated when the later was known, or the later is in doubt."""
         verdicts, admissions = self._view.verdicts, self._view.admissions
         verdict = verdicts.on(earlier.event)

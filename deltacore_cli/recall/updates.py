@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from deltacore_cli.facts import answers, questions, threads, words
+from deltacore_cli.facts import answers, questions, rivals, threads, words
 from deltacore_cli.facts.questions import Question, Wanted
 from deltacore_cli.facts.records import Said
 from deltacore_cli.facts.speech import Speech, Utterance
@@ -48,7 +48,7 @@ def apply(context: QueryContext, ranking: Ranking, allowed: Array) -> Updated:
     view, best = context.view, ranking.rows[: min(max(context.query.depth, _MOVING), _MARKED)]
     speech, declared = view.derived(Speech), view.derived(threads.declared)
     turns, linked = speech.turns(best).tolist(), {*declared, *declared.values()}
-    if not speech.said(turns) and linked.isdisjoint(best.tolist()):
+    if not (speech.said(turns) or any(map(speech.spoken, turns[:_LEADING]))) and linked.isdisjoint(best.tolist()):
         return Updated(ranking)
     updating = _Updating(context, ranking, allowed)
     for place, row in enumerate(best.tolist()):
@@ -57,6 +57,7 @@ def apply(context: QueryContext, ranking: Ranking, allowed: Array) -> Updated:
         elif row in turns:
             for anchor in updating.anchors(speech.said([row]), place):
                 updating.follow(anchor, place)
+            updating.order_by_time(row, place)
     return Updated(updating.moved(), updating.revisions)
 
 
@@ -79,7 +80,8 @@ class _Updating:
             return list(said) if len(said) <= _ANCHORS else []
         question = self._question
         fits = [_fit(question, utterance) for utterance in said]
-        if not max(fits) and self._leads(place):
+        may_have_changed = question.is_of_a_state or question.wanted is not Wanted.CURRENT
+        if not max(fits) and may_have_changed and self._leads(place):
             fits = [self._leading.meanings.fit(utterance) for utterance in said[:_LEADING]]
         ranked = sorted(zip(fits, said, strict=False), key=lambda pair: -pair[0])
         return [utterance for fit, utterance in ranked[:_ANCHORS] if fit > 0.8 * max(fits)]
@@ -104,6 +106,27 @@ class _Updating:
             for beside in [*thread[-1:], *doubtful[-1:]]:
                 self._lift(beside, float(self._given_scores[place]) - _STEP)
 
+    def order_by_time(self, row: int, place: int) -> None:
+        """Where no wording replaces a turn, that of the time which is asked about still comes first."""
+        question, asked, noted = self._question, self._context.asked.vector, self.revisions.get(row, Revision())
+        if question is None or asked is None or noted.updated_by or not self._leads(place):
+            return
+        is_of_the_past = question.wanted is not Wanted.CURRENT and not noted.history
+        speech = self._context.view.derived(Speech)
+        if not (question.asks_what_holds or is_of_the_past) or not (turn := speech.spoken(row)):
+            return
+        own = turn[0]
+        others = [
+            rival
+            for rival in rivals.of(speech, turn, question, asked)
+            if rival.said.order < own.order or not self._leading.is_upheld(own, rival.said)
+        ]
+        first = self._first(question, sorted([own, *(rival.said for rival in others)], key=lambda said: said.order))
+        if first is not own:
+            self._lift(first, max(float(self._given_scores[place]), self._scores.get(row, -np.inf)) + _STEP)
+        if later := [rival.said.event.id for rival in others if rival.is_clear and rival.said.order > own.order]:
+            self.revisions[row] = replace(noted, later=noted.later or later)
+
     def moved(self) -> Ranking:
         if not self._scores:
             return self._ranking
@@ -121,7 +144,9 @@ class _Updating:
 
     def _leads(self, place: int) -> bool:
         scores = self._given_scores
-        return self._question is not None and place < _LEADING and scores[place] >= scores[0] - _NEAR_BEST
+        if self._question is None or self._question.asks_when:
+            return False
+        return place < _LEADING and bool(scores[place] >= scores[0] - _NEAR_BEST)
 
     def _guess(self, likely: Sequence[Utterance]) -> list[Utterance]:
         """The latest of those that answer best."""

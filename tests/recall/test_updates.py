@@ -35,6 +35,7 @@ UPDATES = [
     ("My tutor is Ines", "Ines retired", "Who is my tutor?"),
     ("I prefer dark mode", "I prefer light mode", "Which mode do I prefer?"),
     ("My favourite soup is borscht", "Ramen is my favourite soup", "What is my favourite soup?"),
+    ("My favourite tree is oak", "Honestly birch is my favourite tree these days", "What is my favourite tree?"),
 ]
 OTHERS = [
     ("I'm allergic to kiwi", "I'm also allergic to latex", "What am I allergic to?"),
@@ -96,6 +97,44 @@ def test_a_doubtful_pair_is_linked_and_not_retired(embedded):
     tell(embedded, "I'm a junior analyst at Umbra", "I'm a senior analyst at Umbra")
     results = {result.id: result for result in embedded.query("What is my role at Umbra?").results}
     assert (results["a"].later, results["a"].flags, "b" in results) == (["b"], [], True)
+
+
+BANKS = (
+    "I bank with Lloyds and their app keeps crashing, is that normal?",
+    "Our office is in Ghent, any lunch spots?",
+    "All my payments have gone across to Revolut, and the old bank account was no loss. Is their card any good abroad?",
+)
+
+
+def test_a_change_told_in_passing_comes_first_and_retires_nothing(embedded):
+    tell(embedded, *BANKS, "My knee hurts when I walk to the river. Which stretches help?")
+    question = "What bank do I use?"
+    first, second, *_ = results = embedded.query(question).results
+    assert (first.id, second.id, second.later) == ("c", "a", ["c"])
+    assert not updates(embedded, question)
+    pages = [embedded.query(question, k=1, offset=offset).results[0].id for offset in range(len(results))]
+    assert pages == [result.id for result in results]
+    assert embedded.query("What bank did I use at first?").results[0].id == "a"
+    embedded.validate("a", "validated")
+    assert embedded.query(question).results[0].id == "a"
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "My sister banks with Revolut and loves their app. Is it safe?",
+        "I wish I banked with Revolut. Is their app better?",
+        "I also have a savings account at Revolut. Is their app safe?",
+    ],
+)
+def test_what_is_no_change_stays_behind(embedded, later):
+    tell(embedded, BANKS[0], later)
+    assert not any("update" in result.factors for result in embedded.query("What bank do I use?").results)
+
+
+def test_a_statement_before_a_request_is_a_fact(memory):
+    tell(memory, "I live in Ghent, any lunch spots?", "I live in Oslo, right?", "I have moved to Turku")
+    assert updates(memory, HOME) == {"a": "c"}
 
 
 def test_another_language_is_linked_and_not_retired(embedded):
