@@ -53,12 +53,21 @@ class Exchanges(NamedTuple):
 
 def around(view: View, rows: Array) -> Exchanges:
     """The exchange that each of some visible rows is part of, in their order."""
-    parts = [Exchanges.of(view, episode) for episode in episodes_holding(view, rows)]
+    known, parts = view.derived(_by_first_row), []
+    for episode in episodes_holding(view, rows):
+        if (first := int(episode[0])) not in known:
+            known[first] = Exchanges.of(view, episode)
+        parts.append(known[first])
     if not parts:
         return Exchanges(rows, rows, rows)
     joined = arrays.concatenated(parts)
     order = np.argsort(joined.rows)
     return arrays.take(joined, order[np.searchsorted(joined.rows[order], rows)])
+
+
+def _by_first_row(_: View) -> dict[int, Exchanges]:
+    """Those of the episodes that have been asked for."""
+    return {}
 
 
 def episodes_holding(view: View, rows: Array) -> Iterator[Array]:

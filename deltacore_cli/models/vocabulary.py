@@ -50,9 +50,11 @@ class Vocabulary:
         splitting = {name: rules[name] for name in ("normalizer", "pre_tokenizer")}
         no_model = {"type": "WordLevel", "vocab": {}, "unk_token": ""}
         self._splitter = Tokenizer.from_str(json.dumps(splitting | {"model": no_model}))
+        self._characters = 0  # of all texts so far; a process that stays is better off with all the pieces
 
     def tokens(self, texts: Sequence[str]) -> list[list[int]]:
-        if sum(map(len, texts)) * _PIECES_PER_CHARACTER > len(self._pieces):
+        self._characters += sum(map(len, texts))
+        if self._characters * _PIECES_PER_CHARACTER > len(self._pieces):
             return [encoding.ids for encoding in self._whole.encode_batch_fast(list(texts))]
         ids = self._occurring(texts)
         tokenizer = self._tokenizer(ids)

@@ -4,6 +4,7 @@ Any other difference may be the point, as a number, a name or a negation is, how
 """
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from deltacore_cli.recall.ranking import Ranking
 from store_format import terms
 from store_format.arrays import Array
 from store_format.events import Event
-from store_format.hashing import paired
+from store_format.hashing import key, paired
 
 AHEAD = 40  # places; copies score alike, so they lie close together
 _MOST_MISSES = 6
@@ -61,15 +62,15 @@ class _Events:
         self._speakers = paired(paired(columns.actor, columns.user), view.snapshot.repositories(rows))
         self._lengths = columns.length.astype(np.int64)
         self._is_call = columns.action != 0  # in which every character counts
-        self._read: dict[int, Event] = {}
+        self._gists: dict[int, int] = {}
 
     def copies_after(self, position: int, is_kept: Array) -> list[int]:
         copies: list[int] = []
         misses, start = 0, position + 1
         while not self._is_call[position] and start < len(self._rows):
             known = len(copies)
-            for other in self._suspects(position, slice(start, start + AHEAD), is_kept):
-                if self._said(other) == self._said(position):
+            for other, is_copy in self._compared(position, self._suspects(position, start, is_kept)):
+                if is_copy:
                     copies.append(other)
                 elif (misses := misses + 1) == _MOST_MISSES:
                     return copies
@@ -78,15 +79,24 @@ class _Events:
             start += AHEAD
         return copies
 
-    def _suspects(self, position: int, ahead: slice, is_kept: Array) -> list[int]:
+    def _suspects(self, position: int, start: int, is_kept: Array) -> list[int]:
+        ahead = slice(start, start + AHEAD)
         is_alike = is_kept[ahead] & ~self._is_call[ahead] & (self._speakers[ahead] == self._speakers[position])
         is_alike &= abs(self._lengths[ahead] - self._lengths[position]) <= _LENGTH_SLACK
         suspects: list[int] = (ahead.start + np.flatnonzero(is_alike)).tolist()
         return suspects
 
-    def _said(self, position: int) -> Event:
-        """The event, with its text as it is compared."""
-        if position not in self._read:
-            (event,) = self._snapshot.partial_events(self._rows[position : position + 1], _FIELDS)
-            self._read[position] = event._replace(raw_text=wording(event.raw_text or ""))
-        return self._read[position]
+    def _compared(self, position: int, others: list[int]) -> Iterator[tuple[int, bool]]:
+        """Each of the others, and whether it says the same. They are read a few at a time."""
+        for start in range(0, len(others), _MOST_MISSES):
+            some = others[start : start + _MOST_MISSES]
+            if unread := [place for place in (position, *some) if place not in self._gists]:
+                self._gists.update(
+                    zip(unread, self._snapshot.readings(_gist, self._rows[unread], _FIELDS), strict=True)
+                )
+            yield from ((other, self._gists[other] == self._gists[position]) for other in some)
+
+
+def _gist(event: Event) -> int:
+    """A key for the event, with its text as it is compared."""
+    return key(repr(event._replace(raw_text=wording(event.raw_text or ""))))

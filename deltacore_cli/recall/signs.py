@@ -64,7 +64,7 @@ class Question:
 
     def signs(self, passage: Passage) -> Signs:
         context = self._context
-        own = self._terms(passage.text)
+        own = context.view.snapshot.reading(_terms_of, passage.text)
         present = own | self._codes_within(passage.text) | self._terms(passage.versions)
         present |= context.relevance.bm25.inflected_in(passage.text)
         shared = [rarity for term, rarity in self.rarities.items() if term in present]
@@ -95,7 +95,7 @@ class Question:
             statement_other_thing=statement and statement * self._is_about_another_thing(passage.text, present),
         )
 
-    def _is_about_another_thing(self, text: str, present: set[str]) -> bool:
+    def _is_about_another_thing(self, text: str, present: frozenset[str]) -> bool:
         """Whether it lacks one word of a phrase in the question, and has another word in its place."""
         pairs = self._neighbours(text) if self._pairs else []
         firsts, seconds = {first for first, _ in pairs}, {second for _, second in pairs}
@@ -116,3 +116,7 @@ class Question:
         """The terms of words that follow each other, with no small word between."""
         words = (self._terms(word) for word in terms.words(text[:_LONGEST]) if word != "s")
         return [(min(first), min(second)) for first, second in pairwise(words) if first and second]
+
+
+def _terms_of(text: str) -> frozenset[str]:
+    return frozenset(terms.terms(text))
