@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,7 @@ JUDGED = 5  # the best events and schemas, on whatever page
 
 _WHOLE, _OPENING = 700, 160  # characters
 _OF_THE_TIME = 0.5  # closeness
+_FEW = 5  # events
 _LEAST_COSINE, _LEAST_LENT = 0.2, 0.5
 _FOUND = 0.95  # the match of a passage with all the keywords, or with the code, that were looked up
 _COVERED = 0.6  # the least of one that has all that a question speaks of, however unlike their vectors are
@@ -31,6 +33,15 @@ class Judge:
         self._is_strict = questions.is_question(text) and terms.fold(text).replace("’", "").isascii()
         self._prior = self._question.vastness * (recipe.VAST + recipe.UNKNOWN * self._question.unknown_share)
         self._prior += 0 if self._is_strict else recipe.LOOKUP
+
+    @cached_property
+    def _singled_out(self) -> float:
+        """Where little was said on the days that are asked about, the time stands in for the words that are missing."""
+        view, when = self._context.view, self._context.asked.when
+        if not (when.is_binding and when.is_brief):
+            return 0
+        of_the_time = int(np.count_nonzero(view.visible & view.columns.ts.test(when.holds)))
+        return recipe.OF_THE_DAY * min(_FEW / max(of_the_time, 1), 1)
 
     def of_events(self, ranking: Ranking, revisions: Mapping[int, Revision]) -> list[float]:
         """An update may share no word with the question. It matches as well as what it replaced, and the reverse."""
@@ -65,6 +76,8 @@ class Judge:
         weights = recipe.SIGNS_WITHOUT_VECTORS if math.isnan(passage.cosine) else recipe.SIGNS
         odds = sum(sign * weight for sign, weight in zip(signs, weights, strict=True))
         odds += self._prior + recipe.OTHER_DAY * (when.is_exact and not is_of_the_time)
+        if passage.closeness == 1 and not passage.versions:
+            odds += self._singled_out
         if self._question.wanted == "number" and not signs.coverage:
             odds += recipe.OTHER_NUMBER * signs.statement_other_thing
         if not self._is_strict and not (signs.statement_half_shared or signs.statement_missing_names):

@@ -89,6 +89,7 @@ NO_SIGN = -2.0  # for a passage with no word of the subject, no likeness to it, 
 OTHER_NUMBER = -4.0  # for the number of another thing, which is worse than none
 LOOKUP = 0.7  # for what is no question, such as keywords
 TOPIC = 1.3  # on top of that for a statement, which "food restrictions" should find by its meaning alone
+OF_THE_DAY = 1.5  # for one of a few events of the day or week that is asked about
 OTHER_DAY = -5.0  # for an event of another time, where the question is what happened on certain days
 
 
@@ -102,6 +103,7 @@ class Recipe(Struct, frozen=True):
     date: float
     when: float  # for a word of time, where the question asks for one
     length: float
+    variety: float
     concepts: float  # scales the ties that concepts make, within the causal router
     routers: Mapping[str, float]  # by the name of the factor
 
@@ -121,6 +123,7 @@ class Recipe(Struct, frozen=True):
             date=5.0 * recall.cues,
             when=1.5 * recall.cues,
             length=0.8 * recall.cues,
+            variety=0.8 * recall.surroundings,
             concepts=routers.concepts,
             routers={
                 "temporal": router("temporal", 1),

@@ -121,3 +121,10 @@ def test_yesterday_is_counted_from_as_of(diary):
 )
 def test_a_bound_may_be_a_month_or_a_year(diary, options, expected):
     assert ids(diary.query(**options)) == expected
+
+
+def test_one_of_a_few_events_of_the_day_answers_without_its_words(embedded):
+    said = {"2025-06-13": "We went to that new Korean place and the bibimbap was amazing", "2025-06-02": "I got a bike"}
+    embedded.ingest({"id": day, "text": text, "ts": f"{day}T18:00:00Z", "actor": "user"} for day, text in said.items())
+    assert embedded.query("Where did we eat last Friday?", as_of="2025-06-18").answered
+    assert not embedded.query("Where did we eat yesterday?", as_of="2025-06-18").answered
