@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from deltacore_cli.recall import association, copies, event_features, gating, routers, selection
+from deltacore_cli.recall import association, copies, event_features, gating, routers, selection, turns
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.ranking import Ranking, nearness
 from deltacore_cli.recall.updates import Revision
@@ -68,7 +68,16 @@ def _best(context: QueryContext, allowed: Array, wanted: int) -> Ranked:
     # By score, then by nearness, then the newest.
     order = np.lexsort((-ranking.rows, -snapshot.columns.ts[ranking.rows], -near.round(9), -ranking.scores.round(9)))
     unrepeated = order[selection.one_each(snapshot, ranking.rows[order])]
-    return Ranked(ranking.take(unrepeated), matches, best_relevance)
+    return Ranked(_varied(context, ranking.take(unrepeated)), matches, best_relevance)
+
+
+def _varied(context: QueryContext, ranking: Ranking) -> Ranking:
+    """With the factor `variety`, by which further turns of one conversation make way for those of others."""
+    if not context.query.routes("semantic"):
+        return ranking
+    crowding = turns.crowding(context.view, ranking.rows, ranking.scores)
+    ranking = ranking.adding(variety=-context.recipe.variety * crowding)
+    return ranking.take(np.argsort(-ranking.scores.round(9), kind="stable"))
 
 
 def _latest(context: QueryContext, allowed: Array) -> Ranked:

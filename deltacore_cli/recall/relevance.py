@@ -47,8 +47,8 @@ class SearchText(Struct, frozen=True):
     def dated(cls, text: str, when: When, view: View, embed: Callable[[str], Array | None]) -> "SearchText":
         """Where the store has events of the time that is named, its words are no part of the subject."""
         if when.meanings and (view.visible & view.columns.ts.test(when.surrounds)).any():
-            return cls(text, Terms.of(when.literal), embed(when.subject or text), when)
-        return cls(text, Terms.of(text), embed(text), when)
+            return cls(text, Terms.of(when.literal), embed(turns.in_the_first_person(view, when.subject or text)), when)
+        return cls(text, Terms.of(text), embed(turns.in_the_first_person(view, text)), when)
 
     @property
     def periods(self) -> list[Period]:

@@ -23,7 +23,7 @@ from deltacore_cli.recall import (
     memories,
     pages,
     profiles,
-    recipe,
+    reranking,
     rules,
     schemas,
     situations,
@@ -40,7 +40,6 @@ from store_format import usage
 from store_format.arrays import Array
 from store_format.usage import Use
 
-_RERANKED_CHARACTERS = 10_000
 _LEAST_FOLDED = 15  # places, so that an update finds the same events on any first page
 _WHOLE_ID = 32  # characters; a hook asks for each new session by its whole id, and must not wait for a search
 
@@ -103,14 +102,7 @@ def _reranked(workspace: Workspace, context: QueryContext, ranking: Ranking) -> 
     if not len(ranking.rows) or (context.query.max_cost_ms is not None and not context.budget.allows()):
         return ranking
     with context.budget.paused():  # it was asked for, and costs the routers nothing
-        best = context.view.snapshot.events(ranking.rows[: context.settings.recall.rerank_depth])
-        judged = choice.reranker(workspace).scores(
-            context.asked.text, [event.passage[:_RERANKED_CHARACTERS] for event in best]
-        )
-    gains = np.zeros(len(ranking.rows))
-    gains[: len(best)] = recipe.RERANKER * (judged - judged.min())
-    ranking = ranking.adding(reranker=gains)
-    return ranking.take(np.argsort(-ranking.scores, kind="stable"))
+        return reranking.apply(context, ranking, choice.reranker(workspace))
 
 
 def _ranked_events(workspace: Workspace, context: QueryContext, allowed: Array) -> events.Ranked:

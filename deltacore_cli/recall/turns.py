@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 
 from deltacore_cli.core.view import View
+from deltacore_cli.recall import questions
 from store_format import arrays, terms
 from store_format.arrays import Array
 from store_format.hashing import keys
@@ -17,7 +18,8 @@ _ROLES = {
     r"\b(?:you|your|the assistant)\b": ("assistant", "ai", "model"),
 }
 _COMMON_NOUNS = {"user", "human", "assistant", "ai", "model", "system", "tool", "agent"}
-_SAMPLE = 4096
+_ONESELF = re.compile(r"(?i)(?<!\S)(?:i|im|my)[ '’]")
+_SAMPLE, _READ = 4096, 48  # events
 _LONGEST = 2000  # characters
 
 
@@ -45,6 +47,27 @@ def named_speakers(view: View, text: str) -> list[str]:
     return list(compress(names, arrays.among(keys(names), view.derived(_usual_lengths)[0])))
 
 
+def in_the_first_person(view: View, text: str) -> str:
+    """The text as the speakers that it names would put it, for an embedder.
+
+    People say "I" of themselves. With their name, a question is like any turn that is labelled with it or greets them.
+    """
+    names = [name for name in named_speakers(view, text) if view.derived(_says_i, name)]
+    if not names:
+        return text
+    named = "|".join(r"\W+".join(map(re.escape, name.split())) for name in sorted(names, key=len, reverse=True))
+    spoken = re.sub(rf"(?i)\b(?:{named})(['’]s)?\b", lambda name: "my" if name[1] else "I", text)
+    return spoken if questions.topic(spoken) else text
+
+
+def _says_i(view: View, name: str) -> bool:
+    """A service may be an actor too, and its name is then the very subject."""
+    sample = arrays.spread(view.rows, _SAMPLE)
+    rows = sample[view.columns.actor[sample] == keys([name])[0]]
+    said = view.snapshot.partial_events(arrays.spread(rows, _READ), ("raw_text",))
+    return any(_ONESELF.search((event.raw_text or "")[:_LONGEST]) for event in said)
+
+
 def _named_keys(text: str) -> Array:
     words = terms.words(text[:_LONGEST])
     said = _ASKING.sub("", " ".join(words))
@@ -67,6 +90,24 @@ def substance(view: View, rows: Array) -> Array:
     places = arrays.locate(actors, view.columns.actor[rows])
     ratios = (view.columns.length[rows] + 1) / (usual[places] + 1)
     return np.where((places >= 0) & are_turns(view, rows), np.log(ratios.clip(0.3, 1.5)), 0)
+
+
+def crowding(view: View, rows: Array, scores: Array) -> Array:
+    """For each turn, the logarithm of its place among those of its episode. Equal scores share a place.
+
+    An answer often lies in several conversations, and the sixth turn of one adds less than the first of another.
+    """
+    said = np.flatnonzero(are_turns(view, rows))
+    episodes, rounded = view.snapshot.episodes(rows[said]), scores[said].round(9)
+    order = np.lexsort((-rounded, episodes))
+    episodes, rounded = episodes[order], rounded[order]
+    positions = np.arange(len(said))
+    opens_episode = np.append(True, episodes[1:] != episodes[:-1])[: len(said)]
+    opens_place = opens_episode | (np.diff(rounded, prepend=0) != 0)
+    better = np.maximum.accumulate(positions * opens_place) - np.maximum.accumulate(positions * opens_episode)
+    places = np.zeros(len(rows))
+    places[said[order]] = np.log1p(better)
+    return places
 
 
 def _usual_lengths(view: View) -> tuple[Array, Array]:

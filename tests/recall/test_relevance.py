@@ -140,3 +140,42 @@ def test_thousands_of_equal_texts_do_not_crowd_out_the_rest(embedded):
 def test_terminal_colours_hide_no_word(memory):
     memory.ingest({"id": "e", "text": "\x1b[31mERROR\x1b[0m in module"})
     assert ids(memory.query("error")) == ["e"]
+
+
+def chat(memory, *episodes):
+    memory.ingest(
+        {"id": f"{episode}.{turn}", "episode": episode, "actor": actor, "text": text, "ts": f"2024-01-{episode + 1:02}"}
+        for episode, said in enumerate(episodes)
+        for turn, (actor, text) in enumerate(said)
+    )
+
+
+def test_a_named_speaker_is_embedded_as_they_speak_of_themselves(embedded):
+    chat(embedded, [("Ann", "I keep bees"), ("Bo", "Oh wow, Ann!")], [("nginx", "worker exited on signal 9")])
+
+    def cosine(question, id):
+        return next(result.similarity for result in embedded.query(question).results if result.id == id)
+
+    assert cosine("Where are Ann's bees?", "0.0") == cosine("Where are my bees?", "0.0")
+    assert cosine("Why has nginx exited?", "1.0") != cosine("Why has I exited?", "1.0")
+
+
+def test_one_conversation_does_not_fill_the_page(memory):
+    many = [("user", f"the kiln firing schedule, step {number}" + " slowly" * number) for number in range(8)]
+    chat(memory, [("user", "Hester keeps the old kiln firing schedule")], many)
+    results = memory.query("kiln firing schedule").results
+    without = sorted(results, key=lambda result: result.factors.get("variety", 0) - result.score)
+    assert results[0].id == without[0].id
+    assert "0.0" in [result.id for result in results[:3]]
+    assert "0.0" not in [result.id for result in without[:3]]
+
+
+def test_the_reranker_reads_a_reply_with_what_it_answers(memory):
+    chat(
+        memory,
+        [("Bo", "Which breed of dog do you want?"), ("Ann", "A greyhound")],
+        [("Bo", "Which bus did you take to Denver?"), ("Ann", "The Greyhound one")],
+    )
+    results = memory.query("What breed of dog does Ann want, a greyhound?", rerank=True).results
+    gains = {result.id: result.factors.get("reranker", 0) for result in results}
+    assert gains["0.1"] > gains["1.1"] + 3
