@@ -25,6 +25,7 @@ class Question(Struct, frozen=True, kw_only=True):
     is_in_the_past: bool
     is_of_a_state: bool  # and not of what happened
     asks_what_holds: bool  # of a state, and neither for advice nor for a sum of occasions
+    is_of_oneself: bool
     wanted: Wanted
     before: frozenset[str]  # the stems of X in "before X"
 
@@ -71,6 +72,7 @@ def read(text: str) -> Question:
         stresses_now=bool(_PRESENT.search(plain)),
         is_of_a_state=is_of_a_state,
         asks_what_holds=is_of_a_state and _asks_what_holds(tokens),
+        is_of_oneself=not (words.SELF | words.POSSESSIVES).isdisjoint(tokens),
         is_in_the_past=is_in_the_past,
         wanted=_wanted(plain) if is_in_the_past else Wanted.CURRENT,
         before=words.stems(re.split(r"\b(?:before|prior to)\b|$", plain, maxsplit=1)[1].split()),

@@ -5,25 +5,28 @@ earlier turn outdated, and enough to put the later one first.
 """
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from deltacore_cli.facts import subjects, words
-from deltacore_cli.facts.claims import Claim
+from deltacore_cli.facts.claims import About
 from deltacore_cli.facts.questions import Question
 from deltacore_cli.facts.speech import Speech, Utterance
+from deltacore_cli.facts.statements import Statement
 from store_format.arrays import Array
 
 # A turn's affinity is its cosine with the question plus that with the turn that was found.
-_LEAST_AFFINITY, _CLEAR_AFFINITY = 0.45, 0.7
-_AS_NEAR = 0.05  # below the greatest affinity
+_LEAST_AFFINITY, _CLEAR_AFFINITY = 0.42, 0.7
+_AS_NEAR, _NEARLY_AS_NEAR = 0.05, 0.15  # below the greatest affinity
 _MOST = 3  # turns as near as the nearest; where there are more, they only share a field
 _LEAST_FIT = 0.15
-# How much less like the question a turn may be. Other matters water down the cosine of a longer one.
-_WORSE_FIT, _WORSE_FIT_OF_A_SENTENCE = 0.3, 0.12
+# The share of the found turn's cosine with the question that another needs. Other matters water down a longer one's.
+_SHARE_OF_FIT, _SHARE_OF_A_REMARKS_FIT = 0.4, 0.8
+_REMARK = 5  # terms
 _WORDS_MISSED = 1  # of those of the question that the found turn has
-_BRIEF_QUESTION = 3  # terms. A longer one asks for a detail, which a turn that lacks its words hardly gives
+_BRIEF_QUESTION, _BRIEF_OF_ONESELF = 3, 4  # terms. A longer one asks for a detail, which takes its words
 _ONESELF = frozenset(("me", "us"))
 
 
@@ -33,7 +36,7 @@ class Rival(NamedTuple):
 
 
 def of(speech: Speech, own: Sequence[Utterance], question: Question, asked: Array) -> list[Rival]:
-    """The turns of other conversations that answer as this one does, oldest first.
+    """The turns of other conversations that answer as this one does, nearest first.
 
     Only the speaker's nearest count, earlier or later. So the current fact, whose nearest turn is the one that it
     updates, does not give way to a later turn that merely resembles it.
@@ -41,23 +44,38 @@ def of(speech: Speech, own: Sequence[Utterance], question: Question, asked: Arra
     row = own[0].row
     if all(said.may_be_logged for said in own) or (vector := speech.vector(row)) is None:
         return []
-    rows, (fits, likenesses) = speech.elsewhere(row, np.stack([asked, vector]))
+    rows, follows, (fits, likenesses) = speech.elsewhere(row, np.stack([asked, vector]))
     affinities = fits + likenesses
-    nearest = np.flatnonzero(affinities >= max(affinities.max(initial=0) - _AS_NEAR, _LEAST_AFFINITY))
     rivals = []
-    for position in nearest if len(nearest) <= _MOST else ():
-        other = speech.said([int(rows[position])])
-        allowance = _WORSE_FIT_OF_A_SENTENCE if _are_sentences(own, other) else _WORSE_FIT
-        is_fit = fits[position] >= max(float(asked @ vector) - allowance, _LEAST_FIT)
+    for position in _nearest(affinities, follows):
+        other = speech.spoken(int(rows[position])) if not follows[position] else speech.said([int(rows[position])])
+        share = _SHARE_OF_A_REMARKS_FIT if _are_remarks(own, other) else _SHARE_OF_FIT
+        is_fit = fits[position] >= max(share * float(asked @ vector), _LEAST_FIT)
         if other and is_fit and _has_the_words(question, own, other):
-            earlier, later = sorted((own, other), key=lambda turn: turn[0].order)
+            earlier, later = (own, other) if follows[position] else (other, own)
             if news := _news(question, earlier, later):
-                said = _most_to_the_point(question, news if later is other else other)
-                rivals.append(Rival(said, is_clear=bool(affinities[position] >= _CLEAR_AFFINITY)))
-    return sorted(rivals, key=lambda rival: rival.said.order)
+                said = _most_to_the_point(question, news if follows[position] else other)
+                rivals.append(Rival(said, is_clear=bool(affinities[position] >= _clear(affinities))))
+    return rivals
+
+
+def _nearest(affinities: Array, follows: Array) -> list[int]:
+    """The positions of two at most. A later turn may fall short of another later one, but hardly of an earlier."""
+    best, best_earlier = affinities.max(initial=0), affinities[~follows].max(initial=0)
+    if np.count_nonzero(affinities >= best - _AS_NEAR) > _MOST:
+        return []
+    near = np.flatnonzero(affinities >= max(best - _NEARLY_AS_NEAR, best_earlier - _AS_NEAR, _LEAST_AFFINITY))
+    positions: list[int] = near[np.argsort(-affinities[near], kind="stable")[:2]].tolist()
+    return positions
+
+
+def _clear(affinities: Array) -> float:
+    return max(float(affinities.max()) - _AS_NEAR, _CLEAR_AFFINITY)
 
 
 def _has_the_words(question: Question, found: Sequence[Utterance], other: Sequence[Utterance]) -> bool:
+    if question.is_of_oneself and len(question.terms) <= _BRIEF_OF_ONESELF:
+        return True
     in_found, in_other = (len(words.shared(question.terms, _terms(turn))) for turn in (found, other))
     if len(question.terms) > _BRIEF_QUESTION and in_other < len(question.terms) / 2:
         return False
@@ -71,8 +89,9 @@ def _terms(turn: Sequence[Utterance]) -> frozenset[str]:
     return frozenset().union(*(statement.context for statement in statements))
 
 
-def _are_sentences(*turns: Sequence[Utterance]) -> bool:
-    return all(said.is_whole_turn for turn in turns for said in turn)
+def _are_remarks(*turns: Sequence[Utterance]) -> bool:
+    """Each is one short sentence, which the grammar reads well."""
+    return all(said.is_whole_turn and len(said.statement.terms) <= _REMARK for turn in turns for said in turn)
 
 
 def _news(question: Question, earlier: Sequence[Utterance], later: Sequence[Utterance]) -> list[Utterance]:
@@ -84,19 +103,22 @@ def _news(question: Question, earlier: Sequence[Utterance], later: Sequence[Utte
         said
         for said in later
         if said.statement.may_change and not said.statement.is_story and not said.may_be_logged
-        if any(_is_of_the_same(earlier, said, claim, known) for claim in said.statement.claims)
+        if not (_is_of_someone_else(said.statement, known) or _is_of_another_thing(earlier, said))
     ]
 
 
-def _is_of_the_same(earlier: Sequence[Utterance], said: Utterance, claim: Claim, known: frozenset[str]) -> bool:
-    """It is not about another person, nor about another thing of the kind."""
-    if claim.people and not words.shared(claim.people, known) and _ONESELF.isdisjoint(claim.predicate):
+def _is_of_someone_else(statement: Statement, known: frozenset[str]) -> bool:
+    """Of a person whom neither the question nor the earlier turn names, and not of the speaker too."""
+    claims = statement.claims
+    if any(claim.about is About.SPEAKER or not _ONESELF.isdisjoint(claim.predicate) for claim in claims):
         return False
-    return not any(
-        subjects.differ(before.statement, old, said.statement, claim)
-        for before in earlier
-        for old in before.statement.claims
-    )
+    return any(claim.people and not words.shared(claim.people, known) for claim in claims)
+
+
+def _is_of_another_thing(earlier: Sequence[Utterance], said: Utterance) -> bool:
+    before, after = earlier[0].statement, said.statement
+    pairs = product(before.claims, after.claims)
+    return _are_remarks(earlier, [said]) and any(subjects.differ(before, old, after, new) for old, new in pairs)
 
 
 def _most_to_the_point(question: Question, turn: Sequence[Utterance]) -> Utterance:

@@ -143,8 +143,8 @@ class Speech:
             self._nearest[utterance.key] = self._find_nearest(utterance)
         return self._nearest[utterance.key][later][:count]
 
-    def elsewhere(self, row: int, vectors: Array) -> tuple[Array, Array]:
-        """The speaker's turns on other occasions, with a line of their cosines for each of some vectors."""
+    def elsewhere(self, row: int, vectors: Array) -> tuple[Array, Array, Array]:
+        """The speaker's turns on other occasions, whether each is later, and a line of cosines for each vector."""
         speaker = self._speaker(row)
         cosines = np.zeros((len(vectors), len(speaker.rows)))
         for line, vector in zip(cosines, vectors if len(speaker.vectors) else (), strict=False):
@@ -153,7 +153,8 @@ class Speech:
         is_apart = (speaker.episodes != speaker.episodes[own]) | (abs(speaker.times - speaker.times[own]) > _OCCASION)
         is_here = (speaker.places == speaker.places[own]) | (speaker.places == 0) | (speaker.places[own] == 0)
         is_kept = is_apart & is_here & (speaker.passages != speaker.passages[own])
-        return speaker.rows[is_kept], cosines[:, is_kept]
+        follows = (speaker.times > speaker.times[own]) | ((speaker.times == speaker.times[own]) & (speaker.rows > row))
+        return speaker.rows[is_kept], follows[is_kept], cosines[:, is_kept]
 
     def speaker_of(self, row: int) -> int:
         if row not in self._speaker_keys:

@@ -121,9 +121,13 @@ class _Updating:
             for rival in rivals.of(speech, turn, question, asked)
             if rival.said.order < own.order or not self._leading.is_upheld(own, rival.said)
         ]
-        first = self._first(question, sorted([own, *(rival.said for rival in others)], key=lambda said: said.order))
-        if first is not own:
-            self._lift(first, max(float(self._given_scores[place]), self._scores.get(row, -np.inf)) + _STEP)
+        by_time = sorted([own, *(rival.said for rival in others)], key=lambda said: said.order)
+        first, score = self._first(question, by_time), self._scores.get(row, -np.inf)
+        # Either of two later turns may be the update, so both go ahead: the nearer first, or the last if it is clear.
+        ahead = [rival for rival in others if own.order < rival.said.order <= first.order or rival.said is first]
+        ahead.sort(key=lambda rival: (rival.is_clear, rival.is_clear and rival.said is first), reverse=True)
+        for steps, rival in enumerate(reversed(ahead), 1):
+            self._lift(rival.said, max(float(self._given_scores[place]), score) + steps * _STEP)
         if later := [rival.said.event.id for rival in others if rival.is_clear and rival.said.order > own.order]:
             self.revisions[row] = replace(noted, later=noted.later or later)
 
