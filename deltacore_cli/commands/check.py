@@ -76,7 +76,7 @@ def _json_object(text: str) -> object:
 
 
 def _cited(rule: AppliedRule, reason: str) -> str:
-    label = f"{rule['id']} {rule['type']}"
+    label = f"{rule['id']} {rule['type']} ({rule['origin']})"
     return label if rule["text"] in reason else f"{label}: {display.brief(rule['text'])}"
 
 
