@@ -19,20 +19,27 @@ ROUNDS = 21
 EMPTY = "`python -c pass`"
 
 
-def cases(memory):
-    """For each round, the command lines with their input. Prompts and commands are the store's own."""
-    where = "WHERE repo_path = (SELECT mode(repo_path) FROM events)"
-    prompts = memory.sql(f"SELECT raw_text, repo_path FROM events {where} AND actor = 'user' ORDER BY hash(id)")
-    calls = memory.sql(f"SELECT args FROM events {where} AND action = 'Bash' AND sign > 0 ORDER BY hash(id)")
-    failures = memory.sql(f"SELECT args, result FROM events {where} AND action = 'Bash' AND sign < 0 ORDER BY hash(id)")
-    hook = [*program(), "hook", "--host", "claude-code", "--store", memory.path]
-    prompts = list(prompts)
-    for prompt, later, call, failure in zip(
-        prompts[:ROUNDS], prompts[ROUNDS:], list(calls), list(failures), strict=False
-    ):
-        common = {"session_id": uuid4().hex, "cwd": prompt["repo_path"]}
+def requests(transcripts, store):
+    """For each round: a session's first prompt, a later one, a shell call that passed, and one that failed."""
+    memory = DeltaCore(store, create=True, on_warning=id)
+    memory.ingest_files(*transcripts, defer_embedding=True)
+    prompts = (
+        "SELECT raw_text FROM events WHERE actor = 'user' QUALIFY row_number() OVER (PARTITION BY episode ORDER BY ts)"
+    )
+    calls = "SELECT args, result FROM events WHERE action = 'Bash' AND sign"
+    kinds = (f"{prompts} = 1", f"{prompts} > 1", f"{calls} > 0", f"{calls} < 0")
+    return list(zip(*(memory.sql(f"{kind} ORDER BY hash(id) LIMIT {ROUNDS}") for kind in kinds), strict=False))
+
+
+def cases(memory, rounds):
+    """For each round, the command lines with their input."""
+    (place,) = memory.sql("SELECT mode(repo_path) AS folder FROM events")
+    hook = [*program(), "hook", "--host", "claude-code", "--store", memory.path, "--timeout", "60"]
+    for prompt, later, call, failure in rounds:
+        common = {"session_id": uuid4().hex, "cwd": place["folder"]}
         asking = common | {"hook_event_name": "UserPromptSubmit"}
         tool = common | {"tool_name": "Bash", "tool_input": json.loads(call["args"]), "tool_use_id": uuid4().hex}
+        printed = json.loads(call["result"] or '""')
         failed = tool | {"tool_input": json.loads(failure["args"]), "error": json.loads(failure["result"])}
         failed |= {"hook_event_name": "PostToolUseFailure", "tool_use_id": uuid4().hex}
         yield {
@@ -40,7 +47,10 @@ def cases(memory):
             "Hook, as a session starts": (hook, common | {"hook_event_name": "SessionStart", "source": "startup"}),
             "Hook, at its first prompt": (hook, asking | {"prompt": prompt["raw_text"]}),
             "Hook, before a call": (hook, tool | {"hook_event_name": "PreToolUse"}),
-            "Hook, after a call": (hook, tool | {"hook_event_name": "PostToolUse", "tool_response": {"stdout": "ok"}}),
+            "Hook, after a call": (
+                hook,
+                tool | {"hook_event_name": "PostToolUse", "tool_response": {"stdout": printed}},
+            ),
             "Hook, after a failure": (hook, failed),
             "Hook, at a later prompt": (hook, asking | {"prompt": later["raw_text"]}),
             "`query`": ([*program(), "query", "--store", memory.path, "--", prompt["raw_text"][:100]], None),
@@ -56,11 +66,13 @@ def seconds(words, request, environment):
 def main():
     parser = harness.parser(__doc__, data=False)
     parser.add_argument("store", type=Path, help="a store of Claude Code's transcripts, which is copied")
-    source, times = parser.parse_args().store, defaultdict(list)
+    parser.add_argument("transcripts", nargs="+", type=Path, help="later ones, which give the prompts and the calls")
+    arguments, times = parser.parse_args(), defaultdict(list)
     with harness.scratch() as scratch:
-        stores = {switch: DeltaCore(shutil.copytree(source, Path(scratch, switch))) for switch in ("1", "0")}
+        stores = {switch: DeltaCore(shutil.copytree(arguments.store, Path(scratch, switch))) for switch in ("1", "0")}
+        asked = requests(arguments.transcripts, Path(scratch, "asked"))
         subprocess.run([*program(), "resident", "start", "--quiet", "--store", stores["1"].path], check=True)
-        for rounds in zip(*map(cases, stores.values()), strict=True):
+        for rounds in zip(*(cases(memory, asked) for memory in stores.values()), strict=True):
             for switch, commands in zip(stores, rounds, strict=True):
                 environment = os.environ | {"DELTACORE_RESIDENT": switch, "XDG_STATE_HOME": scratch}
                 for name, (words, request) in commands.items():

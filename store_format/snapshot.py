@@ -219,11 +219,7 @@ class Snapshot:
 
     def summary(self, rows: Array, name: Hashable, summarise: Callable[[], Value]) -> Value:
         """`summarise()`, if that depends only on `name` and the events at these rows. It is kept as a reading is."""
-        marks = (
-            rows,
-            self.columns.seq[rows],
-            *(column[rows] for column in (self.columns.id, self.columns.ts, self.columns.digest)),
-        )
+        marks = (rows, self.columns.seq[rows], self.columns.recorded_at[rows], self.columns.digest[rows])
         return self._kept((name, hash(b"".join(mark.tobytes() for mark in marks))), summarise)
 
     def _kept(self, asked: tuple[Hashable, ...], compute: Callable[[], Value]) -> Value:

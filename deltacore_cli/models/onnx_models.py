@@ -22,6 +22,7 @@ class OnnxEngine:
         exported = files.weights if isinstance(files, Local) and files.weights.suffix == ".onnx" else None
         self._bert = ExportedBert(exported) if exported else PackedBert(packed, spec)
         self._vocabulary, self._spec = Vocabulary(packed), spec
+        self._asked: tuple[list[int], Array] | None = None
 
     def embed(self, texts: Sequence[str], max_chunks: int) -> Chunks:
         prefix, *tokenised = self._vocabulary.tokens([self._spec.passage_prefix.strip(), *texts])
@@ -34,9 +35,13 @@ class OnnxEngine:
 
     def embed_query(self, text: str) -> Array:
         [tokens] = self._vocabulary.tokens([self._spec.query_prefix + text])
-        return self._vector(tokens[: self._spec.window - 2])
+        tokens = tokens[: self._spec.window - 2]
+        self._asked = (tokens, vector := self._vector(tokens))
+        return vector
 
     def _vector(self, tokens: list[int]) -> Array:
+        if (asked := self._asked) and asked[0] == tokens:  # the hook stores the prompt that it has just asked about
+            return asked[1]
         sequence = [self._vocabulary.opening, *tokens, self._vocabulary.closing]
         states = self._bert.states(sequence, [0] * len(sequence))
         return normalise(states.mean(axis=0) if self._spec.pooling == "mean" else states[0])
