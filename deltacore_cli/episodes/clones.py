@@ -14,6 +14,7 @@ from store_format.hashing import key
 from store_format.snapshot import Snapshot
 
 _CALLS_READ = 1000  # a checkout's earliest, so that the answer settles
+_CALLS_TRIED_FIRST = 150  # which mostly suffice
 _FEW_FILES = 2
 # Two projects of one framework have a few files of the same name, and the same commands.
 _MANY_FILES, _LARGE_SHARE = 5, 1 / 3
@@ -57,8 +58,8 @@ def _with_clones(view: View, meant: Repository) -> Repository:
     origin = checkouts.origin(meant.path) if others else None
 
     @cache
-    def traces(path: str) -> _Traces:
-        return _traces(view.snapshot, np.flatnonzero(paths == np.uint64(key(path))))
+    def traces(path: str, most: int) -> _Traces:
+        return _traces(view.snapshot, np.flatnonzero(paths == np.uint64(key(path))), most)
 
     def is_clone(name: str, path: str, ours: str) -> bool:
         theirs = checkouts.origin(path)
@@ -66,7 +67,8 @@ def _with_clones(view: View, meant: Repository) -> Repository:
             return True
         if origin and theirs:
             return origin == theirs
-        return _extends(name, meant.name) and traces(ours).match(traces(path))
+        matches = (traces(ours, most).match(traces(path, most)) for most in (_CALLS_TRIED_FIRST, _CALLS_READ))
+        return _extends(name, meant.name) and any(matches)
 
     places = view.snapshot.readings(_place, np.array(others, np.int64), ("repo", "repo_path"))
     return meant._replace(clones=tuple(path for name, path in places if is_clone(name, path, meant.path)))
@@ -91,8 +93,8 @@ def origins(snapshot: Snapshot, rows: Array) -> Array:
     return pooled
 
 
-def _traces(snapshot: Snapshot, rows: Array) -> _Traces:
-    calls = rows[snapshot.columns.action[rows] != 0][:_CALLS_READ]
+def _traces(snapshot: Snapshot, rows: Array, most: int = _CALLS_READ) -> _Traces:
+    calls = rows[snapshot.columns.action[rows] != 0][:most]
     return snapshot.summary(calls, _traces, partial(_joined_traces, snapshot, calls))
 
 
