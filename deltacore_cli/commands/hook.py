@@ -4,13 +4,14 @@ import json
 import os
 import sys
 import threading
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
 from deltacore_cli.commands import output
 from deltacore_cli.commands.call import Call, command, flag, option
 from deltacore_cli.core.errors import DeltaCoreError
-from deltacore_cli.serving.hook import TIMEOUT
+from deltacore_cli.serving.hook import PATIENCE_AT_START, TIMEOUT
 
 
 @command
@@ -42,7 +43,7 @@ def _answer(call: Call, host: str | None, deadline: _Deadline) -> None:
     os.environ["HF_HUB_OFFLINE"] = "1"  # a download is for `sleep`; until then, keywords serve
 
     from deltacore_cli.serving.hook import background, dialects, handling
-    from deltacore_cli.serving.hook.request import read_payload
+    from deltacore_cli.serving.hook.request import Moment, read_payload
     from deltacore_cli.serving.resident import control
 
     payload = read_payload(sys.stdin.buffer)
@@ -52,7 +53,10 @@ def _answer(call: Call, host: str | None, deadline: _Deadline) -> None:
     is_borrowed = sender == "cursor" and dialect.host != "cursor"
     if is_borrowed or (request := dialect.request(payload)) is None:
         return
+    if request.moment == Moment.SESSION_START:
+        deadline.seconds *= PATIENCE_AT_START
     store = call.open()
+    deadline.at_the_end = partial(control.start_if_absent, store.path, environment)
     handler = handling.Hook(
         store=store,
         project=call.project,
@@ -75,7 +79,7 @@ def _answer(call: Call, host: str | None, deadline: _Deadline) -> None:
             if deadline.code:
                 raise
             output.complain(str(error))
-    control.start_if_absent(store.path, environment)
+    deadline.at_the_end()
 
 
 class _Deadline:
@@ -84,19 +88,28 @@ class _Deadline:
     code = 1
 
     def __init__(self, seconds: float) -> None:
-        self._timer = threading.Timer(seconds, self._end, [seconds])
+        self.seconds = seconds  # which may be raised meanwhile
+        self.at_the_end: Callable[[], None] = lambda: None  # even if it gives up, or the next would be as slow
+        self._done = threading.Event()
+        self._watcher = threading.Thread(target=self._watch)
 
     def __enter__(self) -> _Deadline:
-        self._timer.start()
+        self._watcher.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._timer.cancel()
-        self._timer.join()
+        self._done.set()
+        self._watcher.join()
 
-    def _end(self, seconds: float) -> None:
+    def _watch(self) -> None:
+        waited = 0.0
+        while (left := self.seconds - waited) > 0:
+            if self._done.wait(left):
+                return
+            waited += left
         try:
-            output.complain(f"the hook gave up after {seconds:g} s, as the store is busy or slow; see --timeout")
+            output.complain(f"the hook gave up after {waited:g} s, as the store is busy or slow; see --timeout")
+            self.at_the_end()
         finally:
             os._exit(self.code)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from deltacore_cli.serving.hook import TIMEOUT
+from deltacore_cli.serving.hook import PATIENCE_AT_START, TIMEOUT
 from deltacore_cli.serving.hosts import invocations
 from deltacore_cli.serving.hosts.catalogue import Host
 from deltacore_cli.serving.hosts.documents import Document, SettingsError
@@ -175,8 +175,9 @@ def _hook(host: Host, event: str, invocation: Invocation) -> dict[str, object]:
     line = shlex.join(invocation.words)
     if host.blocks_on_any_failure:
         line += invocations.NEVER_BLOCK
+    patience = PATIENCE_AT_START if event.lower() == "sessionstart" else 1
     try:
-        wanted = math.ceil(float(invocation.options.get("--timeout") or TIMEOUT)) + _GRACE
+        wanted = math.ceil(patience * float(invocation.options.get("--timeout") or TIMEOUT)) + _GRACE
     except (ValueError, OverflowError):
         raise SettingsError(f"a hook in {host.hooks.path} has a --timeout that is no number; give it one") from None
     seconds = min(wanted, host.time_limits.get(event, wanted))
