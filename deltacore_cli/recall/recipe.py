@@ -33,7 +33,7 @@ class Signs(NamedTuple):
     missing_kind: float  # it has no number, time or name, though one is asked for
     other_time: float
     other_speaker: float
-    named_speaker: float  # a name that both have makes them seem alike
+    named_speaker: float  # in a chat between people, every turn is somewhat like any question about them
     store_size: float  # the more events, the likelier is a chance resemblance
     statement: float  # one for a single short statement, and zero for a paragraph
     statement_half_shared: float  # it has some of the question's words, and not all
@@ -43,7 +43,8 @@ class Signs(NamedTuple):
     statement_other_thing: float  # it speaks of a phone number, where the question is about a passport number
 
 
-# Log odds, fitted by `python -m benchmarks.answerable DATA --fit`.
+# Log odds, fitted by `python -m benchmarks.answerable DATA --fit`, but for `named_speaker`: it is set so that under a
+# tenth of the answerable questions about a named person are doubted.
 SIGNS = Signs(
     always=-0.92,
     cosine=3.91,
@@ -54,7 +55,7 @@ SIGNS = Signs(
     missing_kind=0.0,
     other_time=-1.75,
     other_speaker=-0.42,
-    named_speaker=-0.66,
+    named_speaker=-0.45,
     store_size=-0.24,
     statement=-1.7,
     statement_half_shared=-0.9,
