@@ -69,7 +69,7 @@ class Query(_Question, frozen=True, kw_only=True):
     sort: Annotated[str, Option("Order the results by score, or by time (newest first).", "BY", ("score", "time"))] = (
         "score"
     )
-    rerank: Annotated[bool, Option("Reorder with a cross-encoder; needs the extra `models`.")] = False
+    rerank: Annotated[bool, Option("Reorder the best with a second, slower model.")] = False
 
     def wants(self, kind: str) -> bool:
         if kind == "belief" and self.include_beliefs:
