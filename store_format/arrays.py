@@ -175,9 +175,9 @@ def numbering(values: Array) -> tuple[Array, Array]:
 
 def among(values: Array, wanted: Array) -> Array:
     """As `np.isin`, which would import `numpy.ma`."""
-    if values.size > _MANY and len(wanted) <= _FEW:
-        is_any: Array = np.zeros(values.shape, bool)
-        for value in wanted:
+    if values.size > _MANY and 0 < len(wanted) <= _FEW:
+        is_any: Array = values == wanted[0]
+        for value in wanted[1:]:
             is_any |= values == value
         return is_any
     if values.dtype == wanted.dtype == np.uint64 and values.size > max(_MANY, 2 * len(wanted)):

@@ -129,16 +129,17 @@ class Finder:
 
     def __init__(self, column: Column, rows: Array) -> None:
         self._column, self._rows = column, rows
-        self._scans_left = _SCANS_FOR_A_SORT if _FEW_OF_ALL * len(rows) > len(column) > _FEW_TO_SORT else 0
+        self._scanned: dict[bytes, Array] = {}
+        self._most_scans = _SCANS_FOR_A_SORT if _FEW_OF_ALL * len(rows) > len(column) > _FEW_TO_SORT else 0
 
     def rows_with(self, wanted: Array) -> Array:
         """Any of some keys."""
         wanted = arrays.distinct(wanted)
-        if self._scans_left:
-            self._scans_left -= 1
+        if (asked := wanted.tobytes()) not in self._scanned and len(self._scanned) < self._most_scans:
             rows = np.flatnonzero(self._column.test(lambda keys: arrays.among(keys, wanted)))
-            among: Array = rows[arrays.locate(self._rows, rows) >= 0]
-            return among
+            self._scanned[asked] = rows[arrays.locate(self._rows, rows) >= 0]
+        if asked in self._scanned:
+            return self._scanned[asked]
         keys, starts, stops = self._runs
         runs = arrays.spans(keys.searchsorted(wanted), keys.searchsorted(wanted, "right"))
         return np.sort(self._rows[arrays.spans(starts[runs], stops[runs])])
