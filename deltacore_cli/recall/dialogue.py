@@ -35,10 +35,10 @@ def other_halves(context: QueryContext, rows: Array) -> dict[int, OtherHalf]:
     said = rows[turns.are_turns(view, rows)]
     if not len(said):
         return {}
-    halves = {}
-    for row, request_row, answer_row in zip(*(part.tolist() for part in exchanges.around(view, said)), strict=True):
-        if answer_row == exchanges.NONE or row not in (request_row, answer_row):
-            continue
+    halves, around = {}, exchanges.around(view, said)
+    is_half = (around.answers != exchanges.NONE) & ((said == around.requests) | (said == around.answers))
+    context.events(np.append(around.requests[is_half], around.answers[is_half]))  # in one go, which is quicker
+    for row, request_row, answer_row in zip(*(part[is_half].tolist() for part in around), strict=True):
         other_row = answer_row if row == request_row else request_row
         if view.admissions.trusted[other_row] < view.admissions.trusted[row] or view.admissions.rejected[other_row]:
             continue  # it would be quoted without its flags
@@ -60,9 +60,13 @@ def _asks(text: str) -> bool:
 def _took_work(context: QueryContext, request: int, answer: int) -> bool:
     """Whether a call came between the two. A hook stores calls ahead of what was said, so time decides."""
     view = context.view
-    nearby = view.snapshot.at(view.rows[: np.searchsorted(view.rows, answer)][-_REACH:])
+    earlier = view.rows[: np.searchsorted(view.rows, answer)][-_REACH:]
+    calls = earlier[view.columns.action[earlier] != 0]
+    if not len(calls):
+        return False
+    nearby = view.snapshot.at(calls)
     is_between = (nearby.ts >= view.columns.ts.item(request)) & (nearby.ts <= view.columns.ts.item(answer))
-    return bool((is_between & (nearby.action != 0) & (nearby.episode == view.columns.episode.item(answer))).any())
+    return bool((is_between & (nearby.episode == view.columns.episode.item(answer))).any())
 
 
 def _said(event: Event, text: str) -> Said:
