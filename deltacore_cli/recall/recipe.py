@@ -33,7 +33,7 @@ class Signs(NamedTuple):
     missing_kind: float  # it has no number, time or name, though one is asked for
     other_time: float
     other_speaker: float
-    named_speaker: float  # a name that both have makes them seem alike
+    named_speaker: float  # in a chat between people, every turn is somewhat like any question about them
     store_size: float  # the more events, the likelier is a chance resemblance
     statement: float  # one for a single short statement, and zero for a paragraph
     statement_half_shared: float  # it has some of the question's words, and not all
@@ -43,7 +43,8 @@ class Signs(NamedTuple):
     statement_other_thing: float  # it speaks of a phone number, where the question is about a passport number
 
 
-# Log odds, fitted by `python -m benchmarks.answerable DATA --fit`.
+# Log odds, fitted by `python -m benchmarks.answerable DATA --fit`, but for `named_speaker`: it is set so that under a
+# tenth of the answerable questions about a named person are doubted.
 SIGNS = Signs(
     always=-0.92,
     cosine=3.91,
@@ -54,7 +55,7 @@ SIGNS = Signs(
     missing_kind=0.0,
     other_time=-1.75,
     other_speaker=-0.42,
-    named_speaker=-0.66,
+    named_speaker=-0.45,
     store_size=-0.24,
     statement=-1.7,
     statement_half_shared=-0.9,
@@ -89,6 +90,7 @@ NO_SIGN = -2.0  # for a passage with no word of the subject, no likeness to it, 
 OTHER_NUMBER = -4.0  # for the number of another thing, which is worse than none
 LOOKUP = 0.7  # for what is no question, such as keywords
 TOPIC = 1.3  # on top of that for a statement, which "food restrictions" should find by its meaning alone
+OF_THE_DAY = 1.5  # for one of a few events of the day or week that is asked about
 OTHER_DAY = -5.0  # for an event of another time, where the question is what happened on certain days
 
 
@@ -102,6 +104,7 @@ class Recipe(Struct, frozen=True):
     date: float
     when: float  # for a word of time, where the question asks for one
     length: float
+    variety: float
     concepts: float  # scales the ties that concepts make, within the causal router
     routers: Mapping[str, float]  # by the name of the factor
 
@@ -121,6 +124,7 @@ class Recipe(Struct, frozen=True):
             date=5.0 * recall.cues,
             when=1.5 * recall.cues,
             length=0.8 * recall.cues,
+            variety=0.8 * recall.surroundings,
             concepts=routers.concepts,
             routers={
                 "temporal": router("temporal", 1),
