@@ -50,10 +50,11 @@ class Credits(Struct, frozen=True):
     def time(self, rows: Array) -> Array:
         return self._of_rows(self.times, rows, 0)
 
-    def pooled(self, id: str, members: Array) -> float:
-        """The merit of a schema: the mean over its events and its uses."""
-        merits = np.append(self.merit(members), self.used.get(id, []))
-        return float(np.nansum(merits) / max(np.count_nonzero(~np.isnan(merits)), 1))
+    def pooled(self, id: str, of_events: Array) -> float:
+        """The merit of a schema: the mean over its events' merits and its uses."""
+        merits = np.append(of_events, self.used[id]) if id in self.used else of_events
+        merits = merits[~np.isnan(merits)]
+        return float(merits.sum() / max(len(merits), 1))
 
     def _of_rows(self, values: Array, rows: Array, absent: float) -> Array:
         positions = arrays.locate(self.rows, rows)

@@ -107,6 +107,14 @@ class Entry(Struct, frozen=True, eq=False, dict=True):
         return int(self.knowledge_index.schemas.support[self.place])
 
     @property
+    def touched_at(self) -> int:
+        return int(self.knowledge_index.schemas.touched_at[self.place])
+
+    @property
+    def id_key(self) -> int:
+        return int(self.knowledge_index.schemas.id[self.place])
+
+    @property
     def members(self) -> Array:
         """The sequence numbers of all its events."""
         return self.knowledge_index.members(self.place)
@@ -129,9 +137,9 @@ class Entry(Struct, frozen=True, eq=False, dict=True):
     def merit(self, settings: Settings) -> float:
         return self._rewards(settings.credit).merit
 
-    def utility(self, now: int, settings: Settings) -> float:
+    def utility(self, now: int, settings: Settings, known: _Rewards | None = None) -> float:
         """From 0 to 1: it grows with support, use and reward, and a learned one fades while it has none."""
-        schema, rewards = self.schema, self._rewards(settings.credit)
+        schema, rewards = self.schema, known or self._rewards(settings.credit)
         earned = 0.8 - 0.3 / max(schema.support + 2 * schema.uses, 1) ** 0.5
         value: float = min(max(_GIVEN_UTILITY.get(schema.origin, earned) + 0.4 * rewards.merit, 0), 1)
         if schema.origin in _GIVEN_UTILITY:
@@ -140,7 +148,7 @@ class Entry(Struct, frozen=True, eq=False, dict=True):
 
     def tier(self, now: int, settings: Settings) -> str:
         utility, catalogue = self.utility(now, settings), self.view.derived(Catalogue)
-        if utility >= settings.sleep.hot_utility and self.schema.id not in catalogue.evicted(now, settings):
+        if utility >= settings.sleep.hot_utility and self.id_key not in catalogue.evicted(now, settings):
             return "hot"
         return "cold" if utility < settings.sleep.cold_utility else "warm"
 
@@ -150,9 +158,29 @@ class Entry(Struct, frozen=True, eq=False, dict=True):
             return _Rewards(merit=0.0, last_at=0)
         if settings not in self._known_rewards:
             self._known_rewards[settings] = _Rewards(
-                merit=credits.pooled(self.schema.id, self.latest), last_at=int(credits.time(self.latest).max(initial=0))
+                merit=credits.pooled(self.schema.id, credits.merit(self.latest)),
+                last_at=int(credits.time(self.latest).max(initial=0)),
             )
         return self._known_rewards[settings]
+
+
+class _RewardsByEvent:
+    """To judge many schemas at once. By sequence number, so that none of their events has to be searched for."""
+
+    def __init__(self, view: View, settings: Credit) -> None:
+        self._credits, size = credit.of(view, settings), view.snapshot.manifest.next_seq
+        rewarded = view.columns.seq[self._credits.rows]
+        self._visible, self._merits, self._times = np.zeros(size, bool), np.full(size, np.nan), np.zeros(size, np.int64)
+        self._visible[view.columns.seq.whole] = view.visible
+        self._merits[rewarded], self._times[rewarded] = self._credits.merits, self._credits.times
+
+    def of(self, entry: Entry) -> _Rewards | None:
+        """None if some of its latest events are hidden, so that earlier ones count."""
+        sample = entry.members[-_MERIT_SAMPLE:]
+        if not self._visible[sample].all():
+            return None
+        merit = self._credits.pooled(entry.schema.id, self._merits[sample])
+        return _Rewards(merit, int(self._times[sample].max(initial=0)))
 
 
 class Catalogue:
@@ -165,7 +193,7 @@ class Catalogue:
             owned &= view.knowledge_index.schemas.last_ts <= view.as_of
         self._owned = owned
         self._entries: dict[int, Entry] = {}
-        self._evicted: dict[tuple[int, Settings], set[str]] = {}
+        self._evicted: dict[tuple[int, Settings], set[int]] = {}
         published = view.snapshot.manifest.knowledge
         # An owner whose last sleep was rolled back has older knowledge than the rest.
         is_whole = len(view.knowledge_index) and view.as_of is None and not view.snapshot.manifest.slept.rolled_back
@@ -214,16 +242,18 @@ class Catalogue:
         ids: Array = published.schemas.id[touched | (published.schemas.origin == key("synthetic"))]
         return ids
 
-    def evicted(self, now: int, settings: Settings) -> set[str]:
-        """Schemas useful enough for the hot tier that have no room in it: the least recently used."""
+    def evicted(self, now: int, settings: Settings) -> set[int]:
+        """The id keys of the schemas for which the hot tier has no room, however useful: the least recently used."""
         room = settings.governor.max_hot_schemas
         if sum(len(places) for _, places in self.knowledge_indexes) <= room:
             return set()
         if (hour := (now // HOUR, settings)) not in self._evicted:
-            least = settings.sleep.hot_utility
-            useful = [entry.schema for entry in self.entries() if entry.utility(now, settings) >= least]
-            useful.sort(key=lambda schema: (-schema.touched_at, -schema.support))
-            self._evicted = {hour: {schema.id for schema in useful[room:]}}
+            least, table = settings.sleep.hot_utility, _RewardsByEvent(self._view, settings.credit)
+            entries = iter(sorted(self.entries(), key=lambda entry: (-entry.touched_at, -entry.support)))
+            while room and (entry := next(entries, None)):
+                if entry.utility(now, settings, table.of(entry)) >= least:
+                    room -= 1
+            self._evicted = {hour: {entry.id_key for entry in entries}}
         return self._evicted[hour]
 
     def entries(self, *, synthetic: bool = False) -> list[Entry]:
