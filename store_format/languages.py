@@ -15,11 +15,13 @@ from store_format import terms
 # By the name of its Snowball stemmer: a language's commonest words, less those that are also English or common in code.
 _SMALL_WORDS = {
     "german": "der das und ist nicht ich wir sie ein eine einen einem einer dem des von zu zum zur auf für auch sich "
-    "wird wurde wurden sind haben habe nach bei beim aus im mein meine noch nur oder aber kein keine über vom",
+    "wird wurde wurden sind haben habe nach bei beim aus im mein meine noch nur oder aber kein keine über vom "
+    "werden unser unsere unserer meiner meinem meinen welche welcher welches wie wo wann warum",
     "dutch": "het een en de niet ik wij zijn voor naar ook maar heeft hebben heb wordt werd mijn nog dat deze bij geen",
     "french": "le la les de des du un une et est nous vous je il elle pas dans sur avec pour qui que au aux sont été "
-    "avons ont mon mes ce cette à",
-    "spanish": "el la los las de un una en que es por para se al está están muy pero más fue hemos mis sus tiene como",
+    "avons ont mon mes ce cette à quel quelle où quand",
+    "spanish": "el la los las de un una en que es por para se al está están muy pero más fue hemos mis sus tiene como "
+    "qué cuál dónde cuándo cómo cuántos tengo",
     "portuguese": "de dos das da uma não que para é está estão muito mais foi foram na nas nos meu minha eu ao "
     "pelo pela você",
     "italian": "il lo la le gli di un una che è sono della delle degli dei nel nella alla abbiamo hanno mio mia più "
@@ -72,6 +74,10 @@ def in_latin_letters(text: str) -> list[str]:
     if most <= len(ENGLISH & distinct) or most * _MOST_WORDS_FOR_EACH_SMALL < len(distinct):
         return []
     return [language for language, count in votes.items() if count == most]
+
+
+def without_small_words(text: str) -> str:
+    return " ".join(word for word in text.split() if word.lower().strip("¿?.,!") not in _ANY_SMALL)
 
 
 class Stemming:

@@ -30,6 +30,8 @@ class Engine(Protocol):
 class Embedder:
     """Loads its model on first use. Its methods raise ModelError, and never make a vector up."""
 
+    failures = 0  # of any in this process, which remembers each for a while
+
     def __init__(self, settings: Embedding) -> None:
         self.model = locations.identity(settings.model)
         self._settings = settings
@@ -42,6 +44,13 @@ class Embedder:
     @cache
     def shared(settings: Embedding) -> "Embedder":
         return Embedder(settings)
+
+    @staticmethod
+    def forget_failures() -> None:
+        """For a process that takes up another's command, which would have tried afresh."""
+        if Embedder.failures:
+            Embedder.failures = 0
+            Embedder.shared.cache_clear()
 
     def __reduce__(self) -> tuple[Callable[[Embedding], "Embedder"], tuple[Embedding]]:
         """Sent to another process, it is that process's own."""
@@ -76,6 +85,7 @@ class Embedder:
         except Exception as error:  # noqa: BLE001 - ONNX Runtime and tokenizers raise plain Exceptions
             failure = ModelError(f"cannot run {self.model} ({hub.reason(error)}); check the model's files")
         self._failure, self._retry_at = str(failure), time.monotonic() + _RETRY_SECONDS
+        Embedder.failures += 1
         raise failure
 
 

@@ -12,7 +12,6 @@ from deltacore_cli.recall.ranking import Ranking
 from deltacore_cli.recall.recipe import Signs
 from deltacore_cli.recall.signs import Passage, Question
 from deltacore_cli.recall.updates import Revision
-from store_format import terms
 from store_format.events import Event
 
 JUDGED = 5  # the best events and schemas, on whatever page
@@ -29,8 +28,8 @@ class Judge:
     def __init__(self, context: QueryContext) -> None:
         self._context, self._question = context, Question(context)
         text = context.asked.text
-        # Keywords and requests want whatever bears on them, and other languages lack the signs of an English question.
-        self._is_strict = questions.is_question(text) and terms.fold(text).replace("’", "").isascii()
+        # Keywords and requests want whatever bears on them, as does a question in a language that the model lacks.
+        self._is_strict = questions.is_question(text) and self._question.is_understood
         self._prior = self._question.vastness * (recipe.VAST + recipe.UNKNOWN * self._question.unknown_share)
         self._prior += 0 if self._is_strict else recipe.LOOKUP
 

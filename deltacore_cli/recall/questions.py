@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import Literal
 
-from store_format import terms
+from store_format import languages, terms
 
 Wanted = Literal["time", "number", "name"]
 
@@ -41,6 +41,13 @@ def is_question(text: str) -> bool:
     """Or else it is some keywords, a request or a remark."""
     words = terms.words(text[:_LONGEST])
     return text.rstrip().endswith("?") or (bool(words) and words[0] in _OPENINGS)
+
+
+def is_english(text: str, *, in_doubt: bool) -> bool:
+    """A short one may have no small word of any language."""
+    if languages.in_latin_letters(text):
+        return False
+    return not languages.ENGLISH.isdisjoint(terms.words(text[:_LONGEST])) or (in_doubt and text.isascii())
 
 
 def wanted(text: str) -> Wanted | None:

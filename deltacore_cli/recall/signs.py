@@ -7,10 +7,11 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from deltacore_cli.models.specs import MULTILINGUAL
 from deltacore_cli.recall import questions, turns
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.recipe import Signs
-from store_format import terms
+from store_format import languages, terms
 
 _USUAL_FLOOR = 0.25  # `recall.min_similarity` for the model that the weights were fitted to
 _STATEMENT, _PARAGRAPH = 8, 18  # terms
@@ -38,16 +39,22 @@ class Question:
         self._analyse = cache(terms.analyser())
         self._speakers = {term for name in turns.named_speakers(context.view, asked.text) for term in terms.terms(name)}
         rarities = context.relevance.bm25.rarities
-        topic = [term for term in questions.topic(asked.when.subject) if term not in self._speakers]
+        is_multilingual = context.view.snapshot.manifest.model == MULTILINGUAL
+        self.is_english = questions.is_english(asked.text, in_doubt=not is_multilingual)
+        self.is_understood = self.is_english or is_multilingual  # by the model
+        subject = asked.when.subject
+        if not self.is_english:  # whose capitals may be those of any noun
+            subject = languages.without_small_words(subject).lower()
+        topic = [term for term in questions.topic(subject) if term not in self._speakers]
         self._topic = set(topic)
         specific = [term for term in topic if term not in _KINDS] or topic
         self.rarities = {term: rarities[term] for term in specific if term in rarities}
-        names = (set(terms.terms(name)) - self._speakers for name in questions.names(asked.when.subject))
+        names = (set(terms.terms(name)) - self._speakers for name in questions.names(subject))
         self._names = [name for name in names if name]
         self._codes = [code.strip(string.punctuation) for code in questions.identifiers(asked.when.subject)]
         codes = self._terms(" ".join(self._codes))
         self.is_about_a_code = bool(codes) and codes >= set(self.rarities)
-        self._pairs = [pair for pair in self._neighbours(asked.when.subject) if set(pair) <= self._topic]
+        self._pairs = [pair for pair in self._neighbours(subject) if set(pair) <= self._topic]
         self.wanted = questions.wanted(asked.text)
 
     @property

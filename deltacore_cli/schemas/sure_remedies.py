@@ -85,7 +85,7 @@ def _of_edits(edits: list[str], named: set[str], *, is_lint: bool) -> tuple[set[
     removed, added = ("\n".join(line for line in diff if line.startswith(mark)) for mark in "-+")
     brought = names_in(_LITERAL.sub("", added)) - names_in(removed)
     if is_lint:  # a linter points at the very line, and tells when that is mended
-        return brought, True
+        return brought, bool(added or named & names_in(removed))  # a bare removal may only tidy up after the real fix
     if len(edits) > 1 or len(diff) > _FEW_LINES:
         return set(), False
     # A throwaway script is rewritten freely, so what changed in it says little.

@@ -19,6 +19,9 @@ _SETTING = "embedding.model"
 _SAMPLE, _GLANCE = 200, 20  # texts; every sleep of an English store pays for the glance
 _FEWEST, _LEAST_SHARE = 5, 0.3  # of them, in other languages
 _OPENING = 1000  # characters
+_NUMBERED = re.compile(r"\d++(?:\.\d++)?(?:[µμ]\w++)?")  # lines that differ only in these are one text
+_NO_PROSE = re.compile(r"(?<!\S)(?:[-/][!-~]++|[µμ]\w{1,2}\b|[^\s=]++=\S*+)|(?<=\d)[µμ]\w++")  # options, paths, units
+_FEWEST_WORDS = 3
 _LAST_LATIN, _LATIN_ADDITIONS = "\u036f", ("\u1e00", "\u1eff")
 _LEAST_FOREIGN_LETTERS, _LEAST_ACCENTED_WORDS = 0.3, 0.15
 _LETTERS_FOR_A_SIGN = 3  # a character of a script without spaces says about as much
@@ -49,7 +52,8 @@ def _is_much_foreign(snapshot: Snapshot) -> bool:
 
     def verdicts(rows: Array) -> list[bool]:
         events = snapshot.partial_events(rows, ("raw_text",))
-        return [is_foreign(text) for text in {event.raw_text[:_OPENING] for event in events if event.raw_text}]
+        texts = {_NUMBERED.sub("", event.raw_text[:_OPENING]) for event in events if event.raw_text}
+        return list(map(is_foreign, texts))
 
     if not any(verdicts(sample[:_GLANCE])):
         return False
@@ -59,11 +63,15 @@ def _is_much_foreign(snapshot: Snapshot) -> bool:
 
 def is_foreign(text: str) -> bool:
     """By its script, its small words, or else its accents."""
+    text = _NO_PROSE.sub("", text)
     letters = [letter for letter in text if letter.isalpha()]
     latin = sum(letter <= _LAST_LATIN or _LATIN_ADDITIONS[0] <= letter <= _LATIN_ADDITIONS[1] for letter in letters)
     others = len(letters) - latin + (_LETTERS_FOR_A_SIGN - 1) * len(re.findall(f"[{terms.UNSPACED}]", text))
-    if others > _LEAST_FOREIGN_LETTERS * (latin + others) or languages.in_latin_letters(text):
+    if others > max(_LEAST_FOREIGN_LETTERS * (latin + others), _LETTERS_FOR_A_SIGN):
         return True
-    words = re.findall(r"[^\W\d_]+", text.lower())
+    if len(words := re.findall(r"[^\W\d_]{2,}", text.lower())) < _FEWEST_WORDS:
+        return False
+    if languages.in_latin_letters(text):
+        return True
     accented = sum(not word.isascii() for word in words)
     return accented > max(_LEAST_ACCENTED_WORDS * len(words), sum(map(languages.ENGLISH.__contains__, words)))

@@ -141,7 +141,7 @@ def test_work_on_the_same_branch_needs_less_likeness_but_the_trunk_is_no_sign(em
     for branch in ("retries", "main"):
         memory = embedded.scoped(project=branch)
         memory.ingest(event | {"repo": "shop", "branch": branch} for event in HISTORY["webhooks"])
-        prompt = "add metrics on delivery latency, queue depth and dropped payloads to the webhook retries dashboard"
+        prompt = "log a warning with the endpoint and payload size whenever retries of a webhook delivery stop for good"
         assert (bool(memory.remind(prompt)), bool(memory.remind(prompt, branch=branch))) == (False, branch != "main")
 
 
@@ -205,3 +205,10 @@ def test_a_ticket_brings_its_earlier_work_without_the_yes_that_began_it(memory):
 def test_a_fragment_of_a_chat_is_not_told(embedded):
     embedded.ingest([{"actor": "Tess", "text": "only in winter"}, {"actor": "Nik", "text": "Nik."}])
     assert not embedded.remind("How does Nik commute in winter?")
+
+
+def test_the_number_of_a_line_is_no_ticket(memory):
+    memory.ingest(
+        exchange("compare the two parsers", "They differ in types.go:102, where tokens are counted.", ran("ls"))
+    )
+    assert not memory.remind("let us review pull request #102")

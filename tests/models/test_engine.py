@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 from deltacore_cli import DeltaCoreWarning
+from deltacore_cli.core.errors import ModelError
 from deltacore_cli.core.settings import DEFAULT_MODEL, DEFAULT_RERANKER, Embedding
 from deltacore_cli.models import cache, hub, specs
 from deltacore_cli.models.chunks import windows
@@ -193,3 +194,12 @@ def test_a_question_has_the_same_answer_however_many_came_before(sample):
     for number in range(40):
         sample.query(f"question {number}")
     assert scores() == first
+
+
+def test_a_resident_tries_a_failed_model_afresh(tmp_path):
+    settings = Embedding(model=str(tmp_path))
+    failed = Embedder.shared(settings)
+    with pytest.raises(ModelError):
+        failed.embed_query("ready")
+    Embedder.forget_failures()
+    assert Embedder.shared(settings) is not failed

@@ -34,6 +34,9 @@ def with_german(memory):
         ("We met José at the café in Las Vegas", False),
         ("The greeting 你好 is shown on the landing page", False),
         ("ERROR worker-3 failed to die after SIGTERM", False),
+        ("[GIN] 2025/01/01 | 200 | 41.2µs | ::1 | GET /ping", False),
+        ("step 5 loss 0.3 η=0.01 β=0.9", False),
+        ("ls -la /var/log; du -sh /var/lib", False),
         ("", False),
     ],
 )
@@ -45,6 +48,8 @@ def test_telling_english_from_the_rest(text, foreign):
 def test_sleep_moves_it_and_says_so(embedded, shell):
     assert f"embedding.model is now {MULTILINGUAL}" in shell(with_german(embedded))("sleep").out
     assert (embedded.monitor().model, embedded.monitor().unembedded) == (MULTILINGUAL, 0)
+    embedded.ingest({"id": "job", "text": "Ich arbeite als Krankenpfleger im Nachtdienst."})
+    assert [hit.id for hit in embedded.query("Was ist mein Beruf?").relevant][:1] == ["job"]
     assert ids(embedded.query("Wohnung wird teurer", k=1)) == ["rent"]
     assert ids(embedded.query("my pet is ill", k=1)) == ["dog"]
     assert embedded.sleep().new_model is None
@@ -58,7 +63,9 @@ def test_a_dry_run_only_says_so_and_a_chosen_model_stays(embedded):
 
 
 def test_a_few_foreign_texts_move_nothing(embedded):
-    embedded.ingest(({"text": f"The build of day {day} has passed"} for day in range(20)), defer_embedding=True)
+    embedded.ingest(
+        ({"text": f"The build of team {team} has passed"} for team in "ABCDEFGHIJKLMNOPQRST"), defer_embedding=True
+    )
     assert with_german(embedded).sleep(dry_run=True).new_model is None
 
 

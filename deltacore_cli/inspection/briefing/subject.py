@@ -71,7 +71,9 @@ class Subject(NamedTuple):
         return self.has_context and not (self.is_question or self.looks_back)
 
     def shared(self, text: str) -> set[str]:
-        return (wording.content_terms(text) & self.rarities.keys()) | (self.tickets & mentions.tickets(text))
+        """A ticket's number counts only as a ticket's, and not as that of a line."""
+        worded = wording.content_terms(text) & (self.rarities.keys() - self.tickets)
+        return worded | (self.tickets & mentions.tickets(text))
 
     def weigh(self, terms: Iterable[str]) -> float:
         return sum(self.rarities[term] for term in terms)

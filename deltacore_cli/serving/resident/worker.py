@@ -66,6 +66,8 @@ class Worker:
 
     def _answer(self, client: socket) -> bool:
         """Returns whether it is fit to answer another."""
+        from deltacore_cli.models.embedder import Embedder
+
         try:
             wire.send(client, (wire.READY, os.getpid()))
             (arguments, environment, umask, encodings), files = wire.receive(client)
@@ -73,6 +75,7 @@ class Worker:
             wire.send(self._supervisor, True)
             return True
         threads, had_hub, started = set(threading.enumerate()), _HUB in sys.modules, time.process_time()
+        Embedder.forget_failures()
         with _as_client(environment, umask, encodings, files):
             try:
                 code = self._run(arguments)
