@@ -6,7 +6,7 @@ from enum import IntEnum
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
-from deltacore_cli.facts import words
+from deltacore_cli.facts import values, words
 
 
 class Change(IntEnum):
@@ -36,6 +36,7 @@ _DEGREES = {
         rf"\b(?:{_CHANGED}|{_USED_TO}|instead|rather than|from now on|going forward|no longer|any ?more|just turned|"
         r"(?:went|gone|is|are|am|come|came|put|pushed|brought)(?: \w+){0,2} (?:up|down|back|forward) to|"
         r"(?:grown|grew|rose|risen|fell|fallen|dropped) to|(?:raised|cut|bumped)(?: \S+){0,4} to|correction|"
+        rf"(?:pushed|delayed|put off)(?: \S+){{0,4}} (?:to|until) (?:the )?(?:{values.MONTH}|\w+day|\d\S*)|"
         r"change of plans?)\b"
     ),
     Change.CONTRASTED: re.compile(r"\b(?:(?<!right )(?<!for )now|nowadays|these days|currently|at the moment)\b"),

@@ -16,7 +16,7 @@ _SKIPPED = _FILLERS | {"now", "then", "lately", "like", "also", "honestly", "as"
 _OPENERS = words.POSSESSIVES | words.POINTERS | {"the", "her", "his", "their"}
 _LOOKAHEAD = 9  # words
 
-_QUOTED_SPEECH = re.compile(r"[\"“](?:I|My|We|Our)\b[^\"”]*+[\"”]?")
+_QUOTED_SPEECH = re.compile(r"[\"“](?:I|My|We|Our)\b[^\"”]*+[\"”]?|(?<!\S)['‘](?:I|My|We|Our)\b.*?(?:['’](?!\w)|$)")
 _EXCLAIMED = re.compile(r"(?<=\w) how much (?=I (?:\w+ )?(?:like|love|enjoy|hate|dislike)\b)")
 # "I just realised that ..." asserts what follows.
 _REPORTING = re.compile(
@@ -81,7 +81,9 @@ def asserted(sentence: str) -> Iterator[list[str]]:
 def _before_a_request(last: _Clause) -> list[_Clause]:
     """In "Our office is in Oakland, any lunch spots?" only what follows the comma is asked."""
     tokens = last.tokens
-    has_subject = bool(tokens) and tokens[0].lower() in words.SELF | words.POSSESSIVES
+    has_subject = bool(tokens) and (
+        tokens[0].lower() in words.SELF | words.POSSESSIVES or words.is_past(tokens[0].lower())
+    )
     if not has_subject or "," not in tokens:
         return [last]
     comma = len(tokens) - 1 - tokens[::-1].index(",")

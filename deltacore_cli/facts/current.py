@@ -16,7 +16,7 @@ from store_format.arrays import Array
 from store_format.events import Event
 
 _TURNS_READ, _PREFERENCES_READ = 5000, 400  # the latest
-_COMPARED = 4  # later turns, with each statement
+_COMPARED, _NEWS = 4, 2  # later turns, with each statement
 _EVIDENCE, _HISTORY = 3, 10
 
 
@@ -77,14 +77,15 @@ def _is_fact(utterance: Utterance) -> bool:
 
 
 def _facts(view: View, rows: Array, is_wanted: Callable[[Utterance], bool]) -> list[Fact]:
-    """The wanted statements, and whatever replaced them."""
+    """The wanted statements, whatever replaced them, and what may have."""
     speech = view.derived(Speech)
     wanted = sorted(filter(is_wanted, speech.said(rows.tolist())), key=lambda utterance: utterance.order)
     succession = _Succession(view)
     for copies in _alike(speech, wanted):
         succession.follow(copies[0])
         succession.follow(copies[-1])
-    said = {utterance.key: utterance for utterance in (*wanted, *succession.replacing)}
+        succession.note_news(copies[-1])
+    said = {utterance.key: utterance for utterance in (*wanted, *succession.replacing, *succession.news)}
     groups = _alike(speech, sorted(said.values(), key=lambda utterance: utterance.order))
     groups.sort(key=lambda copies: (copies[-1].order, -copies[-1].place), reverse=True)
     return list(map(succession.fact, groups))
@@ -103,13 +104,28 @@ class _Succession:
     """Which statement replaced which."""
 
     def __init__(self, view: View) -> None:
-        self._threads = Threads(view, _COMPARED)
+        self._threads, self._speech = Threads(view, _COMPARED), view.derived(Speech)
+        self._news: dict[tuple[int, int], Utterance] = {}
         self._successors: dict[tuple[int, int], Utterance] = {}
         self._replaced: dict[tuple[int, int], dict[tuple[int, int], Utterance]] = defaultdict(dict)
 
     @property
     def replacing(self) -> Iterable[Utterance]:
         return self._successors.values()
+
+    @property
+    def news(self) -> Iterable[Utterance]:
+        return self._news.values()
+
+    def note_news(self, utterance: Utterance) -> None:
+        """A fact is not listed without the nearest later news of its matter, which may be no fact by its wording."""
+        if utterance.key in self._successors or utterance.event.repo is not None:
+            return
+        for later in self._speech.said(self._speech.near(utterance, _NEWS, later=True)):
+            is_news = lasting.is_news(later.statement) and later.event.repo is None and not later.may_be_logged
+            if is_news and self._threads.share_a_matter(utterance, later):
+                self._news[utterance.key] = later
+                return
 
     def follow(self, utterance: Utterance) -> None:
         chain = self._threads.chain(utterance)
@@ -123,6 +139,7 @@ class _Succession:
         history = sorted(replaced.values(), key=lambda old: old.order, reverse=True)
         events = [copy.event for copy in copies if copy is last or not history or copy.order > history[0].order]
         successor = self._successors.get(last.key)
+        news = [self._news[last.key]] if last.key in self._news else []
         is_preference = any(said.statement.is_preference for said in (last, *history))
         return Fact(
             text=last.statement.text.rstrip(".!"),
@@ -132,7 +149,7 @@ class _Succession:
             count=len(events),
             confidence=confidence(events),
             history=[old.as_said() for old in history[:_HISTORY]],
-            later=list(dict.fromkeys(later.event.id for later in self._threads.after(last).related)),
+            later=list(dict.fromkeys(later.event.id for later in (*self._threads.after(last).related, *news))),
             updated_by=successor.event.id if successor else None,
             actor=last.event.actor,
             user=last.event.user,

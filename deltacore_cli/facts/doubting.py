@@ -1,10 +1,13 @@
 """When a later statement may have replaced an earlier one."""
 
+from itertools import product
+
 from deltacore_cli.facts import answers, frames, subjects, words
 from deltacore_cli.facts.changes import Change
 from deltacore_cli.facts.claims import About, Claim
 from deltacore_cli.facts.pairs import ANSWERS, NEAR_TOPIC, SAME_THING, SAME_TOPIC, Pair
 from deltacore_cli.facts.questions import Question
+from deltacore_cli.facts.statements import Statement
 
 _MAY_ANSWER = 0.25
 _AS_WELL = 0.15  # how much less like the question a statement may be, and answer it as well
@@ -39,9 +42,24 @@ def is_related(pair: Pair) -> bool:
     return is_rival and pair.likeness.topic >= SAME_THING
 
 
+def names_another(earlier: Statement, later: Statement) -> bool:
+    """By grammar alone, which cannot tell whether the two names are of one kind."""
+    return not later.adds and any(
+        frames.puts_name_for_name(old, new)
+        and (subjects.are_one(earlier, old, new) or _may_fill_a_role(old, new))
+        and not subjects.differ(earlier, old, later, new)
+        for old, new in product(earlier.claims, later.claims)
+    )
+
+
+def _may_fill_a_role(old: Claim, new: Claim) -> bool:
+    """ "My manager is Priya" is about its speaker as much as about her."""
+    return old.about is About.OWNED and old.verb == "be" and not old.preposition and new.about is About.SPEAKER
+
+
 def _may_change(pair: Pair, old: Claim, new: Claim) -> bool:
     change, likeness = Change.STATED if new.ended else new.change, pair.likeness
-    if not (change and old.is_a_state and pair.are_brief(old, new)):
+    if not (change and old.is_a_state and pair.are_brief(old, new) and pair.may_be_one_fact(old, new)):
         return False
     return (
         likeness.topic >= _LEAST_TOPIC[change] and likeness.earlier_fit >= ANSWERS and likeness.both_answer(_MAY_ANSWER)

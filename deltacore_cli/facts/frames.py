@@ -1,6 +1,7 @@
 """Whether a later claim says of a subject what cannot hold together with an earlier one."""
 
 import re
+from collections.abc import Iterable
 from itertools import dropwhile, pairwise, takewhile
 
 from deltacore_cli.facts import changes, markers, values, words
@@ -83,6 +84,20 @@ def relation(claim: Claim) -> tuple[str | None, frozenset[str]]:
     return (relation if value and not claim.negated and not is_of_a_thing else None), value
 
 
+def have_other_relations(old: Claim, new: Claim) -> bool:
+    """A new home says nothing sure of one's employer."""
+    held, new_held = relation(old)[0], relation(new)[0]
+    return bool(held and new_held) and held != new_held
+
+
+def puts_name_for_name(old: Claim, new: Claim) -> bool:
+    """As "I switched to Ally" may, after "I bank with Chase"."""
+    named, newly_named = old.names & old.complement, new.names & new.complement
+    if not (named and newly_named) or named & newly_named or have_other_relations(old, new):
+        return False
+    return bool(new.change) and old.is_a_state and not (old.negated or new.negated)
+
+
 def kindred_verbs(claim: Claim) -> set[str]:
     """The stems by which its exclusive relation is stated or begun: "live" for "move", and the reverse."""
     held, _ = relation(claim)
@@ -157,6 +172,11 @@ def have_one_measure(old: Claim, new: Claim) -> bool:
     units = frozenset().union(*(value.unit for value in old.values))
     have_one_verb = old.verb == new.verb or not _LIGHT_VERBS.isdisjoint((old.verb, new.verb))
     return have_one_verb or bool(common_matter(old, new) - units) or not units
+
+
+def nouns(claims: Iterable[Claim]) -> set[str]:
+    """Roughly: the stems of all but values and main verbs."""
+    return {stem for claim in claims for stem in claim.terms - {claim.verb}} - _LIGHT_VERBS
 
 
 def common_matter(old: Claim, new: Claim) -> frozenset[str]:

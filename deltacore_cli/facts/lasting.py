@@ -9,11 +9,18 @@ from deltacore_cli.facts.statements import Statement
 
 _LONGEST = 240  # characters
 _POINTING = frozenset(("this", "that", "those", "it", "them", "you", "your", "here", "there", "how", "what", "why"))
+_BEGINNING = words.stems(("start", "begin", "enrol"))
 _PASSING_TIME = re.compile(r"\b(?:today|tonight|right now|this (?:morning|afternoon|evening))\b")
 
 
 def is_fact(statement: Statement) -> bool:
     return len(statement.text) <= _LONGEST and not statement.is_story and any(map(_lasts, statement.claims))
+
+
+def is_news(statement: Statement) -> bool:
+    """Whether it is worth keeping beside an earlier fact on its matter, though it tells of an occasion."""
+    is_told = any(claim.change or claim.ended or claim.values for claim in statement.claims)
+    return len(statement.text) <= _LONGEST and is_told and not statement.is_story
 
 
 def is_preference(statement: Statement) -> bool:
@@ -36,6 +43,8 @@ def _lasts(claim: Claim) -> bool:
     if not _POINTING.isdisjoint(opening) or markers.is_courtesy(claim) or _PASSING_TIME.search(claim.text):
         return False
     if claim.change is Change.STATED or claim.ended or frames.relation(claim)[0]:
+        return True
+    if claim.verb in _BEGINNING and claim.preposition == "at" and claim.names & claim.complement:
         return True
     is_passing = markers.is_passing(claim)
     if claim.perfect:

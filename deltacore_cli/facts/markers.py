@@ -18,6 +18,13 @@ _ONE_OCCASION = re.compile(
     r"\b(?:have just|have an? (?:\w+ ){1,3}at \d\S*|"
     r"today|tonight|tomorrow|this (?:morning|afternoon|evening|weekend)|next \w+)\b"
 )
+_FOR_A_WHILE = re.compile(
+    r"\b(?:this (?:week|weekend|month)|for (?:the|this|a|the next(?: \w+){0,2}) (?:day|week|weekend|month|summer)s?)\b"
+)
+_PROVISIONAL = re.compile(
+    r"\b(?:temporar(?:y|ily)|for the time being|on (?:holiday|vacation)(?= in| ,|$)|"
+    r"while (?:my|our|the) \w+ (?:is|are))\b"
+)
 _STORY = re.compile(
     r"\b(?:when (?:i|we) (?:was|were)|as a (?:kid|child|teen\w*|student)|back (?:in (?:\d|the day)|then)|years ago|"
     r"growing up|in my (?:teens|\w+ties|youth)|my (?:first|old|former|previous|last) \w+ was)"
@@ -60,6 +67,12 @@ def is_running(claim: Claim) -> bool:
     if any(value.kind is Kind.CODE for value in claim.values) and "new" in claim.words:
         return True
     return not claim.past and not _ONE_OCCASION.search(claim.text)
+
+
+def is_temporary(claim: Claim) -> bool:
+    """Whether it holds only for a while. "I moved this week" tells when a change came, and not how long it lasts."""
+    is_unchanged = claim.change < Change.CONTRASTED and not (claim.past or claim.perfect)
+    return bool(_PROVISIONAL.search(claim.text) or (is_unchanged and _FOR_A_WHILE.search(claim.text)))
 
 
 def has_matter(claim: Claim) -> bool:

@@ -3,7 +3,7 @@
 from functools import cached_property
 from itertools import product
 
-from deltacore_cli.facts import answers, subjects, words
+from deltacore_cli.facts import answers, frames, subjects, words
 from deltacore_cli.facts.claims import Claim
 from deltacore_cli.facts.likeness import Likeness
 from deltacore_cli.facts.questions import Question
@@ -46,6 +46,10 @@ class Pair:
         """Long sentences are alike for sharing a field, and short ones only for sharing a fact."""
         return self.likeness.topic >= (SAME_TOPIC if self.are_brief(old, new) else SAME_THING)
 
-    def are_joined_by_question(self, old: Claim, new: Claim) -> bool:
-        """Less alike, but each is like the question."""
-        return self.are_brief(old, new) and self.likeness.topic >= NEAR_TOPIC and self.likeness.both_answer(NEAR_TOPIC)
+    def may_be_one_fact(self, old: Claim, new: Claim) -> bool:
+        """Any two short remarks about oneself are somewhat alike, so with no word in common that is not enough."""
+        if self.common:
+            return True
+        if new.values and not old.values:
+            return self.likeness.topic >= SAME_THING
+        return self.likeness.topic >= SAME_TOPIC or frames.puts_name_for_name(old, new)

@@ -50,9 +50,7 @@ def _recounts(pair: Pair, old: Claim, new: Claim) -> bool:
         return pair.likeness.topic >= SAME_TOPIC
     if not (new.change or new.ended or any(value.is_ordinal for value in new.values)):
         return False
-    if nouns or (matter and pair.are_brief(old, new)):
-        return pair.share_a_topic(old, new)
-    return pair.are_joined_by_question(old, new)
+    return bool(nouns or (matter and pair.are_brief(old, new))) and pair.share_a_topic(old, new)
 
 
 def _answers_anew(pair: Pair) -> bool:
@@ -79,7 +77,9 @@ def _changes(pair: Pair, old: Claim, new: Claim) -> bool:
         return False
     if new.change is Change.CONTRASTED:
         return frames.is_another_object(old, new) and pair.share_a_topic(old, new)
+    if frames.have_other_relations(old, new):
+        return False
     if "used to" in new.text or not (new.complement or new.values):
         return False  # "my taste has changed" puts nothing in its place
     changed_something_else = new.ended or (new.past and not new.preposition and not frames.common_matter(old, new))
-    return not changed_something_else and (pair.share_a_topic(old, new) or pair.are_joined_by_question(old, new))
+    return not changed_something_else and pair.share_a_topic(old, new) and pair.may_be_one_fact(old, new)

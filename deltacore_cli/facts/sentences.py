@@ -8,6 +8,19 @@ _SHORTEST, _LONGEST = 6, 400  # characters of a sentence
 
 # What is fenced, tagged or quoted as a block was pasted, and is not the speaker's own word.
 _PASTED = re.compile(r"(?sm)```.*?(?:```|\Z)|<([a-z][\w-]{0,40})>.*?(?:</\1>|\Z)|^[ \t]*+[>#|][^\n]*")
+# Text that is handed over to be worked on, or that another wrote, follows a colon and runs to the end of the turn.
+_TASK = (
+    r"translate|(?:re)?write|rephrase|reword|paraphrase|proofread|summari[sz]e|shorten|expand|draft|compose|continue|"
+    r"transcribe|classify|repeat|role-?play|(?:edit|correct|fix|check|improve|polish|complete|finish|reply|respond|"
+    r"review|rate|make|turn|convert)(?= \w)"
+)
+_REQUEST = r"(?:^|[.!?,] |\b(?:please|you|help me|now) )"
+_HANDED_OVER = re.compile(
+    rf"(?im)(?:{_REQUEST}(?:{_TASK})\b[^:.!?\n]{{0,100}}|"
+    r"\b(?:how (?:do|would) (?:you|i) say|(?:this|following|example|sample) (?:sentence|text|paragraph|message|email))"
+    r"[^:.!?\n]{0,60}|(?<!\bi )\b(?:wrote|writes|said|says|texted|replied|example)(?: to)?(?: me)?):(?=\s)"
+)
+_TO_TRANSLATE = re.compile(r"(?i)(?:please )?translate\b")
 _END = re.compile(r"(?<!\b[A-Z])(?<!\b[DM][rs])(?<!\bMrs)(?<!\bSt)(?<!\be\.g)(?<!\bvs)[.!?…]{1,9}+[\"”')]?(?=\s|$)|\n")
 _CODE = re.compile(r"[`{}\[\]<>=|\\]|\w\(|(?:^|\s)(?:--\w|[~.]?/\w)")
 _ASIDE = re.compile(
@@ -25,9 +38,19 @@ def split(text: str, speaker: str | None = None) -> list[str]:
     label, colon, said = text[:_READ].partition(": ")
     is_labelled = colon and label.casefold() in ("user", "human", (speaker or "user").casefold())
     prose = _PASTED.sub("\n", said if is_labelled else text[:_READ])
+    if handing := ":" in prose and _HANDED_OVER.search(prose):
+        prose = prose[: handing.end()]
     ends = [0, *(match.end() for match in _END.finditer(prose)), len(prose)]
     sentences = (prose[start:stop].strip(" \t\r\n-*•") for start, stop in pairwise(ends))
-    return [sentence for sentence in sentences if _SHORTEST <= len(sentence) <= _LONGEST and not _CODE.search(sentence)]
+    return list(filter(_is_own_prose, sentences))
+
+
+def hands_over(text: str) -> bool:
+    return bool(_HANDED_OVER.search(text[:_READ]) or _TO_TRANSLATE.match(text))
+
+
+def _is_own_prose(sentence: str) -> bool:
+    return _SHORTEST <= len(sentence) <= _LONGEST and not (_CODE.search(sentence) or _TO_TRANSLATE.match(sentence))
 
 
 def gist(sentence: str) -> str:

@@ -10,6 +10,7 @@ from deltacore_cli.facts.statements import Statement
 
 _MOSTLY = 0.6
 _UNKNOWN = (About.POINTED, About.OTHER)
+_WAYS = ("out", "back", "there")
 _DISPOSALS = (
     "left",
     "sold",
@@ -51,11 +52,15 @@ def differ(earlier: Statement, old: Claim, later: Statement, new: Claim) -> bool
     def are_apart(of_old: frozenset[str], of_new: frozenset[str]) -> bool:
         return bool(of_old - words.shared(of_old, later.terms) and of_new - words.shared(of_new, earlier.terms))
 
+    if markers.is_temporary(new) and not markers.is_temporary(old):
+        return True  # the exception leaves the rule standing
     subject, new_subject = frozenset(old.subject), frozenset(new.subject)
-    if words.shared(subject, new_subject) and are_apart(subject, new_subject):
+    if words.shared(subject, new_subject) and (are_apart(subject, new_subject) or _way(old) != _way(new)):
         return True
     for noun in old.terms & new.terms:
-        if are_apart(_qualifiers(old, noun), _qualifiers(new, noun)):
+        known, added = _qualifiers(old, noun), _qualifiers(new, noun)
+        singles_out = "other" in known ^ added or (noun in PEOPLE and not added <= earlier.terms)
+        if singles_out or are_apart(known, added):
             return True
     purpose, new_purpose = _purpose(old), _purpose(new)
     is_kept = words.shared(purpose, later.terms) or words.shared(new_purpose, earlier.terms)
@@ -66,6 +71,12 @@ def _qualifiers(claim: Claim, noun: str) -> frozenset[str]:
     """The word between "my" and a noun."""
     triples = zip(claim.words, claim.words[1:], claim.words[2:], strict=False)
     return words.stems(word for owner, word, head in triples if owner in words.POSSESSIVES and words.stem(head) == noun)
+
+
+def _way(claim: Claim) -> set[str]:
+    """The direction that is part of its subject, as in "my flight back"."""
+    subject = claim.words[: len(claim.words) - len(claim.predicate)]
+    return {word for noun, word in pairwise(subject) if word in _WAYS and words.stem(noun) in claim.subject}
 
 
 def _purpose(claim: Claim) -> frozenset[str]:

@@ -9,9 +9,10 @@ from msgspec import Struct
 from deltacore_cli.core import references
 from deltacore_cli.core.verdicts import DISPUTED, OUTDATED, VALIDATED, status_of
 from deltacore_cli.core.view import View
-from deltacore_cli.facts import comparing
+from deltacore_cli.facts import comparing, frames
 from deltacore_cli.facts.comparing import Link
 from deltacore_cli.facts.likeness import Embed, Likeness, Meanings
+from deltacore_cli.facts.pairs import NEAR_TOPIC, SAME_THING
 from deltacore_cli.facts.questions import Question
 from deltacore_cli.facts.speech import Speech, Utterance
 from store_format import details
@@ -145,6 +146,14 @@ class Threads:
                 link = Link.RELATED
             self._links[earlier.key, later.key] = link
         return self._links[earlier.key, later.key]
+
+    def share_a_matter(self, earlier: Utterance, later: Utterance) -> bool:
+        """By a word and by their whole turns, for which nothing need be embedded."""
+        shared = frames.nouns(earlier.statement.claims) & later.statement.context
+        old, new = self._speech.vector(earlier.row), self._speech.vector(later.row)
+        if old is None or new is None:
+            return len(shared) > 1
+        return float(old @ new) >= (NEAR_TOPIC if shared else SAME_THING)
 
     def is_upheld(self, earlier: Utterance, later: Utterance) -> bool:
         """The earlier was validated when the later was known, or the later is in doubt."""

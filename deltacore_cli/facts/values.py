@@ -42,7 +42,7 @@ _SPELLED = {
 }
 _NUMBER = rf"(?:\d[\d,.]*+k?|{words.any_of(_SPELLED)})"
 _PERIOD = "(?:second|minute|min|hour|day|night|week|weekend|month|year)"
-_MONTH = "(?:january|february|march|april|may|june|july|august|september|october|november|december)"
+MONTH = "(?:january|february|march|april|may|june|july|august|september|october|november|december)"
 _DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
 # The first that matches at a place is taken. What tells when a thing happened is no value of it.
 _WHEN = (
@@ -54,7 +54,7 @@ _FORMS = {
     rf"|every (?:other |{_NUMBER} )?(?:{_PERIOD}|morning|evening)s?|daily|(?:bi)?weekly|fortnightly|monthly",
     Kind.CLOCK: r"\d\d?(?::\d\d){1,2}(?: ?[ap]m)?|\d\d? ?[ap]m|noon|midnight",
     Kind.WEEKDAY: "(?:mon|tues|wednes|thurs|fri|satur|sun)days?",
-    Kind.DATE: rf"{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY}|\d\d?/\d\d?(?:/\d+)?|\d{{4}}-\d\d-\d\d",
+    Kind.DATE: rf"{_DAY} (?:of )?{MONTH}|{MONTH} {_DAY}|\d\d?/\d\d?(?:/\d+)?|\d{{4}}-\d\d-\d\d",
     Kind.DURATION: rf"(?:\d+-\d+|{_NUMBER}|(?:(?<=for )|(?<=been )|(?<=about )|(?<=over ))an?) {_PERIOD}s?(?! old)",
     Kind.MONEY: rf"[$€£]{_NUMBER}|{_NUMBER} (?:dollars|euros|bucks|usd|eur|gbp)",
     Kind.NUMBER: rf"\d{{1,2}}-\d{{1,2}}|{_NUMBER}(?:st|nd|rd|th|%|[a-z]{{1,3}})?",

@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
-from deltacore_cli.recall import cutting, matching, memories, padding, schemas
+from deltacore_cli.recall import cutting, matching, memories, padding, questions, schemas
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.events import Ranked
 from deltacore_cli.recall.matching import Judge
@@ -49,7 +49,10 @@ def _judged(
     judge, ranking = Judge(context), ranked.ranking
     is_best = np.arange(len(ranking.rows)) < (matching.JUDGED if context.query.wants("event") else 0)
     chosen = ranking.take(is_best | np.isin(ranking.rows, page.events.rows))
-    by_row = dict(zip(chosen.rows.tolist(), judge.of_events(chosen, ranked.revisions), strict=True))
+    # A state holds on days when nobody speaks of it, but it is not what happened on them.
+    when = context.asked.when
+    states = {} if when.is_binding and not questions.topic(when.subject) else ranked.revisions
+    by_row = dict(zip(chosen.rows.tolist(), judge.of_events(chosen, states), strict=True))
 
     def of_memory(memory: Memory) -> float:
         return judge.of_text(memory.text, memory.factors) if memory.match is None else memory.match
@@ -69,8 +72,10 @@ def _judged(
     needed = _later_than_shown(results)
     if verdict.is_answered and len(best_events.rows) and any(memory.weak for memory in results):
         answer = max(best_events.rows.tolist(), key=by_row.__getitem__)
-        sequels = context.events(padding.sequels(context.view, page.events.rows, answer))
-        needed |= {(event.user, event.id) for event in sequels}
+        sequels = padding.sequels(context.view, page.events.rows, answer, ranked.revisions)
+        answers = {row for row in best_events.rows.tolist() if by_row[row] >= verdict.least_match}
+        updates = padding.put_beside(page.events.rows, answers, ranked.revisions)
+        needed |= {(event.user, event.id) for event in context.events(np.union1d(sequels, updates))}
     summed_up = {(memory.user, memory.id) for memory in page.all_answers if memory.kind == "episode"}
 
     def settled(memory: Memory) -> Memory:

@@ -7,8 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from deltacore_cli.core.view import View
+from deltacore_cli.facts import doubting
+from deltacore_cli.facts.speech import Speech
 from deltacore_cli.recall import similarity
 from deltacore_cli.recall.context import QueryContext
+from deltacore_cli.recall.updates import Revision
 from store_format.arrays import Array
 
 _PADDING = 0.4  # of the best match
@@ -29,18 +32,47 @@ class Verdict(NamedTuple):
         return cls(match, bool(judged) and match >= least, _PADDING * match if least else 0, score)
 
     def is_padding(self, match: float, score: float, factors: Mapping[str, float]) -> bool:
-        """An update, or what a cause ties to a match, need share nothing with the question."""
-        is_tied = factors.get("causal", 0) > 1 or "update" in factors
+        """What a cause ties to a match need share nothing with the question."""
+        is_tied = factors.get("causal", 0) > 1
         return not (self.is_answered and (match >= self.least_match or score > self.best_score - 1e-4 or is_tied))
 
 
-def sequels(view: View, rows: Array, answer: int) -> Array:
+def put_beside(rows: Array, answers: set[int], revisions: Mapping[int, Revision]) -> Array:
+    """An update need share nothing with the question, if what it updates is an answer."""
+    is_beside = [not answers.isdisjoint(revisions.get(row, Revision()).anchors) for row in rows.tolist()]
+    beside: Array = rows[np.array(is_beside, bool)]
+    return beside
+
+
+def sequels(view: View, rows: Array, answer: int, revisions: Mapping[int, Revision]) -> Array:
     """Those of the rows in which the answer's speaker came back to its matter. Any may be an update without a link."""
     columns, first = view.snapshot.at(rows), view.snapshot.at(np.array([answer]))
     is_later = (columns.ts > first.ts) | ((columns.ts == first.ts) & (rows > answer))
     by_speaker = (columns.actor == first.actor) & (columns.user == first.user) & (columns.action == 0)
     later = rows[is_later & by_speaker & (first.action == 0)]
+    later = later[[not _only_updates(view, row, revisions) for row in later.tolist()]]
     said = view.snapshot.vectors(view.snapshot.manifest.model, np.array([answer]))
     vector = said.floats()[0] if said and len(said.rows) else None
-    alike: Array = later[similarity.cosines(view.snapshot, vector, later) >= _SAME_MATTER]
-    return alike
+    is_alike = similarity.cosines(view.snapshot, vector, later) >= _SAME_MATTER
+    kept: Array = later[is_alike | np.isin(later, _loose_changes(view, later, answer, revisions))]
+    return kept
+
+
+def _only_updates(view: View, row: int, revisions: Mapping[int, Revision]) -> bool:
+    """Whether all that a turn says is a sure update. Then its links say where it is needed."""
+    return bool(revisions.get(row, Revision()).history) and any(
+        said.is_whole_turn for said in view.derived(Speech).said([row])
+    )
+
+
+def _loose_changes(view: View, later: Array, answer: int, revisions: Mapping[int, Revision]) -> list[int]:
+    """Those that tell of a change to another name, and not of what. If the answer has no update, one may be it."""
+    speech, noted = view.derived(Speech), revisions.get(answer, Revision())
+    facts = [said.statement for said in speech.said(speech.turns(np.array([answer])).tolist()) if said.is_whole_turn]
+    if not facts or noted.updated_by or noted.history:
+        return []
+    return [
+        said.row
+        for said in speech.said(speech.turns(later).tolist())
+        if said.is_whole_turn and doubting.names_another(facts[0], said.statement)
+    ]

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from deltacore_cli.facts import answers, questions, rivals, threads, words
+from deltacore_cli.facts import answers, questions, rivals, sentences, threads, words
 from deltacore_cli.facts.questions import Question, Wanted
 from deltacore_cli.facts.records import Said
 from deltacore_cli.facts.speech import Speech, Utterance
@@ -36,6 +36,7 @@ class Revision(Struct, frozen=True, kw_only=True):
     later: list[str] = []
     updated_by: str | None = None
     history: list[Said] = []  # what it replaced, newest first
+    anchors: tuple[int, ...] = ()  # the rows of the results beside which it was put
 
 
 class Updated(Struct, frozen=True):
@@ -55,6 +56,7 @@ def apply(context: QueryContext, ranking: Ranking, allowed: Array) -> Updated:
         if row in linked:
             updating.follow(speech.whole(row), place)
         elif row in turns:
+            updating.put_before_handed_text(row, place)
             for anchor in updating.anchors(speech.said([row]), place):
                 updating.follow(anchor, place)
             updating.order_by_time(row, place)
@@ -101,10 +103,10 @@ class _Updating:
         start, stop = map([said.key for said in by_time].index, (anchor.key, first.key))
         # Each update comes before what it updated.
         for steps, update in enumerate(by_time[start + 1 : stop + 1] if stop >= start else [first], 1):
-            self._lift(update, score + steps * _STEP)
+            self._lift(update, anchor.row, score + steps * _STEP)
         if leads:
             for beside in [*thread[-1:], *doubtful[-1:]]:
-                self._lift(beside, float(self._given_scores[place]) - _STEP)
+                self._lift(beside, anchor.row, float(self._given_scores[place]) - _STEP)
 
     def order_by_time(self, row: int, place: int) -> None:
         """Where no wording replaces a turn, that of the time which is asked about still comes first."""
@@ -127,9 +129,22 @@ class _Updating:
         ahead = [rival for rival in others if own.order < rival.said.order <= first.order or rival.said is first]
         ahead.sort(key=lambda rival: (rival.is_clear, rival.is_clear and rival.said is first), reverse=True)
         for steps, rival in enumerate(reversed(ahead), 1):
-            self._lift(rival.said, max(float(self._given_scores[place]), score) + steps * _STEP)
+            self._lift(rival.said, row, max(float(self._given_scores[place]), score) + steps * _STEP)
         if later := [rival.said.event.id for rival in others if rival.is_clear and rival.said.order > own.order]:
             self.revisions[row] = replace(noted, later=noted.later or later)
+
+    def put_before_handed_text(self, row: int, place: int) -> None:
+        """What one says of oneself answers better than the same words in a text to translate."""
+        question = self._question
+        if not (place and question and question.asks_what_holds and question.is_of_oneself and self._leads(place)):
+            return
+        speech, best = self._context.view.derived(Speech), int(self._ranking.rows[0])
+        own = [said for said in speech.said([row]) if _fit(question, said)]
+        if not own or not len(speech.turns(np.array([best]))):
+            return
+        is_stated = any(_fit(question, said) for said in speech.said([best]))
+        if not is_stated and sentences.hands_over(speech.whole(best).event.text):
+            self._lift(own[0], row, float(self._given_scores[0]) + _STEP)
 
     def moved(self) -> Ranking:
         if not self._scores:
@@ -170,10 +185,11 @@ class _Updating:
         held = [said for said in thread if said.event.ts < max(ends)] if ends and question.is_in_the_past else thread
         return (held or thread[:1])[-1]
 
-    def _lift(self, utterance: Utterance, score: float) -> None:
+    def _lift(self, utterance: Utterance, anchor: int, score: float) -> None:
         if self._allowed[utterance.row]:
             self._scores[utterance.row] = max(score, self._scores.get(utterance.row, -np.inf))
-            self.revisions.setdefault(utterance.row, Revision(sentence=utterance.statement.text))
+            noted = self.revisions.get(utterance.row, Revision(sentence=utterance.statement.text))
+            self.revisions[utterance.row] = replace(noted, anchors=(*noted.anchors, anchor))
 
     def _is_an_aside(self, said: Utterance) -> bool:
         """Whether the question is about another statement of its turn."""

@@ -30,10 +30,24 @@ def test_two_facts_in_one_sentence_are_two_statements():
         "Rename the function and run the tests",
         "```\nI live in Ghent\n```",
         "> I live in Ghent",
+        "Translate into Dutch: I live in Ghent.",
+        "Translate I live in Ghent",
+        "Write a story that starts: I moved to Ghent last spring.",
+        "Can you proofread this:\nI moved to Ghent. I work at Umbra.",
     ],
 )
 def test_what_asserts_nothing(turn):
     assert texts(turn) == []
+
+
+@pytest.mark.parametrize("turn", ["My cousin wrote: I moved to Ghent.", "The card reads 'I live in Ghent'"])
+def test_the_words_of_another_are_not_the_speakers(turn):
+    assert not any("ghent" in statement.terms for statement in statements.of(turn))
+
+
+@pytest.mark.parametrize("label", ["Update", "Edit", "Correction", "Remember this", "Good news", "As I said"])
+def test_a_label_hands_nothing_over(label):
+    assert any("ghent" in statement.terms for statement in statements.of(f"{label}: I have moved to Ghent"))
 
 
 def test_what_a_question_takes_for_granted_is_stated():

@@ -31,6 +31,7 @@ UPDATES = [
     ("I love espresso", "I no longer drink espresso", "Do I love espresso?"),
     ("My editor is Kate", "My editor is Helix", "What is my editor?"),
     ("I weigh 71 kg", "I weigh 66 kg", "How much do I weigh?"),
+    ("Our recital is on May 4", "We pushed the recital to July 9", "When is our recital?"),
     ("I can't skate", "I can skate now", "Can I skate?"),
     ("My tutor is Ines", "Ines retired", "Who is my tutor?"),
     ("I prefer dark mode", "I prefer light mode", "Which mode do I prefer?"),
@@ -50,6 +51,13 @@ OTHERS = [
     ("I love folk music", "I used to love disco music", "What music do I love?"),
     ("I love travel books", "I'm not into her books anymore", "Which books do I love?"),
     ("I bank with Nord", "I haven't switched from Nord", "Who do I bank with?"),
+    ("My phone number is 555-0142", "I moved to York", "Where did I live in June 2025?"),
+    ("I'm vegetarian.", "I'm down to 79 kg.", "Am I vegetarian?"),
+    ("My uncle works at Umbra", "My other uncle works at Helix", "Where does my uncle work?"),
+    ("My brother lives in Ghent", "My younger brother lives in Turku", "Where does my brother live?"),
+    ("My train out is at 7am", "My train back is at 6pm", "When is my train?"),
+    ("I drive a Panda", "I'm driving a Jaguar this week", "What do I drive?"),
+    ("I reside in Ghent", "I have temporarily moved to Turku", "Where do I reside?"),
 ]
 
 
@@ -130,6 +138,46 @@ def test_a_change_told_in_passing_comes_first_and_retires_nothing(embedded):
 def test_what_is_no_change_stays_behind(embedded, later):
     tell(embedded, BANKS[0], later)
     assert not any("update" in result.factors for result in embedded.query("What bank do I use?").results)
+
+
+@pytest.mark.parametrize(
+    ("fact", "remark", "question"),
+    [
+        ("I'm a nurse.", "I moved to a standing desk.", "What is my job?"),
+        ("I'm diabetic.", "I'm down to 79 kg.", "Am I diabetic?"),
+        ("I work at Deloitte.", "I moved to Bristol.", "Where do I work?"),
+        ("I live in Toronto.", "Translate into French: I live in Paris.", HOME),
+    ],
+)
+def test_an_unrelated_remark_stays_behind_the_answer(embedded, fact, remark, question):
+    tell(embedded, fact, remark)
+    assert (ids(embedded.query(question))[0], updates(embedded, question)) == ("a", {})
+
+
+def test_a_prompt_has_what_may_update_the_answer_and_no_other_update(embedded):
+    said = ("My manager is Priya.", "my standup is at 9:30", "I use Vim.", "standup moved to 10", "I use Zed now.")
+    tell(embedded, *said, "I report to Tom now.")
+    assert {result.id for result in embedded.query("Who is my manager?").results if not result.weak} == {"a", "f"}
+
+
+def test_a_profile_lists_later_news_of_a_fact(embedded):
+    tell(
+        embedded,
+        "I work at Deloitte.",
+        "We're with Comcast for internet.",
+        "I just started at Monzo.",
+        "Ditched Comcast and got Verizon fiber installed this morning, where should the router go?",
+        "I had soup yesterday.",
+    )
+    facts = {fact.evidence[-1]: fact for fact in embedded.profile("user").facts}
+    assert facts.keys() >= {"c", "d"}
+    assert "e" not in facts
+
+
+def test_a_state_is_not_what_happened_on_an_empty_day(embedded):
+    tell(embedded, "I live in Ghent", "I have moved to Turku", "Fixed the bike chain")
+    assert not embedded.query("What did I do on 12 March 2024?").answered
+    assert embedded.query("What did I do on 10 March 2024?").answered
 
 
 def test_a_statement_before_a_request_is_a_fact(memory):
