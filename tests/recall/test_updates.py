@@ -175,9 +175,10 @@ def test_a_profile_lists_later_news_of_a_fact(embedded):
 
 
 def test_a_state_is_not_what_happened_on_an_empty_day(embedded):
-    tell(embedded, "I live in Ghent", "I have moved to Turku", "Fixed the bike chain")
-    assert not embedded.query("What did I do on 12 March 2024?").answered
-    assert embedded.query("What did I do on 10 March 2024?").answered
+    tell(embedded, "I live in Ghent", "I have moved to Turku")
+    thursday = reader(embedded, now="2024-02-15T12:00:00Z")
+    assert not thursday.query("What did I do on Tuesday?").answered
+    assert thursday.query("What did I do on Saturday?").answered
 
 
 def test_a_statement_before_a_request_is_a_fact(memory):
