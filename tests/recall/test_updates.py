@@ -175,10 +175,10 @@ def test_a_profile_lists_later_news_of_a_fact(embedded):
 
 
 def test_a_state_is_not_what_happened_on_an_empty_day(embedded):
-    tell(embedded, "I live in Ghent", "I have moved to Turku")
-    thursday = reader(embedded, now="2024-02-15T12:00:00Z")
+    tell(embedded, "I live in Leeds", "I moved to Bristol", "I moved to York", "Fixed the bike chain")
+    thursday = reader(embedded, now="2024-04-11T12:00:00Z")
     assert not thursday.query("What did I do on Tuesday?").answered
-    assert thursday.query("What did I do on Saturday?").answered
+    assert thursday.query("What did I do on Wednesday?").answered
 
 
 def test_a_statement_before_a_request_is_a_fact(memory):
