@@ -37,7 +37,7 @@ def log(workspace: Workspace, limit: int | None, operations: Sequence[str], peri
     latest = deque(entries, limit)
     if unmatched := set(operations) - {entry.operation for entry, _ in latest}:
         _warn_of_misspellings(workspace, unmatched)
-    changes = Changes(workspace.view())
+    changes = Changes(workspace)
     return [
         LedgerEntry(
             number=entry.number,

@@ -6,13 +6,16 @@ So a reader is told only of what they may see, and an erasure leaves nothing to 
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 
 from deltacore_cli.core.results import Result
 from deltacore_cli.core.view import View
+from deltacore_cli.core.workspace import Workspace
 from store_format import arrays, details
+from store_format.errors import DamagedStoreError
 from store_format.hashing import paired
 from store_format.journal import Note
 from store_format.ledger import Entry
@@ -35,13 +38,15 @@ class Change(Result, frozen=True, kw_only=True):
 class Changes:
     """An operator who gave no scope is told of every project."""
 
-    def __init__(self, view: View) -> None:
-        self._view = view
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
 
     def of(self, entry: Entry) -> list[Change]:
-        if (seqs := written(entry)) is None:
-            return []
-        return [*self._of_events(seqs), *self._of_notes(seqs, by_operator="by_operator" in entry.counts)]
+        """None where what it wrote is damaged, since that is when the ledger is needed most."""
+        if (seqs := written(entry)) is not None:
+            with suppress(DamagedStoreError):
+                return [*self._of_events(seqs), *self._of_notes(seqs, by_operator="by_operator" in entry.counts)]
+        return []
 
     def _of_events(self, seqs: range) -> Iterator[Change]:
         view, columns = self._view, self._view.columns
@@ -73,6 +78,10 @@ class Changes:
         for (doer, did, kind), ids in targets.items():
             named = ids[:_IDS] if kind else []
             yield Change(**doer._asdict(), did=did, kind=kind or "canary", count=len(ids), ids=named)
+
+    @cached_property
+    def _view(self) -> View:
+        return self._workspace.view()
 
     @cached_property
     def _shown(self) -> arrays.Array:

@@ -44,7 +44,7 @@ def test_init_prints_a_cron_line_and_keeps_what_is_there(shell, tmp_path):
     made = shell().json("init", "my memory")
     program, *arguments = shlex.split(made["cron"])[5:]
     assert Path(program).is_absolute()
-    assert arguments == ["sleep", "--if-due", "--quiet", "--store", str(tmp_path / "my memory")]
+    assert arguments == ["sleep", "--if-due", "--quiet", "--store", str(tmp_path / "my memory"), "--news"]
     shell("my memory")("ingest", "--defer-embedding", input=[{"text": "x"}])
     assert shell().json("init", "my memory")["created"] is False
     assert shell().json("init", ".")["store"] == str(tmp_path / ".deltacore")

@@ -25,7 +25,7 @@ def test_the_log_says_who_did_what_to_which_memory(memory, cli):
         (None, "rejected", "event", ["bad-1"]),
     ]
     assert deeds(coder) == []
-    assert "the operator marked as disputed memory plan-7" in cli("audit", "log").out
+    assert "the operator marked as disputed memory plan-7" in " ".join(cli("audit", "log").out.split())
     assert b"plan" not in contents(memory.path)["ledger"]
 
 
