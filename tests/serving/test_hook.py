@@ -349,6 +349,7 @@ def test_the_printed_settings_run_in_parallel_from_anywhere(shell, tmp_path):
 def test_the_examples_on_the_page_run(tmp_path):
     script = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "hosts.md").read_text(), re.DOTALL))
     env = {"HOME": str(tmp_path), "PATH": str(Path(COMMAND).parent), "PYTHONPATH": str(ROOT)}
+    env["DELTACORE_RESIDENT"] = "0"  # or one would outlive the test
     out = subprocess.run(["/bin/sh", "-ec", script], cwd=tmp_path, env=env, capture_output=True, check=True).stdout
     assert str(tmp_path / ".deltacore").encode() in out
     assert "need the VPN" in json.loads(out.splitlines()[-1])["hookSpecificOutput"]["additionalContext"]
