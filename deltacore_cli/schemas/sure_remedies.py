@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from deltacore_cli.episodes import runs
+from deltacore_cli.episodes import runs, signatures
+from deltacore_cli.episodes.errors import Error
 from deltacore_cli.episodes.failures import Failures, KnownError
 from deltacore_cli.episodes.moves import code_names_of, names_in
 from deltacore_cli.episodes.phrases import UNCHANGED
@@ -69,7 +70,7 @@ def _case(remedy: Remedy, known: KnownError, failures: Failures) -> _Case | None
     named = code_names_of(error) - names_in(kind[0] if kind else "")
     edits = [step["text"] for step in remedy.steps if step["text"].startswith("edit ")]
     if edits:
-        brought, is_telling = _of_edits(edits, named, is_lint=bool(error.diagnostic.rule))
+        brought, is_telling = _of_edits(edits, named, error)
         is_telling &= remedy.passed
     else:
         brought, is_telling = _of_commands(remedy, named, failures)
@@ -79,13 +80,14 @@ def _case(remedy: Remedy, known: KnownError, failures: Failures) -> _Case | None
     return _Case(remedy, failures.move(remedy.failure).event.episode, frozenset(brought), is_telling)
 
 
-def _of_edits(edits: list[str], named: set[str], *, is_lint: bool) -> tuple[set[str], bool]:
+def _of_edits(edits: list[str], named: set[str], error: Error) -> tuple[set[str], bool]:
     """The names that they brought, and whether they are tied to the error beyond chance."""
     diff = [line for edit in edits for line in edit.splitlines()[1:]]
     removed, added = ("\n".join(line for line in diff if line.startswith(mark)) for mark in "-+")
     brought = names_in(_LITERAL.sub("", added)) - names_in(removed)
-    if is_lint:  # a linter points at the very line, and tells when that is mended
-        return brought, bool(added or named & names_in(removed))  # a bare removal may only tidy up after the real fix
+    if error.diagnostic.rule:  # a linter points at the very line, and tells when that is mended
+        # A bare removal mends what is unused. After any other finding it may only tidy up behind the real fix.
+        return brought, bool(added) or signatures.is_about_a_name(error.diagnostic.message)
     if len(edits) > 1 or len(diff) > _FEW_LINES:
         return set(), False
     # A throwaway script is rewritten freely, so what changed in it says little.

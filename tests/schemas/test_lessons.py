@@ -70,6 +70,14 @@ def test_two_errors_of_one_command_are_two_schemas(memory):
     ]
 
 
+def test_a_bare_removal_mends_what_is_unused_and_no_other_finding(memory):
+    copied = "cart/tax.go:4: 4-30 lines are duplicate of `shop/cart/total.go:8-34` (dupl)"
+    tidied = mended(copied, "cart/tax.go", 'import "fmt"\nimport "shop/cart"', 'import "fmt"')
+    dropped = mended(UNUSED, "cart/tax.go", "var a int\nfunc oldRate() {}", "var a int")
+    errors = [text for text in learned(memory, sessions(tidied, dropped, tidied, dropped)) if "failed" in text]
+    assert {"dupl" in text: "resolved by" in text for text in errors} == {True: False, False: True}
+
+
 def test_a_support_bot_learns_refusals_and_quotes_no_customer(memory):
     def steps(number):
         call = {"action": "change_seat", "args": {"booking": f"B{number}", "seat": "4A", "payment_id": "gift_7"}}
