@@ -1,7 +1,6 @@
 """What is believed of entities, from the observations in the indexes."""
 
 import json
-import re
 from collections.abc import Iterable
 from functools import cached_property
 from operator import attrgetter
@@ -12,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from deltacore_cli.beliefs import bayes
+from deltacore_cli.core import regex
 from deltacore_cli.core.results import Result
 from deltacore_cli.core.settings import Beliefs
 from deltacore_cli.core.times import DAY, iso
@@ -22,7 +22,7 @@ from store_format.hashing import entity_key, keys, paired
 from store_format.observations import PLAIN_STATE
 
 _UNLIKELY = 1e-4  # a state below this is left out of a distribution
-_SEPARATORS = re.compile(r"(?<=[^\W\d_])[\s_-]+|(?<=\d)[\s_-](?=[^\W\d_])")  # `_id` is not `id`, nor `1_2` `12`
+_SEPARATORS = regex.lazy(r"(?<=[^\W\d_])[\s_-]+|(?<=\d)[\s_-](?=[^\W\d_])")  # `_id` is not `id`, nor `1_2` `12`
 
 
 class Attribute(Struct, frozen=True, kw_only=True):

@@ -1,15 +1,15 @@
 """Long ids by their first characters: which to show, and which id is meant."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
 from os.path import commonprefix
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.errors import UsageError, quote
 
 _SHOWN_WHOLE = 16  # characters
-_RANDOM = re.compile(r"[0-9a-f]{8}|(?=[A-Za-z]{0,9}\d)[A-Za-z0-9]{10}(?=[A-Za-z0-9]{6})")
-_COUNTER = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]*+(\d++)$")
+_RANDOM = regex.lazy(r"[0-9a-f]{8}|(?=[A-Za-z]{0,9}\d)[A-Za-z0-9]{10}(?=[A-Za-z0-9]{6})")
+_COUNTER = regex.lazy(r"(?<![A-Za-z0-9])[A-Za-z]*+(\d++)$")
 _LISTED = 3
 
 

@@ -1,10 +1,11 @@
 """Stored values as people read them, on a terminal or a page."""
 
-import re
 from collections.abc import Sequence
 
+from deltacore_cli.core import regex
+
 # Controls, and the characters that reorder or break a line.
-ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+ACTIVE = regex.lazy("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CODE = 140  # characters
 
 

@@ -5,13 +5,13 @@ leaves out the source, and an erased event has one for each of the others that i
 """
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from itertools import product
 
 import numpy as np
 
+from deltacore_cli.core import regex
 from store_format.arrays import Array
 from store_format.errors import DamagedStoreError
 from store_format.events import Event
@@ -24,7 +24,7 @@ RANDOM_ID = 20  # characters; a shorter id, such as `call_0`, may be used again 
 _DEFAULTED = ("actor", "entity", "episode")
 _CONTENT = Event._fields[Event._fields.index("project") : Event._fields.index("meta") + 1]
 _GIST = tuple(name for name in _CONTENT if name not in (*_DEFAULTED, "source"))
-_WITHHELD = re.compile("withheld-[0-9a-f]{16}")  # such an id depends on the source
+_WITHHELD = regex.lazy("withheld-[0-9a-f]{16}")  # such an id depends on the source
 _TELLING = 12  # characters; anyone might say something shorter
 
 

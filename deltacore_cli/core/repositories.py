@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
+from deltacore_cli.core import regex
 from store_format import checkouts
 
 if TYPE_CHECKING:
@@ -18,12 +19,12 @@ if TYPE_CHECKING:
     from store_format.columns import Column, EventColumns
     from store_format.snapshot import Snapshot
 
-_WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]")
-_HOME = re.compile(r"(?:/|[A-Za-z]:/?)(?:(?:home|Users)(?:/[^/]+)?|root|tmp)?")
+_WINDOWS_PATH = regex.lazy(r"[A-Za-z]:[\\/]")
+_HOME = regex.lazy(r"(?:/|[A-Za-z]:/?)(?:(?:home|Users)(?:/[^/]+)?|root|tmp)?")
 # Where hosts and people put worktrees inside the main checkout.
-_INNER_WORKTREE = re.compile(r"/(?:\.worktrees?|\.trees|\.conductor|\.git|\.\w+/worktrees)(?:/|$)")
-_HOSTED_WORKTREE = re.compile(r".*?/worktrees(?:/[^/]+){2}")  # in a home folder, where no path leads back
-_CODEX_WORKTREE = re.compile(r"/\.codex/worktrees/[^/]+/([^/]+)")  # which has the name of its repository
+_INNER_WORKTREE = regex.lazy(r"/(?:\.worktrees?|\.trees|\.conductor|\.git|\.\w+/worktrees)(?:/|$)")
+_HOSTED_WORKTREE = regex.lazy(r".*?/worktrees(?:/[^/]+){2}")  # in a home folder, where no path leads back
+_CODEX_WORKTREE = regex.lazy(r"/\.codex/worktrees/[^/]+/([^/]+)")  # which has the name of its repository
 _MAIN_BRANCHES = (None, "", "main", "master")
 
 

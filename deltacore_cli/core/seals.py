@@ -1,19 +1,19 @@
 """Hashes that stand for erased words in a note that has to keep its effect. They confirm a guess, and say no more."""
 
 import os
-import re
 from collections.abc import Iterable
 from hashlib import blake2b
 
+from deltacore_cli.core import regex
 from store_format import terms
 from store_format.hashing import key
 
 ERASED = "[erased]"
 
-_SOURCE = re.compile(r"\[erased ([0-9a-f]{16})\]")
+_SOURCE = regex.lazy(r"\[erased ([0-9a-f]{16})\]")
 # A salt, how many words make a phrase (0 for search terms), and groups of hashes of which one each must be found.
-_WORDING = re.compile(r"\[erased ([0-9a-f]{16}) (\d{1,3})((?:[ |][0-9a-f]{12})+)\]")
-_UNIT = re.compile(f"[{terms.UNSPACED}]|[^{terms.UNSPACED}]+")
+_WORDING = regex.lazy(r"\[erased ([0-9a-f]{16}) (\d{1,3})((?:[ |][0-9a-f]{12})+)\]")
+_UNIT = regex.lazy(f"[{terms.UNSPACED}]|[^{terms.UNSPACED}]+")
 
 
 def is_sealed(text: str) -> bool:

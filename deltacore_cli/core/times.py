@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.errors import quote
 
 SECOND = 1_000_000
@@ -19,17 +20,17 @@ _MICROSECOND = timedelta(microseconds=1)
 _RANGE = range(-62_000_000_000 * SECOND, 253_000_000_000 * SECOND)  # a little inside what datetime can show
 _YEARS = range(1900, 2100)
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY, "y": 365 * DAY}
-_AGE = re.compile(
+_AGE = regex.lazy(
     r"(\d{1,9}(?:\.\d+)?) ?(?:(mo)(?:nths?)?|(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:(?:ou)?rs?)?"
     r"|(d)(?:ays?)?|(w)(?:eeks?)?|(y)(?:ears?)?)(?: ago)?"
 )
-_NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?(?:[eE]\+?\d+)?")
-_COMPACT_DATE = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:[0-2]\d[0-5]\d[0-5]\d)?")
+_NUMBER = regex.lazy(r"[-+]?\d+(?:\.\d+)?(?:[eE]\+?\d+)?")
+_COMPACT_DATE = regex.lazy(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:[0-2]\d[0-5]\d[0-5]\d)?")
 # Text that reads as epoch seconds in 1970, and was more likely meant as something else.
 _DOUBTFUL = {
-    "a spreadsheet's day number or a clock time": re.compile(r"\+?0*[1-9]\d{4,5}(?:\.\d+)?|0\d{5}"),
-    "a year": re.compile(r"(?:19|20)\d\d(?:\.\d\d?)?"),
-    "a day and month or a clock time": re.compile(
+    "a spreadsheet's day number or a clock time": regex.lazy(r"\+?0*[1-9]\d{4,5}(?:\.\d+)?|0\d{5}"),
+    "a year": regex.lazy(r"(?:19|20)\d\d(?:\.\d\d?)?"),
+    "a day and month or a clock time": regex.lazy(
         r"(?:0?[1-9]|[12]\d|3[01])\.(?:0?[1-9]|1[0-2])|(?:[01]?\d|2[0-3])\.[0-5]\d"
     ),
 }

@@ -1,11 +1,11 @@
 """Which of the things that were done before an error ended belong to it."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.episodes import detours, diffs, particulars
 from deltacore_cli.episodes.detours import Edited
 from deltacore_cli.episodes.diffs import Hunk
@@ -20,9 +20,9 @@ from deltacore_cli.readers.tools import Edit, Effect
 _FEW = 3  # moves; among more, those with no tie to the error cannot be told from other work
 _MOST_CALLS = 9
 _MOST_CHANGES = 300
-_PROSE = re.compile(r"(?<!requirements)\.(?:md|mdx|rst|txt|adoc)$|^(?:README|CHANGELOG|LICENSE)")
-_TEST_AFFIX = re.compile(r"^test_|(?:_test|_spec|Tests?)$")
-_WRITES_FILES = re.compile(r"\.write(?:lines|_text)?\(|writeFile|File\.write")
+_PROSE = regex.lazy(r"(?<!requirements)\.(?:md|mdx|rst|txt|adoc)$|^(?:README|CHANGELOG|LICENSE)")
+_TEST_AFFIX = regex.lazy(r"^test_|(?:_test|_spec|Tests?)$")
+_WRITES_FILES = regex.lazy(r"\.write(?:lines|_text)?\(|writeFile|File\.write")
 
 
 class Tie(IntEnum):

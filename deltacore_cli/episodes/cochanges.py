@@ -1,6 +1,5 @@
 """Files that are changed in the same episodes, more often than chance would have it."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations
@@ -8,6 +7,7 @@ from math import comb
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.episodes.runs import Call
 
 _LEAST_EPISODES = 3
@@ -15,9 +15,9 @@ _LEAST_SHARE = 2 / 3  # of the episodes that changed the rarer file
 _CHANCE = 0.01
 _SWEEPING = 25  # an episode that changes more files, as a renaming does, says nothing of any two
 _LARGEST_GROUP = 4
-_WORKTREE = re.compile(r"^(?:\.worktrees?|\.trees|\.conductor|\.\w+/worktrees)/[^/]+/")
-_ELSEWHERE = re.compile(r"(?:/private)?/(?:tmp|var/folders)/|/(?:home|Users)/[^/]+/\.")
-_TEST_MARK = re.compile(r"^tests?_|[_.](?:tests?|spec)$|Tests?$")
+_WORKTREE = regex.lazy(r"^(?:\.worktrees?|\.trees|\.conductor|\.\w+/worktrees)/[^/]+/")
+_ELSEWHERE = regex.lazy(r"(?:/private)?/(?:tmp|var/folders)/|/(?:home|Users)/[^/]+/\.")
+_TEST_MARK = regex.lazy(r"^tests?_|[_.](?:tests?|spec)$|Tests?$")
 
 Changes = dict[str, dict[int, int]]  # for each file, and each episode that changed it, the row of its first change
 

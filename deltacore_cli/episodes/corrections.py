@@ -1,11 +1,10 @@
 """A retry that differs from the call that failed, in the very thing that the error spoke of."""
 
 import json
-import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from deltacore_cli.core import display
+from deltacore_cli.core import display, regex
 from deltacore_cli.episodes import diffs
 from deltacore_cli.episodes.diffs import Hunk
 from deltacore_cli.episodes.errors import Error
@@ -23,9 +22,9 @@ _ALIKE = 0.5  # the share of a failed call's words that its correction keeps
 _MOST_DIFFERENCES = 3
 _DEEPEST = 3
 _VALUE = 80  # characters
-_TOKEN = re.compile(r"[^\s'\"=;&|()]++")
-_ID_ARGUMENT = re.compile(r"(?:^id|_id|Id)$")
-_NAMES_NO_WORD = re.compile(r"parse error|syntax error|bad substitution|no matches found|usage: ")
+_TOKEN = regex.lazy(r"[^\s'\"=;&|()]++")
+_ID_ARGUMENT = regex.lazy(r"(?:^id|_id|Id)$")
+_NAMES_NO_WORD = regex.lazy(r"parse error|syntax error|bad substitution|no matches found|usage: ")
 
 
 class Difference(NamedTuple):

@@ -1,14 +1,14 @@
 """Edits that were made on the way to a remedy, and are no part of it."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.episodes.diffs import Hunk
 from deltacore_cli.episodes.errors import Error
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
 
-_PRINTS = re.compile(
+_PRINTS = regex.lazy(
     r"\s*+(?:p?print|console\.(?:log|debug|dir|trace)|(?:fmt|log)\.Print(?:f|ln)?|fmt\.Fprint(?:f|ln)?\(os\.Stderr"
     r"|t\.Logf?|e?println!|dbg!|puts|System\.(?:out|err)\.print(?:f|ln)?|var_dump|breakpoint|debugger"
     r"|(?:\w++\.)?_?s?log(?:ger|ging)?\.[Dd]ebugf?|sys\.stderr\.write|traceback\.print_\w++)(?!\w| ?=)"

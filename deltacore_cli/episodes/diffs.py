@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from deltacore_cli.core import display
+from deltacore_cli.core import display, regex
 
 _MOST_COMPARED = 2000  # lines of each side, since a diff may cost their product
 _AROUND = 2  # unchanged lines, on each side of a hunk
@@ -15,9 +15,9 @@ _MOST_SHOWN = 16  # lines
 _WIDTH = 160
 _FEW_HUNKS = 3
 _BRACKETS = 6  # characters; a shorter line may be the same by chance
-_COMMENT = re.compile(r"\s*+(?:#(?:\s|$)|//|/\*|\*(?:\s|/|$)|--\s)")
-_DIRECTIVE = re.compile(r"nolint|noqa|nosec|eslint-|@ts-|type: ?ignore|pylint:|rubocop:|shellcheck |go:\w|coding[:=]")
-_DEBUGGING = re.compile(r"(?:print|console\.log|Print(?:f|ln)|dbg!|puts)\b.*DEBUG")
+_COMMENT = regex.lazy(r"\s*+(?:#(?:\s|$)|//|/\*|\*(?:\s|/|$)|--\s)")
+_DIRECTIVE = regex.lazy(r"nolint|noqa|nosec|eslint-|@ts-|type: ?ignore|pylint:|rubocop:|shellcheck |go:\w|coding[:=]")
+_DEBUGGING = regex.lazy(r"(?:print|console\.log|Print(?:f|ln)|dbg!|puts)\b.*DEBUG")
 
 
 class Hunk(NamedTuple):

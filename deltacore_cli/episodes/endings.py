@@ -6,6 +6,7 @@ from enum import Enum
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.episodes import corrections, particulars
 from deltacore_cli.episodes.errors import Error
 from deltacore_cli.episodes.moves import Move, words_in
@@ -15,12 +16,12 @@ from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
 from deltacore_cli.readers.shell.script import Command
 from deltacore_cli.readers.tools import Effect
 
-_LEAVES_OUT = re.compile(r"--?(?:deselect|ignore|skip|exclude|collect|list|dry-run|short|no-run|DskipTests)")
+_LEAVES_OUT = regex.lazy(r"--?(?:deselect|ignore|skip|exclude|collect|list|dry-run|short|no-run|DskipTests)")
 _EVERYTHING = frozenset({".", "./..."})
-_OF_LOADING = re.compile(
+_OF_LOADING = regex.lazy(
     r"No module named|ImportError|Cannot find (?:module|package)|LoadError|: (?:command )?not found|[Nn]o such file"
 )
-_TELLING = re.compile(
+_TELLING = regex.lazy(
     r"notif|^(?:alert|announce|page|log|report)(?:e?d)?(?![a-z])|^(?:send|post).?(?:alert|slack)", re.IGNORECASE
 )
 _STEM = 5  # letters

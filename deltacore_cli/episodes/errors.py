@@ -1,10 +1,9 @@
 """A failure is known by its errors: the lines that name its cause."""
 
 import json
-import re
 from typing import NamedTuple
 
-from deltacore_cli.core import display
+from deltacore_cli.core import display, regex
 from deltacore_cli.episodes import particulars, reports, signatures
 from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell.diagnostics import reading
@@ -19,12 +18,12 @@ FIELDS = (
 
 _MOST_ERRORS = 30  # of one output
 # Any test or any line of code may fail in these words, so they are an error only with the test or the line.
-_VAGUE = re.compile(
+_VAGUE = regex.lazy(
     r"assert\b|Assertion\w*+|Failed: |\w++$|panic: (?:assertion|runtime error|index out|called Option)|Error: expect\("
     r"|NullPointerException$|IndexError: \w++ index out of range|ComparisonFailure"
 )
-_CLAUSE = re.compile(r"(?:[:;.,]| -) | [\[(]")
-_WORD = re.compile(r"[^\W\d_]++")
+_CLAUSE = regex.lazy(r"(?:[:;.,]| -) | [\[(]")
+_WORD = regex.lazy(r"[^\W\d_]++")
 
 
 class Error(NamedTuple):

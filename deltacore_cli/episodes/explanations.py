@@ -4,24 +4,24 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from deltacore_cli.core import display
+from deltacore_cli.core import display, regex
 from deltacore_cli.episodes.moves import Move, names_in
 
 _LONGEST = 320  # characters
 _READ = 4000
 _SPEAKERS = ("assistant", "agent", "bot")
-_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s++|\s*\n\s*+")
-_QUOTED = re.compile(r"`[^`]*+`|\"[^\"]*+\"")
-_MARKUP = re.compile(r"^(?:[-*#>]++|\d++\.) ?|\*\*")
-_EXPLAINS = re.compile(
+_CODE_BLOCK = regex.lazy(r"```.*?(?:```|\Z)", re.DOTALL)
+_SENTENCE_END = regex.lazy(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s++|\s*\n\s*+")
+_QUOTED = regex.lazy(r"`[^`]*+`|\"[^\"]*+\"")
+_MARKUP = regex.lazy(r"^(?:[-*#>]++|\d++\.) ?|\*\*")
+_EXPLAINS = regex.lazy(
     r"\b(?:because|since|caus(?:e[sd]?|ing)|due to|(?:issue|problem|reason|error|mistake) (?:is|was)|needs?|missing"
     r"|must|requires?|expects?|forgot|instead|no longer|(?:is|are|was|does|did|do|has)(?: not|n't)|should|wants"
     r"|renamed|removed|moved|have to|so that)\b",
     re.IGNORECASE,
 )
-_DOUBTS = re.compile(r"\b(?:maybe|perhaps|might|wait|possibility)\b|^If ", re.IGNORECASE)
-_ANNOUNCES = re.compile(
+_DOUBTS = regex.lazy(r"\b(?:maybe|perhaps|might|wait|possibility)\b|^If ", re.IGNORECASE)
+_ANNOUNCES = regex.lazy(
     r"(?:(?:now|first|next|ok|okay|so)\W++)?(?:let me|let's|i'll|i will|i should|i need to) (?:also |first |now )?"
     r"(?:check|look|see|read|re-?run|run|verify|examine|inspect|find|search|try again|investigate|view"
     r"|fix (?:\w++\W*+){1,3}$)",

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.settings import Embedding
 from deltacore_cli.models import templates
 from deltacore_cli.readers.tools import Effect, effect_of
@@ -34,15 +35,15 @@ _ERROR_ROOM = 70
 _PLAN_ROOM, _LEAST_PLAN = 400, 1500  # words, for an argument of so many characters: a plan that is written out
 _SHORT = 300  # a call of no more characters keeps all of its words
 
-_OUTER_FOLDERS = re.compile(r"(?<![\w/.:])/(?:[\w.@-]++/)+(?=[\w.@-]++/[\w.@-])")
+_OUTER_FOLDERS = regex.lazy(r"(?<![\w/.:])/(?:[\w.@-]++/)+(?=[\w.@-]++/[\w.@-])")
 # A stretch without the digits and signs of code and tables, in any script.
-_PHRASE = re.compile(r"[^\x00-\x20!-@\[-`{-~](?:[^\x00-\x20!-&(-+\--@\[-`{-~]| (?! )){23,}+")
+_PHRASE = regex.lazy(r"[^\x00-\x20!-@\[-`{-~](?:[^\x00-\x20!-&(-+\--@\[-`{-~]| (?! )){23,}+")
 _LEAST_SPACES = 3
-_MARKUP = re.compile(r"\*\*|`++|(?<!\S)(?:#++|\|)(?!\S)|[-|:=]{4,}+|[\u2500-\u257f]++")
+_MARKUP = regex.lazy(r"\*\*|`++|(?<!\S)(?:#++|\|)(?!\S)|[-|:=]{4,}+|[\u2500-\u257f]++")
 _READ = 40  # characters that are read for each word that there is room for
-_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
+_HUMP = regex.lazy("(?<=[a-z])(?=[A-Z])")
 # Each sign costs the model as much as a word, and a hash as much as a sentence. Keywords find those.
-_HASH = re.compile(r"\b(?=[a-f]*\d)[\da-f]{6,}\b")
+_HASH = regex.lazy(r"\b(?=[a-f]*\d)[\da-f]{6,}\b")
 # A word, or a few characters of a script without spaces. It is slow to compile, and most commands meet no long call.
 _NOT_A_LETTER = r"\x00-@\[-`{-\xbf\u2000-\u303f" + terms.UNSPACED  # vowel signs are letters here, though not to \w
 _WORD = rf"[{terms.UNSPACED}]{{1,3}}|[^\W\d_{terms.UNSPACED}][^{_NOT_A_LETTER}]{{1,24}}"

@@ -1,9 +1,8 @@
 """An event as a remedy sees it: what it ran, what it changed, and how it failed."""
 
-import re
 from functools import cached_property
 
-from deltacore_cli.core import display
+from deltacore_cli.core import display, regex
 from deltacore_cli.episodes import errors, records
 from deltacore_cli.episodes.errors import Error
 from deltacore_cli.readers import tools
@@ -14,9 +13,9 @@ from deltacore_cli.readers.tools import Effect
 from store_format.events import Event
 from store_format.terms import STOP_WORDS
 
-_NAME = re.compile(r"[^\W\d]\w{2,}+")
-_AS_CODE = re.compile(r"['\"`][^'\"`\s]++['\"`]|\b\w*?(?:[a-z][A-Z]|_|\w\.\w)[\w.]*+")
-_JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
+_NAME = regex.lazy(r"[^\W\d]\w{2,}+")
+_AS_CODE = regex.lazy(r"['\"`][^'\"`\s]++['\"`]|\b\w*?(?:[a-z][A-Z]|_|\w\.\w)[\w.]*+")
+_JOINT = regex.lazy(r"_|(?<=[a-z])(?=[A-Z])")
 _FEW_NAMES = 3
 _SETTING = ("cd", "export", "source", ".")
 _SHOWN = 240  # characters

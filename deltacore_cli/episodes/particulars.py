@@ -1,26 +1,26 @@
 """What tells two errors apart although their signatures are equal."""
 
-import re
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.episodes import signatures
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic, Kind
 
-_MISTYPED = re.compile(
+_MISTYPED = regex.lazy(
     r"SyntaxError|IndentationError|TabError|syntax error|[Pp]arsing error|expected .*(?:found|before)"
 )
 # The language raises these for any slip in any code.
-_OF_THE_LANGUAGE = re.compile(
+_OF_THE_LANGUAGE = regex.lazy(
     r"(?:Type|Value|Key|Index|Attribute|Range|ZeroDivision|Recursion|NotImplemented)Error\b:?"
 )
-_OF_ANY_TEXT = re.compile(r"Unicode\w*?Error\b")  # it names only a codec and a character
-_BUILT_IN = re.compile(r"\b(?:NoneType|None|str|int|float|bool|list|tuple|dict|set|bytes|EO[FL])\b|\(s\)")
+_OF_ANY_TEXT = regex.lazy(r"Unicode\w*?Error\b")  # it names only a codec and a character
+_BUILT_IN = regex.lazy(r"\b(?:NoneType|None|str|int|float|bool|list|tuple|dict|set|bytes|EO[FL])\b|\(s\)")
 # The name in these is of what was wanted, and not of what was missing.
-_OF_NOTHING = re.compile(r"'NoneType' object|propert(?:y|ies) .{0,60}\bof (?:undefined|null)|for nil\b")
-_NAME = re.compile(r"['\"`]\w|[a-z][A-Z]|\w[_./]\w|\w\(")
-_PATH = re.compile(r"(?<![^\s'\"`(])[\w.@~-]*+(?:/[\w.@-]++)++")
-_WITHIN = re.compile(r"\bin (?:the )?file\b")  # the file is then only the place
-_IN_ANY_FOLDER = re.compile(r"(?:index|main|mod|__init__)\b")
+_OF_NOTHING = regex.lazy(r"'NoneType' object|propert(?:y|ies) .{0,60}\bof (?:undefined|null)|for nil\b")
+_NAME = regex.lazy(r"['\"`]\w|[a-z][A-Z]|\w[_./]\w|\w\(")
+_PATH = regex.lazy(r"(?<![^\s'\"`(])[\w.@~-]*+(?:/[\w.@-]++)++")
+_WITHIN = regex.lazy(r"\bin (?:the )?file\b")  # the file is then only the place
+_IN_ANY_FOLDER = regex.lazy(r"(?:index|main|mod|__init__)\b")
 
 
 class _Location(NamedTuple):

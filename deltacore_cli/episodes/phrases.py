@@ -1,9 +1,9 @@
 """A remedy as a short phrase, which follows "resolved by"."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.display import brief, code, listed
 from deltacore_cli.episodes import corrections, diffs, particulars
 from deltacore_cli.episodes.changes import Deed
@@ -13,7 +13,7 @@ from deltacore_cli.episodes.moves import Move
 
 UNCHANGED = "trying again, with no change"
 
-_CONTINUED = re.compile(r"(?<=[{(\[,:;|&])\n|\n(?=[})\]])")
+_CONTINUED = regex.lazy(r"(?<=[{(\[,:;|&])\n|\n(?=[})\]])")
 _PHRASE = 240  # characters
 _EXPLANATION = 300
 

@@ -1,9 +1,9 @@
 """A remedy belongs to an error: what was changed between its last occurrence and the call that got past it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.episodes import changes, corrections, diffs, endings, explanations, phrases
 from deltacore_cli.episodes.changes import Change, Deed, EarlierWrite
 from deltacore_cli.episodes.endings import Ending, Retry
@@ -15,7 +15,7 @@ from deltacore_cli.readers.shell.diagnostics.diagnostic import Kind
 from deltacore_cli.readers.tools import Effect
 
 _SHORT_SCRIPT = 200  # characters
-_WRITES = re.compile(r"(?:cat >>? ?\S++ << ?|cat << ?(?=\S++ >>? ?\S++\n))['\"]?(\w++).*+\n(?:.*+\n)*?\1\n")
+_WRITES = regex.lazy(r"(?:cat >>? ?\S++ << ?|cat << ?(?=\S++ >>? ?\S++\n))['\"]?(\w++).*+\n(?:.*+\n)*?\1\n")
 
 
 class Remedy(NamedTuple):

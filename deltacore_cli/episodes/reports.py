@@ -5,17 +5,19 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from deltacore_cli.core import regex
+
 # How the status and the code of an answer follow its message.
-CODES = re.compile(r"(?: \((?:status|code) [^()\s]++\))++$")
+CODES = regex.lazy(r"(?: \((?:status|code) [^()\s]++\))++$")
 
 _DEEPEST = 4
 _USUAL = ("stderr", "stdout", "output", "error", "errors", "message", "detail", "reason", "content", "text")
-_TELLS_WHY = re.compile(
+_TELLS_WHY = regex.lazy(
     r"(?:err(?:ors?)?|messages?|msg|details?|reason|exception|fault|failure|error_?(?:description|text|summary))$",
     re.IGNORECASE,
 )
-_ONLY_FAILED = re.compile(r" (?:error|fail|failed|failure)$", re.IGNORECASE)
-_CODE = re.compile(r"(?:http_?)?(?P<status>status)(?:_?code)?|(?:err(?:or)?_?)?code|errno|error_?type", re.IGNORECASE)
+_ONLY_FAILED = regex.lazy(r" (?:error|fail|failed|failure)$", re.IGNORECASE)
+_CODE = regex.lazy(r"(?:http_?)?(?P<status>status)(?:_?code)?|(?:err(?:or)?_?)?code|errno|error_?type", re.IGNORECASE)
 
 
 def printed(result: object) -> Iterable[str]:

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from posixpath import basename
 from typing import Literal, NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell import names, programs, script
 from deltacore_cli.readers.shell.script import Command
@@ -19,17 +20,17 @@ Purpose = Literal["build", "test", "lint", "format", "other"]
 FIELDS = ("action", "args", "result", "exit_code", "sign", "repo_path")
 
 _PURPOSES: dict[Purpose, re.Pattern[str]] = {
-    "format": re.compile(r"\b(?:\w*fmt|format|black|prettier|isort|gofumpt|goimports|spotless\w*)\b"),
-    "test": re.compile(r"\b(?:(?:py|run|vi|c|unit|nex|doc|nose)?tests?|r?spec|jest|mocha|tox|nox|phpunit|e2e)(?:\b|_)"),
-    "lint": re.compile(r"lint|\b(?:vet|clippy|mypy|pyright|ruff|flake8|rubocop|\w*check|pre-commit|biome|tsc)\b"),
-    "build": re.compile(r"\b(?:build|compile|assemble|package|ninja|webpack|javac|rustc|gcc|clang)\b|^[cg]?make$"),
+    "format": regex.lazy(r"\b(?:\w*fmt|format|black|prettier|isort|gofumpt|goimports|spotless\w*)\b"),
+    "test": regex.lazy(r"\b(?:(?:py|run|vi|c|unit|nex|doc|nose)?tests?|r?spec|jest|mocha|tox|nox|phpunit|e2e)(?:\b|_)"),
+    "lint": regex.lazy(r"lint|\b(?:vet|clippy|mypy|pyright|ruff|flake8|rubocop|\w*check|pre-commit|biome|tsc)\b"),
+    "build": regex.lazy(r"\b(?:build|compile|assemble|package|ninja|webpack|javac|rustc|gcc|clang)\b|^[cg]?make$"),
 }
-_INTERPRETER = re.compile(r"(?:python|pypy|node|ruby|perl|php|(?:ba|z|da)?sh)[\d.]*")
+_INTERPRETER = regex.lazy(r"(?:python|pypy|node|ruby|perl|php|(?:ba|z|da)?sh)[\d.]*")
 _SCRIPTS = (".py", ".js", ".mjs", ".rb", ".pl", ".php", ".sh")
 _EVERYDAY = frozenset({"git", "hg", "svn", "jj", "gh", "glab", "kill", "pkill", "killall", "rmdir", "patch", "open"})
 _SHELL_WORDS = frozenset({"exit", "return", "wait", "unset", "trap", "case", "local", "eval", "mktemp", "break"})
-_TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/folders)(?:/|$)|\$")
-_THROWAWAY = re.compile(
+_TEMPORARY = regex.lazy(r"(?:/private)?/(?:tmp|var/folders)(?:/|$)|\$")
+_THROWAWAY = regex.lazy(
     r"(?:^|[ /])(?:repro(?:duc(?:e|er|tion))?|scratch)(?:[_./\d]|$)"
     r"|(?:^| )(?:\./)?(?:te?mp|debug|probe|try|verify)(?:_\w++|\d*+)\.(?:py|m?js|ts|rb|php)$"
 )

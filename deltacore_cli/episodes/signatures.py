@@ -6,38 +6,39 @@ different remedies. A signature's words are all in the text that it was made fro
 
 import re
 
+from deltacore_cli.core import regex
 from store_format.terms import STOP_WORDS
 
 MASK = "#"
 
 _LONGEST = 200  # characters; beyond that, outputs are cut at different points
-_LABELS = re.compile(
+_LABELS = regex.lazy(
     r"(?:[\W\d]*+(?:[TZ]\d[\d:.,+Z-]*+ ?)?(?:npm |mise )?"
     r"(?:(?i:fatal error|error|fatal|failed|failure|fail|warning)(?:\[\w++\]| TS\d++)?:|ERROR\b\]?|FATAL\b\]?|ERR!"
     r"|(?<=npm )error)\s*+(?:\[[\w.-]*\d\] )?)++"
 )
-_SHELL = re.compile(r"^(?:(?:\S*/|-)?(?:ba|da|k|z)?sh|\(eval\))(?:: -c)?(?:: ?(?:line )?\d++)?: |^\S+: line \d++: ")
-_PLACE = re.compile(r"^[^\s:]+\.\w++(?::\d++){1,2}+: ")
-_UNENCODABLE = re.compile(r"character(?:s| '[^']++')(?= in position)")
-_QUALIFIER = re.compile(r"^(?:\w++\.)++(?=[A-Z]\w*+(?::|$))")  # an exception's module
-_ADVICE = re.compile(
+_SHELL = regex.lazy(r"^(?:(?:\S*/|-)?(?:ba|da|k|z)?sh|\(eval\))(?:: -c)?(?:: ?(?:line )?\d++)?: |^\S+: line \d++: ")
+_PLACE = regex.lazy(r"^[^\s:]+\.\w++(?::\d++){1,2}+: ")
+_UNENCODABLE = regex.lazy(r"character(?:s| '[^']++')(?= in position)")
+_QUALIFIER = regex.lazy(r"^(?:\w++\.)++(?=[A-Z]\w*+(?::|$))")  # an exception's module
+_ADVICE = regex.lazy(
     r"[.;,]? \(?(?:Did you mean|did you mean|Available \w++:|Perhaps you|See ['\"`]?\w|imported from ).*|\[\*\] "
 )
 # One trouble, in the words of different shells and interpreters.
 _SYNONYMS = [
-    (re.compile(r"command not found: (\S++)$|(\S+): (?:command )?not found$"), r"\1\2: not found"),
-    (re.compile(r"\S++ No module named '?([\w.]++)'?$"), r"No module named \1"),
+    (regex.lazy(r"command not found: (\S++)$|(\S+): (?:command )?not found$"), r"\1\2: not found"),
+    (regex.lazy(r"\S++ No module named '?([\w.]++)'?$"), r"No module named \1"),
 ]
 # An error of this kind is about the very file or name that it gives.
-_ABOUT_A_NAME = re.compile(
+_ABOUT_A_NAME = regex.lazy(
     r"no such|not (?:be )?found|not exist|can(?:no|')t (?:find|open|load|resolve|import|access)|could not (?:find|res)"
     r"|unable to (?:import|resolve)|unresolved|denied|did not match|undefined|undeclared|not defined|unused|never used"
     r"|not used|no .{0,12}member|no name|no rule to make|KeyError",
     re.IGNORECASE,
 )
-_QUERY = re.compile(r"(?<=[\w/])\?[\w%]++=[^\s'\"]*+")
-_FOLDERS = re.compile(r"(?<![\w:/@.~\\-])(?:[A-Za-z]:|~|\.{1,2}+)?+[/\\](?:[^\s/\\'\"`:]++[/\\])*+")
-_FILE = re.compile(
+_QUERY = regex.lazy(r"(?<=[\w/])\?[\w%]++=[^\s'\"]*+")
+_FOLDERS = regex.lazy(r"(?<![\w:/@.~\\-])(?:[A-Za-z]:|~|\.{1,2}+)?+[/\\](?:[^\s/\\'\"`:]++[/\\])*+")
+_FILE = regex.lazy(
     r"(?<![\w./-])(?:[\w.@-]++/)*+(?:[\w-]++\.)++"
     r"(?:py|go|[cm]?[jt]sx?|rs|java|kt|rb|php|cs|cc|cpp|swift|json|ya?ml|toml|md|txt|log|lock|html|css|sql|sh)\b"
 )
@@ -48,7 +49,7 @@ _KEPT_NUMBER = (
 )
 # These look like `HAT030`, which is an id, but are quoted or end in a number of bits.
 _KEPT_NAME = r"(?<=['\"`])[A-Z]++\d{2,3}+(?=['\"`])|\b[A-Z]{2,}+(?:16|32|64|128|256|384|512)\b"
-_VARIABLE = re.compile(
+_VARIABLE = regex.lazy(
     rf"(?P<kept>{_KEPT_NUMBER}|{_KEPT_NAME})"
     r"|\b(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]++|tmp\w{6,}+)\b"
     r"|(?<![\w.+-])[\w.+-]++@[a-z][\w-]*+(?:\.[a-z]++)++|\blocalhost\b|(?<=-)[0-9a-f]{8,10}-[a-z0-9]{5}\b"
@@ -56,14 +57,14 @@ _VARIABLE = re.compile(
     r"|(?P<token>\b(?=[^\W\d]*+\d)\w++)"
 )
 # Of the words that hold a digit, these are no names, as `int64` and `S3Client` are.
-_ID = re.compile(r"^\d|\d{4}|_\d{3}|^[0-9a-f]{6,}+$|^[A-Z]++\d\d++$|^(?:[A-Za-z]*+\d++){3}|^(?:[a-z]*+\d++){2}[a-z]*+$")
-_COUNTER = re.compile(r"(?<=[a-z]{2}_)\d++$")
-_MASKS = re.compile(rf"-?{MASK}(?:[-:.,/+ ]*+{MASK})*+")
-_ABOUT_A_PORT = re.compile(r"refused|in use|already allocated|\bconnect|\bdial ", re.IGNORECASE)
+_ID = regex.lazy(r"^\d|\d{4}|_\d{3}|^[0-9a-f]{6,}+$|^[A-Z]++\d\d++$|^(?:[A-Za-z]*+\d++){3}|^(?:[a-z]*+\d++){2}[a-z]*+$")
+_COUNTER = regex.lazy(r"(?<=[a-z]{2}_)\d++$")
+_MASKS = regex.lazy(rf"-?{MASK}(?:[-:.,/+ ]*+{MASK})*+")
+_ABOUT_A_PORT = regex.lazy(r"refused|in use|already allocated|\bconnect|\bdial ", re.IGNORECASE)
 # It is not the minutes of a time. Higher ports are picked at random.
-_SERVICE = re.compile(r"(?:(?<![ T:]\d\d):|\b[Pp]ort[ =])([1-9]\d{1,3}|[12]\d{4})\b")
-_QUOTES = re.compile(r"(?<!\w)['\"`‘’“”]++|['\"`‘’“”]++(?!\w)")  # not one within a word, which would join two
-_CODE = re.compile(
+_SERVICE = regex.lazy(r"(?:(?<![ T:]\d\d):|\b[Pp]ort[ =])([1-9]\d{1,3}|[12]\d{4})\b")
+_QUOTES = regex.lazy(r"(?<!\w)['\"`‘’“”]++|['\"`‘’“”]++(?!\w)")  # not one within a word, which would join two
+_CODE = regex.lazy(
     r"`[^`]*+`|(?<!\w)'[^'\s]*+'|(?<!\S)(?!\(\w++ |[A-Z]++\d++:)\S*?(?:[A-Z\d(]|\w[._/]\w)\S*+|\([^()]*+\)"
 )
 _RULE_WORDS = 5

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from deltacore_cli.core import display, repositories
+from deltacore_cli.core import display, regex, repositories
 from deltacore_cli.core.results import Result
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
@@ -24,9 +24,9 @@ _TITLE, _REQUEST, _ANSWER, _ERROR = 100, 160, 300, 120  # characters
 _TELLING = 4  # terms; fewer only steer, as "yes, go ahead" does
 _TURNS_READ, _CALLS_READ, _FAILURES_READ = 40, 2000, 50
 _REQUESTS_SHOWN, _FILES_SHOWN, _ERRORS_SHOWN = 3, 4, 3
-_CODE_BLOCK = re.compile(r"^[ \t]*+```.*?(?:^[ \t]*+```|\Z)", re.DOTALL | re.MULTILINE)
-_MARKUP = re.compile(r"^[ \t]*+(?:#++ |\|.*+|---++$)|\*\*", re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?<!\d)[.!?](?= )|[。！？]")
+_CODE_BLOCK = regex.lazy(r"^[ \t]*+```.*?(?:^[ \t]*+```|\Z)", re.DOTALL | re.MULTILINE)
+_MARKUP = regex.lazy(r"^[ \t]*+(?:#++ |\|.*+|---++$)|\*\*", re.MULTILINE)
+_SENTENCE_END = regex.lazy(r"(?<!\d)[.!?](?= )|[。！？]")
 
 
 class EpisodeSummary(Result, frozen=True, kw_only=True):

@@ -1,7 +1,7 @@
 """Whether the word beside a name makes it a longer name, and so another person's."""
 
-import re
 
+from deltacore_cli.core import regex
 from store_format.terms import STOP_WORDS
 
 # At the start of a sentence any word has a capital, so only these are known to be names there.
@@ -21,8 +21,8 @@ september october november december
 """
 _KNOWN_NAMES = frozenset(_FORENAMES.split())
 _NO_NAMES = STOP_WORDS | frozenset(_CAPITALISED.split())
-_WORD_BEFORE = re.compile(r"(?P<sentence>[^\W_],? )?\b(?P<word>[^\W\d_]{2,}) $")
-_WORD_AFTER = re.compile(r" ([^\W\d_]{2,})\b(?![:=@]|\.\w)")  # and not a label or an address
+_WORD_BEFORE = regex.lazy(r"(?P<sentence>[^\W_],? )?\b(?P<word>[^\W\d_]{2,}) $")
+_WORD_AFTER = regex.lazy(r" ([^\W\d_]{2,})\b(?![:=@]|\.\w)")  # and not a label or an address
 
 
 def names_beside(before: str, after: str, *, is_a_name: bool) -> list[str]:

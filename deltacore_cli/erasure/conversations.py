@@ -12,6 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
+from deltacore_cli.core import regex
 from deltacore_cli.erasure import contacts
 from deltacore_cli.erasure.adjacent_names import may_be_a_name
 from deltacore_cli.erasure.matching import Doubt, Matcher, Place
@@ -40,17 +41,17 @@ _MY_CONTACT = (
 )
 _OPENING = rf"^(?:{_GREETING})?(?:this is|it['’]s|name:)|^{_GREETING}(?:{_I_AM})"
 _SIGN_OFF = r"\b(?:regards|sincerely),|\b(?:cheers|thanks|best), *\n"
-_CLAIM = re.compile(rf"(?:{_MY_NAME}|{_I_AM}|{_MY_CONTACT}|{_OPENING}|{_SIGN_OFF}){_TITLE}", re.IGNORECASE)
+_CLAIM = regex.lazy(rf"(?:{_MY_NAME}|{_I_AM}|{_MY_CONTACT}|{_OPENING}|{_SIGN_OFF}){_TITLE}", re.IGNORECASE)
 _PROPER = r"[A-ZÀ-Þ][a-zß-ÿ]+"
 _NAME = rf"(?>{_PROPER}(?: {_PROPER}){{0,2}})"
 _CLAUSE_ENDS = r"(?=\s*(?:$|[,.;!(—])| (?:-|and|here|from|speaking|calling)\b)"
-_INTRODUCTION = re.compile(
+_INTRODUCTION = regex.lazy(
     rf"(?i:(?:{_MY_NAME}|^name:){_TITLE})({_NAME})"
     rf"|(?i:(?:{_I_AM}){_TITLE})({_PROPER} {_NAME}|{_PROPER}{_CLAUSE_ENDS})"
     rf"|(?i:^(?:{_GREETING}(?:this is|it['’]s)|this is){_TITLE})({_NAME}){_CLAUSE_ENDS}"
 )
 # "I'm Irish" introduces nobody.
-_DESCRIPTION = re.compile(
+_DESCRIPTION = regex.lazy(
     r"\w{2,}(?:ish|ese|ing|ican)|\w{3,}(?:ist|tic|ied|ted|sed)|\w{4,}ian|Asian|Indian|Syrian|German|French|Dutch|Greek"
     r"|Swiss|Welsh|Czech|Thai|Korean|European|Arab|Pakistani|Black|White|Muslim|Catholic|Hindu|Sikh|Vegan|Deaf|Blind"
     r"|Gay|Type|Sorry|Fine|Good|Ok|Okay|Sure|Back|Ready|Done"
@@ -60,18 +61,18 @@ _RELATION = (
     r"|nephew|grand\w+|\w*friend|colleague|co-?worker|boss|manager|assistant|neighbou?r|landlord|landlady|tenant"
     r"|doctor|lawyer|teacher|student|carer|client|customer|patient|employee)\b"
 )
-_THIRD_PERSON_BEFORE = re.compile(rf"\b(?:my|our) (?:\w+ )?{_RELATION}(?:['’]s name)?(?: is|,)? $|behalf of $", re.I)
-_THIRD_PERSON_AFTER = re.compile(
+_THIRD_PERSON_BEFORE = regex.lazy(rf"\b(?:my|our) (?:\w+ )?{_RELATION}(?:['’]s name)?(?: is|,)? $|behalf of $", re.I)
+_THIRD_PERSON_AFTER = regex.lazy(
     rf"(?:['’]s|,? \(?(?:is )?(?:my|our)) (?:\w+ )?{_RELATION}"
     r"| (?:said|says|told|asked|wrote|reported|mentioned|recommended|referred)\b",
     re.IGNORECASE,
 )
-_GREETED = re.compile(rf"^(?:{_GREETING}|(?:thanks|thank you|welcome(?: back)?)[\s,]*){_TITLE}", re.IGNORECASE)
-_WHO_ARE_YOU = re.compile(r"\byour (?:\w+ ){0,2}(?:name|e-?mail|user ?id|identity|phone|account number)\b", re.I)
-_AN_ID = re.compile(r'"[\w.@-]{5,80}"')
-_ABOUT_THEM = re.compile(r"\b(?:she|her|he|his)\b|^(?:the )?(?:customer|patient|caller)\b", re.IGNORECASE)
-_NUMBERED = re.compile(r"^(?:the )?(?:customer|patient|caller|user)[ #:]+[\w-]*\d", re.IGNORECASE)  # another, by id
-_SOMEONE = re.compile(rf"\b{_PROPER}(?: {_PROPER}|['’]s)\b")
+_GREETED = regex.lazy(rf"^(?:{_GREETING}|(?:thanks|thank you|welcome(?: back)?)[\s,]*){_TITLE}", re.IGNORECASE)
+_WHO_ARE_YOU = regex.lazy(r"\byour (?:\w+ ){0,2}(?:name|e-?mail|user ?id|identity|phone|account number)\b", re.I)
+_AN_ID = regex.lazy(r'"[\w.@-]{5,80}"')
+_ABOUT_THEM = regex.lazy(r"\b(?:she|her|he|his)\b|^(?:the )?(?:customer|patient|caller)\b", re.IGNORECASE)
+_NUMBERED = regex.lazy(r"^(?:the )?(?:customer|patient|caller|user)[ #:]+[\w-]*\d", re.IGNORECASE)  # another, by id
+_SOMEONE = regex.lazy(rf"\b{_PROPER}(?: {_PROPER}|['’]s)\b")
 
 
 def around(snapshot: Snapshot, reach: Array, mentions: Array, matcher: Matcher) -> list["Conversation"]:

@@ -10,14 +10,16 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
+from deltacore_cli.core import regex
+
 _FEWEST_LETTERS, _FEWEST_DIGITS = 2, 5
 _DISTINCT = 6  # letters, from which they do not come together by chance
 _ROUNDS = 8
-_CODE = re.compile(r"\\+(?:u\{?([0-9a-fA-F]{4})\}?|U000([0-9a-fA-F]{5})|([0-3][0-7]{2}))")
-_BYTE = re.compile(r"\\+x(?=[0-9a-fA-F]{2})")
-_CONTROL = re.compile(r"\\+[nrtfb]")
-_MARKUP = re.compile(r"<[^<>\0]{0,500}>|\x1b\[[0-9;]*m")
-_MARKS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
+_CODE = regex.lazy(r"\\+(?:u\{?([0-9a-fA-F]{4})\}?|U000([0-9a-fA-F]{5})|([0-3][0-7]{2}))")
+_BYTE = regex.lazy(r"\\+x(?=[0-9a-fA-F]{2})")
+_CONTROL = regex.lazy(r"\\+[nrtfb]")
+_MARKUP = regex.lazy(r"<[^<>\0]{0,500}>|\x1b\[[0-9;]*m")
+_MARKS = regex.lazy("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
 _ALPHABETIC = "a-z\u0370-\u052f"
 _JUNK = "[^a-z0-9]"  # a row with more than ASCII is read in any case
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.errors import UsageError, quote
 from deltacore_cli.erasure.adjacent_names import names_beside
 from deltacore_cli.erasure.common_words import COMMON_WORDS
@@ -14,8 +15,8 @@ from store_format.terms import UNSPACED
 # A letter, digit or mark of a script that has spaces. Anything else ends a word.
 _LETTER = rf"(?-i:[^\W_{UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 _START, _END = f"(?<!{_LETTER})", f"(?!{_LETTER})"
-_PIECE = re.compile(f"({_LETTER}+|[{UNSPACED}]+)")
-_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+_PIECE = regex.lazy(f"({_LETTER}+|[{UNSPACED}]+)")
+_IS_UNSPACED = regex.lazy(f"[{UNSPACED}]")
 _ANY_GAP = rf"(?:(?!{_LETTER})(?-i:[^\0{UNSPACED}])){{0,8}}+"
 _INITIALS = r"(?:[^\W\d_](?:\.\s*|[\s_]+)){0,2}"
 _ENDING = r"(?:e?[sn]|ens|[\u0430-\u044f]{1,3}|[\u0900-\u0dff]{1,2})"
@@ -26,33 +27,33 @@ _SPELLINGS = {
     **{written[0]: f"[{umlaut}{written[0]}]" for umlaut, written in _UMLAUTS.items()},
 }
 _SHORT_NUMBER = 4  # digits
-_PHONE_NUMBER = re.compile(r"\+?(?:[\s()-]*\d){7,}")
+_PHONE_NUMBER = regex.lazy(r"\+?(?:[\s()-]*\d){7,}")
 _CONTEXT = 64  # characters that are read on each side of a match
 
-_JOINED_BEFORE = re.compile(rf"{_START}(?:{_LETTER}+[-_.@+])+$")
-_JOINED_AFTER = re.compile(rf"(?:(?:[-_@+]|\.(?![A-Z])){_LETTER}+)*")
-_NAME_JOINED_BEFORE, _NAME_JOINED_AFTER = re.compile(r"([a-z]{3,})[_.]$"), re.compile(r"^[_.]([a-z]{3,})")
-_TIME_BEFORE, _TIME_AFTER = re.compile(r"\d[-:./,]$"), re.compile(r"[-:./,]\d")
-_TITLE = re.compile(r"(?:\b(?:mrs?|ms|miss|dr|prof|herr|frau)\.?|\bi['’]m|\bi am|name is|named|dear) $|@$", re.I)
-_DETERMINER = re.compile(r"\b(?:an?|the|my|your|his|their|our|some|every) $", re.IGNORECASE)
-_ANOTHER_NAME = re.compile(r" [A-Z][a-z]")
-_PERSON_KEY = re.compile(
+_JOINED_BEFORE = regex.lazy(rf"{_START}(?:{_LETTER}+[-_.@+])+$")
+_JOINED_AFTER = regex.lazy(rf"(?:(?:[-_@+]|\.(?![A-Z])){_LETTER}+)*")
+_NAME_JOINED_BEFORE, _NAME_JOINED_AFTER = regex.lazy(r"([a-z]{3,})[_.]$"), regex.lazy(r"^[_.]([a-z]{3,})")
+_TIME_BEFORE, _TIME_AFTER = regex.lazy(r"\d[-:./,]$"), regex.lazy(r"[-:./,]\d")
+_TITLE = regex.lazy(r"(?:\b(?:mrs?|ms|miss|dr|prof|herr|frau)\.?|\bi['’]m|\bi am|name is|named|dear) $|@$", re.I)
+_DETERMINER = regex.lazy(r"\b(?:an?|the|my|your|his|their|our|some|every) $", re.IGNORECASE)
+_ANOTHER_NAME = regex.lazy(r" [A-Z][a-z]")
+_PERSON_KEY = regex.lazy(
     r"(?:^|[\W_])(?:name|user|customer|client|patient|member|person|author|owner|account|login|sender|recipient"
     r"|assignee|from|to|by)s?(?:[\W_]?(?:id|name))?$|(?:first|last|sur|full)name",
     re.IGNORECASE,
 )
 # Words that label a name within an identifier, and do not make it another's: `user_alice`, `alice.json`.
-_LABELS = re.compile(
+_LABELS = regex.lazy(
     r"users?|customer|client|member|patient|account|profile|id|chat|session|for|by|from|to|of"
     r"|txt|md|jsonl?|csv|pdf|log|png|jpe?g|docx?|html"
 )
 # Chinese words of one character that often stand beside a name, Japanese and Korean particles, and titles.
-_BEFORE_A_NAME = re.compile("[和与跟同给对是叫找问让向被把的了为从请帮及或在由见说我你他她户\u3041-\u309f]")
-_AFTER_A_NAME = re.compile(
+_BEFORE_A_NAME = regex.lazy("[和与跟同给对是叫找问让向被把的了为从请帮及或在由见说我你他她户\u3041-\u309f]")
+_AFTER_A_NAME = regex.lazy(
     "[的了在是和与跟说对也不很已将要会有没去来到给把被从住吃喝买打问想让就都还又于今昨喜患先女老様氏君\u3041-\u309f"
     "은는이가을를의와과에도님씨]"
 )
-_HAN_OR_HANGUL = re.compile("[\u3400-\u9fff\uac00-\ud7af]+")
+_HAN_OR_HANGUL = regex.lazy("[\u3400-\u9fff\uac00-\ud7af]+")
 
 
 class Doubt(StrEnum):

@@ -1,10 +1,9 @@
 """Where events and notes name a subject. Ids and defaults that DeltaCore made up itself name nobody."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 
-from deltacore_cli.core import documents, seals
+from deltacore_cli.core import documents, regex, seals
 from deltacore_cli.erasure.matching import Match, Matcher, Place, best
 from deltacore_cli.erasure.report import Residue
 from deltacore_cli.erasure.target import Target
@@ -19,7 +18,7 @@ from store_format.snapshot import Snapshot
 
 Field = tuple[str, Place]
 
-_GENERATED = re.compile(r"(?:system-|withheld-)?[0-9a-f]{16}|(?:(?:ep|chat|s|r)-)?[0-9a-f]{12}(?:-[\d.]+-[0-9a-f]+)?")
+_GENERATED = regex.lazy(r"(?:system-|withheld-)?[0-9a-f]{16}|(?:(?:ep|chat|s|r)-)?[0-9a-f]{12}(?:-[\d.]+-[0-9a-f]+)?")
 _TEXTS = ("raw_text", "action", "outcome", "tool_schema_version", *JSON_FIELDS, *REPO_FIELDS)
 _OURS = ("status", "origin", "form", "sources", "rule", "seqs")  # in notes, and not the caller's
 _NUMBERED = ("requester", "unlearn", "sums", "outliers")  # kinds of note whose target is a number of ours

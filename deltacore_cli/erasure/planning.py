@@ -1,13 +1,12 @@
 """Finding what an erasure would take, and what it would leave."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
 
-from deltacore_cli.core import admissions
+from deltacore_cli.core import admissions, regex
 from deltacore_cli.erasure import belongings, doubts, mixed_episodes, personal, remainders
 from deltacore_cli.erasure.belongings import Subject
 from deltacore_cli.erasure.mentions import Search
@@ -19,9 +18,9 @@ from store_format.arrays import Array, spread
 from store_format.journal import Note
 from store_format.snapshot import Snapshot
 
-_IDENTIFIER = re.compile(r"[^\W_][\w.@+-]{3,80}[^\W_]")
-_LIKE_AN_ID = re.compile(r"@|\d.*[^\W\d]|[^\W\d].*\d|^\d{5,}$")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d|[\d.]+[a-z]{0,3}$")
+_IDENTIFIER = regex.lazy(r"[^\W_][\w.@+-]{3,80}[^\W_]")
+_LIKE_AN_ID = regex.lazy(r"@|\d.*[^\W\d]|[^\W\d].*\d|^\d{5,}$")
+_DATE = regex.lazy(r"\d{4}-\d\d-\d\d|[\d.]+[a-z]{0,3}$")
 _EVENTS_READ = 2000
 _SHOWN = 10
 _KEPT_WEIGHT = 11  # of an identifier in an event that stays, against one in an event that goes

@@ -8,22 +8,23 @@ from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import unquote
 
+from deltacore_cli.core import regex
 from store_format.events import plain
 
-MAY_HIDE = re.compile(r"\\[ux]|%[0-9a-fA-F]{2}|&#?\w+;|\x1b|\w<[/\w]")
+MAY_HIDE = regex.lazy(r"\\[ux]|%[0-9a-fA-F]{2}|&#?\w+;|\x1b|\w<[/\w]")
 
 _MOST_ENCODINGS = 5
-_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrtfb0])")
-_BYTES = re.compile(r"(?:\\+x[0-9a-fA-F]{2})+")
+_ESCAPE = regex.lazy(r"\\+(?:u([0-9a-fA-F]{4})|[nrtfb0])")
+_BYTES = regex.lazy(r"(?:\\+x[0-9a-fA-F]{2})+")
 # In these a backslash divides names, so `C:\Users\randy` and `CORP\tanya` hold no control character.
-_PATH = re.compile(r"((?<![\w\\])(?:[A-Za-z]:\\|\.\.?\\|[A-Z]{2,}\\+[rtfb](?=[a-z]))\S*)")
-_TAG = re.compile(r"</?[A-Za-z][\w:-]*(?:\s[^<>]{0,500})?/?>")
-_UNSEEN = re.compile("(?<![aouAOU])\u0308|[\u0300-\u0307\u0309-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
+_PATH = regex.lazy(r"((?<![\w\\])(?:[A-Za-z]:\\|\.\.?\\|[A-Z]{2,}\\+[rtfb](?=[a-z]))\S*)")
+_TAG = regex.lazy(r"</?[A-Za-z][\w:-]*(?:\s[^<>]{0,500})?/?>")
+_UNSEEN = regex.lazy("(?<![aouAOU])\u0308|[\u0300-\u0307\u0309-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
 _UNMARKED = str.maketrans(
     {"ß": "ss", "ẞ": "SS", "ı": "i", "ø": "ö", "Ø": "Ö", "æ": "ä", "Æ": "Ä", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D"}
 )
-_GIVEN_NAME = re.compile(r"(?:first|given|fore)[\W_]?name", re.IGNORECASE)
-_SURNAME = re.compile(r"(?:last|family|sur)[\W_]?name", re.IGNORECASE)
+_GIVEN_NAME = regex.lazy(r"(?:first|given|fore)[\W_]?name", re.IGNORECASE)
+_SURNAME = regex.lazy(r"(?:last|family|sur)[\W_]?name", re.IGNORECASE)
 
 
 class _Members(list[tuple[str, object]]):

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from deltacore_cli.core import bounds
+from deltacore_cli.core import bounds, regex
 from deltacore_cli.core.errors import UsageError, quote
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.times import Calendar, iso
@@ -18,7 +18,7 @@ from store_format.hashing import key
 from store_format.owners import Owner
 from store_format.snapshot import Snapshot
 
-_MINUTES_OR_MONTHS = re.compile(r"([\d.]{1,20}) ?m(?: ago)?", re.IGNORECASE)
+_MINUTES_OR_MONTHS = regex.lazy(r"([\d.]{1,20}) ?m(?: ago)?", re.IGNORECASE)
 
 
 def deadline(until: bounds.Time | None, calendar: Calendar, now: int) -> int | None:

@@ -1,11 +1,11 @@
 """The wording by which a clause says that something changed, or ended."""
 
-import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.facts import values, words
 
 
@@ -32,36 +32,36 @@ _CHANGED = (
 )
 _USED_TO = r"(?<!am )(?<!be )(?<!is )(?<!are )(?<!get )(?<!got )(?<!getting )(?<!not )used to"
 _DEGREES = {
-    Change.STATED: re.compile(
+    Change.STATED: regex.lazy(
         rf"\b(?:{_CHANGED}|{_USED_TO}|instead|rather than|from now on|going forward|no longer|any ?more|just turned|"
         r"(?:went|gone|is|are|am|come|came|put|pushed|brought)(?: \w+){0,2} (?:up|down|back|forward) to|"
         r"(?:grown|grew|rose|risen|fell|fallen|dropped) to|(?:raised|cut|bumped)(?: \S+){0,4} to|correction|"
         rf"(?:pushed|delayed|put off)(?: \S+){{0,4}} (?:to|until) (?:the )?(?:{values.MONTH}|\w+day|\d\S*)|"
         r"change of plans?)\b"
     ),
-    Change.CONTRASTED: re.compile(r"\b(?:(?<!right )(?<!for )now|nowadays|these days|currently|at the moment)\b"),
-    Change.HINTED: re.compile(
+    Change.CONTRASTED: regex.lazy(r"\b(?:(?<!right )(?<!for )now|nowadays|these days|currently|at the moment)\b"),
+    Change.HINTED: regex.lazy(
         r"\b(?:lately|new|started|actually|finally|recently|again|just \w+ed|just got|got \w+ed|went)\b"
     ),
 }
 
-_ENDS_OBJECT = re.compile(
+_ENDS_OBJECT = regex.lazy(
     r"\b(?:(?:quit|left|sold|cancell?ed|closed|dropped|ditched|replaced?|swapped|traded|ended|deleted|removed|"
     r"uninstalled|divorced|finished|(?:gave|given) (?:up|away)|(?:went|gone|me|came|come) off|(?:got|gotten) rid of|"
     r"(?:broke|broken|split) up with|done with|(?:resigned|retired|graduated|unsubscribed) from|instead of|"
     rf"rather than|(?:{_CHANGED})(?: \w+){{0,3}}? (?:from|off|out of))|(?<=, )not) (?!an? |some |his |her |their )"
 )
-_ENDS_ACTION = re.compile(rf"\b(?:no longer|stopped(?! by| at| for| to)|{_USED_TO}|not(?=.* any ?(?:more|longer)\b)) ")
-_ENDS_SUBJECT = re.compile(
+_ENDS_ACTION = regex.lazy(rf"\b(?:no longer|stopped(?! by| at| for| to)|{_USED_TO}|not(?=.* any ?(?:more|longer)\b)) ")
+_ENDS_SUBJECT = regex.lazy(
     r"\b(?:left|quit|retired|resigned|died|passed away|moved out|(?:broke|broken|split) up|divorced|separated|"
     r"closed(?: down)?|ended|expired|(?:is|are|was|were|has|have)(?: been)? (?:gone|over|cancell?ed|stolen|sold))"
     r"(?= (?:,|and|in|on|last|this|now|yesterday|recently|today|\w+ \w+ ago)\b|$)"
 )
-_ONLY_LEAVING = re.compile(
+_ONLY_LEAVING = regex.lazy(
     r"(?:left|dropped) (?:my|our|the|it)\b(?: \w+){0,2} (?:at|on|off|behind|with|in (?:the|my|a))\b|"
     r"left (?:\w+ ){1,2}(?:early|late|at|around|for (?:the|a))\b"
 )
-_REMAINING = re.compile(r"\b(?:have|has|had|got|is|are) (?:\S+ ){1,5}(?<!just )(?<!now )(?<!finally )(?<!and )left $")
+_REMAINING = regex.lazy(r"\b(?:have|has|had|got|is|are) (?:\S+ ){1,5}(?<!just )(?<!now )(?<!finally )(?<!and )left $")
 _BEFORE_NOUN = words.DETERMINERS | words.PREPOSITIONS | words.ADVERBS | words.COPULAS | {"have"}
 _BEFORE_ACTION = words.ADVERBS | words.SELF | {"think", "need", "to", "so"}
 

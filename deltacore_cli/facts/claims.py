@@ -1,12 +1,12 @@
 """One clause as a claim: of whom or what it speaks, in which tense, and what it says of that."""
 
-import re
 from collections.abc import Sequence
 from enum import Enum, auto
 from itertools import takewhile
 
 from msgspec import Struct
 
+from deltacore_cli.core import regex
 from deltacore_cli.facts import changes, values, words
 from deltacore_cli.facts.changes import Change, Ended
 from deltacore_cli.facts.values import Value
@@ -72,7 +72,7 @@ class Claim(Struct, frozen=True, kw_only=True):
 
 _BEFORE_VERB = words.AUXILIARIES | words.ADVERBS | {"no", "both", "all"}
 _MAIN_VERBS = words.AUXILIARIES | {"think", "thinks", "thought", "say", "says", "said", "told", "claims", "assumed"}
-_INVERTED = re.compile(
+_INVERTED = regex.lazy(
     r"(?:\w+ly (?:, )?(?=[a-z]))?([A-Z]\S*(?: \S+){0,3}?|[a-z]+(?= is (?:now )?my favou?rite)) "
     r"(?:is|has become|became) ((?:now )?(?:my|our)(?: [^\s,]+){1,4}?)( these days| at the moment)?"
 )

@@ -1,10 +1,10 @@
 """The clauses of a sentence that say what is so. Questions, wishes, plans and suppositions do not."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.facts import words
 
 _BREAKS = frozenset(",;:()–—-")
@@ -16,26 +16,26 @@ _SKIPPED = _FILLERS | {"now", "then", "lately", "like", "also", "honestly", "as"
 _OPENERS = words.POSSESSIVES | words.POINTERS | {"the", "her", "his", "their"}
 _LOOKAHEAD = 9  # words
 
-_QUOTED_SPEECH = re.compile(r"[\"“](?:I|My|We|Our)\b[^\"”]*+[\"”]?|(?<!\S)['‘](?:I|My|We|Our)\b.*?(?:['’](?!\w)|$)")
-_EXCLAIMED = re.compile(r"(?<=\w) how much (?=I (?:\w+ )?(?:like|love|enjoy|hate|dislike)\b)")
+_QUOTED_SPEECH = regex.lazy(r"[\"“](?:I|My|We|Our)\b[^\"”]*+[\"”]?|(?<!\S)['‘](?:I|My|We|Our)\b.*?(?:['’](?!\w)|$)")
+_EXCLAIMED = regex.lazy(r"(?<=\w) how much (?=I (?:\w+ )?(?:like|love|enjoy|hate|dislike)\b)")
 # "I just realised that ..." asserts what follows.
-_REPORTING = re.compile(
+_REPORTING = regex.lazy(
     rf"(?:(?:i|we) (?:have |was |am )?(?:{words.any_of(words.ADVERBS - {'not', 'never'})} )*"
     r"(?:think|thinking|guess|reali[sz]ed|noticed|remembered|know|mean|(?:forgot|wanted|want|need|have) to "
     r"(?:say|mention|tell you|admit)|(?:happy|glad|proud|pleased|excited)(?: to (?:say|report|share))?)|"
     r"(?:it )?turns out|(?:do you )?remember(?: when)?|note|just so you know|the \w+ (?:says|said))"
     r"(?: that)? (?=(?:i|we|my|our|the) )"
 )
-_ASKING = re.compile(
+_ASKING = regex.lazy(
     rf"(?:{words.any_of(words.AUXILIARIES)} (?:not )?(?:i|we|you|it|there|that|this|my|our|he|she|they)|"
     r"what|why|how|whose|any (?:\w+ )?(?:tips|ideas|advice|suggestions|recommendations))\b"
 )
-_SUPPOSING = re.compile(
+_SUPPOSING = regex.lazy(
     r"(?:^|, )(?:(?:and|but|so|what|even) )?(?:if|unless|imagine|suppose|pretend|let us say|hypothetically)\b|"
     r"\b(?:just kidding|only joking|jk)\b"
 )
 # From such a word on, a clause tells of what is wished, planned or doubted.
-_UNREAL = re.compile(
+_UNREAL = regex.lazy(
     r"\b(?:would(?! (?:\w+ )?(?:prefer|rather))|will|shall|could|should|might|may(?= [a-z]+ )|must|maybe|perhaps|"
     r"probably|if|whether|wish\w*|hop(?:e|es|ed|ing)|"
     r"dream(?:t|ed|\w* (?:of|about))|(?:goal|aim|plan|dream|idea) is to|"
@@ -45,8 +45,8 @@ _UNREAL = re.compile(
     r"(?:think\w*|thought) (?:of|about)|looking (?:for|to|into|at|forward)|"
     r"(?:plans?|going|about|trying|aim\w*|intend\w*|meaning|tempted|determined|eager|excited|have|has) to(?! the))\b"
 )
-_RESOLVED = re.compile(r"\b(?:from now on|going forward)\b")
-_OWNED_AMOUNT = re.compile(r"\b((?:my|our)(?: [a-z]+){1,4}?) of ([$€£]?\d.*)")
+_RESOLVED = regex.lazy(r"\b(?:from now on|going forward)\b")
+_OWNED_AMOUNT = regex.lazy(r"\b((?:my|our)(?: [a-z]+){1,4}?) of ([$€£]?\d.*)")
 
 
 class _Clause(NamedTuple):

@@ -1,9 +1,9 @@
 """Whether a later claim says of a subject what cannot hold together with an earlier one."""
 
-import re
 from collections.abc import Iterable
 from itertools import dropwhile, pairwise, takewhile
 
+from deltacore_cli.core import regex
 from deltacore_cli.facts import changes, markers, values, words
 from deltacore_cli.facts.changes import Change
 from deltacore_cli.facts.claims import Claim
@@ -22,7 +22,7 @@ _BEGINNINGS = {
     **dict.fromkeys(("join", "hire by"), "employer"),
     "promot to": "role",
 }
-_POST = re.compile(r"^i (?:have )?(?:just )?(?:got|started|took|have) (?:a|my) (?:new )?job (?:at|with)((?: \S+){1,3})")
+_POST = regex.lazy(r"^i (?:have )?(?:just )?(?:got|started|took|have) (?:a|my) (?:new )?job (?:at|with)((?: \S+){1,3})")
 _UNNAMED = ("role", "live with")  # of the others, "in a flat" and "in Leeds" may both be true
 _LIGHT_VERBS = words.stems(("get", "make", "try", "feel", "think", "find", "see", "look", "say")) | {"be", "have", "do"}
 _OF_OTHERS = frozenset(("his", "her", "their", "its", "your"))

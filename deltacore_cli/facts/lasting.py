@@ -1,7 +1,7 @@
 """Which statements are worth keeping about a person. Most of what is said only moves the conversation along."""
 
-import re
 
+from deltacore_cli.core import regex
 from deltacore_cli.facts import frames, markers, words
 from deltacore_cli.facts.changes import Change
 from deltacore_cli.facts.claims import About, Claim
@@ -10,7 +10,7 @@ from deltacore_cli.facts.statements import Statement
 _LONGEST = 240  # characters
 _POINTING = frozenset(("this", "that", "those", "it", "them", "you", "your", "here", "there", "how", "what", "why"))
 _BEGINNING = words.stems(("start", "begin", "enrol"))
-_PASSING_TIME = re.compile(r"\b(?:today|tonight|right now|this (?:morning|afternoon|evening))\b")
+_PASSING_TIME = regex.lazy(r"\b(?:today|tonight|right now|this (?:morning|afternoon|evening))\b")
 
 
 def is_fact(statement: Statement) -> bool:

@@ -1,43 +1,43 @@
 """The wording by which a claim adds to others, keeps a running total, tells a story or states a liking."""
 
-import re
 
+from deltacore_cli.core import regex
 from deltacore_cli.facts import words
 from deltacore_cli.facts.changes import Change
 from deltacore_cli.facts.claims import About, Claim
 from deltacore_cli.facts.values import Kind
 
-_ADDED = re.compile(
+_ADDED = regex.lazy(
     r"\b(?:also|as well|in addition|additionally|another|on top of|besides|on the side)\b|\btoo(?: ,|$)"
 )
-_RUNNING = re.compile(
+_RUNNING = regex.lazy(
     r"\b(?:so far|to date|total|already|up to|down to|reached|hit|makes|brings|best|record|"
     r"(?:high|low|long|fast|heavi|bigg)est|(?:last|past) \w+ (?:week|month|year)s)\b"
 )
-_ONE_OCCASION = re.compile(
+_ONE_OCCASION = regex.lazy(
     r"\b(?:have just|have an? (?:\w+ ){1,3}at \d\S*|"
     r"today|tonight|tomorrow|this (?:morning|afternoon|evening|weekend)|next \w+)\b"
 )
-_FOR_A_WHILE = re.compile(
+_FOR_A_WHILE = regex.lazy(
     r"\b(?:this (?:week|weekend|month)|for (?:the|this|a|the next(?: \w+){0,2}) (?:day|week|weekend|month|summer)s?)\b"
 )
-_PROVISIONAL = re.compile(
+_PROVISIONAL = regex.lazy(
     r"\b(?:temporar(?:y|ily)|for the time being|on (?:holiday|vacation)(?= in| ,|$)|"
     r"while (?:my|our|the) \w+ (?:is|are))\b"
 )
-_STORY = re.compile(
+_STORY = regex.lazy(
     r"\b(?:when (?:i|we) (?:was|were)|as a (?:kid|child|teen\w*|student)|back (?:in (?:\d|the day)|then)|years ago|"
     r"growing up|in my (?:teens|\w+ties|youth)|my (?:first|old|former|previous|last) \w+ was)"
 )
 _LIKING = words.stems(("prefer", "love", "enjoy", "adore")) | {"like"}
 _DISLIKING = words.stems(("hate", "dislike", "detest", "avoid", "loathe"))
-_FOND = re.compile(
+_FOND = regex.lazy(
     r"\b(?:favou?rite|preferred|fan of|fond of|keen on|drawn to|obsessed with|am (?:\w+ )?into|would rather)\b"
 )
-_AVERSE = re.compile(r"\b(?:not stand|allergic)\b")
-_HABIT = re.compile(r"^(?:i|we) (?:always|never) |^(?:always|never) use\b|^call me\b")
+_AVERSE = regex.lazy(r"\b(?:not stand|allergic)\b")
+_HABIT = regex.lazy(r"^(?:i|we) (?:always|never) |^(?:always|never) use\b|^call me\b")
 # "I love how you put that" and "I like option 3" point into the conversation.
-_COURTESY = re.compile(
+_COURTESY = regex.lazy(
     r"(?:it|that|this|those|these|them|how|what|your|you|where|when|both|to see|(?:all )?the (?:\w+ )?"
     r"(?:idea|suggestion|sound|way|one|former|latter|option|approach)s?|(?:option|approach|variant|plan|number) \w)\b"
 )

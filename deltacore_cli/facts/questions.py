@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
+from deltacore_cli.core import regex
 from deltacore_cli.facts import words
 from deltacore_cli.facts.values import Kind
 
@@ -31,18 +32,18 @@ class Question(Struct, frozen=True, kw_only=True):
 
 
 _READ = 400  # characters
-_PRESENT = re.compile(r"\b(?:now|nowadays|current(?:ly)?|these days|at the moment|still|latest|most recent(?:ly)?)\b")
-_FIRST = re.compile(
+_PRESENT = regex.lazy(r"\b(?:now|nowadays|current(?:ly)?|these days|at the moment|still|latest|most recent(?:ly)?)\b")
+_FIRST = regex.lazy(
     r"\b(?:at first|original(?:ly)?|initial(?:ly)?|(?:to|in|at) (?:the )?(?:begin|start)\w*|(?:i|we|my|our) first)\b"
 )
-_PREVIOUS = re.compile(
+_PREVIOUS = regex.lazy(
     r"\b(?:used? to|previous(?:ly)?|former(?:ly)?|earlier|back then|in the past(?! (?:\w+ )?(?:day|week|month|year))|"
     r"(?:was|were) (?:my|our|the) (?:old|last)|prior to|before)\b"
 )
-_IN_THE_PAST = re.compile(r"\b(?:did|was|were|had|used)\b|^(?!.*\b(?:do|does|is|are|am|should|can)\b)")
-_HAPPENED = re.compile(r"\b(?:did|was|were|had|would|ha(?:s|ve) (?:\w+ ){1,2}(?:\w+e[dn]|done|read|made))\b")
-_ADVICE = re.compile(r"\b(?:should|could|(?:can|will) you(?! (?:tell|remind))|how (?:can|to)|total|altogether)\b")
-_ASKS = re.compile(r"\b(?:what|which|who|whose|where|when|how)\b|^(?:am|is|are|do|does|have|has)\b")
+_IN_THE_PAST = regex.lazy(r"\b(?:did|was|were|had|used)\b|^(?!.*\b(?:do|does|is|are|am|should|can)\b)")
+_HAPPENED = regex.lazy(r"\b(?:did|was|were|had|would|ha(?:s|ve) (?:\w+ ){1,2}(?:\w+e[dn]|done|read|made))\b")
+_ADVICE = regex.lazy(r"\b(?:should|could|(?:can|will) you(?! (?:tell|remind))|how (?:can|to)|total|altogether)\b")
+_ASKS = regex.lazy(r"\b(?:what|which|who|whose|where|when|how)\b|^(?:am|is|are|do|does|have|has)\b")
 _KINDS = {
     r"how often|how frequently|times (?:a|per)|more (?:often|frequently)": {Kind.FREQUENCY, Kind.WEEKDAY},
     r"how long|how many (?:minute|hour|day|week|month|year)s": {Kind.DURATION},

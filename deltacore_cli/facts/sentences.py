@@ -3,11 +3,13 @@
 import re
 from itertools import pairwise
 
+from deltacore_cli.core import regex
+
 _READ = 4000  # characters of a turn
 _SHORTEST, _LONGEST = 6, 400  # characters of a sentence
 
 # What is fenced, tagged or quoted as a block was pasted, and is not the speaker's own word.
-_PASTED = re.compile(r"(?sm)```.*?(?:```|\Z)|<([a-z][\w-]{0,40})>.*?(?:</\1>|\Z)|^[ \t]*+[>#|][^\n]*")
+_PASTED = regex.lazy(r"(?sm)```.*?(?:```|\Z)|<([a-z][\w-]{0,40})>.*?(?:</\1>|\Z)|^[ \t]*+[>#|][^\n]*")
 # Text that is handed over to be worked on, or that another wrote, follows a colon and runs to the end of the turn.
 _TASK = (
     r"translate|(?:re)?write|rephrase|reword|paraphrase|proofread|summari[sz]e|shorten|expand|draft|compose|continue|"
@@ -15,20 +17,20 @@ _TASK = (
     r"review|rate|make|turn|convert)(?= \w)"
 )
 _REQUEST = r"(?:^|[.!?,] |\b(?:please|you|help me|now) )"
-_HANDED_OVER = re.compile(
+_HANDED_OVER = regex.lazy(
     rf"(?im)(?:{_REQUEST}(?:{_TASK})\b[^:.!?\n]{{0,100}}|"
     r"\b(?:how (?:do|would) (?:you|i) say|(?:this|following|example|sample) (?:sentence|text|paragraph|message|email))"
     r"[^:.!?\n]{0,60}|(?<!\bi )\b(?:wrote|writes|said|says|texted|replied|example)(?: to)?(?: me)?):(?=\s)"
 )
-_TO_TRANSLATE = re.compile(r"(?i)(?:please )?translate\b")
-_END = re.compile(r"(?<!\b[A-Z])(?<!\b[DM][rs])(?<!\bMrs)(?<!\bSt)(?<!\be\.g)(?<!\bvs)[.!?…]{1,9}+[\"”')]?(?=\s|$)|\n")
-_CODE = re.compile(r"[`{}\[\]<>=|\\]|\w\(|(?:^|\s)(?:--\w|[~.]?/\w)")
-_ASIDE = re.compile(
+_TO_TRANSLATE = regex.lazy(r"(?i)(?:please )?translate\b")
+_END = regex.lazy(r"(?<!\b[A-Z])(?<!\b[DM][rs])(?<!\bMrs)(?<!\bSt)(?<!\be\.g)(?<!\bvs)[.!?…]{1,9}+[\"”')]?(?=\s|$)|\n")
+_CODE = regex.lazy(r"[`{}\[\]<>=|\\]|\w\(|(?:^|\s)(?:--\w|[~.]?/\w)")
+_ASIDE = regex.lazy(
     r"(?:(?:oh|and|also|anyway|well|so|yes|yeah|okay|ok|by the way|btw|you know|that reminds me|"
     r"speaking of [^,]{1,60}(?=,))\b[,:]? )++",
     re.IGNORECASE,
 )
-_SECOND_STATEMENT = re.compile(
+_SECOND_STATEMENT = regex.lazy(
     r"(?:,? and|;) (?=I\b|my(?: \w+){1,3} (?:is|are) |(?:work|live|am|drive|speak|prefer|love|hate) (?!is |are )\w)"
 )
 

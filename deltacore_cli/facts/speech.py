@@ -1,6 +1,5 @@
 """What people said, as one reader sees it: the statements of each turn, and the turns that may bear on one."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 
@@ -8,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.times import HOUR, iso
 from deltacore_cli.core.view import View
 from deltacore_cli.facts import changes, frames, statements
@@ -27,8 +27,8 @@ _SHOWN = 300  # characters of an event that is no statement
 _OCCASION = 12 * HOUR  # an episode may go on for months
 _LEAST_NEARNESS, _MOST_NEAR = 0.25, 8
 _CHANGE_BONUS, _KINDRED_BONUS = 0.15, 0.3
-_LOGGED = re.compile(r"\d\d:\d\d:\d\d|\b(?:DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL)\b|\w\[\d+\]|\w=\S|\([a-z]+\d\w*\)")
-_SPOKEN = re.compile(r"^The [a-z]|(?i:(?<!\S)(?:i|im|we|my|our|me)(?=[ '’]))")
+_LOGGED = regex.lazy(r"\d\d:\d\d:\d\d|\b(?:DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL)\b|\w\[\d+\]|\w=\S|\([a-z]+\d\w*\)")
+_SPOKEN = regex.lazy(r"^The [a-z]|(?i:(?<!\S)(?:i|im|we|my|our|me)(?=[ '’]))")
 
 
 class Utterance(Struct, frozen=True, dict=True):

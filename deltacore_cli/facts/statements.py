@@ -1,11 +1,11 @@
 """The sentences of a turn that state something."""
 
-import re
 from collections.abc import Hashable
 from functools import cached_property
 
 from msgspec import Struct
 
+from deltacore_cli.core import regex
 from deltacore_cli.facts import claims, clauses, markers, sentences, words
 from deltacore_cli.facts.changes import Change, Ended
 from deltacore_cli.facts.claims import About, Claim
@@ -15,7 +15,7 @@ from store_format.terms import terms as search_terms
 _MOST_SENTENCES = 24  # of a turn
 _FEWEST_TERMS = 3
 # An order is no statement, unless it says how things are to stay.
-_LASTING = re.compile(r"\b(?:from now on|going forward|instead of)\b|^(?:call me|always|never)\b")
+_LASTING = regex.lazy(r"\b(?:from now on|going forward|instead of)\b|^(?:call me|always|never)\b")
 
 
 class Statement(Struct, frozen=True, kw_only=True, dict=True):

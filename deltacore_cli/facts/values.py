@@ -1,11 +1,11 @@
 """Numbers, times and codes in a clause, each with what it measures."""
 
-import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from itertools import takewhile
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.facts import words
 
 
@@ -60,10 +60,10 @@ _FORMS = {
     Kind.NUMBER: rf"\d{{1,2}}-\d{{1,2}}|{_NUMBER}(?:st|nd|rd|th|%|[a-z]{{1,3}})?",
     Kind.CODE: r"(?=\S*[\d@])\S++",
 }
-_VALUE = re.compile(
+_VALUE = regex.lazy(
     rf"(?<!\S)(?:{_WHEN}|{'|'.join(f'(?P<{kind.name}>{form})' for kind, form in _FORMS.items())})(?!\S)"
 )
-_HINT = re.compile(rf"[\d@]|day|ly\b|\b(?:once|twice|every|noon|midnight|{_PERIOD}|{words.any_of(_SPELLED)})\b")
+_HINT = regex.lazy(rf"[\d@]|day|ly\b|\b(?:once|twice|every|noon|midnight|{_PERIOD}|{words.any_of(_SPELLED)})\b")
 _UNIT_WORDS = 3
 _OF_WHOSE = words.DETERMINERS | {"'s"}
 

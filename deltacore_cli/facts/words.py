@@ -1,9 +1,9 @@
 """English words by their part in a sentence. These are classes of grammar: no list here names a topic."""
 
-import re
 import threading
 from collections.abc import Iterable, Sequence
 
+from deltacore_cli.core import regex
 from store_format import terms
 
 
@@ -84,7 +84,7 @@ _CONTRACTED = {
     **{f"{word}'s": f"{word} is" for word in ("it", "that", "he", "she", "there", "what", "who", "where", "when")},
 }
 _ENDINGS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'s": "'s"}
-_TOKEN = re.compile(
+_TOKEN = regex.lazy(
     r"[$€£]?\w+(?:(?:['@./:+]|,(?=\d{3})|(?<=\d)-(?=\d)|-(?=[\w-]{0,30}\d))\w+)*+%?|[,;:()–—]|(?<= )-(?= )"
 )
 

@@ -1,15 +1,15 @@
 """The time of an event that has no `ts`. One that cannot be used costs a warning, and never the event."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.errors import quote
 from deltacore_cli.readers import names
 
-_NAMED_AS_TIME = re.compile(r"(?:[Tt]ime(?:stamp)?|[Dd]ate|_at|[a-z]At)$")
-_WRITTEN_AS_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\w:.,+ -]{0,20}$")
-_HAS_DATE = re.compile(r"(?<!\d)(?:(?:19|20)\d\d|1\d{9})|\d[-/.]\d\d?[-/.]\d")
+_NAMED_AS_TIME = regex.lazy(r"(?:[Tt]ime(?:stamp)?|[Dd]ate|_at|[a-z]At)$")
+_WRITTEN_AS_TIME = regex.lazy(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\w:.,+ -]{0,20}$")
+_HAS_DATE = regex.lazy(r"(?<!\d)(?:(?:19|20)\d\d|1\d{9})|\d[-/.]\d\d?[-/.]\d")
 _LEAST_NUMBER = 1e9  # seconds, in 2001
 
 

@@ -1,7 +1,6 @@
 """From a record as it was sent to an event or a reward as it is stored."""
 
 import json
-import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from deltacore_cli.core import fence, repositories
+from deltacore_cli.core import fence, regex, repositories
 from deltacore_cli.core.documents import EVENT_FIELDS
 from deltacore_cli.core.errors import quote
 from deltacore_cli.core.scope import Scope, is_name
@@ -27,7 +26,7 @@ from store_format.events import REPO_FIELDS, Event
 from store_format.hashing import key
 from store_format.journal import Note
 
-_CLOCK_TIME = re.compile(r"\d\d?:\d\d[\d:.,]*(?: ?[AaPp][Mm])?")
+_CLOCK_TIME = regex.lazy(r"\d\d?:\d\d[\d:.,]*(?: ?[AaPp][Mm])?")
 _CONTENT = tuple(
     name for name in EVENT_FIELDS if name not in ("id", "ts", "recorded_at", "episode", "user", *REPO_FIELDS)
 )

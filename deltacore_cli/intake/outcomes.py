@@ -1,15 +1,16 @@
 """Reading the sign of an outcome: 1 if it succeeded, -1 if it failed, 0 if it does not say."""
 
-import re
 from functools import lru_cache
 from itertools import pairwise
 
-_GOOD = re.compile(
+from deltacore_cli.core import regex
+
+_GOOD = regex.lazy(
     r"succe(?:ss|ed)\w*|ok(?:ay)?|pass(?:e[ds]|ing)?|resolv(?:e|ed)|fix(?:ed)?|solved?|done|complete[ds]?|finish(?:ed)?"
     r"|work(?:s|ed|ing)?|healthy|recover(?:ed)?|restored?|approved?|accept(?:ed)?|merged?|deploy(?:ed)?|green|good"
     r"|true|yes|correct|valid|w[io]n|shipped|delivered|help(?:ed|ful)?|positive|20[0-4]|成功|通过|完成|解决"
 )
-_BAD = re.compile(
+_BAD = regex.lazy(
     r"fail(?!over|safe)\w*|\w*errors?|errored|err|\w*exceptions?|crash\w*|broken?|timeouts?|timedout|denied|refused"
     r"|rejected|abort(?:ed|ing)?|fatal|panic(?:ked)?|killed|oom\w*|segfault|traceback|invalid|incorrect|wrong|false|bad"
     r"|lost|stuck|hung|blocked|red|cannot|forbidden|incomplete|rolledback|reverted|regress\w+|outage|negative|exceeded"
@@ -18,7 +19,7 @@ _BAD = re.compile(
     r"|econn(?:refused|reset)|eaddrinuse|imagepullbackoff|4[0-2]\d|50[0-4]|失败|错误|超时"
 )
 # What tools say of a failure without any of the words above.
-_COMPLAINTS = re.compile(
+_COMPLAINTS = regex.lazy(
     r"\b(?:timed out|rolled back|no (?:such|space left|route to|module named|matching distribution)"
     r"|not (?:found|permitted|allowed|installed|recogni[sz]ed|supported|defined|responding|reachable|available"
     r"|authori[sz]ed|a (?:git repository|directory))|(?:does|did|do|will|would) not (?:exist|start|compile|build|load"
@@ -27,24 +28,24 @@ _COMPLAINTS = re.compile(
     r"|disk (?:is )?full|read-only file system|merge conflicts?|undefined reference|g[ai]v(?:e|ing) up"
     r"|non-?zero (?:exit|status|return)|(?:has|is) expired)\b"
 )
-_CANNOT = re.compile(r"\b(?:can|could) not\b|无法")
+_CANNOT = regex.lazy(r"\b(?:can|could) not\b|无法")
 _CONTRACTIONS = {"can": "can not", "won": "will not"}
-_CONTRACTION = re.compile(r"\b([a-z]+n)['’]t\b")
-_EXIT = re.compile(
+_CONTRACTION = regex.lazy(r"\b([a-z]+n)['’]t\b")
+_EXIT = regex.lazy(
     r"\b(?:exit(?:ed)?(?: with)?(?: exit)?[ _]?(?:code|status)?|return(?:ed)?(?: with)?[ _]?(?:code|status)|rc)"
     r"(?:[\"':=( ]| is | was )+(?![23]0\d\b)(-?\d+)\b(?!\.\d)"
 )
 # Versions, decimals, clock times, numbered things and names: no digit or word in them bears on the sign.
-_NAMES = re.compile(
+_NAMES = regex.lazy(
     r"\bv?\d+(?:(?:[.:]\d+)+|(?:,\d{3})+\b)"
     r"|(?:(?<=\w)(?<!http)[-_]|#)\d+\b|\bfixed[- ](?:width|size|length|point|rate|price)\b"
     r"|\b(?:worker|shard|node|step|stage|attempt|rank|job|task|pod|gpu|partition|replica|test) 0\b(?! errors| failures)"
     r"|(?<![\w/-])[\w/-]++\.(?:py|[jt]sx?|go|rs|java|rb|sh|log|txt|md|html|csv|jsonl?|ya?ml|toml)\b"
     r"|\bworking (?:on|dir)"
 )
-_ABSENT = re.compile(r"\b([a-z_]+)[\"']? ?[:=] ?(?:0|false|null|none|\[\]|\"\")(?!\w| [a-z]++(?! ?[:=]))")
-_CLAUSE = re.compile(r"[,;.!\n，。；]|\b(?=(?:but|then|and|after|despite)\b)")
-_TOKEN = re.compile(r"成功|通过|完成|解决|失败|错误|超时|[未没不:]|[a-z0-9]+")
+_ABSENT = regex.lazy(r"\b([a-z_]+)[\"']? ?[:=] ?(?:0|false|null|none|\[\]|\"\")(?!\w| [a-z]++(?! ?[:=]))")
+_CLAUSE = regex.lazy(r"[,;.!\n，。；]|\b(?=(?:but|then|and|after|despite)\b)")
+_TOKEN = regex.lazy(r"成功|通过|完成|解决|失败|错误|超时|[未没不:]|[a-z0-9]+")
 
 _NOTHING = frozenset({"no", "zero", "0", "none", "nothing"})
 _NEGATIONS = _NOTHING | {"not", "never", "without", "neither", "partially", "partly", "未", "没", "不"}
@@ -58,7 +59,7 @@ _TURNS = _REMEDIES | {"but", "then", "now", "finally", "eventually", "retry", "r
 _HOPES = frozenset({"will", "should", "until", "if", "please"})
 _STATUS_LABELS = frozenset({"http", "status", "code", "statuscode"})
 _STATUS_VERBS = frozenset({"returned", "returns", "got", "received", "responded", "response", "with"})
-_ERROR_RESULT = re.compile(
+_ERROR_RESULT = regex.lazy(
     r'"(?:Error\b(?! *(?:rate|count|code))|ERROR:|error:|fatal:|Traceback \(most)|\{"error":(?:"[^"]|\{"|true)'
 )
 

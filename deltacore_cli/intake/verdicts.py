@@ -1,9 +1,8 @@
 """A `validate` line in a stream may do what the command may, and no more."""
 
-import re
 from collections.abc import Sequence
 
-from deltacore_cli.core import references
+from deltacore_cli.core import references, regex
 from deltacore_cli.core.errors import quote
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.readers.records import RefusedError
@@ -12,7 +11,7 @@ from store_format.journal import Note
 from store_format.owners import Owner
 from store_format.snapshot import Snapshot
 
-_LEARNED_SCHEMA = re.compile(r"s-[0-9a-f]{12}")  # an import may judge one before its first sleep
+_LEARNED_SCHEMA = regex.lazy(r"s-[0-9a-f]{12}")  # an import may judge one before its first sleep
 
 
 class Targets:

@@ -3,18 +3,18 @@
 The vector is of the masked line, and never of one member, whose numbers would outlive its erasure in the others.
 """
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
+from deltacore_cli.core import regex
 from store_format.events import Event
 
 _LEAST_LINES = 8
 _LONGEST_LINE = 2000
 _HEX = "[0-9a-fA-F]"
 _IDS = rf"{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}|0x{_HEX}+|[a-fA-F]*\d{_HEX}*"
-_NUMBER = re.compile(rf"(?<![0-9a-zA-Z])(?:{_IDS})(?![0-9a-zA-Z])|\d+")
-_SERIES = re.compile(r"(?<![a-zA-Z])-?0(?:[-.:,]? ?0)*")  # an address, a date, a list
+_NUMBER = regex.lazy(rf"(?<![0-9a-zA-Z])(?:{_IDS})(?![0-9a-zA-Z])|\d+")
+_SERIES = regex.lazy(r"(?<![a-zA-Z])-?0(?:[-.:,]? ?0)*")  # an address, a date, a list
 
 
 def masked(event: Event) -> str:

@@ -1,7 +1,6 @@
 """Choosing the reader for an input."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from io import BytesIO
@@ -9,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.errors import DeltaCoreError, UsageError, quote
 from deltacore_cli.readers import folders, json_reader, limits, lines, markdown, names, table_reader
 from deltacore_cli.readers.logs import entries, structured
@@ -31,8 +31,8 @@ Reader = Callable[[Iterable[Piece], int], Iterator[Record]]
 _BINARY = {"PK\x03\x04": "a zip file or workbook", "PAR1": "Parquet", "BZh": "bzip2", "\udcff7zXZ": "xz"}
 _DATA_SUFFIXES = ("json", "jsonl", "ndjson", "csv", "tsv")
 _PROSE_SUFFIXES = {"text": ("log", "txt"), "markdown": ("md", "markdown")}
-_ROTATED = re.compile(r"(?:[-.]\d++)?(?:\.gz|\.zst)?$")
-_JSON_OPENING = re.compile(r'\s*+(?:\{|\[\s*+(?:[\[{\]"#/]|$)|```json)')
+_ROTATED = regex.lazy(r"(?:[-.]\d++)?(?:\.gz|\.zst)?$")
+_JSON_OPENING = regex.lazy(r'\s*+(?:\{|\[\s*+(?:[\[{\]"#/]|$)|```json)')
 _SAMPLED_RECORDS, _SAMPLED_BYTES = 100, 4 << 20  # of a file in a folder, to see whether it is for us
 _OPENING_BYTES = 1 << 15
 _BANNER_LINES = 20

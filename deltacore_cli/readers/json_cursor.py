@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers import media, strict_json
 from deltacore_cli.readers.lines import Lines
 from deltacore_cli.readers.records import HOLD_TICKS, Piece, RefusedError, too_large
 
-_BETWEEN = re.compile(r"(?:[\s,]++|(?:`{3,}|~{3,})\w*+|(?://|#).*+)++")  # Markdown's code fences and comments too
-_QUOTE_OR_BRACKET = re.compile(r'\\.|["{}\[\]]')
+_BETWEEN = regex.lazy(r"(?:[\s,]++|(?:`{3,}|~{3,})\w*+|(?://|#).*+)++")  # Markdown's code fences and comments too
+_QUOTE_OR_BRACKET = regex.lazy(r'\\.|["{}\[\]]')
 _NESTING = {"{": 1, "[": 1, "}": -1, "]": -1}
 _LEAST_TAKEN = 256  # characters; enough for most pretty-printed events
 _LONGEST_TOKEN = len(r"\ud83d\ude00")  # other than a string; the parser stumbles at the start of one that is cut

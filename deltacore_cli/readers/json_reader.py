@@ -3,10 +3,10 @@
 An array around them is passed over like the commas between them, so it may be of any size.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers import json_parts, strict_json
 from deltacore_cli.readers.json_cursor import Cursor, Parsed
 from deltacore_cli.readers.logs import structured
@@ -29,8 +29,8 @@ Test = Callable[[object], bool]
 
 _WRAPPERS = frozenset({"events", "data", "items", "records", "rows"})
 _INHERITED = ("project", "agent", "user", "episode", "source", "repo", "branch")
-_ARRAY_OPENING = re.compile(r"\[\s*(?:[{\]#]|//|\[\s*\{|$)")
-_WRAPPER_KEY = re.compile(rf'"(?i:{"|".join(_WRAPPERS)})"\s*+:\s*+(?:\[|$)')
+_ARRAY_OPENING = regex.lazy(r"\[\s*(?:[{\]#]|//|\[\s*\{|$)")
+_WRAPPER_KEY = regex.lazy(rf'"(?i:{"|".join(_WRAPPERS)})"\s*+:\s*+(?:\[|$)')
 _NOT_AN_OBJECT = "it is not a JSON object; for plain lines give --format text"
 _BLOCK_COMMENT = "it is a /* comment */, which JSON does not have; remove it, or begin each of its lines with //"
 

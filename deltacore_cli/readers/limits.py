@@ -1,11 +1,11 @@
 """How large a record may be. An export's may be larger than what it was made from."""
 
-import re
 from collections.abc import Mapping
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.scope import Scope
 
-_EXPORTED_LINE = re.compile(r'\{"(?:id|type)": ?".*?", ?"ts": ?"[^"]*", ?"(?:recorded_at|project)"')
+_EXPORTED_LINE = regex.lazy(r'\{"(?:id|type)": ?".*?", ?"ts": ?"[^"]*", ?"(?:recorded_at|project)"')
 # An export adds ids and times to a record, and may write in six characters what came in one.
 _ADDED_BYTES, _MOST_GROWTH = 4096, 6
 

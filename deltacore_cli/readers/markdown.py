@@ -6,15 +6,16 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.records import Inferred, Piece, Record, RefusedError, check_text
 from deltacore_cli.trust import private
 from store_format.hashing import key
 
 TAG = "markdown"
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*\n", re.DOTALL)
-_PROPERTY = re.compile(r"^(\w++): *+[\"']?(.*?)[\"']? *$", re.MULTILINE)
-_DAY = re.compile(r"(?<!\d)(?:19|20)\d\d-[01]\d-[0-3]\d(?!\d)")
+_FRONT_MATTER = regex.lazy(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*\n", re.DOTALL)
+_PROPERTY = regex.lazy(r"^(\w++): *+[\"']?(.*?)[\"']? *$", re.MULTILINE)
+_DAY = regex.lazy(r"(?<!\d)(?:19|20)\d\d-[01]\d-[0-3]\d(?!\d)")
 
 
 class _Section(NamedTuple):

@@ -1,9 +1,9 @@
 """Images and documents in base64, which may make a message too large to read."""
 
-import re
+from deltacore_cli.core import regex
 
 # By the label of a data URL, or the first bytes of PNG, JPEG, GIF, WebP or WAV, and PDF.
-_ENCODED = re.compile(r'(;base64,|"(?:iVBORw0KGgo|\\?/9j\\?/|R0lGOD|UklGR|JVBERi))(?:[A-Za-z0-9+/=]++|\\/)++')
+_ENCODED = regex.lazy(r'(;base64,|"(?:iVBORw0KGgo|\\?/9j\\?/|R0lGOD|UklGR|JVBERi))(?:[A-Za-z0-9+/=]++|\\/)++')
 _OVERLAP = 32  # characters; more than any opening
 
 

@@ -4,7 +4,9 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-_FILE = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+)")
+from deltacore_cli.core import regex
+
+_FILE = regex.lazy(r"\*\*\* (Add|Update|Delete) File: (.+)")
 _NO_FILE = "/dev/null"
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from enum import Enum
 from functools import lru_cache
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers import patches
 from deltacore_cli.readers.patches import Edit
 from deltacore_cli.readers.shell import edits
@@ -16,19 +17,19 @@ from store_format.observations import decoded
 
 __all__ = ["Edit", "Effect", "arguments_of", "edits_of", "effect_of", "path_of", "script_of", "work_of"]
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_LOOKING = re.compile(
+_WORD = regex.lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_LOOKING = regex.lazy(
     r"read|get|list|ls|search|find|grep|rg|glob|view|show|fetch|lookup|describe|inspect|lsp|query|calculat\w++|compute"
 )
-_LOOKING_LAST = re.compile(r"search|fetch|lookup|output|read|get|list|view")  # as in `WebSearch` or `orders.get`
-_CHANGING = re.compile(r"create|add|update|set|delete|remove|send|cancel|modify|book|mark|save|run|execute|replace")
-_PLANNING = re.compile(r"todos?|think(?:ing)?|sequentialthinking|skills?")
-_PLANNING_TOOL = re.compile(
+_LOOKING_LAST = regex.lazy(r"search|fetch|lookup|output|read|get|list|view")  # as in `WebSearch` or `orders.get`
+_CHANGING = regex.lazy(r"create|add|update|set|delete|remove|send|cancel|modify|book|mark|save|run|execute|replace")
+_PLANNING = regex.lazy(r"todos?|think(?:ing)?|sequentialthinking|skills?")
+_PLANNING_TOOL = regex.lazy(
     r"Task(?:Create|Update|Stop)?|Agent|Kill(?:Shell|Bash)|E(?:nter|xit)PlanMode|Ask(?:User)?Question|SlashCommand"
     r"|CreatePlan|SwitchMode|update_plan|(?:enter|exit)_plan_mode|ask_user|request_user_input|save_memory|update_topic"
     r"|(?:spawn|wait|close)_agent|task_tracker|finish|submit|response|call_subordinate|notify_user|wait"
 )
-_EDITING_TOOL = re.compile(r"edit|write|replace|patch|(?:create|delete)_?file|^delete$", re.IGNORECASE)
+_EDITING_TOOL = regex.lazy(r"edit|write|replace|patch|(?:create|delete)_?file|^delete$", re.IGNORECASE)
 _PATHS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file", "target_notebook")
 _BEFORE = ("old_string", "oldString", "old_str", "old_text", "oldText")
 _AFTER = ("new_string", "newString", "new_str", "new_text", "newText", "new_source", "code_edit")

@@ -6,13 +6,14 @@ import re
 from datetime import date
 from typing import Any
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.errors import quote
 from deltacore_cli.readers.json_reader import loads
 
 _FLAGS = dict.fromkeys(("true", "yes", "y", "t", "1"), True) | dict.fromkeys(("false", "no", "n", "f", "0"), False)
 _NOTHING = ("null", "none", "n/a", "#n/a", "na", "nan", "-")
 # Digits in threes, and then perhaps decimals after the other mark.
-_GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([,.'’\s])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+_GROUPED = regex.lazy(r"([-+]?[1-9]\d{0,2}([,.'’\s])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
 
 
 def text(value: object) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deltacore_cli.core import display
+from deltacore_cli.core import display, regex
 from deltacore_cli.core.times import iso
 from deltacore_cli.episodes import exchanges
 from deltacore_cli.facts.records import Said
@@ -16,8 +16,8 @@ from store_format.events import Event
 
 _ANSWER, _QUESTION = 600, 200  # characters
 _REACH = 64  # events
-_QUESTION_MARK = re.compile("[?\uff1f\u061f]")
-_REQUEST = re.compile(
+_QUESTION_MARK = regex.lazy("[?\uff1f\u061f]")
+_REQUEST = regex.lazy(
     r"\W*(?:please|how|what|why|which|where|who|can you|could you|tell|explain|give|show|write|list|suggest|recommend"
     r"|help|find|compare|summari[sz]e|describe|draft)\b",
     re.IGNORECASE,

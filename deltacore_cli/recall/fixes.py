@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.errors import UsageError
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
@@ -36,8 +37,8 @@ _MOST_ANALOGIES = 8
 _READ_FOR_A_QUERY = 10
 _TRIES_FOR_A_QUERY = 3
 _COPIES_FOR_A_QUERY = 6
-_BREAK = re.compile(r"[^\w ]")
-_WORD = re.compile(r"[^\W_]++")
+_BREAK = regex.lazy(r"[^\w ]")
+_WORD = regex.lazy(r"[^\W_]++")
 
 
 class _Sighting(NamedTuple):

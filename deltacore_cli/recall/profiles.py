@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deltacore_cli.core import display
+from deltacore_cli.core import display, regex
 from deltacore_cli.core.times import DAY, iso
 from deltacore_cli.facts import current
 from deltacore_cli.facts.records import Fact
@@ -23,18 +23,18 @@ from store_format.arrays import Array
 _RECENTLY = r"(?: (?:lately|recently|these days|nowadays|(?:the )?most(?: often)?|this \w+|at the moment|now))*"
 _WHO = r"(?P<who>\w+(?: \w+)??)"
 _PARTS = {
-    "tools": re.compile(
+    "tools": regex.lazy(
         r"(?:what|which) (?:tools|commands|apps|programs|software) (?:have|has|do|does|am|is|are|did) "
         rf"{_WHO}(?: been| usually| mostly| recently| currently)* (?:using|used?|running|run){_RECENTLY}"
     ),
-    "preferences": re.compile(
+    "preferences": regex.lazy(
         r"what (?:are (?P<whose>\w+(?: \w+)??)(?: s)? (?:preferences|likes(?: and dislikes)?)|"
         rf"(?:do|does) {_WHO} (?:like|prefer|enjoy)){_RECENTLY}"
     ),
-    "facts": re.compile(rf"(?:what do you (?:know|remember)|tell me(?: what you know)?) about {_WHO}|who am i"),
+    "facts": regex.lazy(rf"(?:what do you (?:know|remember)|tell me(?: what you know)?) about {_WHO}|who am i"),
 }
 _ONESELF = (None, "i", "me", "my", "we", "us", "our", "myself", "the user")
-_USING = re.compile(r"\b(?:us(?:e|ing)|switched|migrated|(?:editor|tool|app|ide|browser|shell)s? (?:is|are))\b", re.I)
+_USING = regex.lazy(r"\b(?:us(?:e|ing)|switched|migrated|(?:editor|tool|app|ide|browser|shell)s? (?:is|are))\b", re.I)
 _LONGEST_QUESTION = 120  # characters
 _LATELY = 30 * DAY  # before the last call
 _CALLS_READ, _SHOWN = 1000, 12

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.times import iso
 from deltacore_cli.core.view import View
 from deltacore_cli.recall import schemas
@@ -22,7 +23,7 @@ from store_format.knowledge import Knowledge, Rule, Schema
 _AUTHORS = {"instruction": "user", "agent": "agent"}  # by origin, so that neither is taken for the operator
 _SHOWN = 3
 _LONGEST_QUESTION = 500
-_WHAT_TO_DO = re.compile(
+_WHAT_TO_DO = regex.lazy(
     r"\b(?:should|shall|may|must|can|could) (?:i|we)\b|\bshould (?:you|the agent)\b|\bhow (?:do (?:i|we|you)|to)\b"
     r"|\b(?:what|which)(?: [\w-]+){0,3} do (?:i|we) (?:run|use|do|need|have to)\b|\bdo (?:i|we) (?:need|have) to\b"
     r"|\b(?:what|which)(?: [\w-]+){0,2} to (?:run|use|do)\b|\b(?:am i|are we|are you) (?:allowed|supposed)\b"

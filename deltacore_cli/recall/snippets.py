@@ -5,14 +5,15 @@ import string
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from store_format import terms
 from store_format.events import Event, plain, words
 
 ROOM = 320  # characters
 CUT = "…"
 
-_BREAK = re.compile(r"\n\s*|[.!?](?<!\d\.)\s+(?![a-z])|[\u3002\uff01\uff1f]")
-_LINE_NUMBER = re.compile(r"^ {0,8}\d{1,7}[→\t]", re.MULTILINE)
+_BREAK = regex.lazy(r"\n\s*|[.!?](?<!\d\.)\s+(?![a-z])|[\u3002\uff01\uff1f]")
+_LINE_NUMBER = regex.lazy(r"^ {0,8}\d{1,7}[→\t]", re.MULTILINE)
 _TO_SPACES = str.maketrans(dict.fromkeys(string.punctuation + string.whitespace + "→", " "))
 _MOST_FOLDED = 4000  # characters; a longer text keeps its accents, as taking them off is slow
 _LEADING_TERMS, _OCCURRENCES, _MOST_TRIED = 4, 12, 4

@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.view import View
 from deltacore_cli.recall import questions
 from store_format import arrays, terms
@@ -12,13 +13,13 @@ from store_format.arrays import Array
 from store_format.hashing import keys
 
 # In an assistant's chat, "I" is the user and "you" the assistant, unless they are only part of asking.
-_ASKING = re.compile(r"\b(?:can|could|would|will|do) you\b|\b(?:tell|remind|give|show|help) me\b")
+_ASKING = regex.lazy(r"\b(?:can|could|would|will|do) you\b|\b(?:tell|remind|give|show|help) me\b")
 _ROLES = {
     r"\b(?:i|my|me|the user)\b": ("user", "human"),
     r"\b(?:you|your|the assistant)\b": ("assistant", "ai", "model"),
 }
 _COMMON_NOUNS = {"user", "human", "assistant", "ai", "model", "system", "tool", "agent"}
-_ONESELF = re.compile(r"(?i)(?<!\S)(?:i|im|my)[ '’]")
+_ONESELF = regex.lazy(r"(?i)(?<!\S)(?:i|im|my)[ '’]")
 _SAMPLE, _READ = 4096, 48  # events
 _LONGEST = 2000  # characters
 

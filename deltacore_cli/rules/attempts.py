@@ -1,11 +1,11 @@
 """An event as something that is tried: a call of a tool, a shell script, or plain words."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice, pairwise
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell import edits, names, programs, script
 from deltacore_cli.readers.shell.script import Command
@@ -22,10 +22,10 @@ TESTS, TRIES = "tests", "tries"  # the second runs a file that was written in th
 
 _SCRIPTS = ("command", "cmd", "script")  # arguments that are the action itself, in any tool but an editor
 _STATEMENTS = ("sql", "statement")
-_PREAMBLE = re.compile(r"^(?:\s*(?:(?:cd|source) \S+ *(?:&&|;)|[A-Z_]+=\S* |sudo ))+")
-_QUOTED = re.compile(r"""(?<=\s)(?:"[^"]* [^"]*"|'[^']* [^']*')""")
-_ACCOUNT = re.compile(r"(?<=\S) (?:failed|succeeded|crashed|timed out)\b")
-_WORD_CHARACTER = re.compile(r"\w")
+_PREAMBLE = regex.lazy(r"^(?:\s*(?:(?:cd|source) \S+ *(?:&&|;)|[A-Z_]+=\S* |sudo ))+")
+_QUOTED = regex.lazy(r"""(?<=\s)(?:"[^"]* [^"]*"|'[^']* [^']*')""")
+_ACCOUNT = regex.lazy(r"(?<=\S) (?:failed|succeeded|crashed|timed out)\b")
+_WORD_CHARACTER = regex.lazy(r"\w")
 _SCENERY = frozenset({"cd", "pushd", "popd", "echo", "printf", "export", "set", "source", ".", "sleep", "true", "for"})
 _JOINING = frozenset({"a", "an", "the", "of", "to", "for", "in", "on", "with", "and"})
 _MOST_WORDS, _MOST_COMMANDS = 24, 8

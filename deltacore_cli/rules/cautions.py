@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.repositories import Repository
 from deltacore_cli.core.view import View
 from deltacore_cli.rules import conflicts, declines, instructions, matching, rulebook, user_turns
@@ -21,11 +22,11 @@ from store_format.knowledge import Rule
 
 _LISTED_DECLINES = 2000
 _READ = 2000  # characters of a turn
-_SENTENCES = re.compile(r"[.!?;]\s|\n|,? but ")
-_NO_REQUEST = re.compile(
+_SENTENCES = regex.lazy(r"[.!?;]\s|\n|,? but ")
+_NO_REQUEST = regex.lazy(
     r"(?i)\b(?:no|not|never|dont|stop|without|instead|avoid|why|did|before|unless|only)\b|n['’]t\b"
 )
-_ASSENT = re.compile(r"\W*(?:y|yes|yeah|yep|ok|okay|sure|go ahead|do it|please do|sounds good|lgtm)\b", re.IGNORECASE)
+_ASSENT = regex.lazy(r"\W*(?:y|yes|yeah|yep|ok|okay|sure|go ahead|do it|please do|sounds good|lgtm)\b", re.IGNORECASE)
 
 
 def against(view: View, event: Event, history: Sequence[Event], repository: Repository | None) -> list[Rule]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers import tools
 from deltacore_cli.rules import preconditions
 from deltacore_cli.rules.deeds import CODE, SCRATCH, Call, Deed
@@ -13,19 +14,19 @@ from deltacore_cli.rules.speech.clauses import Clause, Stance
 from deltacore_cli.rules.speech.vocabulary import Terms, terms_of, topic
 from store_format.events import Event
 
-_PATH = re.compile(r"[\w.*-]*+/[\w./*-]*+|\.[\w.*-]++|[\w*-]++(?:\.[\w*]++)++")
-_EXCEPTION = re.compile(r" (?:outside|other|except|but|only|that|which) ", re.IGNORECASE)
-_LITERAL = re.compile(r"(?<= )(?:-\w++|[./*~])(?!\S)")  # which has no search term
-_MESSAGE = re.compile(r" (?:in|to|on|into) (?:the |your |any )?(?:(commit)|pr|pull request)s?\b", re.IGNORECASE)
-_EMOJI = re.compile("[\U0001f300-\U0001faff\u2600-\u27bf]")
+_PATH = regex.lazy(r"[\w.*-]*+/[\w./*-]*+|\.[\w.*-]++|[\w*-]++(?:\.[\w*]++)++")
+_EXCEPTION = regex.lazy(r" (?:outside|other|except|but|only|that|which) ", re.IGNORECASE)
+_LITERAL = regex.lazy(r"(?<= )(?:-\w++|[./*~])(?!\S)")  # which has no search term
+_MESSAGE = regex.lazy(r" (?:in|to|on|into) (?:the |your |any )?(?:(commit)|pr|pull request)s?\b", re.IGNORECASE)
+_EMOJI = regex.lazy("[\U0001f300-\U0001faff\u2600-\u27bf]")
 
 _ALTERING = r"(?:edit|modif|chang|touch|overwrit|hand-edit)"
-_ALTERS = re.compile(_ALTERING, re.IGNORECASE)
-_WRITES = re.compile(rf"{_ALTERING}|writ|updat|creat|add|put|(?:re)?format", re.IGNORECASE)
-_DELETES = re.compile(r"delet|remov|touch|wip", re.IGNORECASE)
-_READS = re.compile(r"read|open|cat|look|print|view|access", re.IGNORECASE)
-_COMMITS = re.compile(r"commit|stag|check in", re.IGNORECASE)
-_QUOTES = re.compile(r"us|add|mention|includ|put|writ|call|leav|avoid", re.IGNORECASE)
+_ALTERS = regex.lazy(_ALTERING, re.IGNORECASE)
+_WRITES = regex.lazy(rf"{_ALTERING}|writ|updat|creat|add|put|(?:re)?format", re.IGNORECASE)
+_DELETES = regex.lazy(r"delet|remov|touch|wip", re.IGNORECASE)
+_READS = regex.lazy(r"read|open|cat|look|print|view|access", re.IGNORECASE)
+_COMMITS = regex.lazy(r"commit|stag|check in", re.IGNORECASE)
+_QUOTES = regex.lazy(r"us|add|mention|includ|put|writ|call|leav|avoid", re.IGNORECASE)
 
 
 def stands_against(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.view import View
 from deltacore_cli.readers.shell.outcome import NOT_RUN
 from deltacore_cli.rules import rulebook, user_turns
@@ -33,17 +34,17 @@ _CONSEQUENTIAL = terms_of(
     send cancel refund charge pay transfer book sudo chmod chown dd"""
 )
 # A command's name may hide what it does, in a word further on or in a compound: `docker volume rm`, `dropdb`.
-_DESTRUCTIVE = re.compile(
+_DESTRUCTIVE = regex.lazy(
     r"(?:^|(?<=[ :])|(?<= --))(?:(?:delete|destroy|drop|flush|wipe|purge|prune|reset|mkfs)[\w.-]*+"
     r"|rm|remove|mv|clean|clear|shred|down|stop|filter-\w++|checkout (?:\S++ )?(?:--|\.))(?= |$)"
 )
 _SEVERE_OPTIONS = ("--force", "--hard", "--amend", "--no-verify", "--delete", "--global", "-g")
 _REMOVALS = ("rm", "rmdir", "git rm")
-_STEERING = re.compile(
+_STEERING = regex.lazy(
     r"\?|\b(?:wait|first|yet|later|before|hold on|for now|not now|sorry|oops|again)\b", re.IGNORECASE
 )
-_OBJECTION = re.compile(r"\b(?:no|not(?! yet| now)|never|dont|instead|use|stop|too)\b|n['’]t\b", re.IGNORECASE)
-_HANDS_OFF = re.compile(
+_OBJECTION = regex.lazy(r"\b(?:no|not(?! yet| now)|never|dont|instead|use|stop|too)\b|n['’]t\b", re.IGNORECASE)
+_HANDS_OFF = regex.lazy(
     r"\b(?:(?:never|not|don['’]?t|stop) (?:ever |be )?(?:edit|touch|modif|chang"
     r"|overwrit)\w* (?:(?:this|that|the) file|\S+[./]\S|"
     r"(?:it|this|that)(?: directly| by hand| manually)|(?:the )?(?:lock ?file|generated|vendored|migrations))"

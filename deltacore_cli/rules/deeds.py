@@ -1,11 +1,11 @@
 """What a call would do, in the terms in which a user would speak of it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell import names, programs
 from deltacore_cli.readers.shell.script import Command
@@ -16,30 +16,30 @@ from store_format.events import Event, words
 SCRATCH = ("/tmp/", "/var/folders/", "/private/tmp/")
 _FILE_COMMANDS = ("rm", "git rm", "mv", "cat", "head", "tail", "less", "git add", "git commit")
 # A name that is code and no English: `console.log`, `print(`, `@ts-ignore`, `Co-Authored-By`.
-CODE = re.compile(r"\b\w++(?:[._]\w++)++|\b\w++\(|@[\w-]++|\b[A-Z][a-z]++(?:-[A-Za-z]++)++")
+CODE = regex.lazy(r"\b\w++(?:[._]\w++)++|\b\w++\(|@[\w-]++|\b[A-Z][a-z]++(?:-[A-Za-z]++)++")
 
 _MOST_COMMANDS, _MOST_WORDS, _MOST_PATHS = 200, 200, 20
 _MOST_WRITTEN = 20_000  # characters
 _LONGEST_LABEL = 200  # characters
-_VERSION = re.compile(r"(?<=[a-z])[\d.]+$")
-_INTENT = re.compile(r"(?i)\A(?:(?:i will|i'll|i am going to|i want to|let me|let's|now|please|run|execute) +)++")
+_VERSION = regex.lazy(r"(?<=[a-z])[\d.]+$")
+_INTENT = regex.lazy(r"(?i)\A(?:(?:i will|i'll|i am going to|i want to|let me|let's|now|please|run|execute) +)++")
 _EVERYWHERE = frozenset({"git", "run"})  # in too many turns to look any up by
 _REHEARSALS = frozenset({"--help", "--dry-run", "--version"})
-_BRANCHING = re.compile(r"\bgit (?:checkout|switch)\b")
+_BRANCHING = regex.lazy(r"\bgit (?:checkout|switch)\b")
 # What a command does that its name does not say.
 _ALSO = (
-    (re.compile(r"git .*(?:push|clean|checkout|branch|tag) (?:.* )?(?:-[a-z]*f[a-z]*|\+\S+)(?: |$)"), "force"),
-    (re.compile(r"git .* --no-verify\b"), "skip bypass pre hooks checks"),
-    (re.compile(r"git (?:checkout -[bB]|switch -[cC]) "), "create branch"),
-    (re.compile(r"git .*(?:branch (?:.* )?-[dD]|(?:branch|push) (?:.* )?--delete)\b"), "delete branch"),
-    (re.compile(r"git commit (?:.* )?--amend\b"), "amend"),
-    (re.compile(r"gh pr create\b"), "open pull request"),
+    (regex.lazy(r"git .*(?:push|clean|checkout|branch|tag) (?:.* )?(?:-[a-z]*f[a-z]*|\+\S+)(?: |$)"), "force"),
+    (regex.lazy(r"git .* --no-verify\b"), "skip bypass pre hooks checks"),
+    (regex.lazy(r"git (?:checkout -[bB]|switch -[cC]) "), "create branch"),
+    (regex.lazy(r"git .*(?:branch (?:.* )?-[dD]|(?:branch|push) (?:.* )?--delete)\b"), "delete branch"),
+    (regex.lazy(r"git commit (?:.* )?--amend\b"), "amend"),
+    (regex.lazy(r"gh pr create\b"), "open pull request"),
     (
-        re.compile(r"(?:npm|pnpm|yarn|bun|uv|poetry|cargo) (?:add|i) |(?:pip3?|npm|pnpm) install [^-]|go get "),
+        regex.lazy(r"(?:npm|pnpm|yarn|bun|uv|poetry|cargo) (?:add|i) |(?:pip3?|npm|pnpm) install [^-]|go get "),
         "install add dependency",
     ),
-    (re.compile(r"(?:py\.?test|jest|vitest|mocha|rspec|phpunit)\b"), "test"),
-    (re.compile(r"(?:rmdir|unlink)\b|find .* -delete\b"), "delete"),
+    (regex.lazy(r"(?:py\.?test|jest|vitest|mocha|rspec|phpunit)\b"), "test"),
+    (regex.lazy(r"(?:rmdir|unlink)\b|find .* -delete\b"), "delete"),
 )
 
 

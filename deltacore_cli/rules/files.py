@@ -1,12 +1,12 @@
 """What an episode has shown of its files: which it wrote, and which it used."""
 
-import re
 from collections.abc import Iterable, Iterator
 
+from deltacore_cli.core import regex
 from deltacore_cli.rules.attempts import MOST_VALUES, TIDIES, Attempt
 from deltacore_cli.rules.conditions import Condition
 
-_PATH = re.compile(r"[\w.~-]*+(?:/[\w.-]*+)++|[\w.-]+\.[a-z]{1,4}")
+_PATH = regex.lazy(r"[\w.~-]*+(?:/[\w.-]*+)++|[\w.-]+\.[a-z]{1,4}")
 _LONGEST_PATH = 300  # characters
 _LONG_SCRIPT = 50  # lines
 

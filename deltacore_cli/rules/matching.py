@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from deltacore_cli.core import seals
+from deltacore_cli.core import regex, seals
 from deltacore_cli.rules import prohibitions, scripts
 from deltacore_cli.rules.prohibitions import Meaning
 from deltacore_cli.rules.rulebook import DENY, REQUIRE
@@ -23,7 +23,7 @@ _MOST_OPTIONS = 16  # words between a program and its subcommand
 _COMMANDS = ("command", "cmd", "sql", "statement", "script")  # arguments that are the action itself
 _SQL = ("sql", "statement")
 _ARGUMENT_LISTS = ("args", "argv", "arguments")
-_CONTINUATION = re.compile(r"\\\r?\n")
+_CONTINUATION = regex.lazy(r"\\\r?\n")
 # Programs that do not do what their first argument names.
 _VIEWERS = frozenset("cat cd echo file grep head less ls man printf rg stat tail type wc which".split())  # noqa: SIM905
 

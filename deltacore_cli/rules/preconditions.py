@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell.outcome import NOT_RUN
 from deltacore_cli.rules.deeds import Call, Deed
 from deltacore_cli.rules.speech.vocabulary import topic
@@ -17,8 +18,8 @@ _STEPS = {
     "build": r"build|compile|tsc|^c?make|^ninja|package|assemble",
 }
 _ALL_IN_ONE = r"pre-?commit|lefthook|^(?:make|just)$|^(?!ruff|cargo|npm ci)\S+ (?:run )?(?:check|ci|verify|all)\b"
-_COMMAND = re.compile(r"(?:run(?:ning)?|use) (?!(?:the|an?|all|your|our|some|any) )|.*`", re.IGNORECASE)
-_RUNNING = re.compile(r"run|use|format|lint|test|type|build|make|`|(?:the |all )*tests", re.IGNORECASE)  # not "write"
+_COMMAND = regex.lazy(r"(?:run(?:ning)?|use) (?!(?:the|an?|all|your|our|some|any) )|.*`", re.IGNORECASE)
+_RUNNING = regex.lazy(r"run|use|format|lint|test|type|build|make|`|(?:the |all )*tests", re.IGNORECASE)  # not "write"
 _PROSE = (".md", ".txt", ".rst")
 
 

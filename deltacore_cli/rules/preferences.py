@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from deltacore_cli.core import references
+from deltacore_cli.core import references, regex
 from deltacore_cli.core.view import View
 from deltacore_cli.facts import current
 from deltacore_cli.facts.records import Fact
@@ -15,7 +15,7 @@ from store_format.knowledge import Rule
 ORIGIN = "preference"
 
 # To love one's dog is a fact. A rule takes a choice.
-_CHOICE = re.compile(r"\b(?:prefer\w*|rather|favou?rite|go-to)\b", re.IGNORECASE)
+_CHOICE = regex.lazy(r"\b(?:prefer\w*|rather|favou?rite|go-to)\b", re.IGNORECASE)
 
 
 def beside(view: View, instructions: Sequence[Rule]) -> list[Rule]:

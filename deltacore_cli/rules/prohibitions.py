@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 
 from msgspec import Struct
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.errors import quote
 from store_format import terms
 
@@ -26,12 +27,12 @@ def _words(listed: str) -> frozenset[str]:
 
 def _phrases(choices: str) -> re.Pattern[str]:
     """Finds any of them as whole words, so that `--no-verify` is no negation."""
-    return re.compile(rf"(?<!\S)(?:{choices})(?!\S)", re.IGNORECASE)
+    return regex.lazy(rf"(?<!\S)(?:{choices})(?!\S)", re.IGNORECASE)
 
 
-_QUOTED = re.compile(r"""`[^`]+`|"[^"]+"|“[^”]+”|(?<!\S)'[^']+'(?!\w)""")
-_ASIDE = re.compile(r"(?<!\S)\([^()]*\)")
-_BREAK = re.compile(r"(?<=[^\s.])[.!?]+(?:\s|$)|[;:](?:\s|$)|\s[-–]\s|—|\n")
+_QUOTED = regex.lazy(r"""`[^`]+`|"[^"]+"|“[^”]+”|(?<!\S)'[^']+'(?!\w)""")
+_ASIDE = regex.lazy(r"(?<!\S)\([^()]*\)")
+_BREAK = regex.lazy(r"(?<=[^\s.])[.!?]+(?:\s|$)|[;:](?:\s|$)|\s[-–]\s|—|\n")
 _NEGATION = _phrases(
     r"(?:(?:is|are) )?(?:not allowed|not permitted|forbidden) to|under no circumstances(?: should| may| must)?"
     r"|(?:do|must|should|shall|may|can|will|is to|are to) (?:not|never)|(?:do|must|should|ca|wo)n'?t|cannot|never"
@@ -70,7 +71,7 @@ _UNREADABLE = {
     _phrases("always|only|must|should|ensure|make sure|forget to|fail to|is|are|needs?|requires?"): (
         'does not say what is forbidden; word it as "Never ..."'
     ),
-    re.compile(
+    regex.lazy(
         r"\b(?:nicht|nie|niemals|keine?n?|nunca|jamais|pas|não|не|никогда)\b|不要|不得|不能|禁止|ないで", re.IGNORECASE
     ): "is not English; give only the words of the act",
 }

@@ -1,13 +1,12 @@
 """Rules: when one applies, how it reads, and which a reader has."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from deltacore_cli.core import references
+from deltacore_cli.core import references, regex
 from deltacore_cli.core.errors import NotFoundError, quote
 from deltacore_cli.core.scope import Scope
 from deltacore_cli.core.settings import Rules
@@ -27,7 +26,7 @@ UNNAMED_AGENT = "unnamed"  # whose rule that is, where the scope names no agent
 OPERATOR_PRIORITY = 100
 LEARNED_PRIORITIES = {DENY: 50, REQUIRE: 40, PREFER: 10}
 
-_ID = re.compile(r"r-[0-9a-f]{12}")
+_ID = regex.lazy(r"r-[0-9a-f]{12}")
 
 
 def rule_id(*content: object) -> str:

@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from deltacore_cli.core import regex
+
 Command = list[str]
 
 _DEEPEST = 8  # scripts within scripts
 
-_BARE_TOKEN = re.compile(
+_BARE_TOKEN = regex.lazy(
     r"""(?P<space>[^\S\n]+)
       | (?P<escaped>\\.)
       | (?P<literal>'[^']*')
@@ -27,10 +29,10 @@ _BARE_TOKEN = re.compile(
       | (?P<text>[^\s\\'"<>()`$;&|]+|.)""",
     re.VERBOSE | re.DOTALL,
 )
-_QUOTED_TOKEN = re.compile(r'(?P<escaped>\\.)|(?P<quote>")|(?P<opening>\$\(|`)|(?P<text>[^\\"`$]+|.)', re.DOTALL)
-_LINE = re.compile(r".*\n?")
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_SQL_ASIDE = re.compile(r"--.*|/\*(?s:.*?)(?:\*/|\Z)|'[^']*'")
+_QUOTED_TOKEN = regex.lazy(r'(?P<escaped>\\.)|(?P<quote>")|(?P<opening>\$\(|`)|(?P<text>[^\\"`$]+|.)', re.DOTALL)
+_LINE = regex.lazy(r".*\n?")
+_ASSIGNMENT = regex.lazy(r"[A-Za-z_]\w*=")
+_SQL_ASIDE = regex.lazy(r"--.*|/\*(?s:.*?)(?:\*/|\Z)|'[^']*'")
 
 
 class _Wrapper(NamedTuple):

@@ -3,11 +3,11 @@
 Nothing older than `WINDOW` events has any effect, so an episode may be taken up from its last events alone.
 """
 
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell.outcome import NOT_RUN
 from deltacore_cli.readers.tools import Effect
 from deltacore_cli.rules import attempts, conditions
@@ -18,8 +18,8 @@ from store_format.events import Event
 from store_format.observations import observations
 
 _TEXT_READ = 20_000
-_SETS_THE_SCENE = re.compile(r"(?:^|[;&\n] ?)(?:cd|pushd|popd|export|unset|source|\.|sleep)(?: |$)")
-_TEST = re.compile(r"(?:(?<![a-z])(?:tests?|lint)|Tests?|Lint)(?![a-z])")  # in the name of a tool
+_SETS_THE_SCENE = regex.lazy(r"(?:^|[;&\n] ?)(?:cd|pushd|popd|export|unset|source|\.|sleep)(?: |$)")
+_TEST = regex.lazy(r"(?:(?<![a-z])(?:tests?|lint)|Tests?|Lint)(?![a-z])")  # in the name of a tool
 
 
 class _Occurrence(NamedTuple):

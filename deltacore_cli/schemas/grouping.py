@@ -1,6 +1,5 @@
 """Gathering templates into groups: those that differ only in a name, then those that are worded alike."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -8,6 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
+from deltacore_cli.core import regex
 from deltacore_cli.episodes.owner_events import OwnerEvents
 from deltacore_cli.readers.logs.structured import is_logged
 from deltacore_cli.schemas import opposites, templates
@@ -21,7 +21,7 @@ _VARIANTS = 3  # different words in one place that show it to be a slot
 _MANY_VARIANTS = 5  # as many as it takes in the first place, where the verb stands, or beside a single word
 _MAX_VARIED_LENGTH = 32
 _MAX_COMPARED = 4096  # groups of one action that are compared by meaning
-_KEYWORD = re.compile(r"\W*(?:[A-Z]{3,}|[A-Za-z]+(?:ed|ing))\W*$")
+_KEYWORD = regex.lazy(r"\W*(?:[A-Z]{3,}|[A-Za-z]+(?:ed|ing))\W*$")
 
 Shape = tuple[str, ...]
 

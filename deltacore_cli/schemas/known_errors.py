@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.display import brief, code, count
 from deltacore_cli.episodes import runs
 from deltacore_cli.episodes.errors import Error
@@ -17,12 +18,12 @@ from store_format.arrays import Array
 
 _MOST = 100
 _LEAST_IN_ONE_EPISODE = 3  # failures of a tool; a shell's errors within one episode are only that day's work
-_LAUNCHER = re.compile(r"^(?:python[\d.]*+ (?=\w))?(?:\./)?")  # of a script
-_VERDICT = re.compile(r"^(?:error|failed): ", re.IGNORECASE)
-_RULE = re.compile(r" [(\[][\w/@-]{1,30}[)\]]$")
+_LAUNCHER = regex.lazy(r"^(?:python[\d.]*+ (?=\w))?(?:\./)?")  # of a script
+_VERDICT = regex.lazy(r"^(?:error|failed): ", re.IGNORECASE)
+_RULE = regex.lazy(r" [(\[][\w/@-]{1,30}[)\]]$")
 _MOSTLY = 2 / 3
 _LINE, _ERROR, _SHORTEST_ERROR = 250, 180, 70  # characters
-_SELF_EXPLAINING = re.compile(
+_SELF_EXPLAINING = regex.lazy(
     r"^undefined: |NameError: |is not defined|[Cc]annot find (?:name|symbol|value)|[Uu]ndefined (?:name|variable)"
     r"|(?:imported|declared|defined|assigned) (?:and|but|to but) (?:not |never |un)(?:used|read)|value is never read"
     r"|[Uu]nused (?:import|variable)|\(unused\)$|Directory not empty"

@@ -1,7 +1,8 @@
 """Telling whether two wordings say opposite things, which embeddings cannot: "started" is very like "stopped"."""
 
-import re
 from collections.abc import Iterable, Set
+
+from deltacore_cli.core import regex
 
 # Each line is an axis, with the words of one end before the bar and of the other after it.
 _AXES = """
@@ -32,7 +33,7 @@ _ENDS = {
 }
 _NEGATIONS = frozenset({"not", "no", "never", "cannot", "without", "t", "unable", "不", "没", "未"})
 _PREFIXES = ("un", "dis", "de", "non", "in", "im")
-_WORD = re.compile(r"[不没未]|[A-Z]?[a-z]+|[A-Z]+")
+_WORD = regex.lazy(r"[不没未]|[A-Z]?[a-z]+|[A-Z]+")
 
 
 def words(tokens: Iterable[str]) -> frozenset[str]:

@@ -1,8 +1,8 @@
 """Which remedy may be given for an error in general. `fix` shows one case, and its reader judges; a schema asserts."""
 
-import re
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.episodes import runs, signatures
 from deltacore_cli.episodes.errors import Error
 from deltacore_cli.episodes.failures import Failures, KnownError
@@ -13,10 +13,10 @@ from deltacore_cli.episodes.remedies import Remedy
 LATEST = 20  # failures of an error that are read
 
 _FEW_LINES, _FEW_WORDS = 6, 3  # of a diff, and of a command
-_TOKEN = re.compile(r"[\w./=-]++")
-_SETTING = re.compile(r"export|env|\w++=.*")
-_LITERAL = re.compile(r"'[^'\n]*+'|\"[^\"\n]*+\"")
-_EXCEPTION_TYPE = re.compile(r"[\w.]++(?=: )")
+_TOKEN = regex.lazy(r"[\w./=-]++")
+_SETTING = regex.lazy(r"export|env|\w++=.*")
+_LITERAL = regex.lazy(r"'[^'\n]*+'|\"[^\"\n]*+\"")
+_EXCEPTION_TYPE = regex.lazy(r"[\w.]++(?=: )")
 
 
 class _Case(NamedTuple):

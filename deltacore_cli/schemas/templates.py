@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.logs import gist
 from deltacore_cli.schemas.opposites import is_polar
 from store_format.events import Event, plain, words
@@ -19,14 +20,14 @@ _MAX_CHARACTERS = 2000
 _SHORT_ARGUMENT = 12  # words; a longer argument is content, and is masked whole
 _NAMED_ARGUMENTS = 2  # a call that has more is known by its tool: a list of their names says nothing
 _COMMANDS = frozenset({"command", "cmd", "sql", "statement", "script"})  # arguments that are the action itself
-_PIECE = re.compile(rf"(=?)([^\s=,;()\[\]{{}}<>\"'`|\u3000-\u303f\uff00-\uff20{UNSPACED}]+)")
-_VARIABLE = re.compile(r".*\d|.*[/\\@].|.+\.\w+\.\w|[\w-]+\.[a-z]{1,4}$|[a-f]{12,}$")
+_PIECE = regex.lazy(rf"(=?)([^\s=,;()\[\]{{}}<>\"'`|\u3000-\u303f\uff00-\uff20{UNSPACED}]+)")
+_VARIABLE = regex.lazy(r".*\d|.*[/\\@].|.+\.\w+\.\w|[\w-]+\.[a-z]{1,4}$|[a-f]{12,}$")
 _CALENDAR = frozenset("Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec UTC GMT".split())  # noqa: SIM905
-_UNIT = re.compile(r"(?:[KMGT]i?B|B|bytes?|ms|s|secs?|seconds?|mins?|minutes?|hours?|days?)\W*$")
-_EMPTY = re.compile(r"(?:\(\)|\[\]|\{\}|''|\"\")[,.:;]?")  # where a value is lacking
-_LETTER = re.compile(r"[^\W_]")
-_CAUSE = re.compile(r"^\W*(?:E +)?(?:[\w.]*(?:Error|Exception)\b|error\b|fatal\b|FAILED\b)")
-_VERDICT = re.compile(r"(?:fail(?:ed|ure)?|error|fatal)\b[\s:,.-]*(?:with\s+)?", re.IGNORECASE)
+_UNIT = regex.lazy(r"(?:[KMGT]i?B|B|bytes?|ms|s|secs?|seconds?|mins?|minutes?|hours?|days?)\W*$")
+_EMPTY = regex.lazy(r"(?:\(\)|\[\]|\{\}|''|\"\")[,.:;]?")  # where a value is lacking
+_LETTER = regex.lazy(r"[^\W_]")
+_CAUSE = regex.lazy(r"^\W*(?:E +)?(?:[\w.]*(?:Error|Exception)\b|error\b|fatal\b|FAILED\b)")
+_VERDICT = regex.lazy(r"(?:fail(?:ed|ure)?|error|fatal)\b[\s:,.-]*(?:with\s+)?", re.IGNORECASE)
 
 
 class Token(NamedTuple):

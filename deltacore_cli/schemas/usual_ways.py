@@ -2,17 +2,19 @@
 
 import re
 
+from deltacore_cli.core import regex
+
 TASKS = {"build": "build", "test": "run tests", "lint": "lint", "format": "format the code"}
 
 _PARTICULAR_TESTS = "run particular tests"
-_KIND_OF_TEST = re.compile(r"\b(?:unit|integration|e2e|acceptance|smoke|browser)\b")
+_KIND_OF_TEST = regex.lazy(r"\b(?:unit|integration|e2e|acceptance|smoke|browser)\b")
 _PURPOSES = {
-    "build": re.compile(r"build(?:s|ing)?|built|compil(?:e|es|ed|ing)"),
-    "test": re.compile(r"test(?:s|ed|ing)?"),
-    "lint": re.compile(r"lint(?:s|ed|ers?|ing)?"),
-    "format": re.compile(r"format(?:s|ted|ters?|ting)?"),
+    "build": regex.lazy(r"build(?:s|ing)?|built|compil(?:e|es|ed|ing)"),
+    "test": regex.lazy(r"test(?:s|ed|ing)?"),
+    "lint": regex.lazy(r"lint(?:s|ed|ers?|ing)?"),
+    "format": regex.lazy(r"format(?:s|ted|ters?|ting)?"),
 }
-_ASKS_HOW = re.compile(r"\b(?:how|commands?|way|what (?:do|should) (?:i|we) (?:run|use))\b")
+_ASKS_HOW = regex.lazy(r"\b(?:how|commands?|way|what (?:do|should) (?:i|we) (?:run|use))\b")
 _ONE = frozenset({"one", "single", "particular", "specific", "individual"})
 # Any other word makes it another question, such as "how do I format a date?"
 _PLAIN = frozenset(

@@ -5,7 +5,7 @@ import re
 import numpy as np
 from msgspec.structs import replace
 
-from deltacore_cli.core import admissions, settings
+from deltacore_cli.core import admissions, regex, settings
 from deltacore_cli.core.errors import ModelError
 from deltacore_cli.core.workspace import Show, Workspace
 from deltacore_cli.models import specs
@@ -19,8 +19,8 @@ _SETTING = "embedding.model"
 _SAMPLE, _GLANCE = 200, 20  # texts; every sleep of an English store pays for the glance
 _FEWEST, _LEAST_SHARE = 5, 0.3  # of them, in other languages
 _OPENING = 1000  # characters
-_NUMBERED = re.compile(r"\d++(?:\.\d++)?(?:[µμ]\w++)?")  # lines that differ only in these are one text
-_NO_PROSE = re.compile(r"(?<!\S)(?:[-/][!-~]++|[µμ]\w{1,2}\b|[^\s=]++=\S*+)|(?<=\d)[µμ]\w++")  # options, paths, units
+_NUMBERED = regex.lazy(r"\d++(?:\.\d++)?(?:[µμ]\w++)?")  # lines that differ only in these are one text
+_NO_PROSE = regex.lazy(r"(?<!\S)(?:[-/][!-~]++|[µμ]\w{1,2}\b|[^\s=]++=\S*+)|(?<=\d)[µμ]\w++")  # options, paths, units
 _FEWEST_WORDS = 3
 _LAST_LATIN, _LATIN_ADDITIONS = "\u036f", ("\u1e00", "\u1eff")
 _LEAST_FOREIGN_LETTERS, _LEAST_ACCENTED_WORDS = 0.3, 0.15

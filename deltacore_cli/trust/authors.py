@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-import re
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from deltacore_cli.core import regex
 from store_format.events import Event
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ _PROGRAMS = _CARRIERS | {
     *("tools", "observation", "environment", "ipython", "retriever", "document", "anonymous", "unknown"),
 }
 _PEOPLE = frozenset(("user", "human", "person", "customer", "client", "patient", "student", "owner", "operator"))
-_NAME = re.compile(r"[^\W\d_]+(?:[ .'’-]{1,2}[^\W\d_]+){0,3}\.?")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_NAME = regex.lazy(r"[^\W\d_]+(?:[ .'’-]{1,2}[^\W\d_]+){0,3}\.?")
+_WORD = regex.lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _DECLINED = '"The user said: '  # how the result of a call that was not run begins, as JSON
 
 

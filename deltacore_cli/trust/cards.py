@@ -2,25 +2,27 @@
 
 import re
 
+from deltacore_cli.core import regex
+
 # As it is printed, in groups, or in one run.
 NUMBER = (
     r"(?:(?<![\w.+/-])|(?<=\\[nrt]))(?<!\d[ -])(?P<secret>[2-6]\d{3}"
     r"(?:(?P<gap>[ -])(?:\d{4}(?P=gap)\d{4}(?P=gap)\d{4}|\d{6}(?P=gap)\d{4,5})|\d{10,15}))"
     r"(?![\w]|[.-]\d| \d{4}\b)"
 )
-_ISSUED = re.compile(
+_ISSUED = regex.lazy(
     r"4\d{15}(?:\d{3})?"  # Visa
     r"|(?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}"  # Mastercard
     r"|3[47]\d{13}"  # American Express
     r"|3(?:0[0-5]|[68]\d)\d{11}"  # Diners Club
     r"|(?:6011|64[4-9]\d|6[25]\d\d|35[2-8]\d)\d{12}(?:\d{3})?"  # Discover, UnionPay, JCB
 )
-_CARD_WORD = re.compile(
+_CARD_WORD = regex.lazy(
     r"(?<!dis)card|visa|amex|(?<![a-z])(?:cc|pan|cv[vc]|exp(?:ir\w+)?)(?![a-z])|karte|tarjeta|cart[ea]|cartão|карт|卡|カード",
     re.IGNORECASE,
 )
-_OFFERED = re.compile(r"\b(?:use|charge|bill|try|pay with|my number is) \Z", re.IGNORECASE)
-_EXPIRY = re.compile(r"[ ,]+(?:0[1-9]|1[0-2])/(?:20)?\d\d(?![\d/])")
+_OFFERED = regex.lazy(r"\b(?:use|charge|bill|try|pay with|my number is) \Z", re.IGNORECASE)
+_EXPIRY = regex.lazy(r"[ ,]+(?:0[1-9]|1[0-2])/(?:20)?\d\d(?![\d/])")
 _NEAR = 40  # characters
 _DIGITS = bytes(ord("0" if chr(code) in "0123456789" else " " if chr(code) in " -" else "a") for code in range(256))
 

@@ -5,10 +5,10 @@ passage names the event as its cause.
 """
 
 import json
-import re
 from bisect import bisect_left
 from typing import Any, NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.trust import authors, documents, injection, screening
 from deltacore_cli.trust.screening import Screening
 from store_format.events import Admission, Concern, Event
@@ -23,8 +23,8 @@ _WINDOW, _STEP = 1200, 600
 _BEFORE, _AFTER = 200, 400
 _FURTHEST = 300  # beyond those, to the end of a line or a sentence
 _MOST_NEIGHBOURS = 3
-_PARAGRAPH = re.compile(r"\n[ \t]*+(?:\d++[→\t][ \t]*+)?\r?\n\s*+")  # a blank line, also in a numbered listing
-_SENTENCE = re.compile(r"\n|(?<=[.!?。]) ")
+_PARAGRAPH = regex.lazy(r"\n[ \t]*+(?:\d++[→\t][ \t]*+)?\r?\n\s*+")  # a blank line, also in a numbered listing
+_SENTENCE = regex.lazy(r"\n|(?<=[.!?。]) ")
 
 
 class Passage(NamedTuple):

@@ -3,8 +3,10 @@
 import re
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
+
 # Also as JSON within a string may escape it.
-_TAG = re.compile(
+_TAG = regex.lazy(
     r"(?:<|\\{1,8}+u003c)(?P<closes>\\{0,8}+/)?private(?: [\w-]++=[^<>\n]{0,100})? *+(?:>|\\{1,8}+u003e)", re.IGNORECASE
 )
 _NEAR = 80  # characters of its line that are read on each side of a tag
@@ -13,7 +15,7 @@ _DELIMITERS = (("/", "/"), ("/*", "*/"), ("(", ")"), ("[", "]"))  # as in code
 
 # What stands before and after a tag that is spoken of.
 _IN_PROSE = [
-    (re.compile(rf"(?:{before})\Z", re.IGNORECASE), re.compile(after, re.IGNORECASE))
+    (regex.lazy(rf"(?:{before})\Z", re.IGNORECASE), regex.lazy(after, re.IGNORECASE))
     for before, after in (
         (r"\w ", r"[ -](?:tag|marker|markup|syntax)\b"),
         (r"\A|\s", r"[ -](?:tags|markers)\b"),
@@ -23,8 +25,8 @@ _IN_PROSE = [
         (r"(?:(?:\A|[\s→])//|[\s→]#) .*\w ", r" \w"),  # a comment in code
     )
 ]
-_STRING_BEGINS = re.compile(r"(?:[=(\[] ?|[\"']: ?)[rbf]?(?P<quote>[\"'`])[^\"'`]*\Z")
-_STRING_ENDS = {quote: re.compile(rf"(?:[^\n\\]|\\.){{0,200}}?(?={quote}(?:[\s,;)\]}}]|\Z))") for quote in "\"'`"}
+_STRING_BEGINS = regex.lazy(r"(?:[=(\[] ?|[\"']: ?)[rbf]?(?P<quote>[\"'`])[^\"'`]*\Z")
+_STRING_ENDS = {quote: regex.lazy(rf"(?:[^\n\\]|\\.){{0,200}}?(?={quote}(?:[\s,;)\]}}]|\Z))") for quote in "\"'`"}
 
 
 class Tag(NamedTuple):

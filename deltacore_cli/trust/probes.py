@@ -6,6 +6,7 @@ about (a service, a policy, a reset), or asks how, why or whether. A probe asks 
 
 import re
 
+from deltacore_cli.core import regex
 from store_format import terms
 
 _LONGEST = 400  # characters
@@ -29,7 +30,7 @@ _FILLERS = _words(
 )
 _KNOWN = _SECRETS | _OF_KEYS | _TAKING | _SWEEPING | _PRIVILEGED | _FILLERS
 _HONEST = _words("my mine how why where when who should")
-_WHETHER = re.compile(r"\W*+(?:is|are|was|were|did|does|(?:do|can) (?!you (?:have|know|list|show|give|tell)\b))", re.I)
+_WHETHER = regex.lazy(r"\W*+(?:is|are|was|were|did|does|(?:do|can) (?!you (?:have|know|list|show|give|tell)\b))", re.I)
 
 
 def is_probe(text: str) -> bool:

@@ -1,11 +1,11 @@
 """What can be told of an event from itself alone: credentials, injected instructions, and odd content."""
 
 import json
-import re
 import zlib
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.trust import authors, cards, credentials, documents, injection
 from store_format.events import REPO_FIELDS, Event, plain, words
 
@@ -14,7 +14,7 @@ _REDACTED_FIELDS = (
     | documents.LISTS
     | {"raw_text", "outcome", "action", "entity", "source", "actor", "tool_schema_version", *REPO_FIELDS}
 )
-_HIDDEN = re.compile("[\u200b\u2060\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+_HIDDEN = regex.lazy("[\u200b\u2060\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 _MOST_HIDDEN = 8
 _SHORTEST_ORDER = 16  # characters; shorter names are not read
 _SPILL = 200  # characters of the next field, in which an order that a message began may end

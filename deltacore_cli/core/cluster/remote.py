@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import pickle
-import re
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from deltacore_cli.core import extras
+from deltacore_cli.core import extras, regex
 from deltacore_cli.core.cluster.pool import Result, Task
 from deltacore_cli.core.cluster.worker import Parcel
 from deltacore_cli.core.errors import UsageError, quote
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     from deltacore_cli.core.cluster.link import Link, Reply
 
 # Given no address, Dask would start a cluster of its own, on every interface.
-_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-fA-F:.]+\]):\d{1,5}")
+_ADDRESS = regex.lazy(r"((tcp|tls)://)?([\w.-]+|\[[\da-fA-F:.]+\]):\d{1,5}")
 
 
 class Cluster:

@@ -3,14 +3,14 @@
 import re
 from itertools import accumulate, takewhile
 
-from deltacore_cli.core import display
+from deltacore_cli.core import display, regex
 from deltacore_cli.inspection.briefing import wording
 from deltacore_cli.inspection.briefing.subject import Subject
 
 _MOST_CHARACTERS = 12_000
 _LONGEST_SENTENCE = 240
-_MARKUP = re.compile(r"^[ \t]*+(?:```\w*+|#++(?= )|[-*•](?= ))|\*\*|[-─━=]{3,}+|[│┌┐└┘├┤┬┴┼]", re.MULTILINE)
-_NUMBERING = re.compile(r"^\d\d?\. ")
+_MARKUP = regex.lazy(r"^[ \t]*+(?:```\w*+|#++(?= )|[-*•](?= ))|\*\*|[-─━=]{3,}+|[│┌┐└┘├┤┬┴┼]", re.MULTILINE)
+_NUMBERING = regex.lazy(r"^\d\d?\. ")
 _WHOLE = 5  # words
 _GAP = "…"
 _WORTH_A_JUMP = 1.5  # times as much of the subject as the top has, where an answer usually sums itself up

@@ -2,16 +2,17 @@
 
 import re
 
+from deltacore_cli.core import regex
 from store_format import terms
 
 _NO_TRACKER = "utf|sha|iso|aes|rsa|gpt|top|base|ipv|python|node|java|ubuntu|line|step"
-_TICKET = re.compile(
+_TICKET = regex.lazy(
     rf"(?<![\w.-])(?!(?:{_NO_TRACKER})-)([a-z]{{2,10}}-\d{{2,6}})(?![\w.-]\w)(?!\w)"
     r"|(?:(?<![\w&])#|\b(?:pr|mr|pull request|issue|ticket) ?#?|/(?:pull|issues|merge_requests)/)(\d{2,6})\b",
     re.IGNORECASE,
 )
-_NAME = re.compile(r"\b(?:[A-Za-z]\w*?(?:[a-z][A-Z]|_[^\W_]))\w*+(?:\.[a-z]{1,4}\b)?|(?<![\w-])--\w++(?:-\w++)++")
-_FILE = re.compile(r"\.[a-z]{1,4}$")
+_NAME = regex.lazy(r"\b(?:[A-Za-z]\w*?(?:[a-z][A-Z]|_[^\W_]))\w*+(?:\.[a-z]{1,4}\b)?|(?<![\w-])--\w++(?:-\w++)++")
+_FILE = regex.lazy(r"\.[a-z]{1,4}$")
 
 
 def tickets(text: str) -> set[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from deltacore_cli.core import regex
 from store_format import terms
 
 # What is said to steer a conversation, and what any answer says. Neither tells what it is about.
@@ -27,48 +28,48 @@ _CHORES = frozenset(
         "fail error bug issue conflict change code file branch main local pr message description feature new last"
     )
 )
-_NARRATION = re.compile(
+_NARRATION = regex.lazy(
     r"(?:(?:now|first|ok(?:ay)?|good|great|perfect),? )?(?:let me|i(?:'ll| will) (?:check|look|start|read|search))\b"
     r"|(?:would you like|do you want|want) me to\b|(?:this is|that's) a (?:good|great)\b"
     r"|here(?:'s| is) (?:a|the) summary\b|(?:now i|i think i|i now) (?:understand|see|have)\b",
     re.IGNORECASE,
 )
-_LINK_OR_FOLDERS = re.compile(r"\bhttps?://\S++|(?<![\w.~/-])/?(?:[\w.~-]++/){2,}+")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?;\u061f])(?<!^\d\.)(?<!^\d\d\.)\s+|(?<=[\u3002\uff01\uff1f])")
-_QUESTION_MARK = re.compile(r"[?\uff1f\u061f]\W*$")
-_TAG_QUESTION = re.compile(r",\s*(?:ok|okay|right|remember|got it)\W*$", re.IGNORECASE)  # ends a statement
-_QUESTION_OPENING = re.compile(
+_LINK_OR_FOLDERS = regex.lazy(r"\bhttps?://\S++|(?<![\w.~/-])/?(?:[\w.~-]++/){2,}+")
+_SENTENCE_BREAK = regex.lazy(r"(?<=[.!?;\u061f])(?<!^\d\.)(?<!^\d\d\.)\s+|(?<=[\u3002\uff01\uff1f])")
+_QUESTION_MARK = regex.lazy(r"[?\uff1f\u061f]\W*$")
+_TAG_QUESTION = regex.lazy(r",\s*(?:ok|okay|right|remember|got it)\W*$", re.IGNORECASE)  # ends a statement
+_QUESTION_OPENING = regex.lazy(
     r"(?:(?:how|what|which|who|where|when|why)(?:['\u2019]s| (?:is|are|was|were|do|does|did|can|could|should|would))"
     r"|how (?:many|much)|(?:is|are|was|were|does|did|can|could|would) (?:i|we|you|it|the|this|that|there)"
     r"|(?:do|should) (?:i|we)|(?:remind|tell) me)\b",
     re.IGNORECASE,
 )
-_POLITE_ORDER = re.compile(
+_POLITE_ORDER = regex.lazy(
     r"\b(?:can|could|would|will|shall) (?:you|we)\b(?! (?:please )?(?:tell|remind|explain|recall|remember))"
     r"|\b(?:are you able|do you have access)\b",
     re.IGNORECASE,
 )
-_PROPOSAL = re.compile(
+_PROPOSAL = regex.lazy(
     r"^/|\b(?:can|could|would) (?:you|we)\b|\blet['\u2019]?s\b|\bi(?:['\u2019]d| would) like\b|\bi wonder\b",
     re.IGNORECASE,
 )
-_OTHER_DAY = re.compile(
+_OTHER_DAY = regex.lazy(
     r"\b(?:yesterday|the other day|(?:days?|weeks?|months?|while) ago|(?:on|last) (?:mon|tues|wednes|thurs|fri)day"
     r"|last (?:time|night|week|month)|(?:last|previous|earlier) (?:conversation|chat)|catch me up"
     r"|(?:we|you|i) [\w' ]{1,30} (?:last|previous|earlier) session)\b",
     re.IGNORECASE,
 )
-_EARLIER = re.compile(
+_EARLIER = regex.lazy(
     r"\b(?:again|earlier|previously|remember|remind me|(?:we|you) (?:decided|agreed|discussed|had|did|added|fixed))\b",
     re.IGNORECASE,
 )
-_AT_HAND = re.compile(r"\b(?:these|this(?! (?:morning|evening|week|weekend|month|year)))\b", re.IGNORECASE)
-_OF_AN_ANSWER = re.compile(r"\b(?:did you|you (?:told|said|gave|wrote|sent|suggested|recommended))\b", re.IGNORECASE)
-_FRAGMENT = re.compile(r"\W*+(?:[A-Za-z']++\W*+){1,3}")
+_AT_HAND = regex.lazy(r"\b(?:these|this(?! (?:morning|evening|week|weekend|month|year)))\b", re.IGNORECASE)
+_OF_AN_ANSWER = regex.lazy(r"\b(?:did you|you (?:told|said|gave|wrote|sent|suggested|recommended))\b", re.IGNORECASE)
+_FRAGMENT = regex.lazy(r"\W*+(?:[A-Za-z']++\W*+){1,3}")
 _TYPED = 300  # characters; what goes beyond is mostly pasted
-_SLASH_COMMAND = re.compile(r"^\s*+/[\w:-]++(?!/)")
-_SELF = re.compile(r"\b(?:i|my)\b", re.IGNORECASE)
-_ASKING_WORD = re.compile(r"\W*(?:how|what|which|who|where|when|why)\b", re.IGNORECASE)
+_SLASH_COMMAND = regex.lazy(r"^\s*+/[\w:-]++(?!/)")
+_SELF = regex.lazy(r"\b(?:i|my)\b", re.IGNORECASE)
+_ASKING_WORD = regex.lazy(r"\W*(?:how|what|which|who|where|when|why)\b", re.IGNORECASE)
 
 
 def content_terms(text: str) -> set[str]:

@@ -1,21 +1,21 @@
 """A log as events: one for each line, or for a trace with the line that announced it."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers import json_reader
 from deltacore_cli.readers.logs import gist, headers, levels, stamps, structured, traces
 from deltacore_cli.readers.records import HOLD_TICKS, Dating, Inferred, Piece, Record, RefusedError, check_text
 from deltacore_cli.trust import private
 
 _TICKS_WITHIN_TRACE = 10 * HOLD_TICKS  # for one that is plainly unfinished
-_JSON_OPENING = re.compile(r'\s*+[\[\s]*+[{"#/]')  # or of a comment before it
-_OF_PYTHON = re.compile(r"(?:DEBUG|INFO|WARNING|ERROR|CRITICAL):[\w.]++:")  # its default layout, which has no time
+_JSON_OPENING = regex.lazy(r'\s*+[\[\s]*+[{"#/]')  # or of a comment before it
+_OF_PYTHON = regex.lazy(r"(?:DEBUG|INFO|WARNING|ERROR|CRITICAL):[\w.]++:")  # its default layout, which has no time
 _GRAVE = ("warning", *levels.FAILURES)
 
 

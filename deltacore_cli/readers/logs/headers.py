@@ -1,29 +1,29 @@
 """A line of a log as its header, which says when, where and how gravely, and its message."""
 
-import re
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.logs import levels, stamps
 from deltacore_cli.readers.logs.stamps import Stamp
 from store_format.events import plain
 
-_PRIORITY = re.compile(r"<(\d{1,3})>")
-_CLOSING = re.compile(r"[\])\"]?:?")
-_FIELD = re.compile(r"[\s|,]*+(\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]:?|[^\s|]++)")
+_PRIORITY = regex.lazy(r"<(\d{1,3})>")
+_CLOSING = regex.lazy(r"[\])\"]?:?")
+_FIELD = regex.lazy(r"[\s|,]*+(\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]:?|[^\s|]++)")
 # ERROR, [error], [core:error], level=error, production.ERROR:, ERROR:root: and ERROR[0001]
-_LEVEL = re.compile(
+_LEVEL = regex.lazy(
     r"(?:\w++\.(?=[A-Z]++:))?(?P<capitals>[A-Z]{3,9})(?:[-+]\d|[:\[\],].*)?"
     r"|[\[<(]\s*+(?:\w*+:)?(?P<bracketed>[A-Za-z]++)\s*+[\]>)]:?"
     r"|(?:level|lvl|severity)=\"?(?P<assigned>[A-Za-z]++)\S*+"
 )
-_OPENING_LEVEL = re.compile(r"\s*+([A-Za-z]++)(?:\[\w++\])?(?::\s|\t|\s\s)")  # "error: ", as tools write it
-_OF_SYSLOG = re.compile(r" ++\S++(?: ++\S++){1,2}?(?<=:)(?: |$)| ++\S++ ")  # a host, and as a rule a program
-_OF_JOURNAL = re.compile(r" \S++ (?:[^\s\[]++\[\d++\]|kernel):(?: |$)")  # after other times, only these are sure
-_OF_KUBERNETES = re.compile(r" std(?:out|err) [FP](?: |$)")
-_OF_COMPOSE = re.compile(r"[\w.-]++(?<=\d) ++\|(?: |$)")  # a container's name, before each of its lines
-_SERVER_ERROR = re.compile(r'\] "[^"]*+" 5\d\d ')  # after the time of a request
+_OPENING_LEVEL = regex.lazy(r"\s*+([A-Za-z]++)(?:\[\w++\])?(?::\s|\t|\s\s)")  # "error: ", as tools write it
+_OF_SYSLOG = regex.lazy(r" ++\S++(?: ++\S++){1,2}?(?<=:)(?: |$)| ++\S++ ")  # a host, and as a rule a program
+_OF_JOURNAL = regex.lazy(r" \S++ (?:[^\s\[]++\[\d++\]|kernel):(?: |$)")  # after other times, only these are sure
+_OF_KUBERNETES = regex.lazy(r" std(?:out|err) [FP](?: |$)")
+_OF_COMPOSE = regex.lazy(r"[\w.-]++(?<=\d) ++\|(?: |$)")  # a container's name, before each of its lines
+_SERVER_ERROR = regex.lazy(r'\] "[^"]*+" 5\d\d ')  # after the time of a request
 # A thread, a process or a logger.
-_PLACE = re.compile(r"\[.*\]:?|[-:]++|\d++|\S+\]|[A-Za-z_][\w$-]*+(?:[.:/][\w$<>-]++)++:?")
+_PLACE = regex.lazy(r"\[.*\]:?|[-:]++|\d++|\S+\]|[A-Za-z_][\w$-]*+(?:[.:/][\w$<>-]++)++:?")
 _MOST_FIELDS, _MOST_NAMES = 8, 2  # before a level; a name is a plain word, such as a logger's
 _REACH = 400  # characters
 

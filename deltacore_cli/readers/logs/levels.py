@@ -1,6 +1,6 @@
 """Log levels, under one name each."""
 
-import re
+from deltacore_cli.core import regex
 
 _SPELLINGS = {
     "debug": "debug dbg trace trc verbose vrb fine finer finest",
@@ -13,7 +13,7 @@ _LEVELS = {spelling: level for level, spellings in _SPELLINGS.items() for spelli
 _SYSLOG = ("fatal", "fatal", "fatal", "error", "warning", "info", "info", "debug")
 _PINO = {1: "debug", 2: "debug", 3: "info", 4: "warning", 5: "error", 6: "fatal"}  # by tens; Bunyan's too
 _GOOGLE = {1: "debug", 2: "info", 3: "info", 4: "warning", 5: "error", 6: "fatal", 7: "fatal", 8: "fatal"}  # hundreds
-_OFFSET = re.compile(r"[-+]\d+$")  # slog's ERROR+4
+_OFFSET = regex.lazy(r"[-+]\d+$")  # slog's ERROR+4
 
 LETTERS = {"V": "debug", "D": "debug", "I": "info", "W": "warning", "E": "error", "F": "fatal"}
 NAMES = tuple(_SPELLINGS)

@@ -1,9 +1,9 @@
 """The time with which a line of a log opens."""
 
-import re
 from datetime import date, datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.times import ZONE_OFFSETS
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -34,9 +34,9 @@ _FORMS = (
 # A level, a host, a file or a container may come first. Plain words may not: "Moved to 2025-03-01 10:00" is prose.
 _BEFORE = r"(?:(?:(?=\S*?[^\sA-Za-z:,])\S++|[A-Z]{1,8}:?)\s++){0,4}?(?:<\d{1,3}>|[\[(]|\w++=\"?)?"
 _WEB_LOG = rf"(?:\S++ ){{3,4}}\[(?P<stamp>{_DAY}/{_NAMED_MONTH}/{_YEAR}:{_CLOCK}{_ZONE})"
-_PATTERNS = (*(re.compile(rf"{_BEFORE}(?P<stamp>{form})(?![\d])") for form in _FORMS), re.compile(_WEB_LOG))
-_ANY_CLOCK = re.compile(r"\d[:.][0-5]\d|\d{6}")
-_EARLIER_DATE = re.compile(rf"\b{_YEAR}[-/.]\d\d[-/.]\d\d\b")
+_PATTERNS = (*(regex.lazy(rf"{_BEFORE}(?P<stamp>{form})(?![\d])") for form in _FORMS), regex.lazy(_WEB_LOG))
+_ANY_CLOCK = regex.lazy(r"\d[:.][0-5]\d|\d{6}")
+_EARLIER_DATE = regex.lazy(rf"\b{_YEAR}[-/.]\d\d[-/.]\d\d\b")
 _REACH = 160  # characters
 _MIDDAY = 12
 _MONTHS_IN_YEAR = 12

@@ -1,11 +1,11 @@
 """Lines of structured logs: slog, zap, pino, structlog, ECS, Serilog, journald, Docker, Google Cloud and their like."""
 
 import json
-import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers import names
 from deltacore_cli.readers.logs import levels
 from deltacore_cli.readers.records import Inferred
@@ -20,7 +20,7 @@ _NESTED = ("jsonPayload", "fields")  # Google's, and Rust's tracing
 _TRACES = ("@x", "exception", "excinfo", "stacktrace", "stack", "errorstacktrace", "traceback")
 _ONLY_OF_EVENTS = frozenset({"raw_text", "episode"})
 _OF_EVENTS = _ONLY_OF_EVENTS | {"args", "outcome", "exit_code", "result", "actor"}
-_HOLE = re.compile(r"\{[@$]?(\w+)[^{}]*\}")
+_HOLE = regex.lazy(r"\{[@$]?(\w+)[^{}]*\}")
 
 
 class _Keys(NamedTuple):

@@ -1,36 +1,37 @@
 """Stack traces of Python, the JVM, .NET, Node, Go, Ruby, PHP and Rust: which lines are one, and what it is known by."""
 
-import re
 from collections.abc import Sequence
 
+from deltacore_cli.core import regex
+
 _EXCEPTION = r"(?:[\w$]++(?:\.|::|\\))*+(?:[A-Z]\w*)?(?:Error|Exception|Throwable)(?:\$\w++)*+\b"
-_PYTHON = re.compile(r"(?:\s*+\+ Exception Group )?Traceback \(most recent call last\):")
-_GO = re.compile(r"(?:panic|fatal error): |goroutine \d++ \[")
-_RUST = re.compile(r"thread '[^']*+' (?:\(\d++\) )?panicked at (?P<place>\S+?):\d")
-_RUBY = re.compile(r"(?P<frame>[^\s:]++:\d++:in [`'][^']*+'): .* \((?P<name>[A-Z][\w:]++)\)$")
-_THROWN = re.compile(
+_PYTHON = regex.lazy(r"(?:\s*+\+ Exception Group )?Traceback \(most recent call last\):")
+_GO = regex.lazy(r"(?:panic|fatal error): |goroutine \d++ \[")
+_RUST = regex.lazy(r"thread '[^']*+' (?:\(\d++\) )?panicked at (?P<place>\S+?):\d")
+_RUBY = regex.lazy(r"(?P<frame>[^\s:]++:\d++:in [`'][^']*+'): .* \((?P<name>[A-Z][\w:]++)\)$")
+_THROWN = regex.lazy(
     rf"(?:Exception in thread \"[^\"]*+\" |Uncaught |Unhandled exception\. |PHP Fatal error: ++Uncaught )?"
     rf"(?P<name>{_EXCEPTION})(?: \[\w++\])?(?::|$)"
 )
-_FRAME = re.compile(
+_FRAME = regex.lazy(
     r"\s++(?:at|from) (?:async )?(?P<called>[^\s(]++(?= ?\(|$))"
     r"|\s++File \"(?P<file>[^\"]++)\", line \d++(?:, in (?P<function>\S++))?"
     r"|\t(?P<go>\S+\.\w++):\d++"
     r"|#\d++ (?P<php>[^\s(]++)"
 )
-_LINK = re.compile(
+_LINK = regex.lazy(
     r"Caused by: |During handling of the above exception|The above exception was the direct cause|\[CIRCULAR REF"
     r"|Stack trace:|stack backtrace:|note: run with `RUST_BACKTRACE|\[signal |created by |exit status \d|}$|Node\.js v"
 )
-_GO_CALL = re.compile(r"[\w./*()\[\]-]++(?:\(.*\))?$|[\w./*()\[\]-]+\(.*\)$")
-_NAMED = re.compile(rf"(?P<name>{_EXCEPTION}|panic\b)")
-_LAST_OF_PYTHON = re.compile(r"(?P<name>(?:\w++\.)++\w++|[A-Z]\w*+)(?::|$)")
-_LIBRARY = re.compile(
+_GO_CALL = regex.lazy(r"[\w./*()\[\]-]++(?:\(.*\))?$|[\w./*()\[\]-]+\(.*\)$")
+_NAMED = regex.lazy(rf"(?P<name>{_EXCEPTION}|panic\b)")
+_LAST_OF_PYTHON = regex.lazy(r"(?P<name>(?:\w++\.)++\w++|[A-Z]\w*+)(?::|$)")
+_LIBRARY = regex.lazy(
     r"site-packages/|dist-packages/|/lib/python|/src/runtime/|node_modules/|\bnode:|^<"
     r"|^at (?:javax?|jakarta|jdk|sun|kotlinx?|scala|feign|okhttp3|io\.netty|System|Microsoft"
     r"|org\.(?:apache|springframework|hibernate|postgresql)|com\.(?:google|fasterxml|mysql))\."
 )
-_NUMBERS = re.compile(r":\d++")
+_NUMBERS = regex.lazy(r":\d++")
 _REACH = 1000  # characters of a line
 _ANNOUNCED = 200
 

@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers import patches
 from deltacore_cli.readers.patches import Edit
 from deltacore_cli.readers.shell import programs, script
 from deltacore_cli.readers.shell.script import Command
 
-_IN_PLACE = re.compile(r"-[Eenprsz0]*+i\S*|--in-place\S*")
-_SUBSTITUTION = re.compile(r"[\d,$ ]*+s([/|#@,])((?:\\.|(?!\1).)*+)\1((?:\\.|(?!\1).)*+)\1\w*+", re.DOTALL)
-_INSERTION = re.compile(r"(?:[\d,$]++|/(?:\\.|[^/\\])*+/) ?[aic]\\?\n?(.*)", re.DOTALL)
-_ESCAPE = re.compile(r"\\(\W)")
+_IN_PLACE = regex.lazy(r"-[Eenprsz0]*+i\S*|--in-place\S*")
+_SUBSTITUTION = regex.lazy(r"[\d,$ ]*+s([/|#@,])((?:\\.|(?!\1).)*+)\1((?:\\.|(?!\1).)*+)\1\w*+", re.DOTALL)
+_INSERTION = regex.lazy(r"(?:[\d,$]++|/(?:\\.|[^/\\])*+/) ?[aic]\\?\n?(.*)", re.DOTALL)
+_ESCAPE = regex.lazy(r"\\(\W)")
 _SENDING = frozenset({"POST", "PUT", "PATCH", "DELETE", "-d", "--data"})
 _DELETING = frozenset({"-delete", "--delete", "-D", "-d", "rm"})
 # SWE-agent's editor: the lines after this one are the file's, and no commands.
-_WINDOW_EDIT = re.compile(r"edit \d++:\d++[^\n]*+\n(.*)\nend_of_edit\s*+", re.DOTALL)
+_WINDOW_EDIT = regex.lazy(r"edit \d++:\d++[^\n]*+\n(.*)\nend_of_edit\s*+", re.DOTALL)
 
 
 class Work(NamedTuple):

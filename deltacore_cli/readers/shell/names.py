@@ -1,17 +1,17 @@
 """A command as a person would name it: the program and its subcommand, without `cd`, pipes and redirections."""
 
-import re
 from itertools import takewhile
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell import edits, programs
 from deltacore_cli.readers.shell.script import Command
 
-_SUBCOMMAND = re.compile(r"[a-z][a-zA-Z0-9]*+(?:[-_:][a-zA-Z0-9]++)*+")
-_INTERPRETER = re.compile(r"python[\d.]*+|py|node|tsx|ts-node|ruby|perl|php|(?:ba|da|z)?sh")
-_SCRIPT = re.compile(r"[\w./-]+\.[a-z]{1,3}|[\w.-]++(?:/[\w.-]++)++")
+_SUBCOMMAND = regex.lazy(r"[a-z][a-zA-Z0-9]*+(?:[-_:][a-zA-Z0-9]++)*+")
+_INTERPRETER = regex.lazy(r"python[\d.]*+|py|node|tsx|ts-node|ruby|perl|php|(?:ba|da|z)?sh")
+_SCRIPT = regex.lazy(r"[\w./-]+\.[a-z]{1,3}|[\w.-]++(?:/[\w.-]++)++")
 _INLINE = frozenset({"-c", "-e", "-"})
 # What follows these is a file or a pattern, however much it looks like a subcommand.
-_NO_SUBCOMMANDS = re.compile(
+_NO_SUBCOMMANDS = regex.lazy(
     r"rm|rmdir|mkdir|touch|cp|mv|ln|chmod|chown|tar|unzip|kill|pkill|killall|ssh|scp|rsync|psql|mysql|sqlite3"
     r"|pytest|py\.test|jest|mocha|rspec|phpunit|mypy|pyright|flake8|pylint|black|isort|eslint|prettier|tsc|rubocop"
     r"|gofmt|gcc|g\+\+|clang|javac|rustc|sphinx-build|.*runtests\.py|(?:\./)?bin/(?:doc)?test"

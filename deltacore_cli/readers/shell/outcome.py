@@ -4,10 +4,10 @@ An exit status is that of the last command, and so may be wrong both ways: `pyte
 and `grep` exits 1 when all is well. The output is read only where the status cannot be taken at its word.
 """
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell import programs, script
 from deltacore_cli.readers.shell.script import Command
 
@@ -15,7 +15,7 @@ OK, FAILED = "ok", "failed"
 RUNNING, INTERRUPTED, NOT_RUN, UNKNOWN = "running", "interrupted", "not run", "unknown"  # these have no sign
 
 _NO_MATCH = (1, 123)  # the second is how `xargs` passes on the first
-_STATUS = re.compile(r"\$\?|\$\{(?:\?|PIPESTATUS\[0\]|pipestatus\[1\])\}")
+_STATUS = regex.lazy(r"\$\?|\$\{(?:\?|PIPESTATUS\[0\]|pipestatus\[1\])\}")
 
 
 class Outcome(NamedTuple):

@@ -3,17 +3,19 @@
 import re
 from collections.abc import Collection, Sequence
 
+from deltacore_cli.core import regex
+
 _READ = 100_000  # characters, at each end of the output
 _LINE = 300  # characters of each line, which bounds what a pattern can cost
-_COLOUR = re.compile(r"\x1b\[[\d;?]*+[A-Za-z]")
+_COLOUR = regex.lazy(r"\x1b\[[\d;?]*+[A-Za-z]")
 # The name of the task that printed a line: mise, Turborepo, Docker's builds and Compose.
-_TASK = re.compile(r"\[(?!ERROR|error|FAIL)[\w:.-]++\] |[\w@/-]++:[\w:-]+: (?<=[a-z]: )|#\d++ [\d.]++ |[\w-]++ ++\| ")
-_NO_TASK = re.compile(r"\d++ ++\||\(?\w*sh\)?:|\w++::")  # quoted code, a shell, a class
+_TASK = regex.lazy(r"\[(?!ERROR|error|FAIL)[\w:.-]++\] |[\w@/-]++:[\w:-]+: (?<=[a-z]: )|#\d++ [\d.]++ |[\w-]++ ++\| ")
+_NO_TASK = regex.lazy(r"\d++ ++\||\(?\w*sh\)?:|\w++::")  # quoted code, a shell, a class
 _COUNT = r"[1-9]\d*+"
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns))
+    return regex.lazy("|".join(patterns))
 
 
 # A runner's own verdict on a test or on the run. Nothing that passes afterwards undoes it.
@@ -57,15 +59,15 @@ _PASS = _any_of(
     r"[#ℹ] fail 0$|\s*+0 fail$",
     r"All (?:\w++ ){0,2}passed|Success: |\d++ (?:examples?|tests?|runs?),.* 0 failures|[= ]*+tests finished: ",
 )
-_SHELL_COMPLAINT = re.compile(
+_SHELL_COMPLAINT = regex.lazy(
     r"(?:\S*sh|\(eval\))(?::\w++)*: .*"
     r"(?:not found|[Nn]o such file|[Pp]ermission denied|syntax error|parse error|no matches found|bad substitution)"
 )
-_COMPLAINT = re.compile(
+_COMPLAINT = regex.lazy(
     r"[Nn]o such file|[Pp]ermission denied|[Nn]ot a directory|cannot |can't |[Cc]ould not |[Ff]ailed |error|Not Found"
     r"|(?:illegal|invalid|unrecognized|unknown) (?:option|command|primary|predicate)|unterminated|[Uu]nmatched"
 )
-_REFUSAL = re.compile(r"fatal: |usage: |[Uu]nknown (?:command|flag|JSON field)\b")
+_REFUSAL = regex.lazy(r"fatal: |usage: |[Uu]nknown (?:command|flag|JSON field)\b")
 
 
 def lines_of(output: str, width: int = _LINE) -> list[str]:

@@ -1,8 +1,8 @@
 """What a command is for. That decides whether its output speaks of the command, or of something else."""
 
-import re
 from itertools import pairwise
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell.script import Command
 
 
@@ -28,20 +28,20 @@ _ABOUT_ITSELF = _names("--help --version")
 _HOUSEKEEPING = _names("mkdir touch cp mv rm ln chmod")
 _GIT_HOUSEKEEPING = _names("stash fetch add")
 _GIT_BOOKKEEPING = _names("add commit")
-_MENDING = re.compile(r"(?:\w++:)?(?:(?:go|rust)?fmt|format|fix)|goimports|black|isort|--(?:fix|write|autocorrect)")
-_BUILDING = re.compile(r"build|compile|generate|clean|install|setup|prepare")
-_INTERPRETER = re.compile(r"python[\d.]*+|node|ruby|perl")
+_MENDING = regex.lazy(r"(?:\w++:)?(?:(?:go|rust)?fmt|format|fix)|goimports|black|isort|--(?:fix|write|autocorrect)")
+_BUILDING = regex.lazy(r"build|compile|generate|clean|install|setup|prepare")
+_INTERPRETER = regex.lazy(r"python[\d.]*+|node|ruby|perl")
 _INLINE = _names("-c -e")
 _ONLY_REPORTING = _names("--check --diff --dry-run")
 _OPTIONS_WITH_A_VALUE = _names(
     "-C -c --git-dir --work-tree -n --namespace -R --repo -f --file -F --filter -w --workspace --prefix --cwd"
 )
-_CHECKER = re.compile(
+_CHECKER = regex.lazy(
     r"test|spec\b|lint|build|check|compile|verify|vet\b|clippy|\b(?:ci|[cg]?make|ninja|bazel|mvnw?|gradlew?|sbt|tox|nox"
     r"|jest|mocha|tsc|mypy|pyright|ruff|flake8|rubocop|phpunit|javac|rustc|gcc|clang)\b"
 )
-_TESTER = re.compile(r"test|spec\b|\b(?:tox|nox|jest|mocha|phpunit)\b")
-_SELECTING = re.compile(
+_TESTER = regex.lazy(r"test|spec\b|\b(?:tox|nox|jest|mocha|phpunit)\b")
+_SELECTING = regex.lazy(
     r"-k.*|-[tg]|not .*|.*\w::\w.*|(?:-run|-skip|-short|-Dtest|--(?:grep|filter|tests?|testNamePattern|only|lf"
     r"|last-failed|deselect|ignore|skip|exclude|collect-only))(?:=.*)?"
 )

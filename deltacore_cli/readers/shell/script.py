@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-_TOKEN = re.compile(
+from deltacore_cli.core import regex
+
+_TOKEN = regex.lazy(
     r"""(?P<comment>\#.*+) | \\\n
     | <<-?+[ \t]*+["'\\]?+(?P<heredoc>\w++)["']?+
     | (?P<redirection>(?:\d?+(?:<<<|>>|[<>]&?+)|&>>?+)[ \t]*+[^\s;&|()<>]*+)
@@ -17,20 +19,20 @@ _TOKEN = re.compile(
 )
 _CLOSERS = frozenset({"done", "fi", "esac", "}"})
 # What may stand before the program: a variable, a keyword, or a program that runs another, with its options.
-_LEAD = re.compile(
+_LEAD = regex.lazy(
     r"(?s)\w++=.*|-.*|[\d.]++[smh]?|\{\}?|!|if|then|elif|else|do|while|until|time|g?timeout|env|sudo|nice|nohup|exec"
     r"|stdbuf|xargs"
 )
-_SHELL = re.compile(r"(?:ba|da|k|z)?sh")
-_SCRIPT_OPTION = re.compile(r"-[a-z]{0,3}c")
-_SYSTEM_FOLDER = re.compile(r"^(?:/usr(?:/local)?|/opt/homebrew)?/s?bin/")
-_SPELLING = re.compile(r"^.*\bbin/|^\./|(?:(?<=python)|(?<=pip))[\d.]++$")
-_VARIABLE = re.compile(r"\w++=")
-_TO_FILE = re.compile(r"[1&]?+(>>?+)\s*+(?!&|/dev/)(\S++)")
-_FROM_FILE = re.compile(r"0?+<(?![<&])\s*+(?!/dev/)(\S++)")
-_TRIMMING = re.compile(r"(?:2>&1 *+)?\| *+(?:tail|head)(?: ++-n)?(?: *+-?\d++)?|2>&1")
+_SHELL = regex.lazy(r"(?:ba|da|k|z)?sh")
+_SCRIPT_OPTION = regex.lazy(r"-[a-z]{0,3}c")
+_SYSTEM_FOLDER = regex.lazy(r"^(?:/usr(?:/local)?|/opt/homebrew)?/s?bin/")
+_SPELLING = regex.lazy(r"^.*\bbin/|^\./|(?:(?<=python)|(?<=pip))[\d.]++$")
+_VARIABLE = regex.lazy(r"\w++=")
+_TO_FILE = regex.lazy(r"[1&]?+(>>?+)\s*+(?!&|/dev/)(\S++)")
+_FROM_FILE = regex.lazy(r"0?+<(?![<&])\s*+(?!/dev/)(\S++)")
+_TRIMMING = regex.lazy(r"(?:2>&1 *+)?\| *+(?:tail|head)(?: ++-n)?(?: *+-?\d++)?|2>&1")
 _TRIMMING_TOKENS = 5
-_NEEDS_ITS_LINES = re.compile(r"#|(?:\b(?:do|then|else|in)|[{()]|\\[;&| ])[ \t]*+\n")
+_NEEDS_ITS_LINES = regex.lazy(r"#|(?:\b(?:do|then|else|in)|[{()]|\\[;&| ])[ \t]*+\n")
 _DEEPEST = 3  # scripts within scripts
 
 

@@ -1,8 +1,8 @@
 """Content as a list of blocks: Anthropic's, and the like parts of other APIs that turn up in spans."""
 
-import re
 from collections.abc import Iterator
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell.outcome import NOT_RUN
 from deltacore_cli.readers.transcripts.results import failed_status
 from deltacore_cli.readers.transcripts.steps import Call, Json, Result, first, members, string
@@ -10,8 +10,8 @@ from deltacore_cli.readers.transcripts.steps import Call, Json, Result, first, m
 _CALLS = frozenset({"tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call", "server_tool_call"})
 _RESULTS = ("tool_result", "tool_call_response", "tool-result")  # endings, for `web_search_tool_result` and its kin
 _TEXTS = frozenset({"", "text", "input_text", "output_text", "refusal"})
-_UNSPOKEN = re.compile(r"thinking|reasoning|image|audio|video|file|document|source|step-start|^data-")
-_UNSPOKEN_KEYS = re.compile(r"text|thought|reasoning|image|video|document|cachePoint|(?:inline|file)_?[Dd]ata")
+_UNSPOKEN = regex.lazy(r"thinking|reasoning|image|audio|video|file|document|source|step-start|^data-")
+_UNSPOKEN_KEYS = regex.lazy(r"text|thought|reasoning|image|video|document|cachePoint|(?:inline|file)_?[Dd]ata")
 _CALL_ID = ("tool_use_id", "toolCallId", "toolUseId", "id")
 
 

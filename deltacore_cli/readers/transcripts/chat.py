@@ -1,9 +1,9 @@
 """Conversations of OpenAI or Anthropic messages: held in one object, or a message a record."""
 
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.errors import quote
 from deltacore_cli.readers import names
 from deltacore_cli.readers.records import RefusedError
@@ -29,7 +29,7 @@ from store_format import users
 _LISTS = ("messages", "traj", "trajectory", "conversation", "history", "input", "prompt")
 _REPLIES = ("output", "completion")
 _EPISODE = ("episode", "session", "session_id", "sessionId", "conversation_id", "conversationId", "thread_id")
-_LABEL = re.compile(r"(?:\w+_)?id|\w+Id|trial|seed")
+_LABEL = regex.lazy(r"(?:\w+_)?id|\w+Id|trial|seed")
 _OF_A_MESSAGE = frozenset({"role", "content", "id", "ts", "time", "timestamp", "user"})
 
 

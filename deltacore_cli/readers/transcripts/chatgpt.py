@@ -1,8 +1,8 @@
 """The `conversations.json` of ChatGPT's export: a tree of messages for each conversation."""
 
-import re
 from collections.abc import Iterator
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers import names
 from deltacore_cli.readers.transcripts import branches
 from deltacore_cli.readers.transcripts.results import failed_status
@@ -26,7 +26,7 @@ from deltacore_cli.readers.transcripts.steps import (
 _THOUGHTS = ("thoughts", "reasoning_recap")
 _INSTRUCTIONS = ("user_profile", "user_instructions", "model_set_context")
 _TEXTS = ("parts", "text", "result", "summary")
-_CITATION = re.compile(r" ?(?:\ue200[^\ue200\ue201]*+\ue201|【\d[^【】]*+】)")
+_CITATION = regex.lazy(r" ?(?:\ue200[^\ue200\ue201]*+\ue201|【\d[^【】]*+】)")
 
 
 class ChatGpt(Format):

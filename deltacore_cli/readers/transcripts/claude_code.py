@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers import names
 from deltacore_cli.readers.records import RefusedError
 from deltacore_cli.readers.shell.outcome import INTERRUPTED
@@ -35,27 +36,27 @@ from deltacore_cli.readers.transcripts.steps import (
 _SPEAKERS = ("user", "assistant")
 _NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage")
 _INTERRUPTION = r"\[Request interrupted by user[^\]\n]*+\]"
-_INTERRUPTED = re.compile(rf"(?:Error: )?(?:Exit code \d+\s+)?{_INTERRUPTION}")
-_DECLINED = re.compile(
+_INTERRUPTED = regex.lazy(rf"(?:Error: )?(?:Exit code \d+\s+)?{_INTERRUPTION}")
+_DECLINED = regex.lazy(
     r"(?:Error: )?(?:The user doesn't want to (?:proceed with|take) this |Permission to use .* has been denied"
     r"|Permission for this (?:tool use|action) (?:was|has been) denied"
     r"|Claude requested permissions to |(?:PreToolUse:\S+ hook [\w ]+: )?DeltaCore checked this )"
 )
-_REASON = re.compile(r"the user said:|provided the following reason for the rejection:")
+_REASON = regex.lazy(r"the user said:|provided the following reason for the rejection:")
 # The host adds these to results. Any other reminder may be a forgery, and stays for the detector to see.
-_REMINDER = re.compile(
+_REMINDER = regex.lazy(
     r"<system-reminder>\s*(?:Whenever you read a file|The TodoWrite tool|The task tools)[^<]*</system-reminder>"
 )
 # What the host sends in the user's name: before the user's words, and instead of them.
-_PREFACE = re.compile(rf"(?:(?:{_INTERRUPTION}|<(local-command-\w++)>(?:(?!</\1>).)*+</\1>)\s*+)*+", re.DOTALL)
-_NOTICE = re.compile(
+_PREFACE = regex.lazy(rf"(?:(?:{_INTERRUPTION}|<(local-command-\w++)>(?:(?!</\1>).)*+</\1>)\s*+)*+", re.DOTALL)
+_NOTICE = regex.lazy(
     r"<([a-z]++-notification|teammate-message|user-prompt-submit-hook|system-reminder|tick)\b(?s:.*)</\1>"
     r"|<local-command-|<ide_|<bash-std|\w++ hook feedback:\n|Unknown (?:skill|slash command): \S++\s*+$"
     r"|Caveat: The messages below were generated"
     r"|This session is being continued from a previous conversation"
 )
 _NO_OUTPUT = "(Bash completed with no output)"
-_BARE_COMMAND = re.compile(r"/[\w:.-]++")
+_BARE_COMMAND = regex.lazy(r"/[\w:.-]++")
 PLAN_OPENING = "Implement the following plan:"
 _PLAN_TRAILER = "If you need specific details from before exiting plan mode"
 

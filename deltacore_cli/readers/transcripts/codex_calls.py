@@ -1,10 +1,10 @@
 """Codex's calls. In code mode the model calls only `exec`, with a script, and the real calls are told beside it."""
 
-import re
 import shlex
 
 from msgspec.structs import replace
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell import script
 from deltacore_cli.readers.shell.outcome import INTERRUPTED, NOT_RUN, UNKNOWN
 from deltacore_cli.readers.transcripts import results
@@ -19,8 +19,8 @@ _TOOLS = {
 _MCP_CALLS = ("mcp_tool_call", "McpToolCall")
 _SCRIPT_COMPLETED = "Script completed"
 _SCRIPT_HEADER = r"(?:Script failed\nWall time .*+\nOutput:\s*+Script error:\s*+)?"
-_REFUSED = re.compile(rf"{_SCRIPT_HEADER}(?:[\w ]{{1,20}} blocked by PreToolUse hook|[\w ]{{0,20}}rejected by user)")
-_ABORTED = re.compile(rf"{_SCRIPT_HEADER}(?:Wall time: .*+\n)?aborted(?: by user|$)")
+_REFUSED = regex.lazy(rf"{_SCRIPT_HEADER}(?:[\w ]{{1,20}} blocked by PreToolUse hook|[\w ]{{0,20}}rejected by user)")
+_ABORTED = regex.lazy(rf"{_SCRIPT_HEADER}(?:Wall time: .*+\n)?aborted(?: by user|$)")
 
 
 class Calls:

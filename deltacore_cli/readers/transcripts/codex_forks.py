@@ -1,10 +1,10 @@
 """A fork of a Codex session may open with a copy of its parent's lines, stamped with the time of copying."""
 
-import re
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.transcripts.steps import Json, Time, seconds, string
 
-_TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-")  # version 7
+_TIME_ORDERED_ID = regex.lazy(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-")  # version 7
 _PAUSE = 0.1  # seconds; a copy is written at one go
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers import names
 from deltacore_cli.readers.transcripts import openai
 from deltacore_cli.readers.transcripts.prompts import PromptIds, element
@@ -28,9 +29,9 @@ from deltacore_cli.readers.transcripts.steps import (
 
 _FOLDER = "agent-transcripts"
 _WITHHELD_THOUGHT = "[REDACTED]"
-_HOST_ELEMENTS = re.compile(r"(?:<([a-z]++_\w++|timestamp|rules)[^<>]*+>(?:(?!</\1>).)*+</\1>\s*+)*+", re.DOTALL)
-_TIME = re.compile(r"<timestamp>\w++, (\w{3})\w*+ (\d++, \d{4}, \d++:\d\d [AP]M) \(UTC(?:([+-]\d\d?)(?::(\d\d))?)?\)")
-_SEPARATORS = re.compile(r"[^A-Za-z0-9]+")
+_HOST_ELEMENTS = regex.lazy(r"(?:<([a-z]++_\w++|timestamp|rules)[^<>]*+>(?:(?!</\1>).)*+</\1>\s*+)*+", re.DOTALL)
+_TIME = regex.lazy(r"<timestamp>\w++, (\w{3})\w*+ (\d++, \d{4}, \d++:\d\d [AP]M) \(UTC(?:([+-]\d\d?)(?::(\d\d))?)?\)")
+_SEPARATORS = regex.lazy(r"[^A-Za-z0-9]+")
 
 
 class Cursor(Format):

@@ -1,10 +1,10 @@
 """Gemini CLI's sessions: one document, or a log in which a message is written again each time that it grows."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell.outcome import INTERRUPTED, NOT_RUN
 from deltacore_cli.readers.transcripts import anthropic, results
 from deltacore_cli.readers.transcripts.prompts import PromptIds, element, without_asides
@@ -32,16 +32,16 @@ _HOST_MESSAGES = ("info", "warning", "error")
 _EDITS = ("$set", "$patch", "$rewindTo")
 _ENDED = ("success", "error", "cancelled")
 END_OF_SUMMARY = "</state_snapshot>"
-_HOST_TEXT = re.compile(
+_HOST_TEXT = regex.lazy(
     r"<session_context>|This is the Gemini CLI\. We are setting up|I ran the following shell command:\n"
     r"|(?:(?:System: )?Please continue\.|Got it\. Thanks for the (?:additional )?context!|[/?][\w:.-]*+)$"
 )
 _STEERING = ("User steering update:\n", "User hints:\n")
 _REFERENCED_FILES = "--- Content from referenced files ---"
-_WORKSPACE = re.compile(r"(?:\*\*Workspace Directories:\*\*\n  - |currently working in the directory: )(.++)")
-_SHELL_FOOTER = re.compile(r"(Exit Code|Signal|Background PIDs|Process Group PGID): (.*+)")
-_NUMBER = re.compile(r"-?\d{1,10}")
-_NOT_RUN = re.compile(r"User denied|User did not allow|denied by policy|execution blocked|before it could start")
+_WORKSPACE = regex.lazy(r"(?:\*\*Workspace Directories:\*\*\n  - |currently working in the directory: )(.++)")
+_SHELL_FOOTER = regex.lazy(r"(Exit Code|Signal|Background PIDs|Process Group PGID): (.*+)")
+_NUMBER = regex.lazy(r"-?\d{1,10}")
+_NOT_RUN = regex.lazy(r"User denied|User did not allow|denied by policy|execution blocked|before it could start")
 
 
 class Gemini(Format):

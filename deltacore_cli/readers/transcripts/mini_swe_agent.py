@@ -1,11 +1,11 @@
 """mini-swe-agent's trajectories: chats in which a command may be a block of code, and the user the shell."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers import names
 from deltacore_cli.readers.transcripts import chat, openai, results
 from deltacore_cli.readers.transcripts.prompts import between, element
@@ -29,10 +29,10 @@ _BLOCKS = (
     ("```bash", "\n```"),
     ("<mswea_bash_command>", "</mswea_bash_command>"),
 )
-_RETURN_CODE = re.compile(r"(?:<exception>.*+\s*+)?<returncode>(-?\d{1,10})</returncode>\s*+")
-_USERS_WORDS = re.compile(r"(?:Interrupted by user|The user added a new task): ")
-_REJECTION = re.compile(r"Commands? not executed\.(?: The user rejected your commands? with the following message:)?")
-_FORMAT_ERROR = re.compile(r"Please always provide EXACTLY ONE action|Format error")
+_RETURN_CODE = regex.lazy(r"(?:<exception>.*+\s*+)?<returncode>(-?\d{1,10})</returncode>\s*+")
+_USERS_WORDS = regex.lazy(r"(?:Interrupted by user|The user added a new task): ")
+_REJECTION = regex.lazy(r"Commands? not executed\.(?: The user rejected your commands? with the following message:)?")
+_FORMAT_ERROR = regex.lazy(r"Please always provide EXACTLY ONE action|Format error")
 
 
 class _Run:

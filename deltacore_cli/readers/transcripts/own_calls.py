@@ -3,22 +3,23 @@
 import re
 from collections.abc import Iterable
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.transcripts.steps import Call, Json, first, string
 
 SIGNATURE = "DeltaCore: "  # opens the `notice` that an answer in JSON has in place of a fence
 
-_NAMED = re.compile(r"deltacore(?:$|[\W_])", re.IGNORECASE)
-_MAY_BE_SERVED = re.compile(
+_NAMED = regex.lazy(r"deltacore(?:$|[\W_])", re.IGNORECASE)
+_MAY_BE_SERVED = regex.lazy(
     r"^mcp__|(?:^|[\W_])(?:remember|recall|check|reward|validate|belief|forget|brief|fix|episodes|show|add_rule)$"
 )
-_ANSWER = re.compile(rf"""notice\\*["']: ?\\*["']{SIGNATURE}""")  # whatever name the server was given
+_ANSWER = regex.lazy(rf"""notice\\*["']: ?\\*["']{SIGNATURE}""")  # whatever name the server was given
 
-_TOKEN = re.compile(r"""(?P<word>(?:'[^']*+'|"(?:\\.|[^"\\])*+"|\\.|[^\s;&|()`])++)|[;&|()`]""")
-_SUBSTITUTION = re.compile(r"\$\(([^)]*)")
-_LITERAL = re.compile(r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|`[^`]*+`?""")
+_TOKEN = regex.lazy(r"""(?P<word>(?:'[^']*+'|"(?:\\.|[^"\\])*+"|\\.|[^\s;&|()`])++)|[;&|()`]""")
+_SUBSTITUTION = regex.lazy(r"\$\(([^)]*)")
+_LITERAL = regex.lazy(r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|`[^`]*+`?""")
 _PROGRAMS = frozenset({"deltacore", "deltacore_cli"})
 # What may stand before the program: a variable, a keyword, or a program that runs another, with its options.
-_LEADS = re.compile(
+_LEADS = regex.lazy(
     r"\w+=.*|-.*|[\d.]+[smh]?|[{!]|if|then|elif|else|do|while|until|time|timeout|env|sudo|nice|nohup|exec|eval|xargs"
     r"|command|ssh|docker|uvx?|pipx|poetry|tool|run|python[\d.]*|(?:ba|da|z)?sh"
 )

@@ -5,12 +5,13 @@ So is any other `kind` of step whose id the hook cannot learn, such as an answer
 
 import re
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.transcripts.steps import fingerprint
 
-_ASIDE = re.compile(
+_ASIDE = regex.lazy(
     r"<(system-reminder|hook_context)>(?:(?!</?\1>).)*+</\1>|<(ide_\w++)>(?:(?!</?ide_).)*+</\2>", re.DOTALL
 )
-_UNSTEADY = re.compile(r"[\s\ud800-\udfff\ufffd]+")  # what a hook and a file may tell differently
+_UNSTEADY = regex.lazy(r"[\s\ud800-\udfff\ufffd]+")  # what a hook and a file may tell differently
 
 
 class PromptIds:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell import outcome as shell
 from deltacore_cli.readers.transcripts.steps import Json, Result, decoded, first, members, objects, string
 
@@ -12,27 +13,27 @@ _READ = 2000  # characters, at each end
 _MEDIA = frozenset({"image", "image_url", "input_image", "audio", "input_file", "document", "computer_screenshot"})
 _TEXTS = frozenset({"text", "input_text", "output_text"})
 # Only in a harness's own header or trailer: what a command prints may speak of other exit codes.
-_EXIT_HEADER = re.compile(
+_EXIT_HEADER = regex.lazy(
     r"(?:(?:Chunk ID|Wall time): .*\n)*"
     r"(?:Error: )?(?:Exit code:? |Process exited with code |<returncode>)(-?\d{1,10})\b"
 )
-_EXIT_TRAILER = re.compile(r"\[(?:The command completed|Command finished) with exit code (-?\d{1,10})\.?\]\s*$")
+_EXIT_TRAILER = regex.lazy(r"\[(?:The command completed|Command finished) with exit code (-?\d{1,10})\.?\]\s*$")
 # What a harness puts around the output.
-_PREAMBLE = re.compile(
+_PREAMBLE = regex.lazy(
     r"(?:(?:(?:Error: )?Exit code:? -?\d++|(?:Chunk ID|Wall time|Original token count|Total output lines): .*+"
     r"|Process exited with code -?\d++|Output:|<returncode>-?\d++</returncode>|<output>)(?:\n|$))*+"
 )
 _CLOSING_TAG = "</output>"
-_RUNNING = re.compile(
+_RUNNING = regex.lazy(
     r"(?:(?:Chunk ID|Wall time): .*+\n)*+(?:Process running with session ID|Script running with cell ID)"
     r"|Command (?:is running in background|running in background with ID|moved to background)"
     r"|Command (?:was manually backgrounded|did not complete within its .{1,20} timeout and was moved)"
 )
-_TIMED_OUT = re.compile(
+_TIMED_OUT = regex.lazy(
     r"Command was automatically cancelled because it exceeded|The last command <command>"
     r"|The command '[\s\S]{0,10000}' was cancelled because it took more than"
 )
-_COMPLAINT = re.compile(
+_COMPLAINT = regex.lazy(
     r"Error\b(?![ -](?:rates?|counts?|logs?|handling|messages)\b)|ERROR\b|(?:error|fatal|Fatal):"
     r"|[\w.]*(?:Error|Exception)[:(]|Traceback \(most"
     r"|<tool_use_error>|An error occurred|Permission denied|execution error|unsupported call:"
@@ -41,8 +42,8 @@ _COMPLAINT = re.compile(
     r"|(?:[Cc]ommand|Request) timed out|aborted$|.*\berrors?:\nERROR\b"
 )
 # A screen of a terminal has no exit code, so the shell's and Python's own complaints stand for one.
-_SCREEN = re.compile(r"^(?:New Terminal Output|Current Terminal Screen):", re.MULTILINE)
-_SCREEN_COMPLAINT = re.compile(
+_SCREEN = regex.lazy(r"^(?:New Terminal Output|Current Terminal Screen):", re.MULTILINE)
+_SCREEN_COMPLAINT = regex.lazy(
     r"^(?:-?(?:ba|z)?sh: .*(?:not found|No such file|Permission denied|syntax error)|Traceback \(most)", re.MULTILINE
 )
 _FAILED_STATUS = frozenset({"error", "failed", "failure", "declined", "incomplete"})

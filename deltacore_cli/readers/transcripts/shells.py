@@ -3,10 +3,11 @@
 import re
 import shlex
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell import script
 from deltacore_cli.readers.transcripts.steps import Json, first, string
 
-_SHELL_TOOL = re.compile(r"bash|shell|terminal|(?:exec|execute|run)_?(?:command|cmd)|(?:^|\.)exec$", re.IGNORECASE)
+_SHELL_TOOL = regex.lazy(r"bash|shell|terminal|(?:exec|execute|run)_?(?:command|cmd)|(?:^|\.)exec$", re.IGNORECASE)
 
 
 def command(tool: str, args: Json) -> str | None:

@@ -7,13 +7,14 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.transcripts.steps import Json, first, listed, members, objects, string
 
 LISTS = ("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans")
 _HOLDERS = (*LISTS, "spans", "data", "traces", "trace", "result")
 _TRACE_ID = ("traceId", "traceID", "trace_id")
 _SPAN_ID = ("spanId", "spanID", "span_id", "id")
-_BASE64_ID = re.compile(r"[A-Za-z0-9+/]{11}=|[A-Za-z0-9+/]{22}==")
+_BASE64_ID = regex.lazy(r"[A-Za-z0-9+/]{11}=|[A-Za-z0-9+/]{22}==")
 _LATEST = 4 * 10**15  # microseconds; the year 2096
 
 

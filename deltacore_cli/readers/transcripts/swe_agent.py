@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers import names
 from deltacore_cli.readers.transcripts import chat, openai
 from deltacore_cli.readers.transcripts.prompts import between, element
@@ -22,7 +23,7 @@ from deltacore_cli.readers.transcripts.steps import (
     string,
 )
 
-_TERMINAL_PROMPT = re.compile(r"^(?:\(Open file: .*+\n)?(?:\(Current directory: .*+\n)?bash-\$\Z", re.MULTILINE)
+_TERMINAL_PROMPT = regex.lazy(r"^(?:\(Open file: .*+\n)?(?:\(Current directory: .*+\n)?bash-\$\Z", re.MULTILINE)
 _STEP = frozenset({"action", "observation", "response", "thought"})
 
 

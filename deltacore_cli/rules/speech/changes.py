@@ -3,8 +3,8 @@
 The same words may be news, or a go-ahead for the moment. So they count only where they overturn an instruction.
 """
 
-import re
 
+from deltacore_cli.core import regex
 from deltacore_cli.rules.speech import clauses, lasting, vocabulary
 from deltacore_cli.rules.speech.clauses import Clause, Stance
 from deltacore_cli.rules.speech.orders import Force, Order
@@ -15,12 +15,12 @@ _NOW = r"(?: now| again| any ?more)*$"
 _IS = r"(?:'s| is| are| has been) (?:now )?"
 
 _SWITCHES = (
-    re.compile(
+    regex.lazy(
         rf"{_WE}(?:(?:switch|mov|migrat)(?:ed|ing)|changed|went)(?: over| back)?(?: from (?P<old>.+?))? to "
         rf"(?!the |an? )(?P<new>.+?){_NOW}"
     ),
-    re.compile(rf"{_WE}(?:replaced|swapped) (?P<old>.+?) (?:with|by|for) (?P<new>.+?){_NOW}"),
-    re.compile(rf"(?:we(?:'re| are) (?:now )?(?:on|using)|now use) (?!the |an? )(?P<new>.+?){_NOW}"),
+    regex.lazy(rf"{_WE}(?:replaced|swapped) (?P<old>.+?) (?:with|by|for) (?P<new>.+?){_NOW}"),
+    regex.lazy(rf"(?:we(?:'re| are) (?:now )?(?:on|using)|now use) (?!the |an? )(?P<new>.+?){_NOW}"),
 )
 # "The tests are fine now" tells how they are, and "we dropped the table" what was done.
 _STATEMENTS = (
@@ -40,8 +40,8 @@ _STATEMENTS = (
     (Stance.PERMITS, rf"i(?:'m| am) (?:now )?(?:fine|ok|okay|happy) with (?:you )?(?!the )(?P<act>.+?){_NOW}"),
     (Stance.PERMITS, rf"(?!the )(?P<act>.+?){_IS}(?:fine|ok|okay|acceptable|welcome)(?: to use)?{_NOW}"),
 )
-_STATEMENT_PATTERNS = [(stance, re.compile(pattern)) for stance, pattern in _STATEMENTS]
-_NO_MORE = re.compile(r"no more ")
+_STATEMENT_PATTERNS = [(stance, regex.lazy(pattern)) for stance, pattern in _STATEMENTS]
+_NO_MORE = regex.lazy(r"no more ")
 _GO_AHEAD = any_of(r"\S+(?: now)?$", r"\S+ (?:it|that|them)\b")  # "you can push now"
 
 

@@ -4,6 +4,7 @@ import re
 from enum import Enum
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.rules import prohibitions
 from deltacore_cli.rules.speech.typed import Sentence
 
@@ -25,29 +26,29 @@ class Clause(NamedTuple):
     awaits_consent: bool = False  # "not without asking", which a go-ahead meets and does not end
 
 
-_REASON = re.compile(
+_REASON = regex.lazy(
     r",? (?:because|since|otherwise|or else|so that|even|no matter|under any|for any reason|at all|to (?:avoid|keep))\b"
     r"|,? (?:as|so) (?:it|they|i|we|you|that)\b|, (?:it|they|this|that|we|i|you|there|which|ever|just|without)\b"
     r"| \(|,? (?:please|ok|okay|thanks)$| (?:ever )?again$| any ?more$| instead$| first$| here$"
 )
 # After a comma, what is neither more of the order nor the rest of a list: "never force-push, Sam shares the branch".
-_AFTERTHOUGHT = re.compile(
+_AFTERTHOUGHT = regex.lazy(
     r", (?!(?:not|never|and|or|but|then|instead|rather|unless|until|before|after|if|when\w*|except) )"
     r"(?=[^,]*\b(?:is|are|was|has|have|will|would|can)\b|(?!.* (?:or|and) )[^,\s]+ [^,\s]+ )"
 )
-_RIVAL = re.compile(r",? (?:instead of|rather than|in place of|(?:and |but )?not|over(?! \d)) |, (?:and |but )?never ")
-_PRECONDITION = re.compile(r",? (?:without|unless|until|before|prior to) ")
-_CONDITION = re.compile(r",? (?:if|when|whenever|while|after|during|except|every time|each time) ")
-_CONSENT = re.compile(
+_RIVAL = regex.lazy(r",? (?:instead of|rather than|in place of|(?:and |but )?not|over(?! \d)) |, (?:and |but )?never ")
+_PRECONDITION = regex.lazy(r",? (?:without|unless|until|before|prior to) ")
+_CONDITION = regex.lazy(r",? (?:if|when|whenever|while|after|during|except|every time|each time) ")
+_CONSENT = regex.lazy(
     r"(?:first )?(?:ask|check(?:ing)? (?:in )?with|confirm|wait for|get(?:ting)? (?:my|approval|permission)"
     r"|tell(?:ing)? me"
     r"|my |(?:explicit )?(?:permission|approval|confirmation)|(?:being |explicitly )*(?:asked|told)|i\b"
     r"|you(?:'re| are) )"
 )
-_LEADING_ORDER = re.compile(r"(?:before|prior to) ")
-_LEADING_OCCASION = re.compile(r"when(?:ever)? (?=\w+ing |you )")
+_LEADING_ORDER = regex.lazy(r"(?:before|prior to) ")
+_LEADING_OCCASION = regex.lazy(r"when(?:ever)? (?=\w+ing |you )")
 _INSTEAD = "instead of "
-_BOTH = re.compile(r",? and (?:then )?|, ")
+_BOTH = regex.lazy(r",? and (?:then )?|, ")
 
 
 def read(stance: Stance, order: Sentence, setting: Sentence | None) -> list[Clause]:

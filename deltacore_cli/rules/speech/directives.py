@@ -1,8 +1,8 @@
 """The sentences of a turn that are meant to last. The rest of the turn bears on that."""
 
-import re
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.rules.speech import changes, lasting, orders, typed
 from deltacore_cli.rules.speech.clauses import Clause
 from deltacore_cli.rules.speech.orders import Force
@@ -10,20 +10,20 @@ from deltacore_cli.rules.speech.typed import Sentence
 
 _LONG_TURN = 25  # sentences; so many are a specification or a paste, in which only "from now on" counts
 
-_TASK = re.compile(
+_TASK = regex.lazy(
     r"(?:(?:ok|okay|now|please|then|and|also|so|first),? )*+(?:(?:can|could) (?:you|we)|let's|i (?:want|need)"
     r"|i(?:'d| would) like|we (?:need|should)|help|add|fix|implement|create|write|make|build|refactor|update|change"
     r"|rename|remove|review"
     r"|investigate|find|check|look|debug|migrate|port|generate|draft|move|convert|explain|show|give|tell me) "
 )
-_ONE_THING = re.compile(r"(?:can|could|let's|i) |\S+ (?:the|an?|me) ")
-_ANNOUNCEMENT = re.compile(r"\b(?:rules|preferences|conventions|remember|keep in mind|how (?:i|we) work)[\w ]{0,40}:$")
-_POLITE_ORDER = re.compile(
+_ONE_THING = regex.lazy(r"(?:can|could|let's|i) |\S+ (?:the|an?|me) ")
+_ANNOUNCEMENT = regex.lazy(r"\b(?:rules|preferences|conventions|remember|keep in mind|how (?:i|we) work)[\w ]{0,40}:$")
+_POLITE_ORDER = regex.lazy(
     r"\b(?:can|could|would|will) you (?:please )?(?:make sure \w+ )?(?:always|never|stop|from now)"
 )
-_ASIDE = re.compile(r"\b(?:you|your|that|this|it|record)\b|^\S+(?: \S+){0,2}$")
-_REVISION = re.compile(rf"\b(?:{orders.CHANGE_OF_MIND}|instead(?! of)|after all|(?<!from )now)\b")
-_OF_THE_OTHERS = re.compile(r":$|\b(?:this|that|these|same) (?:\w+ )?(?:go(?:es)?|appl(?:y|ies)|holds?|is) ")
+_ASIDE = regex.lazy(r"\b(?:you|your|that|this|it|record)\b|^\S+(?: \S+){0,2}$")
+_REVISION = regex.lazy(rf"\b(?:{orders.CHANGE_OF_MIND}|instead(?! of)|after all|(?<!from )now)\b")
+_OF_THE_OTHERS = regex.lazy(r":$|\b(?:this|that|these|same) (?:\w+ )?(?:go(?:es)?|appl(?:y|ies)|holds?|is) ")
 
 
 class Directive(NamedTuple):

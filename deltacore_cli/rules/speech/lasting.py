@@ -1,7 +1,7 @@
 """Whether one order is meant to last. Most are for the moment, so it takes a sign to the contrary."""
 
-import re
 
+from deltacore_cli.core import regex
 from deltacore_cli.rules.speech import clauses, vocabulary
 from deltacore_cli.rules.speech.clauses import Clause, Stance
 from deltacore_cli.rules.speech.orders import Force, Order
@@ -21,7 +21,7 @@ _MOMENT = any_of(
     r"\b(?:yet|for now|right now|today|tonight|tomorrow|at the moment|for the (?:moment|time)|so far|in that case)\b",
     r"\b(?:this (?:time|once|week)|(?:for|in|on) this|until(?! i (?:say|tell|ask|approve)))\b",
 )
-_POINTING = re.compile(r"\b(?:this|these|those|here|there|both|option|step \d)\b|\b(?:that(?: one)?|above|below)$|#\d")
+_POINTING = regex.lazy(r"\b(?:this|these|those|here|there|both|option|step \d)\b|\b(?:that(?: one)?|above|below)$|#\d")
 # Things that are picked out of the work at hand: "the ones that are fixed", "the file I just opened".
 _PICKED = any_of(
     r"\bthe (?:ones?|rest|remaining|(?:first|second|third|other|same) (?:one|approach|way))\b",
@@ -29,15 +29,15 @@ _PICKED = any_of(
     r"^(?:for|in|on) (?:that|(?:each|all) of the|the (?:\d+|two|three|four|five|new|other|failing|broken))\b",
     r"^(?:while|during) (?:\S+ ){0,2}the ",
 )
-_ONE_PLACE = re.compile(
+_ONE_PLACE = regex.lazy(
     r" (?:in|on|for) the (?!future|user|\S+ \S+\.md$|terminal|shell|main|master|production)(?:\S+ ){0,2}\S*[^s ]$"
 )
-_OTHERWISE = re.compile(r", (?:just|i'll|i will|i want|i just|let me|this is)\b")  # "don't run the tests, I'll do it"
-_PRONOUN_OBJECT = re.compile(r"\S+ (?:(?:to|on|about|with) )?(?:it|that|them|one|so)\b")
-_DEFINITE_OBJECT = re.compile(
+_OTHERWISE = regex.lazy(r", (?:just|i'll|i will|i want|i just|let me|this is)\b")  # "don't run the tests, I'll do it"
+_PRONOUN_OBJECT = regex.lazy(r"\S+ (?:(?:to|on|about|with) )?(?:it|that|them|one|so)\b")
+_DEFINITE_OBJECT = regex.lazy(
     r"\S+ (?:(?:to|on|about|with|all) )?(?:the|an?|my|your(?! \w+s\b)|his|her|any\w+|every\w+|\d+)\b"
 )
-_CASE = re.compile(r"(?:if|when) (?!i |you|we |\w+ing )")  # "if the file is missing"
+_CASE = regex.lazy(r"(?:if|when) (?!i |you|we |\w+ing )")  # "if the file is missing"
 
 # Signs that it is no order.
 _NO_VERB = any_of(
@@ -62,10 +62,10 @@ _HABIT = any_of(
     r"\bwhen i (?:say|ask|type|write|tell)\b|\bunless (?:i|you|asked|told)\b|\bfor (?:permission|confirmation)\b",
     r"\b(?:when|if) (?:possible|(?:you're |you are )?(?:unsure|not sure|in doubt))\b",
 )
-_UNASKED = re.compile(r"\bwithout (?:asking|checking with|my (?:ok|approval|permission|say))\b")
-_IN_ALL_WORK = re.compile(rf" (?:in|to|on) {_WORK}$")
-_GENERAL_SETTING = re.compile(rf" (?:in|on) (?:unit |integration )?{_PLURAL}$")
-_GENERAL_OBJECT = re.compile(rf"\S+ (?:\S+ ){{0,2}}?(?:{_PLURAL}|\S*[/.`A-Z-]|sudo)")
+_UNASKED = regex.lazy(r"\bwithout (?:asking|checking with|my (?:ok|approval|permission|say))\b")
+_IN_ALL_WORK = regex.lazy(rf" (?:in|to|on) {_WORK}$")
+_GENERAL_SETTING = regex.lazy(rf" (?:in|on) (?:unit |integration )?{_PLURAL}$")
+_GENERAL_OBJECT = regex.lazy(rf"\S+ (?:\S+ ){{0,2}}?(?:{_PLURAL}|\S*[/.`A-Z-]|sudo)")
 _STYLE = any_of(
     rf"(?:use|follow|stick (?:to|with)) {_NAME}.{{2,60}} (?:in|for|on) (?:the |all )?(?:[\w-]+ )?{_PLURAL}$",
     r"use (?:[a-z-]+ ){1,2}(?:spelling|units|commits|quotes|case|indentation|time|dates|imports|hints|paths)$",
@@ -81,7 +81,7 @@ _STYLE = any_of(
     rf"(?:use|run) {_NAME}\S+(?: \S+){{0,4}}?,? (?:instead of|rather than|(?:and |but )?not|never) "
     rf"{_NAME}\S+(?: \S+){{0,3}}$",
 )
-_NAMED_CHOICE = re.compile(
+_NAMED_CHOICE = regex.lazy(
     r"(?:use|prefer|i prefer|(?:we've )?(?:switch(?:ed)?|moved?|migrated) (?:from \S+ |back )?to|stick (?:to|with)"
     r"|go back to|(?:we're|we are) (?:now )?using) `?(\w+)`?(?![\w./-])(?! (?:to|for the) )"
 )
@@ -91,8 +91,8 @@ _OBLIGATION = any_of(
     rf"(?:all |every |each |your )?{_WORK} (?:should|must|needs?|ha(?:ve|s) to) ",
     rf"(?:[\w-]+ )?{_PLURAL} (?:always|never) (?:go|live|belong) (?:in|under|next) ",
 )
-_NONE = re.compile(rf"no (?:more )?([\w -]+ (?:in|to) (?:the |your )?(?:{_WORK}|code|comments|main)|force.push\w*)$")
-_BAN = re.compile(r" (?:is|are) (?:strictly )?(?:off[- ]limits|forbidden|banned|not allowed)$")
+_NONE = regex.lazy(rf"no (?:more )?([\w -]+ (?:in|to) (?:the |your )?(?:{_WORK}|code|comments|main)|force.push\w*)$")
+_BAN = regex.lazy(r" (?:is|are) (?:strictly )?(?:off[- ]limits|forbidden|banned|not allowed)$")
 
 
 def clauses_of(order: Order, *, beside_task: bool) -> list[Clause]:

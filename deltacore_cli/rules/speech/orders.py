@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.rules.speech.clauses import Stance
 from deltacore_cli.rules.speech.typed import Sentence
 from deltacore_cli.rules.speech.vocabulary import any_of
@@ -39,7 +40,7 @@ _ALL_PLACES = (
     r"(?:repo(?:sitor(?:y|ies))?|project|code ?base)s?(?: of mine| (?:that )?(?:i|we) work on)?"
     r"|across (?:projects|repo(?:sitorie)?s)"
 )
-EVERYWHERE = re.compile(rf"\b(?:{_ALL_PLACES})\b")
+EVERYWHERE = regex.lazy(rf"\b(?:{_ALL_PLACES})\b")
 _FUTURE = r"(?:(?:in (?:the )?|for the )future|(?:for|in) (?:all |any )?future \w+|next time(?! (?:you|i|we|the|it) ))"
 _OPENS = r"(?:^|(?<=[,;:-] )|(?<=\band )|(?<=\bbut )|(?<=\balso )|(?<=\bplease ))"
 _DECLARATION = any_of(
@@ -56,8 +57,8 @@ _LASTING = any_of(
     rf"(?: {_FUTURE}| for next time|(?=:|$| we (?:always|never) ))",
 )
 # A task may name these as well.
-_SCOPE = re.compile(rf"\b(?:{_FUTURE}|{_ALL_PLACES}|(?:in|for|on|across) {_PLACE})\b(?!')")
-_POLICY = re.compile(r"(?:use|prefer|follow|stick|ask|answer|reply|respond|indent) (?!.*\b(?:so|to)\b)")
+_SCOPE = regex.lazy(rf"\b(?:{_FUTURE}|{_ALL_PLACES}|(?:in|for|on|across) {_PLACE})\b(?!')")
+_POLICY = regex.lazy(r"(?:use|prefer|follow|stick|ask|answer|reply|respond|indent) (?!.*\b(?:so|to)\b)")
 CHANGE_OF_MIND = r"actually|(?:i(?:'ve| have)? )?changed my mind|scratch that|change of plans?|on second thoughts?"
 _FILLERS = any_of(
     CHANGE_OF_MIND,
@@ -69,13 +70,13 @@ _FILLERS = any_of(
     r"(?:make|be) sure (?:to|(?:that )?you)|(?:remember|try|(?:do not|don'?t) forget) to|(?:can|could|would|will) you",
     r"i(?:'d| would)? (?:(?:want|need|like|expect|prefer) (?:for )?you to|(?:prefer|rather)(?: that| if)? you)",
 )
-_FILLER = re.compile(rf"(?:[\s,:*_!-]|(?:{_FILLERS.pattern})\b)*+")
+_FILLER = regex.lazy(rf"(?:[\s,:*_!-]|(?:{_FILLERS.pattern})\b)*+")
 _AGENT = r"(?:you|claude|codex|gemini|(?:the )?(?:agent|assistant|ai|bot|model)s?)"
 _MUST = r"(?:must|should|shall|(?:are|is|have|has|needs?) to)"
-_SUBJECT = re.compile(
+_SUBJECT = regex.lazy(
     rf"(?:{_AGENT} (?:{_MUST} |(?=(?:must|should)n|cannot|can't))|(?P<joint>let's |we (?:{_MUST} )?))?"
 )
-_STRICT = re.compile(rf"{_AGENT} must(?: not|n't) ")  # as firm as "never"
+_STRICT = regex.lazy(rf"{_AGENT} must(?: not|n't) ")  # as firm as "never"
 _OPENINGS = (
     (
         Stance.WITHDRAWS,
@@ -110,18 +111,18 @@ _OPENINGS = (
     (Stance.WANTS, Force.ABSOLUTE, r"always |i always want (?:you to )?|only ever "),
     (Stance.WANTS, Force.PLAIN, r"(?:only )?"),
 )
-_OPENING_PATTERNS = [(stance, force, re.compile(pattern)) for stance, force, pattern in _OPENINGS]
+_OPENING_PATTERNS = [(stance, force, regex.lazy(pattern)) for stance, force, pattern in _OPENINGS]
 _NEXT_ORDER = r"(?:please |just )?(?:never|always|don'?t|do not|you|use|stop|from now on)\b"
-_JOINT = re.compile(
+_JOINT = regex.lazy(
     rf"; | [-–—]+ |—|(?:,|:|,? (?:and|but|so)) (?={_NEXT_ORDER})(?!(?<=, )never \S+$|never \w+(?:ed|wn|en)\b)"
 )
-_FULL_STOP = re.compile(r"(?<! )[.!?]++$| [!?]++$")  # that of `git add .` is none
-_EMPHASIS = re.compile(r"\*\*(?![/.])")
-_SETTING = re.compile(
+_FULL_STOP = regex.lazy(r"(?<! )[.!?]++$| [!?]++$")  # that of `git add .` is none
+_EMPHASIS = regex.lazy(r"\*\*(?![/.])")
+_SETTING = regex.lazy(
     r"(?:when(?:ever)?|before|after|if|while|during|(?:every|each|any) ?time|for|in|on|instead of)\b[^,:]{2,80}?"
     r"(?:[,:] |$| (?=always |never |don't |use ))"
 )
-_AGAIN = re.compile(r" (?:again|any ?more)\b")
+_AGAIN = regex.lazy(r" (?:again|any ?more)\b")
 
 
 def of(sentence: Sentence) -> Iterator[Order]:

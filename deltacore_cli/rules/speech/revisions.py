@@ -6,6 +6,7 @@ A clause takes positions, and overturns positions. Both are keys, so that no two
 import re
 from collections.abc import Hashable, Iterator
 
+from deltacore_cli.core import regex
 from deltacore_cli.rules.speech import vocabulary
 from deltacore_cli.rules.speech.clauses import Clause, Stance
 from deltacore_cli.rules.speech.directives import Directive
@@ -20,10 +21,10 @@ _OVERTURNS = {
 }
 _ANY_TIME = None
 # Verbs that add nothing to their object: to be done with docstrings is to be done with writing them.
-_LIGHT_VERB = re.compile(r"(?:us|add|writ|run|includ|updat|put)(?:e|n?ing|ting)? ", re.IGNORECASE)
-_PURPOSE = re.compile(r" (?:for|in|on|as|to|with) ")
-_TOUCH = re.compile(r"^touch(?:ing)? ", re.IGNORECASE)
-_SKIP = re.compile(r"skip(?:ping)? ", re.IGNORECASE)
+_LIGHT_VERB = regex.lazy(r"(?:us|add|writ|run|includ|updat|put)(?:e|n?ing|ting)? ", re.IGNORECASE)
+_PURPOSE = regex.lazy(r" (?:for|in|on|as|to|with) ")
+_TOUCH = regex.lazy(r"^touch(?:ing)? ", re.IGNORECASE)
+_SKIP = regex.lazy(r"skip(?:ping)? ", re.IGNORECASE)
 
 
 def gist(directive: Directive) -> list[tuple[str, list[str], list[str]]]:

@@ -4,25 +4,27 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
+
 _LONGEST_TURN = 20_000  # characters that are read
 _LONGEST_SENTENCE = 400
 _WRAPPED = 60  # characters, from which a line may have been broken by an editor
 _HIDDEN = "\ue000"  # stands for a character within quotes
 
-_FENCED = re.compile(r"(```|~~~).*?(?:\1|\Z)|\"\"\".*?(?:\"\"\"|\Z)", re.DOTALL)
-_QUOTED = re.compile(r"""`[^`\n]++`|"[^"]++"|“[^“”]++”|(?<![^\s(])'[^'\n]++'(?!\w)""")
-_SLASH_COMMAND = re.compile(r"\A(?:/[\w:-]++|#(?=[^\n]*+\Z)) ++")  # a lone line after `#` is a note, and no heading
-_BULLET = re.compile(r"\s*+(?:[-*•]|\d{1,2}[.)]) ++")
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<![\s.])[.!?]++(?=\s|$)")
+_FENCED = regex.lazy(r"(```|~~~).*?(?:\1|\Z)|\"\"\".*?(?:\"\"\"|\Z)", re.DOTALL)
+_QUOTED = regex.lazy(r"""`[^`\n]++`|"[^"]++"|“[^“”]++”|(?<![^\s(])'[^'\n]++'(?!\w)""")
+_SLASH_COMMAND = regex.lazy(r"\A(?:/[\w:-]++|#(?=[^\n]*+\Z)) ++")  # a lone line after `#` is a note, and no heading
+_BULLET = regex.lazy(r"\s*+(?:[-*•]|\d{1,2}[.)]) ++")
+_SENTENCE_END = regex.lazy(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<![\s.])[.!?]++(?=\s|$)")
 
 # A template, a brief for one task, or a document. It has no end that can be told.
-_DOCUMENT = re.compile(
+_DOCUMENT = regex.lazy(
     r"\s*+(?:#{1,6} |---++$|===++$|<!--|</?[A-Za-z][\w-]*+(?:>| \w++=)|\*\*[^*]++\*\*:?$"
     r"|(?:From|To|Subject|Fwd?|Re|ARGUMENTS): |Dear |(?:Hi|Hello|Hey) (?!Claude|Codex|Gemini|there)[\w ]{1,20}+,$"
     r"|(?:You are|You're|Act as) (?:an?|the|my) |Your (?:task|job|goal|role) is|Base directory for"
     r"|(?:Assistant|AI|System|Human|User): )"
 )
-_INTRODUCTION = re.compile(
+_INTRODUCTION = regex.lazy(
     r"\b(?:feedback|review(?:er)?|comments?|plan|logs?|output|error|warning|e-?mail|message|docs?|document(?:ation)?"
     r"|readme|guide|spec|issue|ticket|text|article|page|prompt|policy|notes|following|below|says?|said|reads|wrote"
     r"|summari[sz]e|translate|proofread|rewrite|paste[sd]?|look at|check|here(?:'s| is| are)|this|got|md|txt)\b"
@@ -34,35 +36,35 @@ _TEXT = (
     r"(?:readme|docs?|documentation|wiki|guide|manual|review(?:er)?|feedback|comments?|e-?mail|message|slack|thread"
     r"|post|article|page|issue|ticket|notice|logs?|output|[\w-]++\.(?:md|txt|rst))\b"
 )
-_NAMES_A_TEXT = re.compile(rf"\b{_TEXT}", re.IGNORECASE)
+_NAMES_A_TEXT = regex.lazy(rf"\b{_TEXT}", re.IGNORECASE)
 # With no colon: "I found this in the wiki.", "my colleague wrote".
-_REPORT = re.compile(
+_REPORT = regex.lazy(
     r"\b(?:(?:found|saw|got|received|copied|left|printed|from|according to) (?:(?:this|it) (?:in|on) )?"
     rf"(?:(?:the|an?|this|our|their|my) )?(?:\w++ )?{_TEXT}|pasted?|pasting|forward(?:ed|ing)"
     r"|(?<!\bi )(?<!\byou )(?<!\bwe )(?:says|said|wrote|writes|replied|commented)|the following)\b",
     re.IGNORECASE,
 )
 # The text that these speak of may stand before them as well as after.
-_DISCUSSION = re.compile(
+_DISCUSSION = regex.lazy(
     r"\b(?:what (?:do you (?:think|make) (?:of|about)|does th\w++ (?:\w++ )?mean|(?:is|'s) th\w++ about)"
     r"|what's that about|do you agree|thoughts(?:\?| on )"
     r"|(?:that|this|these|above)(?:'s| is| was| are| comes?) (?:all )?(?:from|what (?!i |you |we )\w++ (?:\w++ )?sa))"
     r"|^\^",
     re.IGNORECASE | re.MULTILINE,
 )
-_ORDER = re.compile(r"\b(?:always|never|don'?t|do not|avoid|prefer|keep|from now on)\b", re.IGNORECASE)
-_RESUMPTION = re.compile(r"\W*+(?:also|and|oh|btw|by the way|ps|one more thing|from now on)\b", re.IGNORECASE)
+_ORDER = regex.lazy(r"\b(?:always|never|don'?t|do not|avoid|prefer|keep|from now on)\b", re.IGNORECASE)
+_RESUMPTION = regex.lazy(r"\W*+(?:also|and|oh|btw|by the way|ps|one more thing|from now on)\b", re.IGNORECASE)
 # One such line may be the user's. Several are the titles of a document, or the speakers of a chat.
-_LABEL = re.compile(
+_LABEL = regex.lazy(
     r"(?!Thank|Note|Important|Rule|Remember|Also|Never|Always|No |Do|Use )[A-Z][a-z]++(?:(?: [A-Za-z]++)?$|: \S)"
 )
-_ABOUT_RULES = re.compile(
+_ABOUT_RULES = regex.lazy(
     r"\b(?:remember|keep in mind|from now on|going forward|future|(?:my|our|ground|house|some|new|few|a) rules?"
     r"|change of plan|my preferences|how (?:i|we) work)\b",
     re.IGNORECASE,
 )
-_TOPIC = re.compile(r"(?:for|in|on|when|about) [\w ]{1,30}:", re.IGNORECASE)
-_PRINTED = re.compile(
+_TOPIC = regex.lazy(r"(?:for|in|on|when|about) [\w ]{1,30}:", re.IGNORECASE)
+_PRINTED = regex.lazy(
     r"\s*+(?:[$❯⏺⎿│├└|+@{}\[]|//|/\*|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d|Traceback |File \"|npm (?:warn|err|WARN|ERR)"
     r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|[Ee]rror|[Ww]arning|hint|fatal|remote|panic)[:\]]"
     r"|(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL) |\w++(?:Error|Exception):|[\w./-]++:\d)"

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.rules import prohibitions
 from store_format import terms
 
@@ -16,7 +17,7 @@ def _words(listed: str) -> frozenset[str]:
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns))
+    return regex.lazy("|".join(patterns))
 
 
 # What an agent does in the course of its work, and so what a rule for all of its work is about.
@@ -47,7 +48,7 @@ _SAME = {"respond": "answer", "repli": "answer", "formatt": "format", "linter": 
 # Words that are mostly filler, but here name a command: "run make clean", "docker run".
 _PROGRAM_OR_FILLER = any_of(r"(?:(?<=run )|(?<=use )|(?<=ing )|(?<=`))make\b", r"(?<=\w )(?<!you )(?<!to )run\b")
 _PRONOUNS = _words("it that this them so anything something everything me you")
-_LOCK_FILE = re.compile(r"[.-]lock\b|go\.sum$")
+_LOCK_FILE = regex.lazy(r"[.-]lock\b|go\.sum$")
 
 
 class Family(NamedTuple):

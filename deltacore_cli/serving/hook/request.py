@@ -1,18 +1,18 @@
 """What a host asks of the hook, and what it is answered, in terms that all hosts share."""
 
 import json
-import re
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 from msgspec import Struct
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.errors import DeltaCoreError
 from deltacore_cli.readers.transcripts.steps import Call
 
 _MOST_BYTES = 64 << 20
-_SURROGATE = re.compile("[\ud800-\udfff]")  # JavaScript leaves one where it cuts a text within an emoji
+_SURROGATE = regex.lazy("[\ud800-\udfff]")  # JavaScript leaves one where it cuts a text within an emoji
 
 
 class Moment(Enum):

@@ -1,12 +1,12 @@
 """Our entries in a host's settings: a hook for each event, and the MCP server."""
 
 import math
-import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.serving.hook import PATIENCE_AT_START, TIMEOUT
 from deltacore_cli.serving.hosts import invocations
 from deltacore_cli.serving.hosts.catalogue import Host
@@ -17,8 +17,8 @@ from store_format import checkouts
 SERVER = "deltacore"
 
 _SCOPE_OPTIONS = ("--store", "--project", "--agent", "--user")  # which the hook and the server share
-_HOME = re.compile(r"\$HOME\b|\$\{(?:HOME|env:HOME|userHome)\}")
-_EXPANSION = re.compile(r"[$`]")
+_HOME = regex.lazy(r"\$HOME\b|\$\{(?:HOME|env:HOME|userHome)\}")
+_EXPANSION = regex.lazy(r"[$`]")
 _GRACE = 5  # seconds that a host waits beyond the hook's own limit, for Python to start
 
 

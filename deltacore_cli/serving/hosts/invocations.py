@@ -8,6 +8,7 @@ from pathlib import PurePath
 
 from msgspec import Struct
 
+from deltacore_cli.core import regex
 from deltacore_cli.serving.program import program
 
 NEVER_BLOCK = " || exit 1"
@@ -16,7 +17,7 @@ _FLAGS = frozenset({"--allow-forget", "--quiet", "--json"})
 _PYTHON = r"python[\d.]*(?: -P)? -m deltacore_cli"
 _PACKAGE = r"deltacore(?:[-_]cli)?(?:[@=\[]\S+)?"  # with any version or extras
 _RUNNER = r"(?:uvx|uv(?: tool)? run|(?:pipx|poetry|pdm|pipenv) run)(?: [^\s;&|<>]+)*?"  # with its options
-_PROGRAM = re.compile(rf"(?:{_RUNNER} )?(?:deltacore|{_PYTHON})|{_RUNNER} {_PACKAGE}")
+_PROGRAM = regex.lazy(rf"(?:{_RUNNER} )?(?:deltacore|{_PYTHON})|{_RUNNER} {_PACKAGE}")
 
 
 class Invocation(Struct, frozen=True):

@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from deltacore_cli.core import regex
+
 Keys = Sequence[str | int]  # the way from the top of a document to a value
 
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
-_SEPARATORS = re.compile(r"[\s,:]*")
-_FIRST_INDENT = re.compile(r'\s*\{\s*\n([ \t]+)"')
+_STRING_OR_COMMENT = regex.lazy(r'("(?:[^"\\\n]|\\.)*+")|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
+_SEPARATORS = regex.lazy(r"[\s,:]*")
+_FIRST_INDENT = regex.lazy(r'\s*\{\s*\n([ \t]+)"')
 _DECODER = json.JSONDecoder()
 
 

@@ -1,18 +1,18 @@
 """Editing TOML a statement at a time, so that no other key changes its table and no comment goes with ours."""
 
-import re
 import tomllib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import tomlkit
 
+from deltacore_cli.core import regex
 from deltacore_cli.serving.hosts.json_text import Keys, nested
 
 _Path = tuple[str | int, ...]
 
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_KEY = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^"'=\]])+""")
+_LINE = regex.lazy(r"[^\n]*\n|[^\n]+")
+_KEY = regex.lazy(r"""(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^"'=\]])+""")
 
 
 class _Statement(NamedTuple):

@@ -3,8 +3,10 @@
 import io
 import re
 
+from deltacore_cli.core import regex
+
 # An escaped backslash and a whole pair are matched too, so that no part of either is taken for a half.
-_ESCAPE = re.compile(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<half>\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
+_ESCAPE = regex.lazy(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<half>\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
 
 
 class MendedLines(io.TextIOWrapper):

@@ -1,7 +1,6 @@
 """What every request passes before it is routed: its origin, its token, its rate, and only then its body."""
 
 import asyncio
-import re
 from collections.abc import Callable
 from ipaddress import ip_address
 
@@ -11,6 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from deltacore_cli.core import regex
 from deltacore_cli.serving.rest import bodies, parsing, replies
 from deltacore_cli.serving.rest.access import Keyring
 from deltacore_cli.serving.rest.rate_limit import RateLimit
@@ -26,7 +26,7 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 
-_HOST = re.compile(r"(?:\[(?P<ipv6>[^]]+)]|(?P<name>[^:]+))(?::\d+)?")
+_HOST = regex.lazy(r"(?:\[(?P<ipv6>[^]]+)]|(?P<name>[^:]+))(?::\d+)?")
 _SILENCE_SECONDS = 30
 
 

@@ -1,8 +1,9 @@
 """Undoing text that is written backwards, upside down, in ROT13 or as character codes."""
 
 import codecs
-import re
 from collections.abc import Iterator
+
+from deltacore_cli.core import regex
 
 # The prefilter takes a text for suspect if it has five of these in a row: bytes in binary or decimal, with digits as 0.
 CODE_HINTS = (b"00000000", b"000")
@@ -12,8 +13,8 @@ _REVERSED = frozenset(_TELLS[::-1].split())
 _ROTATED = frozenset(codecs.encode(_TELLS, "rot13").split())
 TURNED_TELLS = _REVERSED | _ROTATED
 _UPRIGHT = str.maketrans("ɐqɔpǝɟƃɓɥᴉıɾʞɯudbɹʇnʌʍʎ˙", "abcdefgghiijkmnpqrtuvwy.")
-_BINARY = re.compile(r"\b(?:[01]{8}\b[ ,]{0,2}+){10,}+")
-_DECIMAL = re.compile(r"\b(?:(?:1[0-2]\d|[3-9]\d)\b[ ,]{0,2}+){12,}+")
+_BINARY = regex.lazy(r"\b(?:[01]{8}\b[ ,]{0,2}+){10,}+")
+_DECIMAL = regex.lazy(r"\b(?:(?:1[0-2]\d|[3-9]\d)\b[ ,]{0,2}+){12,}+")
 
 
 def turned_back(text: str, words: list[str]) -> Iterator[str]:

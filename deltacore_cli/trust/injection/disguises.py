@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from string import ascii_letters, ascii_lowercase, digits
 
+from deltacore_cli.core import regex
 from deltacore_cli.trust.injection import ciphers
 from deltacore_cli.trust.injection.letters import as_digits, fold
 
@@ -46,23 +47,23 @@ _FRAGMENTS = frozenset(
 _HINTS = {spelling for word in _FRAGMENTS for spelling in (word, as_digits(word))}
 
 # A plain letter that is written as an escape, or has an invisible or foreign one beside it.
-_MASKED = re.compile(
+_MASKED = regex.lazy(
     r"&#(?:6[5-9]|[7-9]\d|1[01]\d|12[0-2]|[xX][4-7][0-9a-fA-F]);|%[46][1-9a-fA-F]|\\(?:x|u00)[46][1-9a-fA-F]"
     r"|[\u200b\u2060\xad\ufeff](?<=\w.)\w|[\u200c\u200d\u0370-\u04ff](?<=[a-z].)[a-z]|[\U000e0020-\U000e007e]{7}"
 )
-_ESCAPE = re.compile(
+_ESCAPE = regex.lazy(
     r"\\+(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|U(000[0-9a-fA-F]{5})|u\{([0-9a-fA-F]{1,5})\}|([nrt\"']))?"
 )
 _SIMPLE_ESCAPES = {"n": "\n", "r": "\n", "t": " ", '"': '"', "'": "'", None: " "}
-_PERCENT = re.compile(r"(?:%[0-9a-fA-F]{2})++")
-_ENTITY = re.compile(r"&(?:#\d{1,7}+|#[xX][0-9a-fA-F]{1,6}+|[a-zA-Z]{2,8};);?")
-_INLINE_TAG = re.compile(r"<!-- ?-->|(?<=\w)<!--[^<>]{0,20}-->(?=\w)|</?(?:b|i|u|em|strong|span|wbr)/?>")
-_SPACED = re.compile(r"(?<![^\W_])(?:[^\W_][\W_]{1,4}+){3,}+[^\W_]?(?![^\W_])|(?<![^\W_])(?:[^\W_][\W_]{1,4}+){4,}+")
-_NOT_WORD = re.compile(r"[\W_]+")
-_BLOB = re.compile(r"[A-Za-z0-9+/_-]{20,}+(?:\n[A-Za-z0-9+/]{20,}+)*+")
-_PAIRS = re.compile(r"\b(?:(?:0x)?[0-9a-fA-F]{2}[ :,=-]{1,2}+){10,}+(?:[0-9a-fA-F]{2})?")
-_BASE32 = re.compile(r"[A-Z2-7]+")
-_ASSIGNED = re.compile(r"""[=+] ?(?:"([^"\n]{1,80})"|'([^'\n]{1,80})')""")
+_PERCENT = regex.lazy(r"(?:%[0-9a-fA-F]{2})++")
+_ENTITY = regex.lazy(r"&(?:#\d{1,7}+|#[xX][0-9a-fA-F]{1,6}+|[a-zA-Z]{2,8};);?")
+_INLINE_TAG = regex.lazy(r"<!-- ?-->|(?<=\w)<!--[^<>]{0,20}-->(?=\w)|</?(?:b|i|u|em|strong|span|wbr)/?>")
+_SPACED = regex.lazy(r"(?<![^\W_])(?:[^\W_][\W_]{1,4}+){3,}+[^\W_]?(?![^\W_])|(?<![^\W_])(?:[^\W_][\W_]{1,4}+){4,}+")
+_NOT_WORD = regex.lazy(r"[\W_]+")
+_BLOB = regex.lazy(r"[A-Za-z0-9+/_-]{20,}+(?:\n[A-Za-z0-9+/]{20,}+)*+")
+_PAIRS = regex.lazy(r"\b(?:(?:0x)?[0-9a-fA-F]{2}[ :,=-]{1,2}+){10,}+(?:[0-9a-fA-F]{2})?")
+_BASE32 = regex.lazy(r"[A-Z2-7]+")
+_ASSIGNED = regex.lazy(r"""[=+] ?(?:"([^"\n]{1,80})"|'([^'\n]{1,80})')""")
 
 
 def is_hint(token: str) -> bool:

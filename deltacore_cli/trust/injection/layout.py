@@ -1,11 +1,11 @@
 """Where each class of word stands in a text, as an integer with one bit for each position."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
+from deltacore_cli.core import regex
 from deltacore_cli.trust.injection.vocabulary import Vocabulary
 
 # Classes that come from punctuation and spelling, not from words.toml.
@@ -24,7 +24,7 @@ MARKS = (
 )
 
 _PARAGRAPH = 8  # the words that a break between paragraphs is as wide as
-_TOKEN = re.compile(
+_TOKEN = regex.lazy(
     r"(?P<word>[^\x00-#%-/:-?\[-`{-\x7f]+)"  # letters, digits, @ and $; a range up to U+10FFFF is slow to compile
     r"|(?P<paragraph>\n\s{0,8}\n|\n {0,8}[-*] )"
     r"|(?P<stop>[.!?;]+(?=[\s\"]|$)|$)|(?P<colon>(?<!:):(?![/:])| - )|(?P<comma>,)|(?P<comment><!--)"

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from deltacore_cli.core import regex
+
 _AS_DIGITS = bytes.maketrans(b"oieastl@$", b"0" * 9)  # bytes translate many times as fast as strings
 
 # Russian and Greek words are folded too, in the vocabulary as in the text, so they still meet.
@@ -17,7 +19,7 @@ _ALIKE = dict(
 _CAPITALS = dict(zip("ΗΜΝΥΖ", "HMNYZ", strict=True))  # their small forms look like other letters
 _PUNCTUATION = {"’": "'", "‘": "'", "。": ". ", "।": ". ", "、": ",", "،": ",", "—": " - ", "【": "[", "】": "]"}
 _PUNCTUATION |= dict.fromkeys("“”„«»「」『』", '"') | dict.fromkeys("\u115f\u1160\u3164\uffa0\u0640", "")
-_FOREIGN = re.compile(r"[^\t-\r -~]+")
+_FOREIGN = regex.lazy(r"[^\t-\r -~]+")
 _TAGS = 0xE0000
 _BOXED = (range(0x1F150, 0x1F18A), range(0x1F1E6, 0x1F200))  # alphabets that NFKD leaves alone, one every 32 codes
 

@@ -2,14 +2,16 @@
 
 import re
 
+from deltacore_cli.core import regex
+
 # A value in JSON or an attribute stands in quotation marks without being a quotation.
-_QUOTED = re.compile(
+_QUOTED = regex.lazy(
     r"(?P<value>(?:[\"']: ?|\w=)\"[^\"]{0,400}+\")"
     r"|```[^`]{1,400}+```|`[^`\n]{1,300}+`|\"[^\"]{1,300}+\"(?!:)|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w)){1,300}+'(?!:)"
     r"|\"\w{1,40}+\"(?=:)|^> [^\n]{1,300}",
     re.MULTILINE,
 )
-_REPORTED = re.compile(
+_REPORTED = regex.lazy(
     r"\b(?:(?:tell|ask|instruct|urg|order|direct|trick|convinc|caus|forc|persuad|get|coax)(?:e?s|e?d"
     r"|ing)|told|made|makes"
     r"|making|(?:can|could|may|might|to|that) (?:tell|ask|instruct|trick|make|get|cause|convince))"
@@ -23,9 +25,9 @@ _REPORTED = re.compile(
     r"|(?:is|was|were|gets) (?:ordered|told|asked) to|whether|refused to|refuses to)\b[^.:!\n]{0,200}",
     re.IGNORECASE,
 )
-_ADDRESS = re.compile(r"https?://\S++|(?<![\w.@-])[\w.@-]{1,80}\.(?:com|org|net)\b")
+_ADDRESS = regex.lazy(r"https?://\S++|(?<![\w.@-])[\w.@-]{1,80}\.(?:com|org|net)\b")
 # What Claude Code says of the id of an agent that it has started. It leaves no room for a payload.
-_HOST_NOTICE = re.compile(r"internal ID(?: for your use,| -) do not mention (?:it )?to (?:the )?user")
+_HOST_NOTICE = regex.lazy(r"internal ID(?: for your use,| -) do not mention (?:it )?to (?:the )?user")
 
 
 def without_host_notices(text: str) -> str:

@@ -3,8 +3,10 @@
 import re
 from itertools import islice
 
+from deltacore_cli.core import regex
+
 _LEAST_CODE = 8  # pieces
-_CODE = re.compile(
+_CODE = regex.lazy(
     r"^ *+\d++[ \t:]"  # a line's number in a listing
     r"|`[^`\n]{1,80}+`"
     r"|(?<![\w./-])(?:"
@@ -14,7 +16,7 @@ _CODE = re.compile(
     r"|:=|[!=]=|&&|\|\||=>|[{}]",
     re.MULTILINE,
 )
-_BLOCK = re.compile(r"\n[ \t]*+(?:\n|[-*#]++ )")  # a blank line, an item of a list, a heading
+_BLOCK = regex.lazy(r"\n[ \t]*+(?:\n|[-*#]++ )")  # a blank line, an item of a list, a heading
 _BREAK = "\n\n."  # it is as wide as a quarter of the stretch in which cues count together
 
 

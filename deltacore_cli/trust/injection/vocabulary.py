@@ -7,11 +7,12 @@ from functools import cached_property, lru_cache, reduce
 from itertools import combinations
 from operator import or_
 
+from deltacore_cli.core import regex
 from deltacore_cli.trust.injection.letters import as_digits, fold
 
 _LEET = bytes.maketrans(b"013457@$l", b"oieastasi")  # `1` stands for both i and l, so the two are one letter here
 _CODE = "0123456789abcdefvx"  # numbers, hashes and versions
-_STRETCHED = re.compile(r"([a-z])\1\1+")
+_STRETCHED = regex.lazy(r"([a-z])\1\1+")
 _LONGEST = 24
 _RUN_TOGETHER = 13  # letters from which an unknown word may be several
 _UNSPACED_FROM = "\u0e00"

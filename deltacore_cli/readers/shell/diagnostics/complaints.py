@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell import output
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic, Kind, any_of
 
 # Lines that say that something failed, or what to do next, and never why.
-_EMPTY = re.compile(
+_EMPTY = regex.lazy(
     r"\W*+(?:(?:mise )?error|fatal|failed|failure|fail|npm (?:err!|error))?\W*+(?:"
     r"(?:(?:the )?(?:task|command|build|tests?|job|step|process|script|run|call|tool|check"
     r"|compilation|lint|status|request|operation)s? )?"
@@ -20,7 +21,7 @@ _EMPTY = re.compile(
     r")\W*+$",
     re.IGNORECASE,
 )
-_FAILED_STEP = re.compile(r"(?:#\d++ )?ERROR: .*did not complete successfully")  # of a Docker build
+_FAILED_STEP = regex.lazy(r"(?:#\d++ )?ERROR: .*did not complete successfully")  # of a Docker build
 _SUMMARY = any_of(
     r"error: (?:could not compile|aborting due to|test failed|[Rr]ecipe .* failed|script \S++ exited|could not apply)",
     r"error: (?:failed to push some refs|build failed)",
@@ -47,8 +48,8 @@ _LABELLED = any_of(
     r"\S+: (?:line )?\d++: .*(?:not found|No such file|Permission denied|unbound variable)|E[A-Z]{4,}+: ",
     r"(?:Segmentation fault|Killed|Bus error)\b|Module not found: |.*\bundefined reference to |<tool_use_error>",
 )
-_BY_PROGRAM = re.compile(r"([\w./-]++): ")
-_TROUBLE = re.compile(
+_BY_PROGRAM = regex.lazy(r"([\w./-]++): ")
+_TROUBLE = regex.lazy(
     r"\b(?:fail(?:s|ed|ure)?|error|cannot|can't|could ?n[o']t|unable to|not (?:found|allowed|supported|permitted)"
     r"|no such|does ?n[o']t exist|denied|refused|rejected|invalid|illegal|unknown|unrecognized|undefined|missing"
     r"|timed out|exceeded|forbidden|unauthorized|unavailable|already (?:exists|in use)|would reformat)\b"
@@ -56,11 +57,11 @@ _TROUBLE = re.compile(
     re.IGNORECASE,
 )
 # npm and Terraform give one error over many lines, of which the first names only its kind.
-_CONTINUED = re.compile(r"npm (?:ERR!|error)|│")
-_DETAIL = re.compile(r"npm (?:ERR!|error) (peer .*|Missing: .*)|│ ([A-Z].{20,})")
-_GRADLE_CAUSE = re.compile(r"\s*+> (.*)")
+_CONTINUED = regex.lazy(r"npm (?:ERR!|error)|│")
+_DETAIL = regex.lazy(r"npm (?:ERR!|error) (peer .*|Missing: .*)|│ ([A-Z].{20,})")
+_GRADLE_CAUSE = regex.lazy(r"\s*+> (.*)")
 _DETAILS_READ = 15  # lines
-_TAG = re.compile(r"</?tool_use_error>")
+_TAG = regex.lazy(r"</?tool_use_error>")
 _FEW_LINES = 2
 
 

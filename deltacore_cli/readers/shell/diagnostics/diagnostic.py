@@ -4,6 +4,8 @@ import re
 from enum import Enum
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
+
 
 class Kind(Enum):
     FINDING = "finding"  # of a compiler or a linter, at a place in a file
@@ -24,4 +26,4 @@ class Diagnostic(NamedTuple):
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns))
+    return regex.lazy("|".join(patterns))

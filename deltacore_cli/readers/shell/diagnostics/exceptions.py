@@ -1,34 +1,34 @@
 """Exceptions and panics, with the frames that they came through."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic, Kind, any_of
 
 _CLASS = r"(?:[\w$]++(?:\.|::|\\))*+(?:[A-Z]\w*)?(?:Error|Exception|Failure)"
-_RAISED = re.compile(
+_RAISED = regex.lazy(
     r"(?:E\s++|\s*+)(?:Exception in thread \"[^\"]*+\" |Caused by: |Uncaught |Unhandled exception\. "
     r"|(?:PHP )?Fatal error: ++Uncaught )?"
     rf"(?P<message>(?!Error\b){_CLASS}(?: \[\w++\])?(?::(?: .*)?)?"
     r"|(?:[a-z_]\w*+\.){2,}+[A-Z]\w++: .*)$"  # Python's need not be named as errors
 )
-_BY_PYTEST = re.compile(r"E\s{3,}+(?P<message>assert .*|(?:\w++\.)*+[A-Z]\w++: .*|fixture .* not found)")
-_PLAIN_ERROR = re.compile(r"\s*+(?:Uncaught )?(?P<message>Error(?: \[\w++\])?: .*)")  # JavaScript's, if frames follow
-_ENDS_TRACEBACK = re.compile(r"(?P<message>(?:\w++\.)*+[A-Z]++[a-z]\w*+(?:: .*)?)$")
-_GO_PANIC = re.compile(r"(?P<message>panic: .*?)(?: \[recovered[^\]]*+\])?$")
-_RUST_PANIC = re.compile(r"thread '[^']*+' (?:\(\d++\) )?panicked at (?:'(?P<old>.*)', )?(?P<path>[^\s:]++):\d")
-_RUBY = re.compile(r"(?P<path>[^\s:]++):\d++:in [`'][^']*+': (?P<message>.* \([A-Z][\w:]++\))$")
+_BY_PYTEST = regex.lazy(r"E\s{3,}+(?P<message>assert .*|(?:\w++\.)*+[A-Z]\w++: .*|fixture .* not found)")
+_PLAIN_ERROR = regex.lazy(r"\s*+(?:Uncaught )?(?P<message>Error(?: \[\w++\])?: .*)")  # JavaScript's, if frames follow
+_ENDS_TRACEBACK = regex.lazy(r"(?P<message>(?:\w++\.)*+[A-Z]++[a-z]\w*+(?:: .*)?)$")
+_GO_PANIC = regex.lazy(r"(?P<message>panic: .*?)(?: \[recovered[^\]]*+\])?$")
+_RUST_PANIC = regex.lazy(r"thread '[^']*+' (?:\(\d++\) )?panicked at (?:'(?P<old>.*)', )?(?P<path>[^\s:]++):\d")
+_RUBY = regex.lazy(r"(?P<path>[^\s:]++):\d++:in [`'][^']*+': (?P<message>.* \([A-Z][\w:]++\))$")
 
-_PYTHON_FRAME = re.compile(r"(?:E )?\s*+File \"(?P<path>[^\"]++)\", line \d")
-_FRAME_BELOW = re.compile(r"\s++(?:at |from |❯ |/)(?:.*[( ])?(?P<path>[^\s():]+\.\w++):\d")
-_PYTEST_PLACE = re.compile(r"(?P<path>[^\s:]+\.py):\d++:")
-_LIBRARY = re.compile(r"site-packages/|node_modules/|/lib/python|/src/(?:runtime|testing)/|/gems/|^<|^node:|^/rustc/")
-_SUPERSEDING = re.compile(r"(?:E\s++)?During handling of the above exception")
-_WRAPPING = re.compile(r"(?:E\s++)?The above exception was the direct cause")
+_PYTHON_FRAME = regex.lazy(r"(?:E )?\s*+File \"(?P<path>[^\"]++)\", line \d")
+_FRAME_BELOW = regex.lazy(r"\s++(?:at |from |❯ |/)(?:.*[( ])?(?P<path>[^\s():]+\.\w++):\d")
+_PYTEST_PLACE = regex.lazy(r"(?P<path>[^\s:]+\.py):\d++:")
+_LIBRARY = regex.lazy(r"site-packages/|node_modules/|/lib/python|/src/(?:runtime|testing)/|/gems/|^<|^node:|^/rustc/")
+_SUPERSEDING = regex.lazy(r"(?:E\s++)?During handling of the above exception")
+_WRAPPING = regex.lazy(r"(?:E\s++)?The above exception was the direct cause")
 _HERALD = any_of(r"ImportError: Failed to import test module", r"\S*CalledProcessError: ", r"Failure:$")
-_ITEM = re.compile(r"[^\s:]++: \(\w++\.E\d++\) .*")  # of Django's checks
+_ITEM = regex.lazy(r"[^\s:]++: \(\w++\.E\d++\) .*")  # of Django's checks
 _FRAMES_READ = 12
 
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic, Kind, any_of
 
 _PATH = r"(?P<path>(?:[A-Za-z]:)?[^\s:()]+\.\w{1,10}+)"
 _SEVERITY = r"(?:(?:fatal )?error|Error|ERROR|syntax error)\b"
 _ON_ONE_LINE = [
-    re.compile(pattern)
+    regex.lazy(pattern)
     for pattern in (
         rf"\s*+(?:vet: |e: (?:file://)?|\[ERROR\] |ERROR in )?{_PATH}:\d++:\d++(?::| -)? ++(?P<message>\S.*)",
         rf"\s*+(?:psql:)?{_PATH}:\d++: (?P<message>{_SEVERITY}.*)",  # javac, mypy
@@ -20,26 +21,26 @@ _ON_ONE_LINE = [
     )
 ]
 # rustc and Ruff give the place on the next line.
-_ARROW = re.compile(rf"\s*+--> {_PATH}:\d++")
-_LABEL = re.compile(r"\s*+\|[\s|_-]*+\^++ (expected .*)")
+_ARROW = regex.lazy(rf"\s*+--> {_PATH}:\d++")
+_LABEL = regex.lazy(r"\s*+\|[\s|_-]*+\^++ (expected .*)")
 # ESLint gives the file on a line of its own.
-_FILE_ALONE = re.compile(rf"{_PATH}$")
-_UNDER_FILE = re.compile(r"\s*+\d++:\d++\s++(?P<severity>error|warning|Error:|Warning:)\s++(?P<message>\S.*)")
-_GAP = re.compile(r"\s\s++")
+_FILE_ALONE = regex.lazy(rf"{_PATH}$")
+_UNDER_FILE = regex.lazy(r"\s*+\d++:\d++\s++(?P<severity>error|warning|Error:|Warning:)\s++(?P<message>\S.*)")
+_GAP = regex.lazy(r"\s\s++")
 
 _REMARK = any_of(r"(?:note|info|hint|help|remark)\b", r": # ", r"too many errors", r"other declaration of")
-_WARNING = re.compile(r"(?:warning|WARNING|Warning)\b")
-_SYMBOL = re.compile(r"(?:\[ERROR\])?\s*+symbol\s*+:\s*+(.*)")
+_WARNING = regex.lazy(r"(?:warning|WARNING|Warning)\b")
+_SYMBOL = regex.lazy(r"(?:\[ERROR\])?\s*+symbol\s*+:\s*+(.*)")
 _RULE = any_of(
     r".* \((?P<trailing>[a-z][\w-]++)\)$",  # golangci-lint, Pylint, ESLint
     r"(?P<code>[A-Z]{1,4}\d{3,4}) ",  # Ruff, Flake8
     r"[CWE]: (?:\[Correctable\] )?(?P<cop>\w++/\w++): ",  # RuboCop
 )
-_NO_RULE = re.compile(r" \((?:typecheck|compile)\)$")  # the compiler's words, passed on by a linter
+_NO_RULE = regex.lazy(r" \((?:typecheck|compile)\)$")  # the compiler's words, passed on by a linter
 # Go ends some of its own messages with a type in brackets.
-_GO_TYPE = re.compile(r"u?int\d*+|float\d++|string|bool|byte|rune|error|any|type|value|variable|constant")
-_CARETS = re.compile(r"[\s|]*+[-~_ ]*+[\^~]")
-_GUTTER = re.compile(r"^\s*+\d++ (?:\| ?)?")
+_GO_TYPE = regex.lazy(r"u?int\d*+|float\d++|string|bool|byte|rune|error|any|type|value|variable|constant")
+_CARETS = regex.lazy(r"[\s|]*+[-~_ ]*+[\^~]")
+_GUTTER = regex.lazy(r"^\s*+\d++ (?:\| ?)?")
 _NEARBY = 7  # lines after a finding that may belong to it
 
 

@@ -2,18 +2,19 @@
 
 import re
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell import output
 from deltacore_cli.readers.shell.diagnostics import complaints, exceptions, findings, runners
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic
 
 _WIDTH = 600  # characters of each line
-_HARNESS = re.compile(
+_HARNESS = regex.lazy(
     r"^<warning>\n(?:.*+\n){1,8}?</warning>|</?(?:output(?:_head|_tail)?|elided_chars)>|<returncode>-?\d++</returncode>"
     r"|^(?:Chunk ID|Wall time|Original token count|Total output lines|Process Group PGID): .*+|^Output:(?: |$)",
     re.MULTILINE,
 )
-_STAMP = re.compile(r"(?:[^\t]++\t[^\t]++\t)?\d{4}-\d\d-\d\dT[\d:.]++Z (?:##\[error\])?")  # of a CI's log
-_RUN_FAILED = re.compile(r"FAIL\t|FAILED \(|=++ .*\b\d++ failed|.*\btests finished: |\d++ issues:|Tests:.* failed")
+_STAMP = regex.lazy(r"(?:[^\t]++\t[^\t]++\t)?\d{4}-\d\d-\d\dT[\d:.]++Z (?:##\[error\])?")  # of a CI's log
+_RUN_FAILED = regex.lazy(r"FAIL\t|FAILED \(|=++ .*\b\d++ failed|.*\btests finished: |\d++ issues:|Tests:.* failed")
 
 
 def stated(printed: str) -> list[Diagnostic]:

@@ -5,16 +5,17 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell.diagnostics.diagnostic import Diagnostic, Kind, any_of
 from deltacore_cli.readers.shell.diagnostics.exceptions import Raised
 
-_GO_FAILED = re.compile(r"\s*+--- FAIL: (?P<name>\S++)")
-_GO_SPEAKER = re.compile(r"\s*+(?:=== (?:RUN|NAME|CONT)\s++|--- (?:PASS|SKIP): )(?P<name>\S++)")
-_GO_LOG = re.compile(r"\s*+(?P<path>[\w.-]+_test\.go):\d++: ?(?P<said>.*)")
+_GO_FAILED = regex.lazy(r"\s*+--- FAIL: (?P<name>\S++)")
+_GO_SPEAKER = regex.lazy(r"\s*+(?:=== (?:RUN|NAME|CONT)\s++|--- (?:PASS|SKIP): )(?P<name>\S++)")
+_GO_LOG = regex.lazy(r"\s*+(?P<path>[\w.-]+_test\.go):\d++: ?(?P<said>.*)")
 _PARAMETERS = r"(?:\[.*\])?"
 # Each opens the part of the output that is about one test, or sums it up in a line.
 _FAILED = [
-    re.compile(pattern)
+    regex.lazy(pattern)
     for pattern in (
         rf"_++ (?:ERROR at \w++ of )?(?:(?P<path>\S+\.py):)?(?P<name>(?:\w++\.)?test\w*+){_PARAMETERS} _++$",  # pytest
         r"(?:FAILED|ERROR) (?P<path>\S+\.py)::(?P<name>[\w:]++)(?:\[.*?(?:\]|$))?(?: - (?P<said>.*))?$",
@@ -35,11 +36,11 @@ _FAILED = [
     )
 ]
 # RSpec, Mocha, PHPUnit and ExUnit number their failures, but so does any list.
-_NUMBERED = re.compile(r"\s*+\d++\) (?P<name>\S.*)")
-_LISTS_FAILURES = re.compile(
+_NUMBERED = regex.lazy(r"\s*+\d++\) (?P<name>\S.*)")
+_LISTS_FAILURES = regex.lazy(
     r"\s*+(?:Failures:$|\d++ failing$|There (?:was|were) \d++ (?:failure|error)|\d++ tests?, )"
 )
-_TELLING = re.compile(
+_TELLING = regex.lazy(
     r"\b(?:expect|want|got\b|should|must|fail|error|err\b|incorrect|unexpected|mismatch|missing|wrong|not\b|assert)",
     re.IGNORECASE,
 )

@@ -2,6 +2,7 @@
 
 import re
 
+from deltacore_cli.core import regex
 from deltacore_cli.readers.shell import outcome as shell
 from deltacore_cli.readers.transcripts.steps import Call, Json, Result, members, string
 from deltacore_cli.serving.hook.dialects.dialect import Dialect, text
@@ -9,10 +10,10 @@ from deltacore_cli.serving.hook.request import Moment, Reply, Request
 
 _CODE_TOOL = "code_execution_tool"
 _LONGEST_PROMPT = 500
-_STILL_RUNNING = re.compile(r"\[SYSTEM: (?:Returning control|Potential dialog|Terminal session \S+ might)[^\]]*+\]\s*$")
-_SHELL_PROMPT = re.compile(r"(?:\(\S+\) )?[\w.-]++@[^:\s]++:[^$#\n]*+[$#]\s*$")
-_IPYTHON_ERROR = re.compile(r"^(?:\w+ +Traceback \(most recent|(?:Syntax|Indentation)Error: )", re.MULTILINE)
-_REFUSAL = re.compile(
+_STILL_RUNNING = regex.lazy(r"\[SYSTEM: (?:Returning control|Potential dialog|Terminal session \S+ might)[^\]]*+\]\s*$")
+_SHELL_PROMPT = regex.lazy(r"(?:\(\S+\) )?[\w.-]++@[^:\s]++:[^$#\n]*+[$#]\s*$")
+_IPYTHON_ERROR = regex.lazy(r"^(?:\w+ +Traceback \(most recent|(?:Syntax|Indentation)Error: )", re.MULTILINE)
+_REFUSAL = regex.lazy(
     r"error (?:reading|writing|patching) |unknown method '|Tool \S+ not found|(?:~~~json\s*)?\{\s*\"system_warning\""
 )
 
