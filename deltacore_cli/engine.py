@@ -204,15 +204,13 @@ class DeltaCore:
         on_progress: Callable[[str, int, int | None], None] | None = None,
     ) -> SleepReport:
         """Learn from the whole store. `on_progress` is told what is being done, how much of it, and of how much."""
+        from deltacore_cli.inspection.briefing.rehearsal import rehearse
         from deltacore_cli.sleep.cycle import sleep
 
-        return sleep(
-            self._workspace,
-            phase,
-            on_progress or (lambda *_: None),
-            if_due=if_due,
-            dry_run=dry_run,
-        )
+        report = sleep(self._workspace, phase, on_progress or (lambda *_: None), if_due=if_due, dry_run=dry_run)
+        if report.phases and not dry_run:
+            rehearse(self._workspace)
+        return report
 
     def forget(
         self,
@@ -276,7 +274,7 @@ class DeltaCore:
         """What a colleague would say on the first morning, within about `budget` tokens."""
         from deltacore_cli.inspection.briefing import brief
 
-        return brief(self._workspace, repo, budget)
+        return brief(self._workspace.view(narrow=True), repo, budget)
 
     def known_repo(self, folder: str | os.PathLike[str]) -> str | None:
         """The repository around a folder, if any event is from it."""

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from store_format import arrays, database, tables
+from store_format import arrays, database, readings, tables
 from store_format.errors import DamagedStoreError
 from store_format.events import Event
 from store_format.files import MappedFile
@@ -45,6 +45,8 @@ def passages(root: Path, file: MappedFile, needles: list[str] | None) -> Iterato
                 )
         elif path.endswith(_ARRAYS):
             yield from _array_texts(arrays.decode(content), needles)
+        elif path.endswith(readings.SUFFIX):
+            yield from (Passage("\0".join(_strings([value]))) for value in readings.values(bytes(content)))
         else:
             raw = gzip.decompress(content) if content[:2] == b"\x1f\x8b" else bytes(content)
             text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
@@ -89,9 +91,9 @@ def _template_words(encoded: str) -> str:
 
 
 def _strings(values: Iterable[object]) -> Iterator[str]:
-    """Those among some values, and in those that are lists."""
+    """Those among some values, and in those that are lists or objects."""
     for value in values:
-        if isinstance(value, list):
-            yield from _strings(value)
+        if isinstance(value, list | dict):
+            yield from _strings(value.values() if isinstance(value, dict) else value)
         elif isinstance(value, str):
             yield value

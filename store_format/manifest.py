@@ -95,6 +95,7 @@ class Manifest(Struct, frozen=True):
     knowledge: KnowledgeRef | None = None
     slept: Slept = field(default_factory=Slept)
     canary_seed: str = ""  # random, from the first commit on
+    readings: FileRef | None = None
 
     def files(self) -> Iterator[FileRef]:
         for segment in self.segments:
@@ -103,7 +104,7 @@ class Manifest(Struct, frozen=True):
             yield from (vectors.file for vectors in segment.vectors)
             yield from filter(None, [segment.features])
         yield from (part.file for part in self.journal)
-        yield from filter(None, [self.tallies, self.tombstones])
+        yield from filter(None, [self.tallies, self.tombstones, self.readings])
         if self.knowledge:
             yield from (self.knowledge.database, self.knowledge.knowledge_index)
 

@@ -71,6 +71,9 @@ def _drop_the_rest(
         if (ref := getattr(manifest, name)) and ref.path in damaged:
             repairs.append(_set_aside(store, ref.path, held))
             dropped.append(name)
+    if manifest.readings and (events_lost or manifest.readings.path in damaged):
+        repairs.append(Repair(manifest.readings.path, "dropped; the next sleep writes it again"))
+        dropped.append("readings")
     if knowledge := manifest.knowledge:
         if knowledge.database.path in damaged:
             repairs.append(

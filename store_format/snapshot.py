@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, partial
+from hashlib import blake2b
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,6 +25,7 @@ from store_format.knowledge_index import KnowledgeIndex
 from store_format.manifest import Manifest
 from store_format.owner_keys import OwnerKeys
 from store_format.postings import Hits, search_all
+from store_format.readings import Readings
 from store_format.row_groups import RowGroups
 from store_format.segment import Segment, read_arrays
 from store_format.tombstones import Tombstones
@@ -58,6 +60,10 @@ class Snapshot:
         self._decoded: RowGroups = previous._decoded.of(self.segments) if previous else RowGroups()
         is_continued = previous is not None and not previous.precedes_erasure(manifest)
         self._readings: dict[tuple[Hashable, ...], Any] = previous._readings if previous and is_continued else {}
+        same_file = previous and previous.manifest.readings == manifest.readings
+        self.stored_readings: Readings = (
+            previous.stored_readings if previous and same_file else Readings(files.mapped(root, manifest.readings))
+        )
         same_knowledge = previous and previous.manifest.knowledge == manifest.knowledge
         self._directory: Directory | None = previous._directory if previous and same_knowledge else None
 
@@ -78,6 +84,7 @@ class Snapshot:
             yield from segment.files
         yield from (part.file for part in self.journal)
         yield from filter(None, (self.tallies, self._tombstones, self.database, self._knowledge_index))
+        yield from filter(None, [self.stored_readings.file])
 
     @cached_property
     def knowledge_index(self) -> KnowledgeIndex:
@@ -198,38 +205,54 @@ class Snapshot:
     def event(self, row: int) -> Event:
         return self.events(np.array([row]))[0]
 
-    def reading(self, read: Callable[..., Value], *texts: Hashable) -> Value:
+    def text_reading(self, read: Callable[..., Value], *texts: Hashable) -> Value:
         """`read(*texts)`, for a pure function of stored text. It is kept across commits, and until any erasure."""
-        return self._kept((read, *texts), partial(read, *texts))
+        return self._once((read, *texts), partial(self.whole.stored_readings.one, read, texts, partial(read, *texts)))
 
-    def readings(self, read: Callable[[Event], Value], rows: Array, fields: tuple[str, ...]) -> list[Value]:
+    def event_readings(self, read: Callable[[Event], Value], rows: Array, fields: tuple[str, ...]) -> list[Value]:
         """`read(event)` for each row, for a pure function of those fields. A segment keeps its own, while it lasts."""
-        values: dict[int, Value] = {}
-        for segment, positions, local_rows in self.split(rows):
-            known = segment.readings((read, fields))
-            if unread := [place for place, row in enumerate(local_rows.tolist()) if row not in known]:
-                events = self.partial_events(rows[positions[unread]], fields)
-                known.update(zip(local_rows[unread].tolist(), map(read, events), strict=True))
-            values.update(zip(positions.tolist(), map(known.__getitem__, local_rows.tolist()), strict=True))
-        return [values[position] for position in range(len(rows))]
+
+        def recalled(unread: Array) -> list[Value]:
+            def work_out(positions: list[int]) -> Iterator[Value]:
+                return map(read, self.partial_events(unread[positions], fields))
+
+            return self.whole.stored_readings.each(read, self.columns.seq[unread].tolist(), work_out)
+
+        return self._kept_by_segments(read, rows, recalled)
 
     def kept_events(self, rows: Array, fields: tuple[str, ...]) -> list[Event]:
         """As `partial_events`, for short ones that are asked for again and again."""
-        return self.readings(_itself, rows, fields)
+        return self._kept_by_segments(fields, rows, lambda unread: self.partial_events(unread, fields))
 
-    def summary(self, rows: Array, name: Hashable, summarise: Callable[[], Value]) -> Value:
-        """`summarise()`, if that depends only on `name` and the events at these rows. It is kept as a reading is."""
-        marks = (rows, self.columns.seq[rows], self.columns.recorded_at[rows], self.columns.digest[rows])
-        return self._kept((name, hash(b"".join(mark.tobytes() for mark in marks))), summarise)
+    def summary(self, rows: Array, summarise: partial[Value], *about: Hashable) -> Value:
+        """`summarise()`, if that depends only on `about` and the events at these rows. It is kept as a reading is."""
+        function = getattr(summarise.func, "__func__", summarise.func)
+        marks = (
+            rows.astype(np.int64),
+            self.columns.seq[rows],
+            self.columns.recorded_at[rows],
+            self.columns.digest[rows],
+        )
+        about = (*about, blake2b(b"".join(mark.tobytes() for mark in marks), digest_size=16).digest())
+        return self._once((function, *about), partial(self.whole.stored_readings.summary, function, about, summarise))
 
-    def _kept(self, asked: tuple[Hashable, ...], compute: Callable[[], Value]) -> Value:
+    def _once(self, asked: tuple[Hashable, ...], work_out: Callable[[], Value]) -> Value:
         readings = self.whole._readings
         if (value := readings.get(asked, _UNREAD)) is _UNREAD:
             if len(readings) >= _MOST_READINGS:
                 readings.clear()
-            value = readings[asked] = compute()
+            value = readings[asked] = work_out()
         known: Value = value
         return known
+
+    def _kept_by_segments(self, kind: Hashable, rows: Array, work_out: Callable[[Array], list[Value]]) -> list[Value]:
+        values: dict[int, Value] = {}
+        for segment, positions, local_rows in self.split(rows):
+            known = segment.readings(kind)
+            if unread := [place for place, row in enumerate(local_rows.tolist()) if row not in known]:
+                known.update(zip(local_rows[unread].tolist(), work_out(rows[positions[unread]]), strict=True))
+            values.update(zip(positions.tolist(), map(known.__getitem__, local_rows.tolist()), strict=True))
+        return [values[position] for position in range(len(rows))]
 
     def partial_events(self, rows: Array, fields: tuple[str, ...]) -> list[Event]:
         """A few events, with defaults for all but `fields`. The row groups that this decodes are kept, up to a size."""
@@ -308,10 +331,6 @@ class Snapshot:
             if isinstance(positions, slice):
                 positions = np.arange(positions.start, positions.stop)
             yield self.segments[number], positions, local_rows
-
-
-def _itself(event: Event) -> Event:
-    return event
 
 
 def _read_knowledge(file: MappedFile, *, verify: bool = False) -> KnowledgeIndex:

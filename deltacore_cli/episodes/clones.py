@@ -70,7 +70,7 @@ def _with_clones(view: View, meant: Repository) -> Repository:
         matches = (traces(ours, most).match(traces(path, most)) for most in (_CALLS_TRIED_FIRST, _CALLS_READ))
         return _extends(name, meant.name) and any(matches)
 
-    places = view.snapshot.readings(_place, np.array(others, np.int64), ("repo", "repo_path"))
+    places = view.snapshot.event_readings(_place, np.array(others, np.int64), ("repo", "repo_path"))
     return meant._replace(clones=tuple(path for name, path in places if is_clone(name, path, meant.path)))
 
 
@@ -95,12 +95,12 @@ def origins(snapshot: Snapshot, rows: Array) -> Array:
 
 def _traces(snapshot: Snapshot, rows: Array, most: int = _CALLS_READ) -> _Traces:
     calls = rows[snapshot.columns.action[rows] != 0][:most]
-    return snapshot.summary(calls, _traces, partial(_joined_traces, snapshot, calls))
+    return snapshot.summary(calls, partial(_joined_traces, snapshot, calls))
 
 
 def _joined_traces(snapshot: Snapshot, calls: Array) -> _Traces:
     traces = _Traces(frozenset(), frozenset(), frozenset())
-    return traces.with_those_of(*snapshot.readings(_of_call, calls, ("action", "args", "repo", "repo_path")))
+    return traces.with_those_of(*snapshot.event_readings(_of_call, calls, ("action", "args", "repo", "repo_path")))
 
 
 def _of_call(event: Event) -> _Traces:

@@ -1,7 +1,7 @@
 """The failures among some events: their errors, which of those recur, and what resolved them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -57,22 +57,22 @@ class Failures:
         return self._errors[row]
 
     def _read_errors(self, rows: Array) -> None:
-        read = self._snapshot.readings(errors.of_event, rows, errors.FIELDS)
+        read = self._snapshot.event_readings(errors.of_event, rows, errors.FIELDS)
         self._errors.update(zip(rows.tolist(), read, strict=True))
 
-    def kept(self, failed: Sequence[int], name: Hashable, work_out: Callable[[], Value]) -> Value:
-        """What is worked out of some failures and what followed them. It outlasts a commit that adds nothing to that.
+    def kept(self, failed: Sequence[int], work_out: partial[Value], error: Error) -> Value:
+        """What is worked out of an error's failures and what followed them. It outlasts a commit that adds to neither.
 
         Rewards come by notes, so nothing is kept where they have a say.
         """
-        return work_out() if self._credits else self._kept(failed, name, work_out)
+        return work_out() if self._credits else self._summary(failed, work_out, error)
 
-    def _kept(self, failed: Sequence[int], name: Hashable, work_out: Callable[[], Value]) -> Value:
+    def _summary(self, failed: Sequence[int], work_out: partial[Value], error: Error | None) -> Value:
         rows, entities = np.array(failed), self._snapshot.columns.entity[np.array(failed)]
         read = self._by_episode.rows_with(self._snapshot.columns.episode[rows])
         if entities.any():
             read = arrays.distinct(np.append(read, self._by_entity.rows_with(entities[entities != 0])))
-        return self._snapshot.summary(np.append(rows, read), (name, len(rows)), work_out)
+        return self._snapshot.summary(np.append(rows, read), work_out, error, len(rows))
 
     def remedy(self, row: int, error: Error | None = None) -> Remedy | None:
         """What resolved one of a failure's errors, or its first: in its episode, or else for its entity."""
@@ -83,7 +83,7 @@ class Failures:
         """That, or a guess at it, for a caller that asks several failures to agree."""
         error = error or next(iter(self.errors(row)), None)
         if (row, error) not in self._remedies:
-            self._remedies[row, error] = self._kept([row], (Remedy, error), partial(self._find_remedy, row, error))
+            self._remedies[row, error] = self._summary([row], partial(self._find_remedy, row, error), error)
         return self._remedies[row, error]
 
     def _find_remedy(self, row: int, error: Error | None) -> Remedy | None:
@@ -170,7 +170,7 @@ class Failures:
         known = []
         for rows in ranked[: limit and 3 * limit]:
             error, episodes = recurring[rows]
-            if entry := self.kept(rows, (KnownError, error), partial(self._known, error, rows, episodes)):
+            if entry := self.kept(rows, partial(self._known, error, rows, episodes), error):
                 known.append(entry)
         known.sort(key=lambda entry: (entry.episodes < 2, entry.remedy is None))
         return known[:limit]

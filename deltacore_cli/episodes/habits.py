@@ -94,9 +94,9 @@ class Habits:
         rows = self._rows[snapshot.columns.action[self._rows] != 0]
         shapes = paired(snapshot.columns.action[rows], snapshot.columns.signature[rows])
         latest = np.sort(len(rows) - 1 - np.unique(shapes[::-1], return_index=True)[1])[-self._most :]
-        wanted = np.array(snapshot.readings(_runs_or_edits, rows[latest], ("action", "args")), bool)
+        wanted = np.array(snapshot.event_readings(_runs_or_edits, rows[latest], ("action", "args")), bool)
         rows = rows[arrays.among(shapes, shapes[latest[wanted]])][-self._most :]
-        done = snapshot.readings(runs.done_by, rows, runs.FIELDS)
+        done = snapshot.event_readings(runs.done_by, rows, runs.FIELDS)
         return list(map(Call, rows.tolist(), snapshot.episodes(rows).tolist(), done))
 
 

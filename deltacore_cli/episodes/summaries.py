@@ -118,7 +118,9 @@ def _opening(text: str, limit: int) -> str:
 
 
 def _changed_files(view: View, calls: Array) -> list[str]:
-    edited = Counter(path for paths in view.snapshot.readings(_edited, calls[-_CALLS_READ:], _CALLED) for path in paths)
+    edited = Counter(
+        path for paths in view.snapshot.event_readings(_edited, calls[-_CALLS_READ:], _CALLED) for path in paths
+    )
     return sorted((path for path, _ in edited.most_common()), key=repositories.is_path)
 
 

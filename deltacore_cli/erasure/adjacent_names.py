@@ -1,6 +1,5 @@
 """Whether the word beside a name makes it a longer name, and so another person's."""
 
-
 from deltacore_cli.core import regex
 from store_format.terms import STOP_WORDS
 

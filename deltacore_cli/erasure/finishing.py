@@ -68,6 +68,7 @@ def _rewrite(workspace: Workspace, snapshot: Snapshot, show: Show) -> None:
     fields = {
         "tombstones": snapshot.tombstones.adding(buried).write(root) if events or gone else old.tombstones,
         "tallies": usage.write_tallies(root, tallies) if tallies else None,
+        "readings": None,
         "erasure_epoch": old.erasure_epoch + 1,
     }
 

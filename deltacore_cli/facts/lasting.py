@@ -1,6 +1,5 @@
 """Which statements are worth keeping about a person. Most of what is said only moves the conversation along."""
 
-
 from deltacore_cli.core import regex
 from deltacore_cli.facts import frames, markers, words
 from deltacore_cli.facts.changes import Change

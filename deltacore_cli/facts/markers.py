@@ -1,6 +1,5 @@
 """The wording by which a claim adds to others, keeps a running total, tells a story or states a liking."""
 
-
 from deltacore_cli.core import regex
 from deltacore_cli.facts import words
 from deltacore_cli.facts.changes import Change

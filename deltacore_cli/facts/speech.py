@@ -248,7 +248,7 @@ def _utterances(snapshot: Snapshot, row: int, event: Event) -> list[Utterance]:
     text, author = event.raw_text or "", authors.of_text(event)
     if author not in ("own", "message") or (author == "message" and _LOGGED.search(text)):
         return []
-    made = snapshot.reading(_statements, text, event.actor, author)
+    made = snapshot.text_reading(_statements, text, event.actor, author)
     return [
         Utterance(row, place, event, statement, is_whole_turn=len(statement.text) >= 0.7 * len(text))
         for place, statement in enumerate(made)

@@ -80,7 +80,7 @@ def _briefs(workspace: Workspace) -> list[Brief]:
     _, first, counts = np.unique(view.columns.repo[rows], return_index=True, return_counts=True)
     largest = rows[first[np.argsort(-counts, kind="stable")[:_MOST_REPOSITORIES]]]
     repos = [event.repo for event in view.snapshot.partial_events(largest, ("repo",))]
-    return list(filter(None, (brief(workspace, repo, _BRIEF_TOKENS) for repo in repos or [None])))
+    return list(filter(None, (brief(workspace.view(narrow=True), repo, _BRIEF_TOKENS) for repo in repos or [None])))
 
 
 def _schemas(workspace: Workspace) -> list[TopSchema]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from operator import attrgetter
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from deltacore_cli.schemas.catalogue import Catalogue
 from store_format import arrays
 
 _RIVALS = 5000
-_ID = attrgetter("id")
 _UNMISTAKABLE = 8  # characters, given and left out
 
 
@@ -36,7 +34,9 @@ def shortened(view: View, ids: Iterable[str]) -> dict[str, str]:
         return {id: id for id in wanted}
     episodes = view.columns.episode[references.rows_by_id(view.snapshot, view.scope.project, wanted)]
     rivals = np.flatnonzero(view.kept & view.columns.episode.test(partial(arrays.among, wanted=episodes)))
-    return abbreviations.shortened(wanted, view.snapshot.readings(_ID, rivals[-_RIVALS:], ("id",)))
+    return abbreviations.shortened(
+        wanted, [event.id for event in view.snapshot.kept_events(rivals[-_RIVALS:], ("id",))]
+    )
 
 
 def _is_whole(view: View, id: str) -> bool:

@@ -92,7 +92,7 @@ class _Events:
             some = others[start : start + _MOST_MISSES]
             if unread := [place for place in (position, *some) if place not in self._gists]:
                 self._gists.update(
-                    zip(unread, self._snapshot.readings(_gist, self._rows[unread], _FIELDS), strict=True)
+                    zip(unread, self._snapshot.event_readings(_gist, self._rows[unread], _FIELDS), strict=True)
                 )
             yield from ((other, self._gists[other] == self._gists[position]) for other in some)
 

@@ -71,7 +71,7 @@ class Question:
 
     def signs(self, passage: Passage) -> Signs:
         context = self._context
-        own = context.view.snapshot.reading(_terms_of, passage.text)
+        own = context.view.snapshot.text_reading(_terms_of, passage.text)
         present = own | self._codes_within(passage.text) | self._terms(passage.versions)
         present |= context.relevance.bm25.inflected_in(passage.text)
         shared = [rarity for term, rarity in self.rarities.items() if term in present]

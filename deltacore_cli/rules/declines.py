@@ -1,6 +1,7 @@
 """Calls that a user declined. Most only steer the work at hand; those that say what is not wanted become rules."""
 
 import re
+from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from store_format.arrays import Array
 from store_format.events import Event
 from store_format.hashing import key
 from store_format.knowledge import Rule
+from store_format.snapshot import Snapshot
 
 ORIGIN = "declined"
 
@@ -109,7 +111,7 @@ def among(view: View, rows: Array) -> list[Decline]:
     """Those of some rows of `user_turns.declined`. `with_status` tells whether one still holds."""
     singles = [
         decline
-        for read in view.snapshot.readings(_of_call, rows[view.teaching[rows]], user_turns.CALL_FIELDS)
+        for read in view.snapshot.event_readings(_of_call, rows[view.teaching[rows]], user_turns.CALL_FIELDS)
         for decline in read
     ]
     merged: dict[str, Decline] = {}
@@ -197,11 +199,9 @@ def _was_allowed(view: View, decline: Decline, since: Moment) -> bool:
     rows = rows[np.argsort(columns.ts[rows], kind="stable")]
     by_same_tool = rows[columns.action[rows] == key(decline.tool)]
     likeliest = np.concatenate([by_same_tool[:_LATER_CALLS], by_same_tool[-_LATER_CALLS:], rows[-_LATER_CALLS:]])
+    return view.snapshot.summary(likeliest, partial(_has_run, view.snapshot, likeliest, objection), objection)
 
-    def has_run() -> bool:
-        later = (
-            view.snapshot.partial_events(np.array([row]), _CALL_FIELDS) for row in dict.fromkeys(likeliest.tolist())
-        )
-        return any(objection.covers(Call(event)) for (event,) in later)
 
-    return view.snapshot.summary(likeliest, objection, has_run)
+def _has_run(snapshot: Snapshot, calls: Array, objection: Objection) -> bool:
+    later = (snapshot.partial_events(np.array([row]), _CALL_FIELDS) for row in dict.fromkeys(calls.tolist()))
+    return any(objection.covers(Call(event)) for (event,) in later)

@@ -20,7 +20,7 @@ def usual_error(snapshot: Snapshot, failures: Sequence[Event], *, across_users: 
     wordings: dict[str, Counter[str]] = {}
     users: dict[str, set[str | None]] = {}
     for failure in failures:
-        for error in snapshot.reading(errors.of_event, failure._replace(user=None, episode=""))[:1]:
+        for error in snapshot.text_reading(errors.of_event, failure._replace(user=None, episode=""))[:1]:
             episodes.setdefault(error.signature, set()).add((failure.user, failure.episode))
             wordings.setdefault(error.signature, Counter())[error.message] += 1
             users.setdefault(error.message, set()).add(failure.user)

@@ -133,7 +133,7 @@ def _read(view: View, unread: Array) -> dict[int, list[Saying]]:
     ordered = np.concatenate([unread[~is_call], unread[is_call]])
     superseded = set(view.verdicts.rows_with(SUPERSEDED).tolist())
     repo_keys = view.snapshot.repositories(ordered).tolist()
-    read = partial(view.snapshot.reading, directives.of_turn)
+    read = partial(view.snapshot.text_reading, directives.of_turn)
     return {
         row: [_placed(Saying(event, repo_key, directive, row in superseded)) for directive in read(words)]
         for row, repo_key, (event, words) in zip(ordered.tolist(), repo_keys, worded, strict=True)

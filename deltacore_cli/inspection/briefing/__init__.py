@@ -9,7 +9,6 @@ import numpy as np
 from deltacore_cli.core import repositories
 from deltacore_cli.core.errors import UsageError, quote
 from deltacore_cli.core.view import View
-from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.episodes import clones
 from deltacore_cli.inspection.briefing.records import BUDGET, Brief, Item
 
@@ -19,7 +18,7 @@ _TOKENS_PER_ITEM = 200  # of each section, by which the budget bounds the work
 _FEWEST_ITEMS, _MOST_ITEMS = 3, 100
 
 
-def brief(workspace: Workspace, repo: str | None, budget: int | None) -> Brief:
+def brief(view: View, repo: str | None, budget: int | None) -> Brief:
     from deltacore_cli.inspection import prefixes
     from deltacore_cli.inspection.briefing import sections
     from deltacore_cli.inspection.briefing.budget import fitted
@@ -27,7 +26,6 @@ def brief(workspace: Workspace, repo: str | None, budget: int | None) -> Brief:
     budget = BUDGET if budget is None else budget
     if isinstance(budget, bool) or not isinstance(budget, int) or budget < 1:
         raise UsageError(f"budget must be a whole number from 1 up, not {quote(budget)}")
-    view = workspace.view(narrow=True)
     repository = None if repo is None else clones.repository(view, str(repo))
     allowed = view.teaching & repository.rows(view.columns, general=True) if repository else view.teaching
     rows, labelled = np.flatnonzero(allowed), repository is None

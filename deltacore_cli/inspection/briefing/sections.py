@@ -123,9 +123,7 @@ def errors(view: View, rows: Array, most: int, *, labelled: bool) -> Iterator[Re
     for known in failures.recurring(limit=2 * most, latest=_FAILURES_READ):
         is_telling = known.episodes > 1 and not known_errors.explains_itself(known.error)
         if is_telling and (
-            remedy := failures.kept(
-                known.rows, (sure_remedies.of, known.error), partial(sure_remedies.of, known, failures)
-            )
+            remedy := failures.kept(known.rows, partial(sure_remedies.of, known, failures), known.error)
         ):
             latest = _latest(view, known.rows)
             resolved = view.snapshot.ids(np.array([remedy.failure]))
@@ -143,8 +141,7 @@ def errors(view: View, rows: Array, most: int, *, labelled: bool) -> Iterator[Re
 def episodes(view: View, allowed: Array, most: int, *, labelled: bool) -> Iterator[RecentEpisode]:
     """The newest in which something was asked and answered, or done."""
     for rows in summaries.newest(view, allowed, 2 * most):
-        asked = (_episode, labelled, view.scope.user)
-        if episode := view.snapshot.summary(rows, asked, partial(_episode, view, rows, labelled)):
+        if episode := view.snapshot.summary(rows, partial(_episode, view, rows, labelled), labelled, view.scope.user):
             yield copy.deepcopy(episode)
 
 

@@ -1,6 +1,5 @@
 """A fork of a Codex session may open with a copy of its parent's lines, stamped with the time of copying."""
 
-
 from deltacore_cli.core import regex
 from deltacore_cli.readers.transcripts.steps import Json, Time, seconds, string
 

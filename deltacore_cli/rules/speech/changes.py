@@ -3,7 +3,6 @@
 The same words may be news, or a go-ahead for the moment. So they count only where they overturn an instruction.
 """
 
-
 from deltacore_cli.core import regex
 from deltacore_cli.rules.speech import clauses, lasting, vocabulary
 from deltacore_cli.rules.speech.clauses import Clause, Stance

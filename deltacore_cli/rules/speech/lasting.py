@@ -1,6 +1,5 @@
 """Whether one order is meant to last. Most are for the moment, so it takes a sign to the contrary."""
 
-
 from deltacore_cli.core import regex
 from deltacore_cli.rules.speech import clauses, vocabulary
 from deltacore_cli.rules.speech.clauses import Clause, Stance
