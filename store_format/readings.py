@@ -102,7 +102,9 @@ class Recording(Readings):
         return value
 
     def encode(self) -> bytes:
-        tables = {_name(read): _Table(_code_of(read), Raw(msgspec.json.encode(noted))) for read, noted in self._noted.items()}
+        tables = {
+            _name(read): _Table(_code_of(read), Raw(msgspec.json.encode(noted))) for read, noted in self._noted.items()
+        }
         return _encoded(tables)
 
     def _note(self, read: Reader, subject: int, value: object) -> None:

@@ -7,7 +7,7 @@ from store_format import tables
 from store_format.segment import Segment
 
 _MOST_BYTES = 64 << 20
-_MANY = tables.ROW_GROUP // 8  # rows, for which it is quicker to convert the whole column
+_MANY = 1 / 8  # of a group's rows, for which it is quicker to convert the whole column
 
 
 class _Group(NamedTuple):
@@ -30,7 +30,7 @@ class RowGroups:
     def values(self, segment: Segment, number: int, rows: Sequence[int], fields: Sequence[str]) -> list[list[Any]]:
         """For each field, its values in some rows of one group."""
         columns = self._columns(segment, number, fields)
-        if len(rows) >= _MANY:
+        if len(rows) >= _MANY * segment.group_rows:
             return [list(map(columns[field].to_pylist().__getitem__, rows)) for field in fields]
         return [[columns[field][row].as_py() for row in rows] for field in fields]
 

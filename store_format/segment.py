@@ -182,22 +182,26 @@ class Segment:
 
     def events(self, rows: Sequence[int]) -> Iterator[Event]:
         """The events at sorted rows. Only their row groups are decoded."""
-        for number, group in groupby(rows, lambda row: row // tables.ROW_GROUP):
+        for number, group in groupby(rows, lambda row: row // self.group_rows):
             table = self.group(number)
-            wanted = [row % tables.ROW_GROUP for row in group]
+            wanted = [row % self.group_rows for row in group]
             if len(wanted) > len(table) // 16:
                 yield from map(tables.to_rows(table, Event).__getitem__, wanted)
             else:
                 yield from (Event(**tables.row_at(table, row)) for row in wanted)
+
+    @property
+    def group_rows(self) -> int:
+        return self._reader.group_rows
 
     def group(self, number: int, fields: Sequence[str] | None = None) -> tables.Table:
         return self._reader.group(number, fields)
 
     def ids(self, rows: Sequence[int]) -> Iterator[str]:
         """As `events`, reading one column."""
-        for number, group in groupby(rows, lambda row: row // tables.ROW_GROUP):
+        for number, group in groupby(rows, lambda row: row // self.group_rows):
             ids = self._reader.group(number, ["id"])[0]
-            yield from (ids[row % tables.ROW_GROUP].as_py() for row in group)
+            yield from (ids[row % self.group_rows].as_py() for row in group)
 
     def table(self, columns: Sequence[str] | None = None) -> tables.Table:
         self._events.content(verify=True)

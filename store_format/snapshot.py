@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from store_format import arrays, columns, files, index, knowledge_index, tables
+from store_format import arrays, columns, files, index, knowledge_index
 from store_format.arrays import Array
 from store_format.columns import Column, EventColumns
 from store_format.errors import DamagedStoreError
@@ -259,7 +259,7 @@ class Snapshot:
         places: dict[tuple[int, int], dict[int, int]] = defaultdict(dict)  # by segment and group: positions and rows
         for position, row in enumerate(rows.tolist()):
             number = bisect_right(self.offsets, row) - 1
-            group, row_in_group = divmod(row - self.offsets[number], tables.ROW_GROUP)
+            group, row_in_group = divmod(row - self.offsets[number], self.segments[number].group_rows)
             places[number, group][position] = row_in_group
         events: dict[int, Event] = {}
         for (number, group), wanted in places.items():

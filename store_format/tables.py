@@ -11,7 +11,8 @@ from store_format.arrays import Array
 from store_format.errors import DamagedStoreError
 from store_format.files import MappedFile
 
-ROW_GROUP = 1024
+# To read one event is to decode its row group, so long events come in smaller groups. Each costs room in the footer.
+_MOST_GROUP_ROWS, _FEWEST_GROUP_ROWS, _GROUP_BYTES = 1024, 64, 384 << 10
 
 # A query decodes a row group for each result, which LZ4 does in under half the time.
 _COMPRESSION: dict[str, dict[str, Any]] = {
@@ -103,11 +104,11 @@ def encode(table: Table, tier: str = "warm") -> bytes:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    sink = pa.BufferOutputStream()
+    sink, fitting = pa.BufferOutputStream(), len(table) * _GROUP_BYTES // max(table.nbytes, 1)
     pq.write_table(
         table,
         sink,
-        row_group_size=ROW_GROUP,
+        row_group_size=min(max(fitting, _FEWEST_GROUP_ROWS), _MOST_GROUP_ROWS),
         **_COMPRESSION[tier],
         use_dictionary=False,
         write_statistics=False,  # they would put the least and greatest strings in the footer, in the clear
@@ -128,6 +129,8 @@ class Reader:
         self._lock = Lock()  # a ParquetFile is not safe to share between threads
         with self._decoding():
             self._file = pq.ParquetFile(pa.BufferReader(file.content()), page_checksum_verification=True)
+            metadata = self._file.metadata
+            self.group_rows: int = metadata.row_group(0).num_rows if metadata.num_row_groups else 0  # but for the last
 
     def group(self, number: int, columns: Sequence[str] | None = None) -> Table:
         with self._decoding():

@@ -16,7 +16,7 @@ from store_format.postings import Hits
 _SATURATION = 1.2
 _LENGTH_NORMALISATION = 0.75
 _LONGEST = 4  # times the mean length; beyond it, a fact in a long text would count for nothing
-_BRIEF = 40  # terms
+BRIEF = 40  # terms
 _LEAST_BREVITY = 0.4
 _MAX_TERMS, _MAX_CHARACTERS = 256, 20_000
 
@@ -89,17 +89,26 @@ class Keywords:
         """Any texts, by the statistics of the events, so that schemas and events compare."""
         return np.bincount(hits.rows, self._parts(hits, lengths), len(lengths))
 
+    def of_passages(self, rarities: Array) -> Array:
+        """The scores of brief texts, from the sum of the rarities of the terms that each has."""
+        covered = np.minimum(rarities / max(self._rarity.sum(), 1e-9), 1)
+        scores: Array = rarities * (_SATURATION + 1) / (1 + self._damping(np.array(BRIEF))) * (0.5 + covered)
+        return scores
+
+    def _damping(self, lengths: Array) -> Array:
+        relative = np.minimum(lengths / self._mean_length, _LONGEST)
+        damping: Array = _SATURATION * (1 - _LENGTH_NORMALISATION + _LENGTH_NORMALISATION * relative)
+        return damping
+
     def _parts(self, hits: Hits, lengths: Array) -> Array:
         """What each hit adds to the score of its text."""
         (which, rows, counts), rarity = hits, self._rarity
         rarities = rarity[which]
         covered = np.bincount(rows, rarities, len(lengths))[rows] / max(rarity.sum(), 1e-9)
         # Beyond some length, more makes no difference. So what depends on it is worked out once for each.
-        possible = np.arange(math.ceil(max(_LONGEST * self._mean_length, _BRIEF / _LEAST_BREVITY)) + 1)
+        possible = np.arange(math.ceil(max(_LONGEST * self._mean_length, BRIEF / _LEAST_BREVITY)) + 1)
         lengths = np.minimum(lengths[rows], possible[-1])
-        relative = np.minimum(possible / self._mean_length, _LONGEST)
-        damping = _SATURATION * (1 - _LENGTH_NORMALISATION + _LENGTH_NORMALISATION * relative)
-        weights = rarities * counts * (_SATURATION + 1) / (counts + damping[lengths])
+        weights = rarities * counts * (_SATURATION + 1) / (counts + self._damping(possible)[lengths])
         certainty = np.where(self._wanted.identifiers[which], 1, np.maximum(brevity(possible)[lengths], covered))
         parts: Array = weights * certainty * (0.5 + covered)
         return parts
@@ -120,10 +129,10 @@ def _united(some: Hits, others: Hits) -> Hits:
 
 def _mean_length(view: View) -> float:
     total = view.columns.length.whole.sum(where=view.visible)
-    return max(float(total) / len(view.rows), 1) if len(view.rows) else _BRIEF
+    return max(float(total) / len(view.rows), 1) if len(view.rows) else BRIEF
 
 
 def brevity(lengths: Array) -> Array:
     """One for a short text, and down to 0.4 for a long one."""
-    shares: Array = (_BRIEF / lengths.clip(_BRIEF)).clip(_LEAST_BREVITY)
+    shares: Array = (BRIEF / lengths.clip(BRIEF)).clip(_LEAST_BREVITY)
     return shares

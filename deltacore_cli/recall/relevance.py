@@ -142,6 +142,11 @@ class Relevance:
             "keywords": weights * self._keyword_scale(bm25),
         }
 
+    def keyword_gain(self, rows: Array, bm25: Array) -> Array:
+        """What some rows would gain, if their keywords scored at least so much."""
+        gains: Array = self._recipe.keywords * (bm25 - self._keywords[rows]).clip(0) / self._keyword_scale.spread
+        return gains
+
     def cosine_of(self, factor: float) -> float:
         """The cosine that gave this factor `vectors`."""
         return self._cosine_scale.mean + self._cosine_scale.spread * factor / (self._recipe.vectors or 1)

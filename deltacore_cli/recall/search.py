@@ -22,6 +22,7 @@ from deltacore_cli.recall import (
     filters,
     memories,
     pages,
+    passages,
     profiles,
     reranking,
     rules,
@@ -110,7 +111,9 @@ def _ranked_events(workspace: Workspace, context: QueryContext, allowed: Array) 
     query = context.query
     needs_events = query.wants("event") or query.wants("belief") or "episode" in query.kind
     ranked = events.rank(context, allowed if needs_events else np.zeros_like(allowed))
-    ranking = _reranked(workspace, context, ranked.ranking) if query.rerank and query.text else ranked.ranking
+    ranking = passages.apply(context, ranked.ranking)
+    if query.rerank and query.text:
+        ranking = _reranked(workspace, context, ranking)
     folded = copies.fold(context.view, ranking, max(query.depth, _LEAST_FOLDED))
     updated = updates.apply(context, folded.ranking, allowed)
     return replace(ranked, ranking=updated.ranking, copies=folded.copies, revisions=updated.revisions)

@@ -37,14 +37,17 @@ class Finder:
         # A stem's last letter may be none of the word's: "studi" of "study".
         stems = {term.removesuffix("i") if len(term) > 3 else term: rarity for term, rarity in rarities.items()}
         self._stems = sorted(stems.items(), key=lambda stem: -stem[1])
-        self._snippets: dict[int, str] = {}
+        self._best: dict[int, Passage] = {}
 
     def of_event(self, event: Event) -> str:
+        return self.best_of(event).text
+
+    def best_of(self, event: Event) -> Passage:
         """From what it says, unless its outcome or its result matches better."""
-        if event.seq not in self._snippets:
+        if event.seq not in self._best:
             passages = map(self.passage, filter(None, (event.text, event.outcome, words(event.result))))
-            self._snippets[event.seq] = max(passages, key=lambda passage: passage.weight, default=Passage("", 0)).text
-        return self._snippets[event.seq]
+            self._best[event.seq] = max(passages, key=lambda passage: passage.weight, default=Passage("", 0))
+        return self._best[event.seq]
 
     def passage(self, text: str) -> Passage:
         """The opening, if no word of the question is there."""
