@@ -1,4 +1,7 @@
-"""A second look at the best long events. The index knows a text's words, but not whether they stand together."""
+"""A second look at the best long calls.
+
+Their vectors hold only a gist, and the index knows their words, but not whether those stand together.
+"""
 
 import numpy as np
 
@@ -10,12 +13,13 @@ _READ = 20  # places
 
 
 def apply(context: QueryContext, ranking: Ranking) -> Ranking:
-    """With the factor `passage`, by which an event's keywords count as much as its best passage's would alone."""
+    """With the factor `passage`, by which a call's keywords count as much as its best passage's would alone."""
     if not (context.query.text and context.query.routes("semantic")):
         return ranking
     relevance, leading = context.relevance, ranking.rows[:_READ]
-    is_long = context.view.columns.length[leading] > BRIEF
-    positions = np.flatnonzero(is_long & (relevance.bm25.scores[leading] > 0))
+    columns = context.view.snapshot.at(leading)
+    is_long_call = (columns.action != 0) & (columns.length > BRIEF)
+    positions = np.flatnonzero(is_long_call & (relevance.bm25.scores[leading] > 0))
     if not len(positions):
         return ranking
     rows = leading[positions]

@@ -1,9 +1,11 @@
 """Where each class of word stands in a text, as an integer with one bit for each position."""
 
+import re
+from typing import NamedTuple, cast
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import compress, count, pairwise
 
 from deltacore_cli.core import regex
 from deltacore_cli.trust.injection.vocabulary import Vocabulary
@@ -24,13 +26,31 @@ MARKS = (
 )
 
 _PARAGRAPH = 8  # the words that a break between paragraphs is as wide as
-_TOKEN = regex.lazy(
-    r"(?P<word>[^\x00-#%-/:-?\[-`{-\x7f]+)"  # letters, digits, @ and $; a range up to U+10FFFF is slow to compile
-    r"|(?P<paragraph>\n\s{0,8}\n|\n {0,8}[-*] )"
-    r"|(?P<stop>[.!?;]+(?=[\s\"]|$)|$)|(?P<colon>(?<!:):(?![/:])| - )|(?P<comma>,)|(?P<comment><!--)"
-    r"|(?P<closing_tag>[<\[] ?/)|(?P<opening_tag><\|?|\[|##)|(?P<pipe>\|)"
-    r"|(?P<start># ?type: ?ignore|[\n\](){}>\"*#=`]|--|//|(?<!\w)')"
-)
+_REMEMBERED = 1 << 15  # tokens
+_KINDS = {
+    "word": r"[^\x00-#%-/:-?\[-`{-\x7f]++",  # letters, digits, @ and $; a range up to U+10FFFF is slow to compile
+    "paragraph": r"\n\s{0,8}\n|\n {0,8}[-*] ",
+    "stop": r"[.!?;]+(?=[\s\"]|$)",
+    "colon": r"(?<!:):(?![/:])| - ",
+    "comma": ",",
+    "comment": "<!--",
+    "closing_tag": r"[<\[] ?/",
+    "opening_tag": r"<\|?|\[|##",
+    "pipe": r"\|",
+    "start": r"# ?type: ?ignore|[\n\](){}>\"*#=`]|--|//|(?<!\w)'",
+}
+# To pass over indentation first spares trying every kind at each of its characters.
+_TOKEN = regex.lazy(rf"(?:[\t_]| (?!- )){{0,16}}+({'|'.join(_KINDS.values())})")
+_KIND = regex.lazy("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
+
+
+class _Token(NamedTuple):
+    """A run of letters, or a mark."""
+
+    words: tuple[str, ...]  # a blank for a mark that takes a place
+    masks: tuple[int, ...]  # the classes of each
+    is_word: bool
+    opens: int  # the classes that it gives to a word that comes next
 
 
 class Positions(dict[int, int]):
@@ -48,6 +68,7 @@ class Layout:
     def __init__(self, vocabulary: Vocabulary, bits: Mapping[str, int]) -> None:
         self._bits = bits
         self._vocabulary = vocabulary
+        self._token = lru_cache(maxsize=_REMEMBERED)(self._read)
 
     @cached_property
     def _phrases(self) -> dict[tuple[str, ...], list[tuple[list[str], int]]]:
@@ -60,46 +81,50 @@ class Layout:
     def positions(self, text: str, everywhere: int = 0) -> Positions:
         """Where the words of each class stand. `everywhere` has classes that all words are to have."""
         words, masks = self._words(text)
-        for start, pair in enumerate(pairwise(words)):
-            for phrase, classes in self._phrases.get(pair, ()):
+        may_begin = list(map(self._phrases.get, pairwise(words)))
+        for start in compress(count(), may_begin):
+            for phrase, classes in may_begin[start] or ():
                 if words[start : start + len(phrase)] == phrase:
                     for inside in range(start, start + len(phrase)):
                         masks[inside] |= classes
         by_mask: dict[int, int] = defaultdict(int)
-        for position, mask in enumerate(masks):
-            if mask and not mask & self._bits["plain"]:
-                by_mask[mask | everywhere] |= 1 << position
-        by_class = Positions()
+        for position in compress(count(), masks):
+            by_mask[masks[position]] |= 1 << position
+        by_class: dict[int, int] = defaultdict(int)
         for mask, positions in by_mask.items():
-            for bit in _members(mask):
-                by_class[bit] = by_class.get(bit, 0) | positions
-        return by_class
+            if not mask & self._bits["plain"]:
+                for bit in _members(mask | everywhere):
+                    by_class[bit] |= positions
+        return Positions(by_class)
 
     def _words(self, text: str) -> tuple[list[str], list[int]]:
         """The words of a text, with a blank for each mark, and the mask of the classes of each."""
-        words, masks = [], []
-        opening = start = self._bits["start"]
-        lead, shouted = self._bits["lead"], self._bits["shouted"]
-        for token in _TOKEN.finditer(text):
-            kind = str(token.lastgroup)
-            if kind == "word":
-                if token[0].isupper() and len(token[0]) > 3:
-                    opening |= shouted
-                for word, classes in self._vocabulary.read(token[0].lower()):
-                    words.append(word)
-                    masks.append(classes | opening)
-                    opening = start if classes & lead else 0
-            elif kind in ("start", "opening_tag", "closing_tag"):
-                opening = start | self._bits[kind]
-            elif kind == "paragraph":
-                words += [""] * _PARAGRAPH
-                masks += [self._bits["stop"]] * _PARAGRAPH
-                opening = start
-            else:
-                words.append("")
-                masks.append(self._bits[kind])
-                opening = start
+        words: list[str] = []
+        masks: list[int] = []
+        opening = self._bits["start"]
+        for its_words, its_masks, is_word, opens in map(self._token, [*_TOKEN.findall(text), "."]):
+            masks += its_masks
+            if opening and is_word:
+                masks[len(words)] |= opening
+            words += its_words
+            opening = opens
         return words, masks
+
+    def _read(self, token: str) -> _Token:
+        bits, start = self._bits, self._bits["start"]
+        kind = str(cast(re.Match[str], _KIND.fullmatch(token)).lastgroup)
+        if kind in ("start", "opening_tag", "closing_tag"):
+            return _Token((), (), False, start | bits[kind])
+        if kind == "paragraph":
+            return _Token(("",) * _PARAGRAPH, (bits["stop"],) * _PARAGRAPH, False, start)
+        if kind != "word":
+            return _Token(("",), (bits[kind],), False, start)
+        words, masks, opening = [], [], bits["shouted"] if token.isupper() and len(token) > 3 else 0
+        for word, classes in self._vocabulary.read(token.lower()):
+            words.append(word)
+            masks.append(classes | opening)
+            opening = start if classes & bits["lead"] else 0
+        return _Token(tuple(words), tuple(masks), True, opening)
 
 
 def bits_of(mask: int) -> Iterator[int]:
@@ -109,6 +134,6 @@ def bits_of(mask: int) -> Iterator[int]:
         mask ^= lowest
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 14)
 def _members(classes: int) -> tuple[int, ...]:
     return tuple(bits_of(classes))
