@@ -16,6 +16,8 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\ua
 _LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])"  # Indic vowel signs are part of a word, but not \w
 _WORD = re.compile(f"{_LETTER}+")
 _COMPOUND = re.compile(rf"{_LETTER}+(?:[-_.:/@]+{_LETTER}+)*")
+# The same for ASCII, and twice as quick.
+_PLAIN_WORD, _PLAIN_COMPOUND = re.compile("[a-z0-9]+"), re.compile("[a-zA-Z0-9]++(?:[-_.:/@]++[a-zA-Z0-9]++)*")
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
 _HUMP = re.compile("(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _LONGEST = 128
@@ -44,19 +46,20 @@ def analyser() -> Callable[[str], list[str]]:
     stem = Stemmer.Stemmer("english", 0).stemWord
 
     def analyse(token: str) -> list[str]:
-        token_terms = []
+        token_terms, word, compound_of = [], _PLAIN_WORD, _PLAIN_COMPOUND
         if not token.isascii():
+            word, compound_of = _WORD, _COMPOUND
             # Odd pieces are runs of an unspaced script, found by their characters and pairs.
             pieces = re.split(f"([{UNSPACED}]+)", fold(token))
             for run in pieces[1::2]:
                 token_terms += [*run, *(run[start : start + 2] for start in range(len(run) - 1))]
             token = " ".join(pieces[::2])
-        for compound in (token,) if token.isalnum() else _COMPOUND.findall(token):
+        for compound in (token,) if token.isalnum() else compound_of.findall(token):
             whole = compound.casefold()
             if compound.isalnum() and (compound[1:] == whole[1:] or compound.isupper()):
                 parts = [whole]
             else:
-                parts = _WORD.findall(_HUMP.sub(" ", compound).casefold())
+                parts = word.findall(_HUMP.sub(" ", compound).casefold())
             token_terms += [stem(part) if part.isalpha() else part for part in parts if part not in STOP_WORDS]
             # An identifier is found whole as well as by its parts: ERR_CONN_42, 10.0.0.7, getUser.
             if len(parts) > 1 and len(whole) <= _LONGEST:

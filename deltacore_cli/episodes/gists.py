@@ -5,14 +5,15 @@ words about what was said and planned, what a call was for, and how it failed.
 """
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from deltacore_cli.core import regex
 from deltacore_cli.core.settings import Embedding
 from deltacore_cli.models import templates
+from deltacore_cli.readers.shell.outcome import OK
 from deltacore_cli.readers.tools import Effect, effect_of
 from store_format import terms
 from store_format.events import Event, plain, words
@@ -28,7 +29,7 @@ class Room(NamedTuple):
 _ROOMS = {
     Effect.PLANS: Room(50, 300),  # a plan, or a subagent's task and its report
     Effect.LOOKS: Room(16, 24),
-    Effect.EDITS: Room(36, 4),
+    Effect.EDITS: Room(36, 0),
     Effect.ACTS: Room(28, 20),
 }
 _ERROR_ROOM = 70
@@ -40,21 +41,21 @@ _OUTER_FOLDERS = regex.lazy(r"(?<![\w/.:])/(?:[\w.@-]++/)+(?=[\w.@-]++/[\w.@-])"
 _PHRASE = regex.lazy(r"[^\x00-\x20!-@\[-`{-~](?:[^\x00-\x20!-&(-+\--@\[-`{-~]| (?! )){23,}+")
 _LEAST_SPACES = 3
 _MARKUP = regex.lazy(r"\*\*|`++|(?<!\S)(?:#++|\|)(?!\S)|[-|:=]{4,}+|[\u2500-\u257f]++")
-_READ = 40  # characters that are read for each word that there is room for
+_READ, _SEARCHED = 40, 300  # characters that are read, and searched for sentences, for each word that there is room for
 _HUMP = regex.lazy("(?<=[a-z])(?=[A-Z])")
 # Each sign costs the model as much as a word, and a hash as much as a sentence. Keywords find those.
 _HASH = regex.lazy(r"\b(?=[a-f]*\d)[\da-f]{6,}\b")
-# A word, or a few characters of a script without spaces. It is slow to compile, and most commands meet no long call.
+# A word, or a few characters of a script without spaces.
 _NOT_A_LETTER = r"\x00-@\[-`{-\xbf\u2000-\u303f" + terms.UNSPACED  # vowel signs are letters here, though not to \w
-_WORD = rf"[{terms.UNSPACED}]{{1,3}}|[^\W\d_{terms.UNSPACED}][^{_NOT_A_LETTER}]{{1,24}}"
+_WORD = regex.lazy(rf"[{terms.UNSPACED}]{{1,3}}|[^\W\d_{terms.UNSPACED}][^{_NOT_A_LETTER}]{{1,24}}")
 
 
 def texts(events: Sequence[Event], settings: Embedding) -> list[str]:
     """What to embed for each."""
-    whole = templates.texts(events) if settings.share_templates else [event.passage for event in events]
-    if settings.whole_calls:
-        return whole
-    return [of(event) if event.action or event.actor else text for event, text in zip(events, whole, strict=True)]
+    lines = [event for event in events if not (event.action or event.actor)]
+    of_lines = iter(templates.texts(lines) if settings.share_templates else [line.passage for line in lines])
+    of_others = attrgetter("passage") if settings.whole_calls else of
+    return [of_others(event) if event.action or event.actor else next(of_lines) for event in events]
 
 
 def of(event: Event) -> str:
@@ -77,7 +78,8 @@ def of(event: Event) -> str:
         told = _ends(result, room.result)
     else:
         told = _prose(result, room.result)
-    attempt = event._replace(action=" ".join([event.action, *arguments]), args=None, result=None)
+    outcome = None if event.outcome == OK else event.outcome  # most calls would share the word
+    attempt = event._replace(action=" ".join([event.action, *arguments]), args=None, outcome=outcome, result=None)
     return f"{attempt.passage}\n{' '.join(told)}"
 
 
@@ -102,14 +104,14 @@ def _prose(text: str, room: int) -> list[str]:
     opening = _distinct(_words(text[: _READ * room]))
     if len(opening) <= room and len(text) <= _READ * room:
         return opening
-    phrases = (phrase[0].strip() for phrase in _PHRASE.finditer(text))
+    phrases = (phrase[0].strip() for phrase in _PHRASE.finditer(text, 0, _SEARCHED * room))
     worded = (phrase for phrase in phrases if phrase.count(" ") >= _LEAST_SPACES or not phrase.isascii())
     return _distinct([*opening[: room // 4], *_words(". ".join(islice(worded, room))), *opening])[:room]
 
 
 def _words(text: str) -> list[str]:
     """Those of identifiers too, and of each path only the last two names."""
-    return re.findall(_WORD, _HUMP.sub(" ", _HASH.sub("", _OUTER_FOLDERS.sub("", text))))
+    return _WORD.findall(_HUMP.sub(" ", _HASH.sub("", _OUTER_FOLDERS.sub("", text))))
 
 
 def _distinct(said: Iterable[str]) -> list[str]:

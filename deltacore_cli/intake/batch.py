@@ -1,6 +1,5 @@
 """Records that are normalised, judged and committed together."""
 
-from bisect import bisect_left
 from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
@@ -14,6 +13,8 @@ from store_format.hashing import key
 from store_format.journal import Note
 
 Normalised = Proposal | Note | Echo | RefusedError
+
+_FIRST_SHARE = 0.52
 
 
 class Item(NamedTuple):
@@ -44,8 +45,9 @@ class Batch(Struct):
         return Batch(self.origin, self.first_place + len(self.records))
 
     def halves(self) -> tuple["Batch", "Batch"]:
-        """Of about equal work."""
-        middle = bisect_left(list(accumulate(record.size for record in self.records)), self.characters // 2)
+        """Of about equal work. The second is a little smaller, as it is sent to another process and back."""
+        starts = [0, *accumulate(record.size for record in self.records)]
+        middle = min(range(len(starts)), key=lambda cut: abs(starts[cut] - _FIRST_SHARE * self.characters))
         first = Batch.of(self.origin, self.first_place, self.records[:middle])
         return first, Batch.of(self.origin, self.first_place + middle, self.records[middle:])
 

@@ -1,11 +1,11 @@
 """Where each class of word stands in a text, as an integer with one bit for each position."""
 
 import re
-from typing import NamedTuple, cast
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import compress, count, pairwise
+from typing import NamedTuple, cast
 
 from deltacore_cli.core import regex
 from deltacore_cli.trust.injection.vocabulary import Vocabulary
