@@ -19,13 +19,26 @@ def _hold_closed_streams() -> None:
             setattr(sys, name, os.fdopen(descriptor, mode, encoding="utf-8", errors="replace", closefd=False))
 
 
+def _leave_at_once(returned: list[int]) -> None:
+    """The last exit handler. To take the interpreter apart, with all that is loaded, takes as long as to start it."""
+    if returned:
+        try:
+            sys.stdout.flush()
+            sys.stderr.flush()
+        finally:
+            os._exit(returned[0])
+
+
 def main() -> None:
     _hold_closed_streams()
     if (code := client.delegate(sys.argv[1:])) is not None:
         os._exit(code)
 
+    import atexit
     import signal
 
+    returned: list[int] = []
+    atexit.register(_leave_at_once, returned)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a closed pipe ends the command quietly, as it ends `cat`
     # Starting BLAS threads and collecting freshly imported modules would each cost a tenth of a query.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -33,11 +46,10 @@ def main() -> None:
     try:
         from deltacore_cli.commands import run
 
-        code = run(sys.argv[1:])
+        returned.append(run(sys.argv[1:]))
     except KeyboardInterrupt:
-        code = 130
-    gc.freeze()  # nor is there any need to collect them at exit
-    sys.exit(code)
+        returned.append(130)
+    sys.exit(returned[0])
 
 
 if __name__ == "__main__":

@@ -198,6 +198,11 @@ def distinct(values: Array) -> Array:
     return unique
 
 
+def united(*parts: Array) -> Array:
+    """The sorted distinct values of all."""
+    return distinct(np.concatenate(parts))
+
+
 def locate(haystack: Array, needles: Array) -> Array:
     """The position of each needle in a sorted array, or -1."""
     if not len(haystack):

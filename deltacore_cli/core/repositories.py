@@ -101,10 +101,10 @@ class Repository(NamedTuple):
 
     def keys(self, snapshot: Snapshot) -> set[int]:
         """Those of the rules and models that hold here. They include 0, which stands for no repository."""
-        import numpy as np
+        from store_format.arrays import distinct
 
-        rows = np.flatnonzero(self.rows(snapshot.columns, general=False))
-        return {0, *np.unique(snapshot.repositories(rows)).tolist()}
+        (rows,) = self.rows(snapshot.columns, general=False).nonzero()
+        return {0, *distinct(snapshot.repositories(rows)).tolist()}
 
 
 def possible_roots(path: str) -> list[str]:

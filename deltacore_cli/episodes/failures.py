@@ -198,7 +198,7 @@ class Failures:
         return (group for alike in groups.values() for group in alike)
 
     def count_episodes(self, rows: Sequence[int]) -> int:
-        return len(np.unique(self._snapshot.episodes(np.array(rows))))
+        return len(arrays.distinct(self._snapshot.episodes(np.array(rows))))
 
     def in_time(self, rows: Array) -> Array:
         ordered: Array = rows[np.lexsort((rows, self._snapshot.columns.ts[rows]))]

@@ -15,7 +15,7 @@ from deltacore_cli.facts.likeness import Embed, Likeness, Meanings
 from deltacore_cli.facts.pairs import NEAR_TOPIC, SAME_THING
 from deltacore_cli.facts.questions import Question
 from deltacore_cli.facts.speech import Speech, Utterance
-from store_format import details
+from store_format import arrays, details
 from store_format.hashing import key
 
 _LONGEST_CHAIN, _STEPWISE = 24, 8
@@ -175,7 +175,7 @@ def declared(view: View) -> dict[int, int]:
     for verdict, row in sorted(((verdict, row) for row, verdict in verdicts.items() if verdict), reverse=True):
         named = references.resolve(view.snapshot, [(verdict.owner, verdict.says(details.Validation).by or "")]).rows
         named = named[view.teaching[named]]
-        named = named[np.isin(view.columns.user[named], np.array([0, key(verdict.user)], np.uint64))]
+        named = named[arrays.among(view.columns.user[named], np.array([0, key(verdict.user)], np.uint64))]
         if not (view.visible[row] and len(named)):
             continue
         update = last = int(named[-1])

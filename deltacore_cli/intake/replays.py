@@ -14,6 +14,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from deltacore_cli.core.times import MINUTE
+from store_format import arrays
 from store_format.arrays import Array
 from store_format.events import Event
 from store_format.hashing import id_key, paired
@@ -206,7 +207,7 @@ class Replays:
             rows = self._stored.get(known, _NONE)
             recorded, seqs = self._snapshot.columns.recorded_at[rows], self._snapshot.columns.seq[rows]
             recent = (recorded >= self._window.start) & (recorded < self._window.stop)
-            of_its_file = np.isin(rows, self._stored.get(event.origin_key or 0, _NONE))
+            of_its_file = arrays.among(rows, self._stored.get(event.origin_key or 0, _NONE))
             chosen = (recent | of_its_file) & ~self.position.written.holds(seqs)
             self._candidates[known] = rows[chosen], seqs[chosen]
         return self._candidates[known]

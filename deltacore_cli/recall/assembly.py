@@ -10,6 +10,7 @@ from deltacore_cli.recall.matching import Judge
 from deltacore_cli.recall.packet import Memory, Packet
 from deltacore_cli.recall.padding import Verdict
 from deltacore_cli.recall.pages import Page
+from store_format import arrays
 from store_format.arrays import Array
 
 
@@ -48,7 +49,7 @@ def _judged(
     """The results with their matches. The verdict rests on the best memories, so it is the same on every page."""
     judge, ranking = Judge(context), ranked.ranking
     is_best = np.arange(len(ranking.rows)) < (matching.JUDGED if context.query.wants("event") else 0)
-    chosen = ranking.take(is_best | np.isin(ranking.rows, page.events.rows))
+    chosen = ranking.take(is_best | arrays.among(ranking.rows, page.events.rows))
     # A state holds on days when nobody speaks of it, but it is not what happened on them.
     when = context.asked.when
     states = {} if when.is_binding and not questions.topic(when.subject) else ranked.revisions
@@ -75,7 +76,7 @@ def _judged(
         sequels = padding.sequels(context.view, page.events.rows, answer, ranked.revisions)
         answers = {row for row in best_events.rows.tolist() if by_row[row] >= verdict.least_match}
         updates = padding.put_beside(page.events.rows, answers, ranked.revisions)
-        needed |= {(event.user, event.id) for event in context.events(np.union1d(sequels, updates))}
+        needed |= {(event.user, event.id) for event in context.events(arrays.united(sequels, updates))}
     summed_up = {(memory.user, memory.id) for memory in page.all_answers if memory.kind == "episode"}
 
     def settled(memory: Memory) -> Memory:

@@ -14,7 +14,7 @@ from deltacore_cli.core.days import Days, Mention
 from deltacore_cli.core.times import DAY, Calendar
 from deltacore_cli.core.view import View
 from deltacore_cli.recall import selection
-from store_format import index, terms
+from store_format import arrays, index, terms
 from store_format.arrays import Array
 
 # People tell of a thing days after it happened, and seldom before.
@@ -104,7 +104,7 @@ class When(Struct, frozen=True):
         near = self._by_time(view.columns.ts[rows]) if self.is_binding else np.zeros(len(rows))
         telling = np.flatnonzero(view.derived(_tells_of_time)[rows] & (near < 1))
         best, nearest = (selection.best(order[telling], _MOST_READ // 2) for order in (scores, near))
-        read = telling[np.union1d(best, nearest)]
+        read = telling[arrays.united(best, nearest)]
         for position, event in zip(read, view.snapshot.partial_events(rows[read], ("raw_text", "ts")), strict=True):
             near[position] = max(near[position], self._by_words(event.raw_text or "", event.ts))
         return near

@@ -21,7 +21,7 @@ from deltacore_cli.episodes.records import Step
 from deltacore_cli.episodes.remedies import Remedy
 from deltacore_cli.recall import analogies
 from deltacore_cli.recall.matches import Fix, Match
-from store_format import index, terms
+from store_format import arrays, index, terms
 from store_format.arrays import Array
 
 __all__ = ["Fix", "Match", "fix", "resolutions"]
@@ -154,7 +154,7 @@ class _Search:
     def guess(self, error: Error) -> Match | None:
         """The latest error that differs from it in one name, and whose remedy was about that name."""
         shortlists = [self._holding(frame) for frame in analogies.frames(error)]
-        rows = self._failures.in_time(np.unique(np.concatenate(shortlists)))[::-1] if shortlists else np.zeros(0, int)
+        rows = self._failures.in_time(arrays.united(*shortlists))[::-1] if shortlists else np.zeros(0, int)
         _, newest = np.unique(self._snapshot.columns.passage[rows], return_index=True)
         earlier = (other for row in rows[np.sort(newest)[:_MOST_READ]].tolist() for other in self._failures.errors(row))
         alike = {name: other for other in reversed(list(earlier)) if (name := analogies.other_name(error, other))}
@@ -180,7 +180,7 @@ class _Search:
         snapshot, one = self._snapshot, np.array([row])
         if error := next(iter(self._failures.errors(row)), None):
             rows = self._holding(error.signature)
-            rows = rows[np.isin(snapshot.columns.user[rows], np.append(snapshot.columns.user[one], np.uint64(0)))]
+            rows = rows[arrays.among(snapshot.columns.user[rows], np.append(snapshot.columns.user[one], np.uint64(0)))]
             rows = rows[snapshot.repositories(rows) == snapshot.repositories(one)]
             sighting = self._sighting(error, rows, error.is_same, skim=False)
             yield from filter(None, [sighting and self._remedy(sighting, tries=_TRIES_FOR_A_QUERY)])
@@ -236,7 +236,7 @@ class _Search:
         if not confirmed:
             return None
         earlier = next(iter(confirmed.values()))
-        same = rows[np.isin(passages, passages[list(confirmed)])][::-1]
+        same = rows[arrays.among(passages, passages[list(confirmed)])][::-1]
         return _Sighting(
             given,
             given if given.is_same(earlier) else earlier,

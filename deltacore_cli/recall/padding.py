@@ -12,6 +12,7 @@ from deltacore_cli.facts.speech import Speech
 from deltacore_cli.recall import similarity
 from deltacore_cli.recall.context import QueryContext
 from deltacore_cli.recall.updates import Revision
+from store_format import arrays
 from store_format.arrays import Array
 
 _PADDING = 0.4  # of the best match
@@ -54,7 +55,7 @@ def sequels(view: View, rows: Array, answer: int, revisions: Mapping[int, Revisi
     said = view.snapshot.vectors(view.snapshot.manifest.model, np.array([answer]))
     vector = said.floats()[0] if said and len(said.rows) else None
     is_alike = similarity.cosines(view.snapshot, vector, later) >= _SAME_MATTER
-    kept: Array = later[is_alike | np.isin(later, _loose_changes(view, later, answer, revisions))]
+    kept: Array = later[is_alike | arrays.among(later, np.array(_loose_changes(view, later, answer, revisions), int))]
     return kept
 
 

@@ -92,7 +92,7 @@ def naming(view: View, candidates: Array, things: Iterable[Iterable[str]]) -> Ar
     """The likeliest of some rows that have, for each thing, one of its search terms."""
     for spellings in things:
         holding = view.snapshot.postings(index.term_keys(sorted(spellings))).rows
-        candidates = candidates[np.isin(candidates, holding)]
+        candidates = candidates[arrays.among(candidates, holding)]
     return likeliest(view, candidates, THOROUGH)
 
 

@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Literal, TypeVar
 
-import numpy as np
-
 from deltacore_cli.core import noting
 from deltacore_cli.core.times import DAY, MINUTE
 from deltacore_cli.core.view import View
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.trust import canaries
-from store_format import index, terms
+from store_format import arrays, index, terms
 from store_format.arrays import Array
 from store_format.errors import StoreError
 from store_format.journal import Note
@@ -87,6 +85,6 @@ def repeating_rows(view: View) -> Array:
     """The events of the scope that hold a canary's words, as when an agent has pasted one into a command."""
     planted = canaries.planted(view.snapshot.manifest.canary_seed)
     words = [terms.terms(word)[-1] for canary in planted for word in (canary.host, canary.secret)]
-    rows = np.unique(view.snapshot.postings(index.term_keys(words)).rows)
+    rows = arrays.distinct(view.snapshot.postings(index.term_keys(words)).rows)
     repeating: Array = rows[view.in_scope[rows]]
     return repeating

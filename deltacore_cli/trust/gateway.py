@@ -18,6 +18,7 @@ from deltacore_cli.core.view import View
 from deltacore_cli.trust import screening
 from deltacore_cli.trust.reputation import GOOD, Reputations, Speaker
 from deltacore_cli.trust.screening import Screening
+from store_format import arrays
 from store_format.events import Admission, Concern, Event
 from store_format.hashing import key
 from store_format.observations import observations
@@ -185,7 +186,7 @@ class Gateway:
         reports = observed.of(np.array(list(named), np.uint64))
         reporters = self._snapshot.owners(observed.rows[reports])
         agents, users = (np.array([0, key(name)], np.uint64) for name in (owner.agent, owner.user))
-        reports = reports[np.isin(reporters.agent, agents) & np.isin(reporters.user, users)]
+        reports = reports[arrays.among(reporters.agent, agents) & arrays.among(reporters.user, users)]
         posterior = observed.posterior(reports, self._now, self._settings.beliefs)
         believed = reports[posterior.probabilities[posterior.entries] >= self._settings.beliefs.stale_below]
         attested: _AttestedStates = {}

@@ -77,7 +77,7 @@ def facts(view: View, rows: Array, given: Iterable[Instruction]) -> list[Current
             is_theirs &= ~general
     # Few turns at work say anything of their speaker, so only the latest are worth reading.
     at_work = view.derived(Speech).turns(rows[is_theirs & (columns.repo != 0)])[-_TURNS_AT_WORK:]
-    read = np.union1d(rows[is_theirs & (columns.repo == 0)], at_work)
+    read = arrays.united(rows[is_theirs & (columns.repo == 0)], at_work)
     ordered = "\n".join(instruction.text for instruction in given)
     return [
         CurrentFact(
@@ -165,8 +165,8 @@ def _episode(view: View, rows: Array, labelled: bool) -> RecentEpisode | None:
 
 def _ending(view: View, rows: Array, episode: summaries.EpisodeSummary) -> str:
     """A summary's answer has lost its lines, by which headings are told from sentences."""
-    closing = np.intersect1d(references.rows_by_id(view.snapshot, view.scope.project, episode.evidence[-1:]), rows)
-    (event,) = view.snapshot.partial_events(closing[:1], ("raw_text", "action"))
+    closing = references.rows_by_id(view.snapshot, view.scope.project, episode.evidence[-1:])
+    (event,) = view.snapshot.partial_events(closing[arrays.among(closing, rows)][:1], ("raw_text", "action"))
     return gist(episode.answer or "" if event.action else event.text, _ANSWER)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from deltacore_cli.core.view import View
 from deltacore_cli.episodes import exchanges
 from deltacore_cli.episodes.exchanges import NONE, Exchanges
+from store_format import arrays
 from store_format.arrays import Array
 
 
@@ -22,7 +23,7 @@ def places(view: View, wanted: Array) -> dict[int, Place]:
     for episode in exchanges.episodes_holding(view, wanted):
         rows, requests, answers = Exchanges.of(view, episode)
         is_call, has_speaker = view.columns.action[rows] != 0, view.columns.actor[rows] != 0
-        for position in np.flatnonzero(np.isin(rows, wanted)).tolist():
+        for position in np.flatnonzero(arrays.among(rows, wanted)).tolist():
             row, request, answer = int(rows[position]), int(requests[position]), int(answers[position])
             is_unasked = request == NONE and has_speaker[position]
             closes = row != request and answer != NONE and not is_call[position:][requests[position:] == request].any()
