@@ -207,8 +207,8 @@ def locate(haystack: Array, needles: Array) -> Array:
     """The position of each needle in a sorted array, or -1."""
     if not len(haystack):
         return np.full(np.shape(needles), -1)
-    positions = np.minimum(haystack.searchsorted(needles), len(haystack) - 1)
-    return np.where(haystack[positions] == needles, positions, -1)
+    positions = haystack.searchsorted(needles)
+    return np.where(haystack.take(positions, mode="clip") == needles, positions, -1)
 
 
 def spread(values: Array, count: int) -> Array:

@@ -13,8 +13,8 @@ from store_format.hashing import keys, paired
 
 NONE = -1
 
-_ASSISTANTS = ("assistant", "agent", "ai", "model", "bot", "chatbot")
-_MACHINERY = (None, "system", "developer", "tool", "function")
+_ASSISTANTS = keys(("assistant", "agent", "ai", "model", "bot", "chatbot"))
+_MACHINERY = keys((None, "system", "developer", "tool", "function"))
 
 
 class Exchanges(NamedTuple):
@@ -31,8 +31,8 @@ class Exchanges(NamedTuple):
         Where no assistant takes part, it is answered by the next turn, if that is another person's.
         """
         columns = view.snapshot.at(rows)
-        is_turn = (columns.action == 0) & ~arrays.among(columns.actor, keys(_MACHINERY))
-        by_assistant = is_turn & arrays.among(columns.actor, keys(_ASSISTANTS))
+        is_turn = (columns.action == 0) & ~arrays.among(columns.actor, _MACHINERY)
+        by_assistant = is_turn & arrays.among(columns.actor, _ASSISTANTS)
         by_person = is_turn & ~by_assistant
         asked = np.flatnonzero(by_person)
         if by_assistant.any():

@@ -1,6 +1,7 @@
 """The embedder and the reranker of a spec. A text's result depends on that text alone."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +16,8 @@ from store_format.arrays import Array
 
 Input = TypeVar("Input")
 
+_RECENT = 8  # vectors that are kept, as the hook stores the prompt that it has just asked about
+
 
 class OnnxEngine:
     def __init__(self, spec: Spec) -> None:
@@ -22,26 +25,22 @@ class OnnxEngine:
         exported = files.weights if isinstance(files, Local) and files.weights.suffix == ".onnx" else None
         self._bert = ExportedBert(exported) if exported else PackedBert(packed, spec)
         self._vocabulary, self._spec = Vocabulary(packed), spec
-        self._asked: tuple[list[int], Array] | None = None
+        self._vector = lru_cache(_RECENT)(self._run)
 
     def embed(self, texts: Sequence[str], max_chunks: int) -> Chunks:
         prefix, *tokenised = self._vocabulary.tokens([self._spec.passage_prefix.strip(), *texts])
         sequences, text_numbers = [], []
         for number, tokens in enumerate(tokenised):
             for start, stop in windows(len(tokens), self._spec.window - len(prefix) - 2, max_chunks):
-                sequences.append(prefix + tokens[start:stop])
+                sequences.append((*prefix, *tokens[start:stop]))
                 text_numbers.append(number)
         return Chunks(_on_every_core(self._vector, sequences), np.array(text_numbers))
 
     def embed_query(self, text: str) -> Array:
         [tokens] = self._vocabulary.tokens([self._spec.query_prefix + text])
-        tokens = tokens[: self._spec.window - 2]
-        self._asked = (tokens, vector := self._vector(tokens))
-        return vector
+        return self._vector(tuple(tokens[: self._spec.window - 2]))
 
-    def _vector(self, tokens: list[int]) -> Array:
-        if (asked := self._asked) and asked[0] == tokens:  # the hook stores the prompt that it has just asked about
-            return asked[1]
+    def _run(self, tokens: tuple[int, ...]) -> Array:
         sequence = [self._vocabulary.opening, *tokens, self._vocabulary.closing]
         states = self._bert.states(sequence, [0] * len(sequence))
         return normalise(states.mean(axis=0) if self._spec.pooling == "mean" else states[0])

@@ -12,7 +12,6 @@ from deltacore_cli.core.times import DAY, iso
 from deltacore_cli.facts import current
 from deltacore_cli.facts.records import Fact
 from deltacore_cli.facts.speech import Speech
-from deltacore_cli.readers import tools
 from deltacore_cli.readers.shell import names
 from deltacore_cli.recall import filters
 from deltacore_cli.recall.context import QueryContext
@@ -87,6 +86,8 @@ def _stated(facts: Sequence[Fact]) -> list[_Part]:
 
 def _calls(context: QueryContext, rows: Array) -> list[_Part]:
     """The tools that were called most of late, and for a shell, the commands."""
+    from deltacore_cli.readers import tools  # few questions are of this kind
+
     columns = context.view.columns
     if not len(rows := rows[columns.action[rows] != 0]):
         return []

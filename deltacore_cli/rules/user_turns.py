@@ -124,7 +124,7 @@ def calls(view: View, wanted: Array) -> list[Event]:
 
 
 def _read(view: View, unread: Array) -> dict[int, list[Saying]]:
-    from deltacore_cli.rules.speech import directives  # its patterns take a while to compile
+    from deltacore_cli.rules.speech import directives  # most calls have no turn to read
 
     is_call = view.columns.action[unread] != 0
     turns = view.snapshot.kept_events(unread[~is_call], _FIELDS)

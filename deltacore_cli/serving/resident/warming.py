@@ -5,7 +5,7 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from deltacore_cli.core import workspace
+from deltacore_cli.core import regex, workspace
 from deltacore_cli.core.errors import DeltaCoreError
 from deltacore_cli.engine import DeltaCore
 from deltacore_cli.trust import injection
@@ -35,3 +35,4 @@ def warm(store: Path, run: Callable[[list[str]], int]) -> None:
         memory.rule_list()  # which reads the users' turns
         for latest in memory.episode_list(k=1):
             memory.brief(repo=latest.repo)
+    regex.compile_all()
