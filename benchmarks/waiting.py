@@ -16,7 +16,7 @@ from deltacore_cli import DeltaCore
 from deltacore_cli.serving.program import program
 
 ROUNDS = 21
-EMPTY = "`python -c pass`"
+EMPTY, TURN_END = "`python -c pass`", "Hook, as a turn ends"
 
 
 def requests(transcripts, store):
@@ -57,6 +57,20 @@ def cases(memory, rounds):
         }
 
 
+def turn_ends(memory, transcripts, folder):
+    """The requests at the end of each session's last turn. All that came before that turn is stored first."""
+    hook = [*program(), "hook", "--host", "claude-code", "--store", memory.path, "--timeout", "60"]
+    folder.mkdir()
+    for transcript in transcripts:
+        lines = transcript.read_bytes().splitlines(keepends=True)
+        said = (json.loads(line).get("message", {}).get("content") for line in lines)
+        last_prompt = max((number for number, content in enumerate(said) if isinstance(content, str)), default=0)
+        (copy := folder / transcript.name).write_bytes(b"".join(lines[:last_prompt]))
+        memory.ingest_files(copy, format="claude-code", source="claude-code", defer_embedding=True)
+        shutil.copy(transcript, copy)
+        yield hook, {"hook_event_name": "Stop", "session_id": transcript.stem, "transcript_path": str(copy)}
+
+
 def seconds(words, request, environment):
     started = time.perf_counter()
     subprocess.run(words, input=json.dumps(request).encode(), env=environment, capture_output=True, check=True)
@@ -68,15 +82,27 @@ def main():
     parser.add_argument("store", type=Path, help="a store of Claude Code's transcripts, which is copied")
     parser.add_argument("transcripts", nargs="+", type=Path, help="later ones, which give the prompts and the calls")
     arguments, times = parser.parse_args(), defaultdict(list)
-    with harness.scratch() as scratch:
-        stores = {switch: DeltaCore(shutil.copytree(arguments.store, Path(scratch, switch))) for switch in ("1", "0")}
-        asked = requests(arguments.transcripts, Path(scratch, "asked"))
-        subprocess.run([*program(), "resident", "start", "--quiet", "--store", stores["1"].path], check=True)
-        for rounds in zip(*(cases(memory, asked) for memory in stores.values()), strict=True):
+
+    def take_turns(rounds_by_store):
+        for rounds in zip(*rounds_by_store, strict=True):
             for switch, commands in zip(stores, rounds, strict=True):
                 environment = os.environ | {"DELTACORE_RESIDENT": switch, "XDG_STATE_HOME": scratch}
                 for name, (words, request) in commands.items():
                     times[name, switch].append(seconds(words, request, environment))
+
+    with harness.scratch() as scratch:
+        copies = {switch: shutil.copytree(arguments.store, Path(scratch, switch)) for switch in ("1", "0")}
+        stores = {switch: DeltaCore(path, on_warning=id) for switch, path in copies.items()}
+        for memory in stores.values():
+            memory.sleep()
+            memory.config_set("sleep.nrem_events", 10**6)  # one that fell due would run beside what is timed
+        asked = requests(arguments.transcripts, Path(scratch, "asked"))
+        subprocess.run([*program(), "resident", "start", "--quiet", "--store", stores["1"].path], check=True)
+        take_turns([cases(memory, asked) for memory in stores.values()])
+        take_turns(
+            [{TURN_END: end} for end in turn_ends(memory, arguments.transcripts, Path(scratch, f"sessions-{switch}"))]
+            for switch, memory in stores.items()
+        )
         subprocess.run([*program(), "resident", "stop", "--quiet", "--store", stores["1"].path], check=True)
     medians = {case: statistics.median(taken) for case, taken in times.items()}
     rows = []

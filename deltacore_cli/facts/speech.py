@@ -1,5 +1,6 @@
 """What people said, as one reader sees it: the statements of each turn, and the turns that may bear on one."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 
@@ -70,6 +71,7 @@ class Speaker(Struct, frozen=True):
     changing: Array  # for each, whether it has a word of change
     chunk_positions: Array  # in `rows`, of each of the vectors
     vectors: Array
+    holders: dict[str, Array] = {}  # by term, as far as they have been asked for: positions in `rows`
 
 
 class Speech:
@@ -194,12 +196,17 @@ class Speech:
     def _shared_words(self, speaker: Speaker, text: str) -> Array:
         """For each of the speaker's turns, the share of the text's words that it has, by their rarity."""
         wanted = sorted(set(terms.terms(text)))
-        which, rows, _ = self._view.snapshot.postings(index.term_keys(wanted))
-        positions = arrays.locate(speaker.rows, rows)
-        which, positions = which[positions >= 0], positions[positions >= 0]
-        rarity = np.log1p(len(speaker.rows) / np.bincount(which, minlength=len(wanted)).clip(2))
-        shares: Array = np.bincount(positions, rarity[which], len(speaker.rows)) / max(rarity.sum(), 1e-9)
-        return shares
+        if unknown := [term for term in wanted if term not in speaker.holders]:
+            which, rows, _ = self._view.snapshot.postings(index.term_keys(unknown))
+            positions = arrays.locate(speaker.rows, rows)
+            which, positions = which[positions >= 0], positions[positions >= 0]
+            speaker.holders.update({term: positions[which == number] for number, term in enumerate(unknown)})
+        shares, total = np.zeros(len(speaker.rows)), 0.0
+        for term in wanted:
+            rarity = math.log1p(len(speaker.rows) / max(len(speaker.holders[term]), 2))
+            shares[speaker.holders[term]] += rarity
+            total += rarity
+        return shares / max(total, 1e-9)
 
     def _speaker(self, row: int) -> Speaker:
         key = self.speaker_of(row)

@@ -65,8 +65,9 @@ def _says_i(view: View, name: str) -> bool:
     """A service may be an actor too, and its name is then the very subject."""
     sample = arrays.spread(view.rows, _SAMPLE)
     rows = sample[view.columns.actor[sample] == keys([name])[0]]
-    said = view.snapshot.partial_events(arrays.spread(rows, _READ), ("raw_text",))
-    return any(_ONESELF.search((event.raw_text or "")[:_LONGEST]) for event in said)
+    # One at a time, as each may lie in another file, and the first mostly tells.
+    said = (view.snapshot.partial_events(row, ("raw_text",)) for row in arrays.spread(rows, _READ)[::-1, None])
+    return any(_ONESELF.search((event.raw_text or "")[:_LONGEST]) for (event,) in said)
 
 
 def _named_keys(text: str) -> Array:

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from deltacore_cli.core.fading import faded
 from deltacore_cli.core.settings import Credit, Settings
 from deltacore_cli.core.times import HOUR
 from deltacore_cli.core.verdicts import SUPERSEDED
 from deltacore_cli.core.view import View
 from deltacore_cli.episodes import credit
-from deltacore_cli.schemas import worth
+from deltacore_cli.schemas import utilities, worth
 from deltacore_cli.schemas.wording import joined, worded
 from store_format import arrays, knowledge_index
 from store_format.arrays import Array
@@ -26,8 +25,6 @@ from store_format.owners import Owner
 
 MAX_DEPTH, MAX_PARTS = 3, 20
 _PART_CHARACTERS = 2000
-_GIVEN_UTILITY = {"prior": 0.3, "operator": 0.7, "synthetic": 0.0}  # by origin; a learned schema earns its own
-_MERIT_SAMPLE = 1000  # of a schema's latest events
 
 
 def schema_id(*content: object) -> str:
@@ -107,10 +104,6 @@ class Entry(Struct, frozen=True, eq=False, dict=True):
         return int(self.knowledge_index.schemas.support[self.place])
 
     @property
-    def touched_at(self) -> int:
-        return int(self.knowledge_index.schemas.touched_at[self.place])
-
-    @property
     def id_key(self) -> int:
         return int(self.knowledge_index.schemas.id[self.place])
 
@@ -127,32 +120,29 @@ class Entry(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def latest(self) -> Array:
         """The last of `rows`: as many as it takes to judge it."""
-        sample = self.members[-_MERIT_SAMPLE:]
+        sample = self.members[-utilities.SAMPLE :]
         rows = self.view.rows_of(sample)
-        return rows if len(rows) == len(sample) else self.rows[-_MERIT_SAMPLE:]
+        return rows if len(rows) == len(sample) else self.rows[-utilities.SAMPLE :]
 
     def holds(self, rows: Array) -> Array:
         return arrays.among(self.view.columns.seq[rows], self.members)
 
     def merit(self, settings: Settings) -> float:
-        return self._rewards(settings.credit).merit
+        return self.rewards(settings.credit).merit
 
-    def utility(self, now: int, settings: Settings, known: _Rewards | None = None) -> float:
+    def utility(self, now: int, settings: Settings) -> float:
         """From 0 to 1: it grows with support, use and reward, and a learned one fades while it has none."""
-        schema, rewards = self.schema, known or self._rewards(settings.credit)
-        earned = 0.8 - 0.3 / max(schema.support + 2 * schema.uses, 1) ** 0.5
-        value: float = min(max(_GIVEN_UTILITY.get(schema.origin, earned) + 0.4 * rewards.merit, 0), 1)
-        if schema.origin in _GIVEN_UTILITY:
-            return value
-        return float(faded(value, max(schema.touched_at, rewards.last_at), now, settings.credit.fade_per_hour))
+        merit, last_at = self.rewards(settings.credit)
+        columns = arrays.take(self.knowledge_index.schemas, np.array([self.place]))
+        return float(utilities.of(columns, np.array([merit]), np.array([last_at]), now, settings.credit)[0])
 
     def tier(self, now: int, settings: Settings) -> str:
         utility, catalogue = self.utility(now, settings), self.view.derived(Catalogue)
-        if utility >= settings.sleep.hot_utility and self.id_key not in catalogue.evicted(now, settings):
+        if utility >= settings.sleep.hot_utility and not catalogue.evicts(self, now, settings):
             return "hot"
         return "cold" if utility < settings.sleep.cold_utility else "warm"
 
-    def _rewards(self, settings: Credit) -> _Rewards:
+    def rewards(self, settings: Credit) -> _Rewards:
         credits = credit.of(self.view, settings)
         if not (len(credits.rows) or credits.used):
             return _Rewards(merit=0.0, last_at=0)
@@ -162,25 +152,6 @@ class Entry(Struct, frozen=True, eq=False, dict=True):
                 last_at=int(credits.time(self.latest).max(initial=0)),
             )
         return self._known_rewards[settings]
-
-
-class _RewardsByEvent:
-    """To judge many schemas at once. By sequence number, so that none of their events has to be searched for."""
-
-    def __init__(self, view: View, settings: Credit) -> None:
-        self._credits, size = credit.of(view, settings), view.snapshot.manifest.next_seq
-        rewarded = view.columns.seq[self._credits.rows]
-        self._visible, self._merits, self._times = np.zeros(size, bool), np.full(size, np.nan), np.zeros(size, np.int64)
-        self._visible[view.columns.seq.whole] = view.visible
-        self._merits[rewarded], self._times[rewarded] = self._credits.merits, self._credits.times
-
-    def of(self, entry: Entry) -> _Rewards | None:
-        """None if some of its latest events are hidden, so that earlier ones count."""
-        sample = entry.members[-_MERIT_SAMPLE:]
-        if not self._visible[sample].all():
-            return None
-        merit = self._credits.pooled(entry.schema.id, self._merits[sample])
-        return _Rewards(merit, int(self._times[sample].max(initial=0)))
 
 
 class Catalogue:
@@ -242,19 +213,27 @@ class Catalogue:
         ids: Array = published.schemas.id[touched | (published.schemas.origin == key("synthetic"))]
         return ids
 
-    def evicted(self, now: int, settings: Settings) -> set[int]:
-        """The id keys of the schemas for which the hot tier has no room, however useful: the least recently used."""
+    def evicts(self, entry: Entry, now: int, settings: Settings) -> bool:
+        """Whether the hot tier has no room for a schema, however useful. The least recently used go first."""
         room = settings.governor.max_hot_schemas
         if sum(len(places) for _, places in self.knowledge_indexes) <= room:
-            return set()
+            return False
         if (hour := (now // HOUR, settings)) not in self._evicted:
-            least, table = settings.sleep.hot_utility, _RewardsByEvent(self._view, settings.credit)
-            entries = iter(sorted(self.entries(), key=lambda entry: (-entry.touched_at, -entry.support)))
-            while room and (entry := next(entries, None)):
-                if entry.utility(now, settings, table.of(entry)) >= least:
-                    room -= 1
-            self._evicted = {hour: {entry.id_key for entry in entries}}
-        return self._evicted[hour]
+            recallable = list(self.places())
+            columns = arrays.concatenated([arrays.take(index.schemas, places) for index, places in recallable])
+            utility = np.concatenate([self._utilities(index, places, now, settings) for index, places in recallable])
+            order = np.lexsort((-columns.support.astype(np.int64), -columns.touched_at))
+            is_hot = utility[order] >= settings.sleep.hot_utility
+            hot_before: Array = np.cumsum(is_hot) - is_hot
+            self._evicted = {hour: set(columns.id[order[hot_before >= room]].tolist())}
+        return entry.id_key in self._evicted[hour]
+
+    def _utilities(self, index: KnowledgeIndex, places: Array, now: int, settings: Settings) -> Array:
+        """`Entry.utility`, for many at once."""
+        merits, times, is_settled = utilities.rewards(self._view, index, places, settings.credit)
+        for position in np.flatnonzero(~is_settled):
+            merits[position], times[position] = self.entry(index, int(places[position])).rewards(settings.credit)
+        return utilities.of(arrays.take(index.schemas, places), merits, times, now, settings.credit)
 
     def entries(self, *, synthetic: bool = False) -> list[Entry]:
         return [self.entry(index, int(place)) for index, places in self.places(synthetic=synthetic) for place in places]
