@@ -95,7 +95,7 @@ def main():
         stores = {switch: DeltaCore(path, on_warning=id) for switch, path in copies.items()}
         for memory in stores.values():
             memory.sleep()
-            memory.config_set("sleep.nrem_events", 10**6)  # one that fell due would run beside what is timed
+            memory.config_set("sleep.due_events", 10**6)  # one that fell due would run beside what is timed
         asked = requests(arguments.transcripts, Path(scratch, "asked"))
         subprocess.run([*program(), "resident", "start", "--quiet", "--store", stores["1"].path], check=True)
         take_turns([cases(memory, asked) for memory in stores.values()])

@@ -8,7 +8,10 @@ _declared: list["_Lazy"] = []
 
 
 def lazy(pattern: str, flags: int = 0) -> re.Pattern[str]:
-    """`re.compile`, for a module's constants. It is kept for good, so it must hold no user's text."""
+    """`re.compile`, for a module's constants. It is kept for good, so it must hold no user's text.
+
+    It only has a pattern's attributes: it is not a match's `re`, and no function of `re` takes it.
+    """
     _declared.append(declared := _Lazy(pattern, flags))
     return cast(re.Pattern[str], declared)
 

@@ -41,7 +41,7 @@ _OUTER_FOLDERS = regex.lazy(r"(?<![\w/.:])/(?:[\w.@-]++/)+(?=[\w.@-]++/[\w.@-])"
 _PHRASE = regex.lazy(r"[^\x00-\x20!-@\[-`{-~](?:[^\x00-\x20!-&(-+\--@\[-`{-~]| (?! )){23,}+")
 _LEAST_SPACES = 3
 _MARKUP = regex.lazy(r"\*\*|`++|(?<!\S)(?:#++|\|)(?!\S)|[-|:=]{4,}+|[\u2500-\u257f]++")
-_READ, _SEARCHED = 40, 300  # characters that are read, and searched for sentences, for each word that there is room for
+_READ = 40  # characters that are read for each word that there is room for
 _HUMP = regex.lazy("(?<=[a-z])(?=[A-Z])")
 # Each sign costs the model as much as a word, and a hash as much as a sentence. Keywords find those.
 _HASH = regex.lazy(r"\b(?=[a-f]*\d)[\da-f]{6,}\b")
@@ -104,7 +104,7 @@ def _prose(text: str, room: int) -> list[str]:
     opening = _distinct(_words(text[: _READ * room]))
     if len(opening) <= room and len(text) <= _READ * room:
         return opening
-    phrases = (phrase[0].strip() for phrase in _PHRASE.finditer(text, 0, _SEARCHED * room))
+    phrases = (phrase[0].strip() for phrase in _PHRASE.finditer(text))
     worded = (phrase for phrase in phrases if phrase.count(" ") >= _LEAST_SPACES or not phrase.isascii())
     return _distinct([*opening[: room // 4], *_words(". ".join(islice(worded, room))), *opening])[:room]
 

@@ -1,6 +1,5 @@
 """The time that a question is about, and how near events are to it: by their own time, or by the days they speak of."""
 
-import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import partial
@@ -9,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from deltacore_cli.core import days
+from deltacore_cli.core import days, regex
 from deltacore_cli.core.days import Days, Mention
 from deltacore_cli.core.times import DAY, Calendar
 from deltacore_cli.core.view import View
@@ -31,9 +30,9 @@ _MOST_PERIODS = 64
 _MOST_READ = 40  # events, for their words of time
 _LONGEST_READ = 600  # terms
 
-_PAST = r"\b(?:did|was|were|had|happened|(?:have|has) (?:i|we|you))\b"
-_PLAN = r"\b(?:should|can|could|shall|will|would|going to|suggest|recommend|want|need|plans?|ideas?)\b"
-_RELATION = r"\b(since|before|until|prior to|after|between|from) (?:the )?$"
+_PAST = regex.lazy(r"\b(?:did|was|were|had|happened|(?:have|has) (?:i|we|you))\b")
+_PLAN = regex.lazy(r"\b(?:should|can|could|shall|will|would|going to|suggest|recommend|want|need|plans?|ideas?)\b")
+_RELATION = regex.lazy(r"\b(since|before|until|prior to|after|between|from) (?:the )?$")
 _TIME_WORDS = "yesterday today tonight tomorrow ago last next week weekend month year recently summer winter"
 
 Period = tuple[int, int]
@@ -62,9 +61,9 @@ class When(Struct, frozen=True):
         named = [mention for mention in days.mentions(text, today) if not _is_a_name(text, mention)]
         meanings = list(_meanings(text.lower(), named, calendar, today))[:_MOST_PERIODS]
         tense: Literal["past", "plan"] | None = None
-        if meanings and re.search(_PAST, text.lower()):
+        if meanings and _PAST.search(text.lower()):
             tense, meanings = "past", [meaning for meaning in meanings if meaning.start <= now] or meanings
-        elif any(meaning.stop > now for meaning in meanings[:2]) and re.search(_PLAN, text.lower()):
+        elif any(meaning.stop > now for meaning in meanings[:2]) and _PLAN.search(text.lower()):
             tense = "plan"
         relative = [mention for mention in named if mention.is_relative]
         return cls(meanings, calendar, _without(text, named), _without(text, relative), tense)
@@ -186,7 +185,7 @@ def _relation(text: str, mention: Mention) -> str | None:
     """The word that leads it, which may have been read as part of it."""
     opening = text.find(" ", mention.start, mention.stop) + 1
     ends = (mention.start, opening) if opening else (mention.start,)
-    return next((match[1] for end in ends if (match := re.search(_RELATION, text[max(end - 20, 0) : end]))), None)
+    return next((match[1] for end in ends if (match := _RELATION.search(text[max(end - 20, 0) : end]))), None)
 
 
 def _meaning(calendar: Calendar, whole: Days, sure: Days | None = None) -> Meaning:

@@ -1,12 +1,12 @@
 """Questions that episodes answer: "what was I doing yesterday?", "what did we do last session?"."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
 from msgspec.structs import replace
 
+from deltacore_cli.core import regex
 from deltacore_cli.core.times import MINUTE
 from deltacore_cli.core.view import View
 from deltacore_cli.episodes import exchanges, summaries
@@ -17,7 +17,7 @@ from deltacore_cli.recall.ranking import Ranking, score_of
 from store_format.arrays import Array
 
 _RECENT, _MOST = 3, 1000  # episodes
-_ONLY_THE_LAST = r"\b(?:last|previous|latest) (?:time|session|conversation|chat|episode)\b"
+_ONLY_THE_LAST = regex.lazy(r"\b(?:last|previous|latest) (?:time|session|conversation|chat|episode)\b")
 
 
 def of_the_activity(context: QueryContext, allowed: Array) -> list[Memory]:
@@ -41,7 +41,7 @@ def _of_the_time(context: QueryContext, allowed: Array) -> list[Array]:
 
 
 def _latest(context: QueryContext, allowed: Array) -> list[Array]:
-    count = 1 if re.search(_ONLY_THE_LAST, context.asked.text.lower()) else _RECENT
+    count = 1 if _ONLY_THE_LAST.search(context.asked.text.lower()) else _RECENT
     latest = summaries.newest(context.view, allowed, count + 1)
     return (latest[1:] if len(latest) > 1 and _is_asking(context, latest[0]) else latest)[:count]
 

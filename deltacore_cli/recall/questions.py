@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import Literal
 
+from deltacore_cli.core import regex
 from store_format import languages, terms
 
 Wanted = Literal["time", "number", "name"]
@@ -24,11 +25,11 @@ _WANTED: dict[Wanted, str] = {
 }
 _COUNTS = "one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred thousand"
 _AMOUNTS = frozenset(terms.words(f"{_COUNTS} once twice half dozen few couple first second third no none"))
-_TIMES = (
+_TIMES = regex.lazy(
     r"\d|(?i:day\b|night|morning|noon|evening|morrow|week|month|year|hour|minute|\b(?:ago|last|next|recently|just)\b)"
 )
-_INITIALS = r"[A-Z]{2,3}s?"
-_PROPER = r"(?<=[\w,] )[\"']?([A-Z][\w-]+)"
+_INITIALS = regex.lazy(r"[A-Z]{2,3}s?")
+_PROPER = regex.lazy(r"(?<=[\w,] )[\"']?([A-Z][\w-]+)")
 
 
 def topic(text: str) -> list[str]:
@@ -57,7 +58,7 @@ def wanted(text: str) -> Wanted | None:
 
 def names(text: str) -> list[str]:
     """Proper names, and whatever has a digit, such as a code. "TV" and "GP" have capitals, and are no names."""
-    proper = (name for name in re.findall(_PROPER, text[:_LONGEST]) if not re.fullmatch(_INITIALS, name))
+    proper = (name for name in _PROPER.findall(text[:_LONGEST]) if not _INITIALS.fullmatch(name))
     return [*proper, *identifiers(text)]
 
 
@@ -68,8 +69,8 @@ def identifiers(text: str) -> list[str]:
 def could_give(passage: str, kind: Wanted, question: str) -> bool:
     """Whether the passage holds anything of the kind that is wanted."""
     if kind == "name":
-        return any(name not in question for name in re.findall(_PROPER, passage))
-    if kind == "time" and re.search(_TIMES, passage):
+        return any(name not in question for name in _PROPER.findall(passage))
+    if kind == "time" and _TIMES.search(passage):
         return True
     return bool(re.search(r"\d", passage)) or not _AMOUNTS.isdisjoint(terms.words(passage))
 

@@ -179,3 +179,17 @@ def test_the_reranker_reads_a_reply_with_what_it_answers(memory):
     results = memory.query("What breed of dog does Ann want, a greyhound?", rerank=True).results
     gains = {result.id: result.factors.get("reranker", 0) for result in results}
     assert gains["0.1"] > gains["1.1"] + 3
+
+
+def test_a_long_call_is_ranked_by_words_that_stand_together(memory):
+    filler = [f"entry{number} is kept as it was" for number in range(200)]
+    together = [*filler, "the ledger export times out on Sundays"]
+    apart = ["the ledger", *filler[:50], "an export", *filler[50:100], "it times out", *filler[100:150], "Sundays"]
+    memory.ingest({"text": f"remark {number} on the weather"} for number in range(20))
+    memory.ingest(
+        {"id": id, "action": "Read", "result": "\n".join(lines)}
+        for id, lines in zip("ta", (together, apart), strict=True)
+    )
+    first, second = memory.query("ledger export times out Sundays").results[:2]
+    assert (first.id, second.id) == ("t", "a")
+    assert first.factors["passage"] > second.factors.get("passage", 0)

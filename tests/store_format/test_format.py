@@ -91,3 +91,12 @@ def test_on_macos_every_durable_write_goes_through_the_drives_cache(memory, monk
     memory.ingest({"text": "two"})
     assert (len(plain), full) == (expected, [51] * expected)
     assert expected
+
+
+def test_long_events_lie_in_smaller_row_groups_and_are_read_as_any(memory):
+    events = ({"id": f"long-{number}", "text": f"part {number} " + "word " * 1000} for number in range(200))
+    memory.ingest(events, defer_embedding=True)
+    (path,) = memory.path.glob("warm/*.parquet")
+    assert pq.read_metadata(path).num_row_groups > 2
+    assert all(memory.show(f"long-{number}")["raw_text"].startswith(f"part {number} ") for number in range(0, 200, 11))
+    assert memory.query("part 199").results[0].id == "long-199"

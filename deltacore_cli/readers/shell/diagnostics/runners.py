@@ -93,7 +93,7 @@ def _headings(lines: Sequence[str]) -> Iterator[tuple[int, str, str | None, str 
         if heading := next(filter(None, (pattern.match(line) for pattern in patterns)), None):
             parts = heading.groupdict()
             name = ".".join(filter(None, (parts.get("suite"), parts["name"]))).replace("::", ".")
-            if heading.re is _NUMBERED and "".join(lines[number + 1 : number + 2]).endswith(":"):
+            if heading.re.pattern == _NUMBERED.pattern and "".join(lines[number + 1 : number + 2]).endswith(":"):
                 name = _with_title(name, lines[number + 1].strip())
             yield number, name, parts.get("path"), parts.get("said")
 
@@ -111,7 +111,7 @@ def _go_tests(lines: Sequence[str]) -> Iterator[FailedTest]:
     for line in lines:
         if named := _GO_FAILED.match(line) or _GO_SPEAKER.match(line):
             speaker = named["name"]
-            if named.re is _GO_FAILED:
+            if named.re.pattern == _GO_FAILED.pattern:
                 failed.append(speaker)
         elif logged := _GO_LOG.match(line):
             test = logs.setdefault(speaker, FailedTest(speaker, [], []))
