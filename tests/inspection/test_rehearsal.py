@@ -24,7 +24,7 @@ def session(memory, number, request="Regenerate the client for billing"):
 def slept(tmp_path_factory):
     memory = DeltaCore(tmp_path_factory.mktemp("rehearsed") / "store", create=True, now=NOW)
     memory.config_set("embedding.engine", "none")
-    session(memory, 0, "Never push to main. I live in Lisbon. Regenerate the client")
+    session(memory, 0, "Never push to main. I live in Lisbon. I love the city. Regenerate the client")
     for number in range(1, 9):
         session(memory, number)
     memory.sleep()
@@ -68,7 +68,8 @@ def worked_out(monkeypatch):
 def test_a_new_process_briefs_from_the_file_alone(store, worked_out):
     brief = DeltaCore(store, now=NOW).brief(repo=REPO)
     assert not worked_out
-    assert [brief.instructions[0].text, brief.facts[0].text] == ["Never push to main.", "I live in Lisbon"]
+    assert brief.instructions[0].text == "Never push to main."
+    assert "I live in Lisbon" in [fact.text for fact in brief.facts]
     assert "make quince" in brief.errors[0].fix
 
 
@@ -108,6 +109,11 @@ def test_an_erasure_takes_the_file_along(store, scope):
 def test_an_audit_reads_the_file(store):
     residue = DeltaCore(store, now=NOW).audit_erasure("Lisbon").residue
     assert f"hot/{files(store)[0].name}" in [trace.file for trace in residue]
+
+
+def test_a_stem_in_the_file_is_no_trace_of_a_name(store):
+    assert b'"citi"' in files(store)[0].read_bytes()
+    assert not DeltaCore(store, now=NOW).audit_erasure("Citi").residue
 
 
 @pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_bytes(path.read_bytes()[::-1])])
