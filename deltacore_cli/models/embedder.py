@@ -9,14 +9,15 @@ import numpy as np
 
 from deltacore_cli.core.errors import ModelError
 from deltacore_cli.core.settings import Embedding
-from deltacore_cli.models import hub, locations
-from deltacore_cli.models.chunks import Chunks, excerpt
+from deltacore_cli.models import hub, locations, specs
+from deltacore_cli.models.chunks import Chunks, excerpt, normalise
 from store_format.arrays import Array
 from store_format.vectors import Vectors
 
 _RETRY_SECONDS = 300
 _QUERY_CHARACTERS = 10_000
 _QUERIES_KEPT = 1024
+_BLANK = 0.999  # a cosine with no text at all, of a text in which the model reads nothing
 
 Result = TypeVar("Result")
 
@@ -65,7 +66,13 @@ class Embedder:
         return vectors.take(np.array([numbers[text] for text in texts]), np.arange(len(texts)))
 
     def _embed_query(self, text: str) -> Array:
-        return self._checked(self._run(lambda engine: engine.embed_query(text[:_QUERY_CHARACTERS])))
+        vector = self._checked(self._run(lambda engine: engine.embed_query(text[:_QUERY_CHARACTERS])))
+        spec = specs.EMBEDDERS.get(self.model)
+        if not (text and spec and spec.blurs_short_texts):
+            return vector
+        blank = self.embed_query("")
+        likeness = vector @ blank
+        return normalise(vector - likeness * blank) if likeness < _BLANK else vector
 
     def _checked(self, vectors: Array) -> Array:
         """A model of the user's choice has no checksum, but damage often shows as zeros or NaN."""

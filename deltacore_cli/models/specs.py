@@ -37,6 +37,8 @@ class Spec(Struct, frozen=True):
     query_prefix: str = ""
     passage_prefix: str = ""
     min_similarity: float | None = None  # as rare by chance as the default setting is with the default model
+    # Whether any two short texts are alike, as "holiday" and "OK". What they share is the vector of no text at all.
+    blurs_short_texts: bool = False
     heads: int = 12
     epsilon: float = 1e-12
 
@@ -94,6 +96,7 @@ EMBEDDERS = {
         ),
         window=128,
         min_similarity=0.33,
+        blurs_short_texts=True,
     ),
 }
 

@@ -15,7 +15,7 @@ from deltacore_cli import DeltaCoreWarning
 from deltacore_cli.core.errors import ModelError
 from deltacore_cli.core.settings import DEFAULT_MODEL, DEFAULT_RERANKER, Embedding
 from deltacore_cli.models import cache, hub, specs
-from deltacore_cli.models.chunks import windows
+from deltacore_cli.models.chunks import normalise, windows
 from deltacore_cli.models.embedder import Embedder
 from deltacore_cli.models.onnx_models import OnnxReranker
 from deltacore_cli.models.torch_models import TorchReranker
@@ -64,6 +64,9 @@ def test_parity_with_sentence_transformers(model):
     reference = SentenceTransformer(model, revision=spec.files.weights.revision)
     passages = reference.encode([spec.passage_prefix + text for text in texts], normalize_embeddings=True)
     question = reference.encode(spec.query_prefix + texts[1], normalize_embeddings=True)
+    if spec.blurs_short_texts:
+        blank = reference.encode("", normalize_embeddings=True)
+        question = normalise(question - (question @ blank) * blank)
     assert spec.window == reference.max_seq_length
     for engine, least in [("auto", 0.98), ("sentence-transformers", 0.9995)]:
         embedder = Embedder(Embedding(model=model, engine=engine))

@@ -75,3 +75,13 @@ def test_without_a_network_it_keeps_its_model(embedded, shell, tmp_path):
     env = {"HF_HUB_CACHE": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
     assert "stays with the English model" in shell(embedded)("sleep", env=env).err
     assert embedded.config_get("embedding.model") == embedded.monitor().model == DEFAULT_MODEL
+
+
+@pytest.mark.models
+def test_a_word_is_not_answered_by_whatever_is_short(embedded):
+    embedded.config_set("embedding.model", MULTILINGUAL)
+    said = ["OK", "Danke", "Ja, genau", "Meine Schwester heiratet im Juni in Wien."]
+    embedded.ingest({"actor": "user", "text": text, "episode": text} for text in said)
+    assert [result.text for result in embedded.query("Hochzeit").results] == said[-1:]
+    assert not embedded.query("Urlaub").answered
+    assert embedded.query("Danke").results[0].text == "Danke"
