@@ -46,7 +46,7 @@ def passages(root: Path, file: MappedFile, needles: list[str] | None) -> Iterato
         elif path.endswith(_ARRAYS):
             yield from _array_texts(arrays.decode(content), needles)
         elif path.endswith(readings.SUFFIX):
-            yield from map(_of_reading, readings.values(bytes(content)))
+            yield from (Passage("\0".join(_strings([value]))) for value in readings.values(file))
         else:
             raw = gzip.decompress(content) if content[:2] == b"\x1f\x8b" else bytes(content)
             text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
@@ -82,11 +82,6 @@ def _array_texts(stored: dict[str, arrays.Array], needles: list[str] | None) -> 
 def _of_knowledge(record: Schema | Rule) -> Passage:
     taken_from_events = (value for field, value in record._asdict().items() if field not in _OWN_WORDS)
     return Passage("\0".join(_strings(taken_from_events)), record.owner)
-
-
-def _of_reading(value: object) -> Passage:
-    """A lone small word is a label of ours or a stem, and the stem of "city" is no trace of a Citi."""
-    return Passage("\0".join(text for text in _strings([value]) if not (text.isalpha() and text.islower())))
 
 
 def _template_words(encoded: str) -> str:

@@ -34,6 +34,11 @@ class _Table(Struct, array_like=True):
     entries: Raw  # an object, which is decoded only if the function is called
 
 
+class _Document(Struct):
+    erasure_epoch: int  # of the store, when it was written
+    tables: dict[str, _Table]
+
+
 _encoded = msgspec.json.Encoder(order="deterministic").encode
 
 
@@ -44,7 +49,7 @@ class Readings:
         self.file = file
         self._entries: dict[Reader, dict[int, Raw]] = {}
 
-    def each(
+    def of_each(
         self, read: Reader, subjects: Iterable[int], work_out: Callable[[list[int]], Iterable[Value]]
     ) -> list[Value]:
         """A reading of each subject. `work_out` is given the positions of those that the file lacks."""
@@ -54,14 +59,14 @@ class Readings:
         fresh = iter(work_out(lacking) if lacking else ())
         return [next(fresh) if entry is None else _decoder(read).decode(entry) for entry in stored]
 
-    def one(self, read: Reader, about: object, work_out: Callable[[], Value]) -> Value:
+    def of_one(self, read: Reader, about: object, work_out: Callable[[], Value]) -> Value:
         if not self._entries_of(read):
             return work_out()
-        return self.each(read, [_subject(about)], lambda _: [work_out()])[0]
+        return self.of_each(read, [_subject(about)], lambda _: [work_out()])[0]
 
     def summary(self, read: Reader, about: object, work_out: Callable[[], Value]) -> Value:
         """A reading that may rest on others."""
-        return self.one(read, about, work_out)
+        return self.of_one(read, about, work_out)
 
     def _entries_of(self, read: Reader) -> dict[int, Raw]:
         if read not in self._entries:
@@ -74,7 +79,7 @@ class Readings:
     def _tables(self) -> dict[str, _Table]:
         with suppress(DamagedStoreError):
             if self.file:
-                return _tables(bytes(self.file.content(verify=True)))
+                return _document(self.file).tables
         return {}
 
 
@@ -85,27 +90,27 @@ class Recording(Readings):
         super().__init__(file)
         self._noted: dict[Reader, dict[int, Raw]] = defaultdict(dict)
 
-    def each(
+    def of_each(
         self, read: Reader, subjects: Iterable[int], work_out: Callable[[list[int]], Iterable[Value]]
     ) -> list[Value]:
-        values = super().each(read, subjects := list(subjects), work_out)
+        values = super().of_each(read, subjects := list(subjects), work_out)
         for subject, value in zip(subjects, values, strict=True):
             self._note(read, subject, value)
         return values
 
-    def one(self, read: Reader, about: object, work_out: Callable[[], Value]) -> Value:
-        return self.each(read, [_subject(about)], lambda _: [work_out()])[0]
+    def of_one(self, read: Reader, about: object, work_out: Callable[[], Value]) -> Value:
+        return self.of_each(read, [_subject(about)], lambda _: [work_out()])[0]
 
     def summary(self, read: Reader, about: object, work_out: Callable[[], Value]) -> Value:
         """It is worked out again, to note what it rests on too. That still holds when one more event outdates this."""
         self._note(read, _subject(about), value := work_out())
         return value
 
-    def encode(self) -> bytes:
+    def encode(self, erasure_epoch: int) -> bytes:
         tables = {
             _name(read): _Table(_code_of(read), Raw(msgspec.json.encode(noted))) for read, noted in self._noted.items()
         }
-        return _encoded(tables)
+        return _encoded(_Document(erasure_epoch, tables))
 
     def _note(self, read: Reader, subject: int, value: object) -> None:
         """Only what comes back as it was, so that the file changes no answer."""
@@ -118,14 +123,22 @@ def write(root: Path, content: bytes) -> FileRef:
     return files.write_new(root, "hot", SUFFIX, content)
 
 
-def values(content: bytes) -> Iterator[Any]:
+def values(file: MappedFile) -> Iterator[Any]:
     """Each reading of a file, as plain JSON values."""
-    for table in _tables(content).values():
+    for table in _document(file).tables.values():
         yield from msgspec.json.decode(table.entries, type=dict[int, Any]).values()
 
 
-def _tables(content: bytes) -> dict[str, _Table]:
-    return msgspec.json.decode(content, type=dict[str, _Table])
+def erasure_epoch(file: MappedFile) -> int:
+    """Raises DamagedStoreError if the file cannot be read."""
+    return _document(file).erasure_epoch
+
+
+def _document(file: MappedFile) -> _Document:
+    try:
+        return msgspec.json.decode(file.content(verify=True)[:], type=_Document)
+    except msgspec.DecodeError as error:
+        raise DamagedStoreError(file.ref.path, "it does not decode") from error
 
 
 def _name(read: Reader) -> str:
@@ -147,13 +160,13 @@ def _code_of(read: Reader) -> int:
 
 @cache
 def _code(package: str) -> int:
-    """A key of the sizes of a package's files. It is the same wherever one version is installed, and in no other."""
-    return key(str(sorted(_sizes(sys.modules[package].__path__[0]))))
+    """A key of a package's files as they are installed, by size and time, as Python knows its own cache to be fresh."""
+    return key(str(sorted(_stamps(sys.modules[package].__path__[0]))))
 
 
-def _sizes(folder: str) -> Iterator[tuple[str, int]]:
+def _stamps(folder: str) -> Iterator[tuple[str, int, int]]:
     for entry in os.scandir(folder):
         if entry.name.endswith((".py", ".toml")):
-            yield entry.name, entry.stat().st_size
+            yield entry.name, entry.stat().st_size, entry.stat().st_mtime_ns
         elif entry.name != "__pycache__" and entry.is_dir():
-            yield from _sizes(entry.path)
+            yield from _stamps(entry.path)

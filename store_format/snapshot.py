@@ -207,7 +207,9 @@ class Snapshot:
 
     def text_reading(self, read: Callable[..., Value], *texts: Hashable) -> Value:
         """`read(*texts)`, for a pure function of stored text. It is kept across commits, and until any erasure."""
-        return self._once((read, *texts), partial(self.whole.stored_readings.one, read, texts, partial(read, *texts)))
+        return self._once(
+            (read, *texts), partial(self.whole.stored_readings.of_one, read, texts, partial(read, *texts))
+        )
 
     def event_readings(self, read: Callable[[Event], Value], rows: Array, fields: tuple[str, ...]) -> list[Value]:
         """`read(event)` for each row, for a pure function of those fields. A segment keeps its own, while it lasts."""
@@ -216,7 +218,7 @@ class Snapshot:
             def work_out(positions: list[int]) -> Iterator[Value]:
                 return map(read, self.partial_events(unread[positions], fields))
 
-            return self.whole.stored_readings.each(read, self.columns.seq[unread].tolist(), work_out)
+            return self.whole.stored_readings.of_each(read, self.columns.seq[unread].tolist(), work_out)
 
         return self._kept_by_segments(read, rows, recalled)
 

@@ -31,5 +31,7 @@ class _Lazy:
 
     def __getattr__(self, name: str) -> Any:
         """Each method is looked up once, and from then on costs what a compiled pattern's does."""
+        if name.startswith("_"):  # as `copy` and `pickle` ask of an object that is not filled in yet
+            raise AttributeError(name)
         setattr(self, name, attribute := getattr(self.compiled, name))
         return attribute

@@ -60,14 +60,14 @@ class Failures:
         read = self._snapshot.event_readings(errors.of_event, rows, errors.FIELDS)
         self._errors.update(zip(rows.tolist(), read, strict=True))
 
-    def kept(self, failed: Sequence[int], work_out: partial[Value], error: Error) -> Value:
+    def summary(self, failed: Sequence[int], work_out: partial[Value], error: Error) -> Value:
         """What is worked out of an error's failures and what followed them. It outlasts a commit that adds to neither.
 
         Rewards come by notes, so nothing is kept where they have a say.
         """
-        return work_out() if self._credits else self._summary(failed, work_out, error)
+        return work_out() if self._credits else self._kept_until_changed(failed, work_out, error)
 
-    def _summary(self, failed: Sequence[int], work_out: partial[Value], error: Error | None) -> Value:
+    def _kept_until_changed(self, failed: Sequence[int], work_out: partial[Value], error: Error | None) -> Value:
         rows, entities = np.array(failed), self._snapshot.columns.entity[np.array(failed)]
         read = self._by_episode.rows_with(self._snapshot.columns.episode[rows])
         if entities.any():
@@ -83,7 +83,7 @@ class Failures:
         """That, or a guess at it, for a caller that asks several failures to agree."""
         error = error or next(iter(self.errors(row)), None)
         if (row, error) not in self._remedies:
-            self._remedies[row, error] = self._summary([row], partial(self._find_remedy, row, error), error)
+            self._remedies[row, error] = self._kept_until_changed([row], partial(self._find_remedy, row, error), error)
         return self._remedies[row, error]
 
     def _find_remedy(self, row: int, error: Error | None) -> Remedy | None:
@@ -170,7 +170,7 @@ class Failures:
         known = []
         for rows in ranked[: limit and 3 * limit]:
             error, episodes = recurring[rows]
-            if entry := self.kept(rows, partial(self._known, error, rows, episodes), error):
+            if entry := self.summary(rows, partial(self._known, error, rows, episodes), error):
                 known.append(entry)
         known.sort(key=lambda entry: (entry.episodes < 2, entry.remedy is None))
         return known[:limit]

@@ -26,7 +26,7 @@ from deltacore_cli.erasure.report import INCOMPLETE, VERIFIED, Findings, Residue
 from deltacore_cli.erasure.target import Target
 from deltacore_cli.recall import search
 from deltacore_cli.recall.query import KINDS, Query
-from store_format import contents, files, ledger, locks, manifest, settings_file, tokens, usage
+from store_format import contents, files, ledger, locks, manifest, readings, settings_file, tokens, usage
 from store_format.arrays import Array
 from store_format.errors import DamagedStoreError
 from store_format.files import MappedFile
@@ -121,6 +121,9 @@ class _Verification:
         for part in snapshot.journal:
             yield from self._in_journal(part)
             read.add(part.ref.file.path)
+        if kept := snapshot.stored_readings.file:
+            yield from self._in_readings(kept)
+            read.add(kept.ref.path)
         all_theirs = self._target.scope.is_operator and bool(self._reach.all())
         for file in snapshot.files():
             if file.ref.path not in read:
@@ -236,6 +239,17 @@ class _Verification:
                 if counts and (target.whole_user or (traces and traces.found_in(passage.text))):
                     yield Residue(file.ref.path, "it names the subject")
                     return
+        except DamagedStoreError as damage:
+            yield Residue.of_damage(damage)
+
+    def _in_readings(self, file: MappedFile) -> Iterator[Residue]:
+        """They are of the events that were searched, unless they have outlived an erasure.
+
+        Their text is not searched, as it is full of stems and cut words: "Ann…" is no trace of an Ann.
+        """
+        try:
+            if readings.erasure_epoch(file) != self._snapshot.manifest.erasure_epoch:
+                yield Residue(file.ref.path, "it is older than the last erasure; run `deltacore sleep`")
         except DamagedStoreError as damage:
             yield Residue.of_damage(damage)
 

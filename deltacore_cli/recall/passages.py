@@ -1,6 +1,7 @@
-"""A second look at the best long calls.
+"""A second look at the best long events, if a call is among them.
 
-Their vectors hold only a gist, and the index knows their words, but not whether those stand together.
+A call's vector holds only its gist, and the index knows its words, but not whether those stand together. What was said
+beside it gets the same look, or it would lose its place. In a chat alone that does no good.
 """
 
 import numpy as np
@@ -13,14 +14,13 @@ _READ = 20  # places
 
 
 def apply(context: QueryContext, ranking: Ranking) -> Ranking:
-    """With the factor `passage`, by which a call's keywords count as much as its best passage's would alone."""
+    """With the factor `passage`, by which an event's keywords count as much as its best passage's would alone."""
     if not (context.query.text and context.query.routes("semantic")):
         return ranking
     relevance, leading = context.relevance, ranking.rows[:_READ]
     columns = context.view.snapshot.at(leading)
-    is_long_call = (columns.action != 0) & (columns.length > BRIEF)
-    positions = np.flatnonzero(is_long_call & (relevance.bm25.scores[leading] > 0))
-    if not len(positions):
+    positions = np.flatnonzero((columns.length > BRIEF) & (relevance.bm25.scores[leading] > 0))
+    if not columns.action[positions].any():
         return ranking
     rows = leading[positions]
     rarities = np.array([context.snippets.best_of(event).weight for event in context.events(rows)])

@@ -1,5 +1,6 @@
 """Names, shapes and exit codes that scripts rely on."""
 
+import os
 import shlex
 import subprocess
 import sys
@@ -133,6 +134,14 @@ def test_a_store_gives_the_same_results_under_any_time_zone(shell, tmp_path):
         return cli("export", env=env).out, cli("query", "note today", "--until", "2025-03-14", env=env).out
 
     assert run("Asia/Tokyo") == run("America/Los_Angeles")
+
+
+def test_the_quick_exit_comes_after_other_handlers_and_keeps_output_and_code():
+    script = "from deltacore_cli import __main__, commands; import atexit; "
+    script += "commands.run = lambda _: atexit.register(print, 'last', end='') and 3; __main__.main()"
+    buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, env=buffered)
+    assert (run.returncode, run.stdout, run.stderr) == (3, b"last", b"")
 
 
 def test_help_imports_nothing_heavy():

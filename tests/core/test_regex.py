@@ -1,3 +1,4 @@
+import copy
 import re
 from importlib import import_module
 
@@ -15,3 +16,4 @@ def test_every_declared_pattern_compiles():
 def test_a_lazy_pattern_keeps_its_flags_and_groups():
     pattern = regex.lazy(r"(?P<word>a+)", re.IGNORECASE)
     assert (pattern.search("bAab")["word"], pattern.groups) == ("Aa", 1)
+    assert copy.copy(pattern).fullmatch("A")

@@ -1,11 +1,15 @@
 """What a sleep keeps of a briefing spares a new process the reading, changes no answer, and goes with an erasure."""
 
+import os
 import shutil
+from importlib import import_module
 
 import pytest
 
 from deltacore_cli import DeltaCore
 from store_format import readings
+from store_format.files import MappedFile, adopt
+from store_format.store import Store
 from tests.helpers import NOW
 from tests.inspection.working import exchange, mended, ran
 
@@ -55,13 +59,13 @@ def answers_afresh(store):
 @pytest.fixture
 def worked_out(monkeypatch):
     """The functions whose readings were not in the file."""
-    names, each = set(), readings.Readings.each
+    names, each = set(), readings.Readings.of_each
 
     def noting(self, read, subjects, work_out):
         return each(self, read, subjects, lambda lacking: names.add(read.__name__) or work_out(lacking))
 
-    monkeypatch.setattr(readings.Readings, "each", noting)
-    monkeypatch.setattr(readings.Readings, "one", readings.Recording.one)
+    monkeypatch.setattr(readings.Readings, "of_each", noting)
+    monkeypatch.setattr(readings.Readings, "of_one", readings.Recording.of_one)
     return names
 
 
@@ -106,9 +110,19 @@ def test_an_erasure_takes_the_file_along(store, scope):
     assert b"Lisbon" not in files(store)[0].read_bytes()
 
 
-def test_an_audit_reads_the_file(store):
-    residue = DeltaCore(store, now=NOW).audit_erasure("Lisbon").residue
-    assert f"hot/{files(store)[0].name}" in [trace.file for trace in residue]
+def test_an_audit_finds_a_file_that_outlived_an_erasure(store):
+    (path,), memory = files(store), DeltaCore(store, now=NOW)
+    content = path.read_bytes()
+    memory.forget("Lisbon")
+    path.write_bytes(content)
+    assert [trace.file for trace in memory.audit_erasure("Lisbon").residue] == [f"hot/{path.name}"]
+
+    with Store(store).transaction(0) as change:
+        change.set(readings=adopt(store, f"hot/{path.name}"))
+        change.commit("rehearse", {})
+    assert [trace.file for trace in memory.audit_erasure("Lisbon").residue] == [f"hot/{path.name}"]
+    memory.sleep()
+    assert not memory.audit_erasure("Lisbon").residue
 
 
 def test_a_stem_in_the_file_is_no_trace_of_a_name(store):
@@ -116,22 +130,40 @@ def test_a_stem_in_the_file_is_no_trace_of_a_name(store):
     assert not DeltaCore(store, now=NOW).audit_erasure("Citi").residue
 
 
+@pytest.mark.parametrize("mend", [DeltaCore.sleep, lambda memory: memory.audit_check(repair=True)])
 @pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_bytes(path.read_bytes()[::-1])])
-def test_a_damaged_file_changes_no_answer_and_is_repaired(store, damage):
+def test_a_damaged_file_changes_no_answer_and_is_mended(store, damage, mend):
     before = answers(store)
     damage(files(store)[0])
     assert answers(store) == before
     memory = DeltaCore(store, now=NOW)
     assert not memory.audit_check().ok
-    memory.audit_check(repair=True)
+    mend(memory)
     assert memory.audit_check().ok
 
 
-def test_a_value_that_would_not_come_back_as_it_was_is_not_kept():
+def test_an_edit_that_keeps_the_size_changes_the_key_of_the_code(tmp_path, monkeypatch):
+    (source := tmp_path / "edited" / "__init__.py").parent.mkdir()
+    source.write_text("ROOM = 110")
+    os.utime(source, (0, 0))
+    monkeypatch.syspath_prepend(tmp_path)
+    import_module("edited")
+    before = readings._code.__wrapped__("edited")
+    source.write_text("ROOM = 130")
+    assert readings._code.__wrapped__("edited") != before
+
+
+def test_a_value_that_would_not_come_back_as_it_was_is_not_kept(tmp_path):
     def words(text: str) -> list[str]:
         return text.split() if " " in text else (text,)
 
     recording = readings.Recording(None)
     for text in ("two words", "one"):
-        recording.one(words, text, lambda text=text: words(text))
-    assert list(readings.values(recording.encode())) == [["two", "words"]]
+        recording.of_one(words, text, lambda text=text: words(text))
+    file = MappedFile(tmp_path, readings.write(tmp_path, recording.encode(0)))
+    assert list(readings.values(file)) == [["two", "words"]]
+
+
+def test_a_file_of_another_layout_is_passed_over(tmp_path):
+    file = MappedFile(tmp_path, readings.write(tmp_path, b'{"layout": 2}'))
+    assert readings.Readings(file).of_one(len, "text", lambda: 4) == 4

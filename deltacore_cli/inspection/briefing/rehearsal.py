@@ -1,7 +1,5 @@
 """Briefing each busy repository after a sleep, and keeping what that read. A session then starts as if it were warm."""
 
-import hashlib
-
 import numpy as np
 
 from deltacore_cli.core.scope import Scope
@@ -9,7 +7,9 @@ from deltacore_cli.core.view import View, part_for
 from deltacore_cli.core.workspace import Workspace
 from deltacore_cli.inspection.briefing import brief
 from store_format import readings
+from store_format.errors import DamagedStoreError
 from store_format.events import Event
+from store_format.files import MappedFile
 from store_format.hashing import paired
 from store_format.readings import Recording
 from store_format.snapshot import Snapshot
@@ -31,12 +31,19 @@ def rehearse(workspace: Workspace) -> None:
         for event in latest:
             scope = Scope(*event.owner)
             brief(View(part_for(snapshot, scope), scope), event.repo_path, None)
-        content = recording.encode()
-        if latest and not (current.readings and current.readings.sha256 == hashlib.sha256(content).hexdigest()):
+        content = recording.encode(current.erasure_epoch)
+        if (latest or recording.file) and not _holds(recording.file, content):
             written = readings.write(store.root, content)
             with store.transaction(workspace.now()) as change:
                 change.set(readings=written)
                 change.commit("rehearse", {"checkouts": len(latest)})
+
+
+def _holds(file: MappedFile | None, content: bytes) -> bool:
+    try:
+        return file is not None and file.content()[:] == content
+    except DamagedStoreError:
+        return False
 
 
 def _latest_of_busy_checkouts(snapshot: Snapshot) -> list[Event]:

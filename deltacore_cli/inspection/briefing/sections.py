@@ -123,7 +123,7 @@ def errors(view: View, rows: Array, most: int, *, labelled: bool) -> Iterator[Re
     for known in failures.recurring(limit=2 * most, latest=_FAILURES_READ):
         is_telling = known.episodes > 1 and not known_errors.explains_itself(known.error)
         if is_telling and (
-            remedy := failures.kept(known.rows, partial(sure_remedies.of, known, failures), known.error)
+            remedy := failures.summary(known.rows, partial(sure_remedies.of, known, failures), known.error)
         ):
             latest = _latest(view, known.rows)
             resolved = view.snapshot.ids(np.array([remedy.failure]))
