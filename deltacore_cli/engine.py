@@ -204,11 +204,12 @@ class DeltaCore:
         on_progress: Callable[[str, int, int | None], None] | None = None,
     ) -> SleepReport:
         """Learn from the whole store. `on_progress` is told what is being done, how much of it, and of how much."""
-        from deltacore_cli.inspection.briefing.rehearsal import rehearse
         from deltacore_cli.sleep.cycle import sleep
 
         report = sleep(self._workspace, phase, on_progress or (lambda *_: None), if_due=if_due, dry_run=dry_run)
         if report.phases and not dry_run:
+            from deltacore_cli.inspection.briefing.rehearsal import rehearse  # mostly, no sleep is due
+
             rehearse(self._workspace)
         return report
 

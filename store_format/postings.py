@@ -82,8 +82,8 @@ def search_all(parts: Iterable[Postings], offsets: Iterable[int], terms: Array) 
     rows, counts = [np.zeros(0, np.uint16)], [np.zeros(0, np.uint8)]
     runs = [(0, 0, 0)]  # of the entries of one term in one part: its position, the part's offset, and how many
     for part, offset in zip(parts, offsets, strict=False):
-        places = part.terms.searchsorted(terms)
-        (held,) = (part.terms.take(places, mode="clip") == terms).nonzero() if len(part.terms) else (places[:0],)
+        places = arrays.locate(part.terms, terms)
+        (held,) = (places >= 0).nonzero()
         for position, place in zip(held.tolist(), places[held].tolist(), strict=True):
             start, stop = part.term_starts.item(place), part.term_starts.item(place + 1)
             rows.append(part.term_rows[start:stop])
